@@ -1,0 +1,81 @@
+// What the job system and the ECS share: status codes, the allocator hook and the log hook.
+#ifndef WEFT_BASE_H
+#define WEFT_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define WEFT_VERSION_MAJOR 1
+#define WEFT_VERSION_MINOR 0
+#define WEFT_VERSION_PATCH 0
+
+#define WEFT_API __attribute__((visibility("default")))
+
+// clang-format off
+#ifdef __cplusplus
+#define WEFT_BEGIN_C extern "C" {
+#define WEFT_END_C }
+#define WEFT_ALIGNOF(type) alignof(type)
+#define WEFT_LITERAL(type) type
+#else
+#define WEFT_BEGIN_C
+#define WEFT_END_C
+#define WEFT_ALIGNOF(type) _Alignof(type)
+#define WEFT_LITERAL(type) (type)
+#endif
+// clang-format on
+
+WEFT_BEGIN_C
+
+/// The outcome of a call. A call that fails changes nothing, and logs one message that says why.
+/// Calls that return a handle or a pointer return null instead, and log the status.
+typedef enum weft_status {
+    WEFT_OK = 0,
+    WEFT_ERROR_MEMORY,   ///< An allocation failed.
+    WEFT_ERROR_ARGUMENT, ///< A null pointer, a value out of range or a contradictory descriptor.
+    WEFT_ERROR_HANDLE,   ///< A null or stale handle, a dead entity, or another world's handle.
+    WEFT_ERROR_MISSING,  ///< The entity lacks the component, or nothing has that name.
+    WEFT_ERROR_TYPE,     ///< The size or the kind of a type is not the registered one.
+    WEFT_ERROR_ACCESS,   ///< A system touched what it did not declare.
+    WEFT_ERROR_STATE,    ///< The call is not allowed from this place or at this time.
+    WEFT_ERROR_CYCLE,    ///< An ordering, a wait or a parent link would form a loop.
+    WEFT_ERROR_LIMIT,    ///< A documented limit, or a channel's bound, would be passed.
+    WEFT_ERROR_CALLBACK, ///< One of the caller's own callbacks reported failure.
+    WEFT_ERROR_SYSTEM,   ///< The operating system refused: a thread, a read or a write.
+    WEFT_ERROR_FORMAT,   ///< Stored data or text is truncated, corrupt or foreign.
+    WEFT_ERROR_VERSION,  ///< Stored data comes from a newer release.
+    WEFT_ERROR_SCHEMA,   ///< Stored data does not fit the world's components, or would be lost.
+    WEFT_ERROR_DIVERGED, ///< A replay left the recorded run.
+} weft_status;
+
+/// The status's name, such as "WEFT_ERROR_MEMORY". Never NULL.
+WEFT_API const char *weft_status_name(weft_status status);
+
+/// Where memory comes from. Both functions are called from any thread, at the same time.
+/// A zeroed allocator in a descriptor means weft_allocator_default().
+typedef struct weft_allocator {
+    /// `size` is above zero and `align` is a power of two. Returns NULL on failure.
+    void *(*allocate)(size_t size, size_t align, void *user);
+    /// Gets the size and alignment that the block was allocated with. `block` is never NULL.
+    void (*release)(void *block, size_t size, size_t align, void *user);
+    void *user;
+} weft_allocator;
+
+/// mimalloc, or the C library's allocator in builds without it.
+WEFT_API weft_allocator weft_allocator_default(void);
+
+/// Where error messages go. It may be called from any thread, and must not call into Weft.
+/// A zeroed logger in a descriptor means weft_logger_default().
+typedef struct weft_logger {
+    /// `message` is one line with no newline, and lasts for the call.
+    void (*write)(weft_status status, const char *message, void *user);
+    void *user;
+} weft_logger;
+
+/// Writes each message to stderr.
+WEFT_API weft_logger weft_logger_default(void);
+
+WEFT_END_C
+
+#endif
