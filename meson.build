@@ -3,28 +3,55 @@ project(
   'c',
   version: '1.0.0',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2', 'b_ndebug=if-release'],
+  default_options: [
+    'c_std=c11',
+    'cpp_std=c++17',
+    'buildtype=release',
+    'warning_level=2',
+    'b_ndebug=if-release',
+  ],
 )
 
 cc = meson.get_compiler('c')
 
 # Fused multiply-add rounds differently, so every program that links Weft gets this flag too.
 public_args = ['-ffp-contract=off']
-add_project_arguments(
-  public_args,
-  '-D_GNU_SOURCE',
-  '-fno-math-errno',
-  '-Wshadow',
-  '-Wno-missing-field-initializers',
-  language: 'c',
-)
+project_args = public_args + ['-D_GNU_SOURCE', '-fno-math-errno', '-Wno-missing-field-initializers']
+add_project_arguments(project_args, '-Wshadow', '-Wvla', '-Wstrict-prototypes', language: 'c')
+add_project_arguments(project_args, language: 'cpp')
+
+# A kernel file is compiled twice: with its target's other sources, and in a static library with
+# these flags that the target links. weft/isa.h names the two copies and picks one at run time.
+#
+#   wave_avx2 = static_library('wave-avx2', 'kernel.c', c_args: avx2_args, dependencies: weft_dep)
+#   executable('wave', 'main.c', 'kernel.c', link_with: wave_avx2, dependencies: weft_dep)
+avx2_args = ['-DWEFT_KERNEL_AVX2'] + (host_machine.cpu_family() == 'x86_64' ? ['-mavx2'] : [])
 
 public_include = include_directories('include')
+root_include = include_directories('.')
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m', required: false)
 
+# Sanitizers cannot see inside mimalloc's blocks.
+mimalloc_dep = cc.find_library(
+  'mimalloc',
+  has_headers: 'mimalloc.h',
+  required: get_option('mimalloc').disable_auto_if(get_option('b_sanitize') != 'none'),
+)
+
 subdir('jobs')
 subdir('src')
-subdir('samples')
-subdir('bench')
-subdir('tests')
+
+if not meson.is_subproject()
+  # Each sample adds a dependency on its simulation here, for the tests and benchmarks to link.
+  simulation_deps = []
+  if get_option('samples').allowed()
+    subdir('samples')
+  endif
+  if get_option('bench').allowed()
+    subdir('bench')
+  endif
+  if get_option('tests').allowed()
+    subdir('tests')
+  endif
+endif

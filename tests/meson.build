@@ -1,1 +1,78 @@
-# The tests.
+# The tests, in four suites: unit, stress, golden and build.
+
+# Linked into every test program, so these must not use Criterion.
+support_sources = files(
+)
+
+# One Criterion program per folder.
+unit_tests = {
+  'jobs': files(
+  ),
+  'base': files(
+  ),
+  'store': files(
+  ),
+  'query': files(
+  ),
+  'command': files(
+  ),
+  'schedule': files(
+  ),
+  'message': files(
+  ),
+  'state': files(
+  ),
+  'profile': files(
+  ),
+  'modules': files(
+    'modules/isa.c',
+  ),
+  'samples': files(
+  ),
+  'bench': files(
+  ),
+}
+
+# Plain programs, since Criterion cannot start under ThreadSanitizer. With no arguments each runs a
+# short seeded form; `./dev stress` passes `--seconds N --seed N`.
+stress_tests = {
+}
+
+# Plain programs that compare results with fixed bits. They also run on AArch64, under emulation.
+golden_tests = {
+}
+
+test_support_dep = declare_dependency(
+  include_directories: include_directories('.'),
+  compile_args: '-DWEFT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
+  dependencies: [weft_dep, weft_private_dep],
+)
+test_deps = [test_support_dep, simulation_deps]
+if support_sources.length() > 0
+  test_deps += declare_dependency(
+    link_with: static_library('test-support', support_sources, dependencies: test_support_dep),
+  )
+endif
+
+# Without abort_on_error a leak inside a Criterion test still exits with 0.
+test_env = {
+  'ASAN_OPTIONS': 'abort_on_error=1:allocator_may_return_null=1',
+  'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
+  'TSAN_OPTIONS': 'halt_on_error=1:allocator_may_return_null=1',
+}
+test_defaults = {'env': test_env, 'timeout': 300}
+
+criterion_dep = dependency('criterion', required: get_option('tests'))
+foreach folder, sources : unit_tests
+  if criterion_dep.found() and sources.length() > 0
+    program = executable('test-' + folder, sources, dependencies: [test_deps, criterion_dep])
+    test(folder, program, suite: 'unit', kwargs: test_defaults)
+  endif
+endforeach
+
+foreach suite, programs : {'stress': stress_tests, 'golden': golden_tests}
+  foreach name, sources : programs
+    program = executable(suite + '-' + name, sources, dependencies: test_deps)
+    test(name, program, suite: suite, kwargs: test_defaults)
+  endforeach
+endforeach
