@@ -1,0 +1,171 @@
+// What a system's callback gets: rows of one chunk, and a way to everything it declared.
+//
+// `term` is a position in the system's or query's terms. `size` is the size of the caller's type,
+// and the macros fill it in. A refused access records an error, which the step returns. Refused
+// columns, lanes and values are zeroed throwaway memory, so a kernel need not check for them.
+// Pointers last until the callback returns. Only the thread that runs the callback may use the
+// batch, but for the lookups, which jobs that the callback waits for may use too.
+#ifndef WEFT_BATCH_H
+#define WEFT_BATCH_H
+
+#include <weft/buffer.h>
+#include <weft/message.h>
+#include <weft/types.h>
+
+WEFT_BEGIN_C
+
+/// Internal: what the inline accessors check. A size of zero refuses that way of access.
+typedef struct weft_column_ {
+    char *data;
+    const uint8_t *lane_sizes; // by offset in the struct; NULL unless split
+    uint32_t read_size, write_size, split_size, lane_rows;
+    bool writes;
+} weft_column_;
+
+struct weft_batch {
+    uint32_t count; ///< Rows. Zero in the callback of a system that runs once or exclusively.
+    float dt;       ///< Seconds: the step's, or the fixed dt in a fixed phase.
+    const weft_entity *entities;
+    /// For vectorised systems: NULL, or bit i is set if row i is switched on. A kernel must leave
+    /// the other rows as they are. Other systems get each run of enabled rows as a call of its own.
+    const uint64_t *mask;
+    void *user;
+    weft_commands *commands; ///< Played back at the end of the phase.
+    weft_world *world;
+    weft_pool *pool; ///< For jobs and scratch memory. Wait for what you start.
+    uint64_t step;   ///< The first is 1.
+    uint64_t tick;   ///< Ticks of the fixed phases so far, the running one included.
+    double time;     ///< Seconds at the end of this step, or of this tick in a fixed phase.
+    /// The batch's place among the query's `total_batches`, and its first row's among the
+    /// `total_rows`. All four count what enable bits and change filters pass over, so a row keeps
+    /// its place until the structure changes.
+    uint32_t ordinal, first, total_batches, total_rows;
+    bool resimulating; ///< This step has run before and was rolled back: play no sounds.
+    struct {
+        const weft_column_ *columns;
+        uint32_t term_count, row;
+    } internal;
+};
+
+typedef void weft_batch_fn(weft_batch *batch);
+
+/// Internal: records why an access was refused, and returns the throwaway memory.
+WEFT_API void *weft_batch_refuse_(weft_batch *batch, uint32_t term, size_t size, size_t lane_size,
+                                  bool write);
+
+/// The column of a plain component. NULL if the term is optional or any, and absent.
+static inline void *weft_batch_column(weft_batch *batch, uint32_t term, size_t size, bool write) {
+    if (__builtin_expect(term < batch->internal.term_count && size != 0, 1)) {
+        const weft_column_ *column = &batch->internal.columns[term];
+        if (__builtin_expect((write ? column->write_size : column->read_size) == size, 1))
+            return column->data ? column->data + size * batch->internal.row : NULL;
+    }
+    return weft_batch_refuse_(batch, term, size, 0, write);
+}
+
+/// The lane of a split component for the scalar of `lane_size` bytes at `offset` in its struct.
+static inline void *weft_batch_lane(weft_batch *batch, uint32_t term, size_t size, size_t offset,
+                                    size_t lane_size, bool write) {
+    if (__builtin_expect(term < batch->internal.term_count && offset < size && lane_size != 0, 1)) {
+        const weft_column_ *column = &batch->internal.columns[term];
+        if (__builtin_expect(column->split_size == size &&
+                                 column->lane_sizes[offset] == lane_size &&
+                                 (column->writes || !write),
+                             1))
+            return column->data
+                       ? column->data + offset * column->lane_rows + lane_size * batch->internal.row
+                       : NULL;
+    }
+    return weft_batch_refuse_(batch, term, size, lane_size ? lane_size : 1, write);
+}
+
+/// A term's one value: the chunk's shared value, a singleton, or this batch's partial of a
+/// reduction. NULL if an optional one is absent.
+WEFT_API void *weft_batch_value(weft_batch *batch, uint32_t term, size_t size, bool write);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type
+#define WEFT_COLUMN(batch, type, term) ((type *)weft_batch_column(batch, term, sizeof(type), true))
+#define WEFT_CONST_COLUMN(batch, type, term)                                                       \
+    ((const type *)weft_batch_column(batch, term, sizeof(type), false))
+
+/// `float *x = WEFT_LANE(batch, Position, x, 0)`. For an array, name one element: `v[2]`.
+#define WEFT_LANE(batch, type, member, term) WEFT_LANE_(, batch, type, member, term, true)
+#define WEFT_CONST_LANE(batch, type, member, term)                                                 \
+    WEFT_LANE_(const, batch, type, member, term, false)
+#define WEFT_LANE_(qualifier, batch, type, member, term, write)                                    \
+    ((qualifier __typeof__(((type *)0)->member) *)weft_batch_lane(                                 \
+        batch, term, sizeof(type), offsetof(type, member), sizeof(((type *)0)->member), write))
+
+#define WEFT_SHARED(batch, type, term) WEFT_CONST_SINGLETON(batch, type, term)
+#define WEFT_PARTIAL(batch, type, term) WEFT_SINGLETON(batch, type, term)
+#define WEFT_SINGLETON(batch, type, term)                                                          \
+    ((type *)weft_batch_value(batch, term, sizeof(type), true))
+#define WEFT_CONST_SINGLETON(batch, type, term)                                                    \
+    ((const type *)weft_batch_value(batch, term, sizeof(type), false))
+
+#define WEFT_LOOKUP(batch, type, term, entity)                                                     \
+    ((type *)weft_lookup_edit(batch, term, entity, sizeof(type)))
+#define WEFT_CONST_LOOKUP(batch, type, term, entity)                                               \
+    ((const type *)weft_lookup_peek(batch, term, entity, sizeof(type)))
+// NOLINTEND(bugprone-macro-parentheses)
+
+/// One row's elements of a buffer, or its unread messages, in order, of a WEFT_INBOX.
+WEFT_API weft_span weft_batch_span(weft_batch *batch, uint32_t term, uint32_t row, size_t size);
+
+/// One row's buffer, writable.
+WEFT_API weft_buffer weft_batch_buffer(weft_batch *batch, uint32_t term, uint32_t row, size_t size);
+
+/// True if the row has the term's component and it is switched on.
+WEFT_API bool weft_batch_enabled(weft_batch *batch, uint32_t term, uint32_t row);
+
+/// Switches a written component of one of the batch's rows. Later systems see it at once.
+WEFT_API weft_status weft_batch_enable(weft_batch *batch, uint32_t term, uint32_t row,
+                                       bool enabled);
+
+/// The messages of a WEFT_RECEIVE that the system has not seen in an earlier run. Every batch of
+/// this run gets the same list.
+WEFT_API weft_messages weft_batch_messages(weft_batch *batch, uint32_t term, size_t size);
+
+/// Posts to the channel of a WEFT_POST; `message->channel` may be left null. Readers see it once
+/// the phase has ended, and the channel's bound applies then.
+WEFT_API weft_status weft_batch_post(weft_batch *batch, uint32_t term, const weft_message *message);
+
+typedef struct weft_each_desc {
+    weft_batch_fn *each;
+    void *user;      ///< What the batches carry. NULL: the system's.
+    bool serial;     ///< In order, on this thread. Otherwise in parallel.
+    bool unfiltered; ///< Visit the chunks that the change filter would pass over, too.
+} weft_each_desc;
+
+/// For a system that runs once: makes a pass over the rows that its terms match, under the rules
+/// of a per-batch system, and returns when it is done. A serial pass keeps the once system's right
+/// to write singletons and lookups. Column pointers stay good until the system returns.
+WEFT_API weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc);
+
+/// Another entity's plain or shared component, switched on or not. NULL if the entity is dead or
+/// lacks it, or if the access is refused.
+WEFT_API const void *weft_lookup_peek(weft_batch *batch, uint32_t term, weft_entity entity,
+                                      size_t size);
+
+/// The same, writable, for a plain component. It marks the component as changed.
+WEFT_API void *weft_lookup_edit(weft_batch *batch, uint32_t term, weft_entity entity, size_t size);
+
+/// Copies out a plain, split or shared component. False where weft_lookup_peek gives NULL.
+WEFT_API bool weft_lookup_get(weft_batch *batch, uint32_t term, weft_entity entity, void *out,
+                              size_t size);
+
+/// Overwrites a plain or split component, or a whole buffer, that the entity has. `data` and `size`
+/// are as in weft_value. False if the entity is dead or lacks it, or on an error.
+WEFT_API bool weft_lookup_set(weft_batch *batch, uint32_t term, weft_entity entity,
+                              const void *data, size_t size);
+
+/// Another entity's buffer. Empty where weft_lookup_peek gives NULL.
+WEFT_API weft_span weft_lookup_span(weft_batch *batch, uint32_t term, weft_entity entity,
+                                    size_t size);
+
+/// True if the entity has the component and it is switched on.
+WEFT_API bool weft_lookup_enabled(weft_batch *batch, uint32_t term, weft_entity entity);
+
+WEFT_END_C
+
+#endif

@@ -1,0 +1,40 @@
+// Buffer components: a growable array for each entity. weft_set replaces a whole array.
+#ifndef WEFT_BUFFER_H
+#define WEFT_BUFFER_H
+
+#include <weft/types.h>
+
+WEFT_BEGIN_C
+
+/// A writable view of one entity's buffer. It lasts as a pointer from weft_edit does, or to the end
+/// of the batch. Resizing through one view makes the others of that buffer stale. A refused view
+/// is empty, and cannot be resized.
+typedef struct weft_buffer {
+    void *data;
+    uint32_t count;
+    struct {
+        void *cell;
+        const void *type;
+        weft_batch *batch;
+    } internal;
+} weft_buffer;
+
+/// The entity's elements, until the buffer or the world's structure changes. Empty, with no
+/// message, if the entity is dead or lacks the buffer. `size`, an element's, is checked unless
+/// zero.
+WEFT_API weft_span weft_buffer_peek(const weft_world *world, weft_entity entity,
+                                    weft_component component, size_t size);
+
+/// A writable view, which marks the buffer as changed.
+WEFT_API weft_buffer weft_buffer_edit(weft_world *world, weft_entity entity,
+                                      weft_component component, size_t size);
+
+/// Sets the length. New elements get the component's default. `data` may move.
+WEFT_API weft_status weft_buffer_resize(weft_buffer *buffer, uint32_t count);
+
+/// Appends a copy of one element, which may be one of the buffer's own. `data` may move.
+WEFT_API weft_status weft_buffer_push(weft_buffer *buffer, const void *element);
+
+WEFT_END_C
+
+#endif

@@ -1,0 +1,157 @@
+// Registering component types: their kind, their fields and their hooks. Singletons.
+#ifndef WEFT_COMPONENT_H
+#define WEFT_COMPONENT_H
+
+#include <weft/types.h>
+
+WEFT_BEGIN_C
+
+typedef enum weft_kind {
+    WEFT_KIND_PLAIN,  ///< One column of structs. With a size of zero it is a tag.
+    WEFT_KIND_SPLIT,  ///< One column, called a lane, for each scalar of each described field.
+    WEFT_KIND_SHARED, ///< Stored once for each distinct value. All rows of a chunk have the same.
+    WEFT_KIND_BUFFER, ///< A growable array for each entity. The type is that of one element.
+    WEFT_KIND_TAG,    ///< No value.
+} weft_kind;
+
+/// The low four bits of each constant are the scalar's size in bytes.
+typedef enum weft_scalar {
+    WEFT_BOOL = 0x11,
+    WEFT_CHAR = 0x21, ///< An array of these is text, ended by a zero or by the array's end.
+    WEFT_I8 = 0x31,
+    WEFT_I16 = 0x32,
+    WEFT_I32 = 0x34,
+    WEFT_I64 = 0x38,
+    WEFT_U8 = 0x41,
+    WEFT_U16 = 0x42,
+    WEFT_U32 = 0x44,
+    WEFT_U64 = 0x48,
+    WEFT_F32 = 0x54,
+    WEFT_F64 = 0x58,
+    WEFT_ENTITY = 0x68, ///< Remapped by deferred spawns, prefabs and imports.
+} weft_scalar;
+
+#define WEFT_SCALAR_SIZE(scalar) ((uint32_t)(scalar)&15U)
+
+/// One member of a struct. Describe all of a type's members or none. A type with none is treated
+/// as bytes, so it must have no padding.
+typedef struct weft_field {
+    const char *name;
+    weft_scalar scalar;
+    uint32_t offset;
+    uint32_t count; ///< Array length. Zero: 1.
+} weft_field;
+
+/// Describes a member, array or not: `WEFT_FIELD(Position, x, WEFT_F32)`.
+// clang-format off
+#define WEFT_FIELD(type, member, scalar)                                                           \
+    {#member, (scalar), (uint32_t)offsetof(type, member),                                          \
+     (uint32_t)sizeof(((type *)0)->member) / WEFT_SCALAR_SIZE(scalar)}
+// clang-format on
+
+/// For plain components that own memory. Values move by memcpy, so none may point into itself.
+/// Hooks may run on any thread, at the same time for different values, and must not call Weft.
+typedef struct weft_hooks {
+    /// Finishes a default value, which starts as a copy of the bytes of `defaults`.
+    void (*init)(void *value, void *user);
+    /// Fills uninitialised `to`. On failure it returns false and leaves nothing to destroy.
+    bool (*copy)(void *to, const void *from, void *user);
+    /// Called exactly once for each value. Needs `copy`.
+    void (*destroy)(void *value, void *user);
+    /// Without it, only the described fields of a component with `destroy` are hashed.
+    uint64_t (*hash)(const void *value, void *user);
+    /// Writes the value as bytes with no pointers. Without `save` and `load`, saving a component
+    /// that has `destroy` is refused unless it is transient.
+    bool (*save)(const void *value, const weft_writer *out, void *user);
+    /// Fills uninitialised `value` from what `save` wrote. Treat the bytes as untrusted.
+    bool (*load)(void *value, const void *data, size_t size, void *user);
+} weft_hooks;
+
+/// Told that an entity has gained, or is about to lose, a component. `value` lasts for the call;
+/// it is NULL for a tag and points at a weft_span for a buffer. The callback may read the world.
+/// Changes that it makes to single entities wait until the change that fired it is complete, and
+/// the entities that it spawns are provisional until then. It may not use bulk changes by query.
+typedef void weft_observer_fn(weft_world *world, weft_entity entity, const void *value, void *user);
+
+typedef struct weft_component_desc {
+    const char *name; ///< Unique in the world. Saves match components by it.
+    size_t size;
+    size_t align; ///< Zero: the largest power of two, up to 16, that divides `size`.
+    weft_kind kind;
+    weft_field fields[WEFT_INLINE]; ///< Ends at the first with no name.
+    const weft_field *field_list;   ///< In place of `fields`.
+    uint32_t field_count;
+    const void *defaults;  ///< The value of a component added without one. NULL: zeroes.
+    uint32_t inline_count; ///< Elements that a buffer keeps in the chunk before using the heap.
+    bool enableable;       ///< Each entity has a bit that switches the component on and off.
+    /// Leaves the values out of snapshots, hashes and saves. A restore keeps them on surviving
+    /// entities and gives revived ones the default. Not for shared components.
+    bool transient;
+    weft_hooks hooks;
+    weft_observer_fn *on_add;
+    weft_observer_fn *on_remove;
+    void *user; ///< For hooks and observers.
+} weft_component_desc;
+
+/// Registers a component; everything in `desc` is copied. Registering the same name and layout
+/// again returns the same handle and replaces the callbacks, as a reloaded plug-in needs.
+WEFT_API weft_component weft_component_add(weft_world *world, const weft_component_desc *desc);
+
+/// Null, with no message, if no component has that name. Any system may call this.
+WEFT_API weft_component weft_component_find(const weft_world *world, const char *name);
+
+/// Gives back a component's descriptor, with the fields in `field_list`, sorted by offset. Its
+/// pointers last as long as the world. Any system may call this.
+WEFT_API weft_status weft_component_inspect(const weft_world *world, weft_component component,
+                                            weft_component_desc *out);
+
+/// `WEFT_COMPONENT(world, Position)` registers a struct under its own name. In C, more descriptor
+/// fields may follow: `WEFT_COMPONENT(world, Team, .kind = WEFT_KIND_SHARED)`.
+/// `WEFT_TAG(world, Frozen)` registers a tag, and needs no type of that name.
+#ifdef __cplusplus
+#define WEFT_COMPONENT(world, type) WEFT_COMPONENT_(world, #type, sizeof(type), alignof(type))
+#define WEFT_TAG(world, tag) WEFT_COMPONENT_(world, #tag, 0, 0)
+#define WEFT_COMPONENT_(world, text, bytes, alignment)                                             \
+    [](weft_world *weft_in) {                                                                      \
+        weft_component_desc weft_desc{};                                                           \
+        weft_desc.name = text;                                                                     \
+        weft_desc.size = bytes;                                                                    \
+        weft_desc.align = alignment;                                                               \
+        return weft_component_add(weft_in, &weft_desc);                                            \
+    }(world)
+#else
+#define WEFT_COMPONENT(world, ...) WEFT_COMPONENT_(world, __VA_ARGS__, )
+#define WEFT_TAG(world, ...) WEFT_TAG_(world, __VA_ARGS__, )
+#define WEFT_COMPONENT_(world, type, ...)                                                          \
+    weft_component_add(                                                                            \
+        world, &(weft_component_desc){                                                             \
+                   .name = #type, .size = sizeof(type), .align = _Alignof(type), __VA_ARGS__})
+#define WEFT_TAG_(world, tag, ...)                                                                 \
+    weft_component_add(world, &(weft_component_desc){.name = #tag, __VA_ARGS__})
+#endif
+
+// Components that every world has. Queries pass over entities with either of these two tags,
+// unless they name the tag in a term.
+// clang-format off
+#define WEFT_PREFAB (WEFT_LITERAL(weft_component){1})   ///< A template for weft_spawn.
+#define WEFT_DISABLED (WEFT_LITERAL(weft_component){2}) ///< The whole entity is switched off.
+// clang-format on
+
+/// Sets the world's one value of a component, which belongs to no entity and fires no observers.
+/// `data` and `size` are as in weft_value. Not for tags and buffers.
+WEFT_API weft_status weft_singleton_set(weft_world *world, weft_component component,
+                                        const void *data, size_t size);
+
+/// Copies the singleton out. WEFT_ERROR_MISSING if it was never set.
+WEFT_API weft_status weft_singleton_get(const weft_world *world, weft_component component,
+                                        void *out, size_t size);
+
+/// Lists the distinct values that live entities have of a shared component, in iteration order.
+/// Stores up to `capacity` pointers, which last until the next structural change, and returns how
+/// many values there are. Any system may call this.
+WEFT_API uint32_t weft_shared_values(const weft_world *world, weft_component component,
+                                     const void **values, uint32_t capacity);
+
+WEFT_END_C
+
+#endif

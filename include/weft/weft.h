@@ -1,0 +1,18 @@
+// The everyday API. Include jobs.h, simd.h, the modules and the tools by their own names.
+#ifndef WEFT_WEFT_H
+#define WEFT_WEFT_H
+
+#include <weft/batch.h>
+#include <weft/buffer.h>
+#include <weft/command.h>
+#include <weft/component.h>
+#include <weft/entity.h>
+#include <weft/hierarchy.h>
+#include <weft/message.h>
+#include <weft/query.h>
+#include <weft/snapshot.h>
+#include <weft/step.h>
+#include <weft/system.h>
+#include <weft/world.h>
+
+#endif
