@@ -1,0 +1,122 @@
+// What every sample's main.c fills in to get the common options, the frame loop and the viewer.
+//
+// A run goes: options, `check`, then either `run` alone, or a world with `setup`, `populate` (or
+// --load, or --replay), `view` if anything will be drawn, the frames, `finish`, `dump`, the report,
+// the world's destruction and `release`.
+#ifndef SAMPLES_COMMON_SAMPLE_H
+#define SAMPLES_COMMON_SAMPLE_H
+
+#include "view.h"
+
+#include <stdio.h>
+#include <weft/isa.h>
+#include <weft/weft.h>
+
+#define SAMPLE_DT (1.0f / 60) ///< Seconds in every frame.
+
+enum { SAMPLE_EXIT_OK, SAMPLE_EXIT_FAILED, SAMPLE_EXIT_USAGE };
+enum { SAMPLE_MAX_OPTIONS = 16, SAMPLE_MAX_KEYS = 12 };
+
+/// A command-line option. Give exactly one of the five places to store it, holding its default.
+typedef struct sample_option {
+    const char *name; ///< With its dashes: "--model".
+    const char
+        *value; ///< What --help calls the value: "N", "FILE". For a choice, "cells|reynolds".
+    const char *help;
+    bool *flag;
+    const char **text;
+    uint32_t *choice; ///< The position of the given word in `value`.
+    uint64_t *whole;  ///< From `min` to `max`.
+    double *real;     ///< From `min` to `max`.
+    uint64_t min, max;
+} sample_option;
+
+/// A line of --help, and of the window's list of keys.
+typedef struct sample_key {
+    const char *keys, *help;
+} sample_key;
+
+/// The keyboard and the mouse. The viewer keeps space, period, R, H, minus and plus for itself.
+typedef struct sample_input {
+    float move_x, move_y; ///< -1, 0 or 1, from WASD and the arrows. Right and up are positive.
+    bool held[128];       ///< By lower-case ASCII: `held['q']`.
+    bool pressed[128];    ///< Went down since the last step.
+    float aim_x, aim_y;   ///< Where the mouse points in a flat view.
+    bool clicked;         ///< The left button went down since the last step.
+} sample_input;
+
+/// The run, as the callbacks see it.
+typedef struct sample {
+    /// --count and --seed. The report prints `count`, so correct it after a load or in `run`.
+    uint32_t count;
+    uint64_t seed;
+    uint32_t frames; ///< --frames, or the default of a headless run.
+    weft_isa isa;    ///< Never WEFT_ISA_AUTO.
+    bool json;       ///< Nothing but the report may go to stdout.
+    bool windowed;   ///< A person is at the keyboard. Known from `setup` on.
+    const char *dump_path;
+    /// The pool of --threads. The viewer may move the world to others; all outlive the world.
+    weft_pool *pool;
+    weft_world *world; ///< NULL in `check` and `run`.
+    uint64_t hash;     ///< For `run` to set. Otherwise the world's, taken after `finish`.
+    void *user;
+} sample;
+
+/// Callbacks that return false or fail have said why, with sample_fail or through the world's log.
+/// All but `setup` and `populate` are optional.
+typedef struct sample_desc {
+    const char *name;                          ///< "boids", for the program weft-boids.
+    const char *summary;                       ///< One line for --help.
+    uint32_t count;                            ///< The default of --count.
+    uint32_t max_count;                        ///< Zero: WEFT_MAX_ENTITIES.
+    uint32_t frames;                           ///< The default length of a headless run. Zero: 600.
+    sample_option options[SAMPLE_MAX_OPTIONS]; ///< Its own, up to the first with no name.
+    sample_key keys[SAMPLE_MAX_KEYS];
+    void *user;
+
+    /// Returns NULL, or one line on why these options do not go together, which exits with 2.
+    const char *(*check)(sample *s);
+    /// If `*bypass` is true after `check`, `run` replaces the world and the frame loop. It returns
+    /// the exit status. The report follows unless it failed before adding a figure.
+    const bool *bypass;
+    int (*run)(sample *s);
+
+    /// Registers components, channels and systems. It creates no entity: a load may follow.
+    bool (*setup)(sample *s);
+    /// Creates the starting entities and singletons. Skipped by --load and --replay.
+    bool (*populate)(sample *s);
+    /// Adds the view's systems and places its camera. It must not change the world.
+    bool (*view)(sample *s, view *v);
+    /// Called before each step in a window, except in a replay, to turn keys into messages.
+    void (*input)(sample *s, const sample_input *input);
+    /// In place of `weft_step(s->world, SAMPLE_DT)`. Its time is the frame's. Not used by --replay.
+    weft_status (*step)(sample *s);
+    /// After the last frame: adds figures to the report. False exits with 1, after the report.
+    bool (*finish)(sample *s);
+    /// Writes --dump's CSV. The caller opens the file, and checks it for errors.
+    bool (*dump)(sample *s, FILE *out);
+    /// Called last, once the world is gone, if `setup` was called at all. The pools still exist.
+    void (*release)(sample *s);
+} sample_desc;
+
+/// The whole program. Returns its exit status.
+int sample_main(int argc, char **argv, const sample_desc *desc);
+
+/// Prints "weft-NAME: " and one line on stderr. Returns false.
+bool sample_fail(const sample *s, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/// Add a key to the report, in text and in JSON. `key` is a literal such as "rollbacks".
+void sample_report_whole(sample *s, const char *key, uint64_t value);
+void sample_report_real(sample *s, const char *key, double value);
+void sample_report_flag(sample *s, const char *key, bool value);
+
+/// Milliseconds on a clock that never goes back.
+double sample_now_ms(void);
+
+/// For `run`: counts one frame of this length toward the report's frames and timings.
+void sample_count_frame(sample *s, double ms);
+
+/// For `run`: keeps "WHAT done/total" up to date on stderr, unless the report is JSON.
+void sample_progress(sample *s, const char *what, uint64_t done, uint64_t total);
+
+#endif
