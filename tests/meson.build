@@ -76,3 +76,19 @@ foreach suite, programs : {'stress': stress_tests, 'golden': golden_tests}
     test(name, program, suite: suite, kwargs: test_defaults)
   endforeach
 endforeach
+
+if not meson.is_cross_build()
+  compilers = {'c11': cc.cmd_array() + ['-x', 'c', '-std=c11', '-Wpedantic']}
+  if add_languages('cpp', native: false, required: get_option('tests'))
+    compilers += {'c++17': meson.get_compiler('cpp').cmd_array() + ['-x', 'c++', '-std=c++17']}
+  endif
+  foreach language, command : compilers
+    test(
+      'headers-' + language,
+      find_program('build/headers.sh'),
+      args: [meson.project_source_root() / 'include', command],
+      suite: 'build',
+      kwargs: test_defaults,
+    )
+  endforeach
+endif

@@ -1,0 +1,108 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# The stages of ./dev check. Each build serves several ends, so that all fit a short CI run.
+
+check_stages=(format shell gcc tidy asan tsan cross package)
+
+# project_files FIND-TEST...: the matching files, outside build folders.
+project_files() {
+    (cd "$root" && find . \( -path './build*' -o -name .git -o -name .cache \) -prune -o \
+        -type f \( "$@" \) -print | sed 's|^\./||' | sort)
+}
+
+code_files() {
+    project_files -name '*.[ch]' -o -name '*.[ch]pp'
+}
+
+stage_format() {
+    need clang-format
+    code_files | xargs clang-format --dry-run --Werror
+}
+
+stage_shell() {
+    need shellcheck
+    project_files -name '*.sh' | xargs shellcheck -x dev .ci/run
+}
+
+# Everything in release with gcc, warnings as errors. `WEFT_WERROR=1 ./dev test` shares the folder.
+stage_gcc() {
+    need "${test_packages[@]}"
+    want "${graphics_packages[@]}" "${window_test_packages[@]}"
+    configure gcc
+    compile
+}
+
+# Every file that the build compiles, and through them the headers. Files of peers that are not
+# installed cannot be parsed.
+stage_tidy() {
+    need "${test_packages[@]}" "${clang_packages[@]}" clang-tidy
+    want "${graphics_packages[@]}" "${window_test_packages[@]}"
+    configure asan
+    sed -n 's|^ *"file": "\.\./\(.*\)",$|\1|p' "$build/compile_commands.json" | sort -u |
+        xargs -n 4 -P "$(nproc)" clang-tidy --quiet -p "$build" 2>&1 |
+        sed '/^[0-9]* warnings\{0,1\} generated\.$/d'
+}
+
+# Everything with clang and assertions, warnings as errors, under ASan and UBSan.
+stage_asan() {
+    need "${test_packages[@]}" "${clang_packages[@]}"
+    want "${graphics_packages[@]}" "${window_test_packages[@]}"
+    configure asan
+    compile
+    run_sanitized --no-suite build
+}
+
+stage_tsan() {
+    need "${library_packages[@]}" "${clang_packages[@]}"
+    configure tsan
+    run_sanitized --suite stress --suite golden
+}
+
+# The sanitizers of clang 14 crash at random on kernels that randomise 32 bits of an address.
+run_sanitized() {
+    local launcher=()
+    if setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
+    run_tests "$@"
+}
+
+stage_cross() {
+    need "${library_packages[@]}" "${cross_packages[@]}"
+    configure cross
+    run_tests --suite golden
+}
+
+stage_package() {
+    need "${test_packages[@]}" cmake git xz-utils
+    "$root/tests/package/run.sh"
+}
+
+command_check() {
+    local stages=("$@") stage started status failed=()
+    (($#)) || stages=("${check_stages[@]}")
+    for stage in "${stages[@]}"; do
+        [[ " ${check_stages[*]} " == *" $stage "* ]] ||
+            misuse "unknown stage \"$stage\"; choose from: ${check_stages[*]}"
+    done
+    cd "$root" || exit
+    for stage in "${stages[@]}"; do
+        say "checking $stage"
+        started=$SECONDS
+        # Not `stage || ...`, which would switch off `set -e` inside the stage.
+        set +e
+        (
+            set -e
+            "stage_$stage"
+        ) >&2
+        status=$?
+        set -e
+        if ((status == 0)); then
+            echo "$stage: ok in $((SECONDS - started)) s"
+        else
+            echo "$stage: FAILED after $((SECONDS - started)) s"
+            failed+=("$stage")
+        fi
+    done
+    ((${#failed[@]} == 0)) || {
+        echo "failed: ${failed[*]}"
+        exit 1
+    }
+}

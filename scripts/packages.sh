@@ -1,0 +1,58 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that ./dev uses, and their installation.
+
+library_packages=(gcc libc6-dev meson ninja-build pkgconf libsimde-dev libxxhash-dev libmimalloc-dev)
+test_packages=("${library_packages[@]}" g++ libcriterion-dev)
+graphics_packages=(libsdl2-dev libepoxy-dev libcglm-dev libpng-dev libedit-dev libegl1 libgl1-mesa-dri)
+window_test_packages=(xvfb xauth xdotool)
+clang_packages=(clang libclang-rt-dev)
+cross_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+
+has_apt() {
+    command -v dpkg-query >/dev/null && command -v apt-get >/dev/null
+}
+
+# Prints those of the named packages that are not installed.
+missing_packages() {
+    local package installed
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null) || true
+    for package in "$@"; do
+        grep -qxF "installed $package" <<<"$installed" || echo "$package"
+    done
+}
+
+install_packages() {
+    local as_root=()
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || return 1
+        as_root=(sudo)
+    fi
+    say "installing the missing Debian packages: $*"
+    # One unreachable source fails the update, though the others may have all that is wanted.
+    "${as_root[@]}" apt-get -qq update </dev/null >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq install --no-install-recommends "$@" </dev/null >&2
+}
+
+# provide NOTE PACKAGE...: installs what is missing. Without apt it only lists the packages.
+provide() {
+    local note=$1 missing
+    shift
+    if ! has_apt; then
+        say "$note, by their Debian names: $*"
+        return 0
+    fi
+    mapfile -t missing < <(missing_packages "$@")
+    ((${#missing[@]} == 0)) || install_packages "${missing[@]}" || {
+        say "could not install them all; as root, run: apt-get install ${missing[*]}"
+        return 1
+    }
+}
+
+need() {
+    provide "this needs" "$@" || exit 1
+}
+
+want() {
+    provide "this can also use" "$@" || say "going on without these optional packages"
+}
