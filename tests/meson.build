@@ -29,9 +29,10 @@ unit_tests = {
   ),
   'samples': files(
   ),
-  'bench': files(
-  ),
 }
+if get_option('bench').allowed()
+  unit_tests += {'bench': files('bench/harness.c')}
+endif
 
 # Plain programs, since Criterion cannot start under ThreadSanitizer. With no arguments each runs a
 # short seeded form; `./dev stress` passes `--seconds N --seed N`.
@@ -47,7 +48,7 @@ test_support_dep = declare_dependency(
   compile_args: '-DWEFT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
   dependencies: [weft_dep, weft_private_dep],
 )
-test_deps = [test_support_dep, simulation_deps]
+test_deps = [test_support_dep, simulation_deps, get_variable('harness_dep', [])]
 if support_sources.length() > 0
   test_deps += declare_dependency(
     link_with: static_library('test-support', support_sources, dependencies: test_support_dep),
