@@ -2,6 +2,8 @@
 
 weft_sources = files(
   'modules/isa.c',
+  'modules/math.c',
+  'modules/random.c',
 )
 
 # Compiled a second time for AVX2.

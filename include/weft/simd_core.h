@@ -1,0 +1,264 @@
+// Eight floats and masks over them: arithmetic, comparison, memory. Include weft/simd.h, not this.
+// Names that start with wfv_ or WFV_ are private.
+#ifndef WEFT_SIMD_CORE_H
+#define WEFT_SIMD_CORE_H
+
+#include <weft/base.h>
+
+#ifdef __FAST_MATH__
+#error "weft/simd.h needs exact IEEE arithmetic: compile this file without -ffast-math or -Ofast"
+#endif
+
+// Eight lanes are one register with AVX2 and two elsewhere. The halves are spelled out because
+// compilers keep a vector wider than the machine's on the stack, and compare it lane by lane.
+#ifdef __AVX2__
+#include <simde/x86/avx.h>
+#define WFV_PARTS 1
+#define WFV_SIMDE(operation) simde_mm256_##operation
+#else
+#include <simde/x86/sse2.h>
+#define WFV_PARTS 2
+#define WFV_SIMDE(operation) simde_mm_##operation
+#endif
+
+#define WEFT_LANES 8
+#define WFV_WIDTH (WEFT_LANES / WFV_PARTS)
+
+typedef float wfv_floats __attribute__((vector_size(4 * WFV_WIDTH)));
+typedef int32_t wfv_ints __attribute__((vector_size(4 * WFV_WIDTH)));
+typedef uint32_t wfv_bits __attribute__((vector_size(4 * WFV_WIDTH)));
+
+/// Eight floats. Keep it to local variables and static functions: the two builds of a kernel
+/// align it and pass it differently.
+typedef struct weft_f8 {
+    wfv_floats part[WFV_PARTS];
+} weft_f8;
+
+/// Eight truth values.
+typedef struct weft_m8 {
+    wfv_ints part[WFV_PARTS];
+} weft_m8;
+
+#define WFV_INLINE static inline __attribute__((always_inline, unused))
+
+// clang-format off
+/// Returns a `type` made of `value`, which is evaluated for each part `p`.
+#define WFV_RETURN(type, value)                                                                     \
+    type out;                                                                                      \
+    { const size_t p = 0; out.part[p] = (value); }                                                 \
+    if (WFV_PARTS == 2) { const size_t p = WFV_PARTS - 1; out.part[p] = (value); }                   \
+    return out
+// clang-format on
+
+WFV_INLINE wfv_floats wfv_splat(float x) {
+    return WFV_SIMDE(set1_ps)(x);
+}
+
+WFV_INLINE wfv_floats wfv_select(wfv_ints mask, wfv_floats yes, wfv_floats no) {
+#ifdef __AVX2__
+    return simde_mm256_blendv_ps(no, yes, (wfv_floats)mask);
+#else
+    return (wfv_floats)((mask & (wfv_ints)yes) | (~mask & (wfv_ints)no));
+#endif
+}
+
+WFV_INLINE wfv_floats wfv_min(wfv_floats a, wfv_floats b) {
+    return WFV_SIMDE(min_ps)(a, b);
+}
+
+WFV_INLINE wfv_floats wfv_max(wfv_floats a, wfv_floats b) {
+    return WFV_SIMDE(max_ps)(a, b);
+}
+
+WFV_INLINE wfv_floats wfv_abs(wfv_floats x) {
+    return (wfv_floats)((wfv_bits)x & 0x7fffffffu);
+}
+
+WFV_INLINE wfv_bits wfv_sign(wfv_floats x) {
+    return (wfv_bits)x & 0x80000000u;
+}
+
+WFV_INLINE wfv_floats wfv_flip(wfv_floats x, wfv_bits sign) {
+    return (wfv_floats)((wfv_bits)x ^ sign);
+}
+
+WFV_INLINE wfv_ints wfv_is_nan(wfv_floats x) {
+    return x != x; // NOLINT(misc-redundant-expression)
+}
+
+WFV_INLINE wfv_floats wfv_floor(wfv_floats x) {
+#ifdef __AVX2__
+    return simde_mm256_floor_ps(x);
+#else
+    // Adding 2^23 rounds a smaller number to a whole one; a larger one is whole already.
+    wfv_floats size = wfv_abs(x);
+    wfv_floats shift = wfv_select(size < 0x1p23f, wfv_splat(0x1p23f), wfv_splat(0));
+    wfv_floats nearest = wfv_flip(size + shift - shift, wfv_sign(x));
+    return nearest - wfv_select(nearest > x, wfv_splat(1), wfv_splat(0));
+#endif
+}
+
+WFV_INLINE wfv_floats wfv_gather(const float *table, const uint32_t *at) {
+#ifdef __AVX2__
+    return simde_mm256_setr_ps(table[at[0]], table[at[1]], table[at[2]], table[at[3]], table[at[4]],
+                               table[at[5]], table[at[6]], table[at[7]]);
+#else
+    return simde_mm_setr_ps(table[at[0]], table[at[1]], table[at[2]], table[at[3]]);
+#endif
+}
+
+/// `x` in every lane.
+WFV_INLINE weft_f8 weft_f8_splat(float x) {
+    WFV_RETURN(weft_f8, wfv_splat(x));
+}
+
+/// Eight floats in a row, at any alignment.
+WFV_INLINE weft_f8 weft_f8_load(const float *from) {
+    WFV_RETURN(weft_f8, WFV_SIMDE(loadu_ps)(from + p * WFV_WIDTH));
+}
+
+WFV_INLINE void weft_f8_store(float *to, weft_f8 x) {
+    for (size_t p = 0; p < WFV_PARTS; p++) WFV_SIMDE(storeu_ps)(to + p * WFV_WIDTH, x.part[p]);
+}
+
+/// Lane i is `table[index[i]]`.
+WFV_INLINE weft_f8 weft_f8_gather(const float *table, const uint32_t index[WEFT_LANES]) {
+    WFV_RETURN(weft_f8, wfv_gather(table, index + p * WFV_WIDTH));
+}
+
+/// Stores each lane rounded towards zero and clamped to the range of int32_t. NaN gives 0.
+WFV_INLINE void weft_f8_store_ints(int32_t *to, weft_f8 x) {
+    for (size_t p = 0; p < WFV_PARTS; p++) {
+        wfv_ints high = x.part[p] >= 0x1p31f;
+        wfv_floats safe = wfv_select(high | wfv_is_nan(x.part[p]), wfv_splat(0), x.part[p]);
+        wfv_ints whole = __builtin_convertvector(wfv_max(safe, wfv_splat(-0x1p31f)), wfv_ints);
+        whole |= high & INT32_MAX;
+        __builtin_memcpy(to + p * WFV_WIDTH, &whole, sizeof whole);
+    }
+}
+
+WFV_INLINE weft_f8 weft_f8_add(weft_f8 a, weft_f8 b) {
+    WFV_RETURN(weft_f8, a.part[p] + b.part[p]);
+}
+
+WFV_INLINE weft_f8 weft_f8_sub(weft_f8 a, weft_f8 b) {
+    WFV_RETURN(weft_f8, a.part[p] - b.part[p]);
+}
+
+WFV_INLINE weft_f8 weft_f8_mul(weft_f8 a, weft_f8 b) {
+    WFV_RETURN(weft_f8, a.part[p] * b.part[p]);
+}
+
+WFV_INLINE weft_f8 weft_f8_div(weft_f8 a, weft_f8 b) {
+    WFV_RETURN(weft_f8, a.part[p] / b.part[p]);
+}
+
+/// `a < b ? a : b`, so `b` if either is NaN.
+WFV_INLINE weft_f8 weft_f8_min(weft_f8 a, weft_f8 b) {
+    WFV_RETURN(weft_f8, wfv_min(a.part[p], b.part[p]));
+}
+
+/// `a > b ? a : b`, so `b` if either is NaN.
+WFV_INLINE weft_f8 weft_f8_max(weft_f8 a, weft_f8 b) {
+    WFV_RETURN(weft_f8, wfv_max(a.part[p], b.part[p]));
+}
+
+/// The bits of fabsf, sqrtf and floorf, which IEEE 754 fixes on every platform.
+WFV_INLINE weft_f8 weft_f8_abs(weft_f8 x) {
+    WFV_RETURN(weft_f8, wfv_abs(x.part[p]));
+}
+
+WFV_INLINE weft_f8 weft_f8_sqrt(weft_f8 x) {
+    WFV_RETURN(weft_f8, WFV_SIMDE(sqrt_ps)(x.part[p]));
+}
+
+WFV_INLINE weft_f8 weft_f8_floor(weft_f8 x) {
+    WFV_RETURN(weft_f8, wfv_floor(x.part[p]));
+}
+
+/// `a < b`, `a <= b` and `a == b`. Each is false if either is NaN.
+WFV_INLINE weft_m8 weft_f8_lt(weft_f8 a, weft_f8 b) {
+    WFV_RETURN(weft_m8, a.part[p] < b.part[p]);
+}
+
+WFV_INLINE weft_m8 weft_f8_le(weft_f8 a, weft_f8 b) {
+    WFV_RETURN(weft_m8, a.part[p] <= b.part[p]);
+}
+
+WFV_INLINE weft_m8 weft_f8_eq(weft_f8 a, weft_f8 b) {
+    WFV_RETURN(weft_m8, a.part[p] == b.part[p]);
+}
+
+/// `mask ? yes : no`.
+WFV_INLINE weft_f8 weft_f8_select(weft_m8 mask, weft_f8 yes, weft_f8 no) {
+    WFV_RETURN(weft_f8, wfv_select(mask.part[p], yes.part[p], no.part[p]));
+}
+
+/// Zero where the mask is false, which keeps padding and disabled rows out of a sum. All eight
+/// floats must be readable.
+WFV_INLINE weft_f8 weft_f8_load_masked(const float *from, weft_m8 mask) {
+    weft_f8 all = weft_f8_load(from);
+    WFV_RETURN(weft_f8, (wfv_floats)((wfv_ints)all.part[p] & mask.part[p]));
+}
+
+/// Where the mask is false the old bits are written back, so all eight floats must be the caller's.
+WFV_INLINE void weft_f8_store_masked(float *to, weft_f8 x, weft_m8 mask) {
+    weft_f8_store(to, weft_f8_select(mask, x, weft_f8_load(to)));
+}
+
+/// The lanes added as ((0 + 4) + (2 + 6)) + ((1 + 5) + (3 + 7)).
+WFV_INLINE float weft_f8_sum(weft_f8 x) {
+    float lane[WEFT_LANES];
+    weft_f8_store(lane, x);
+    return ((lane[0] + lane[4]) + (lane[2] + lane[6])) +
+           ((lane[1] + lane[5]) + (lane[3] + lane[7]));
+}
+
+/// The least lane, and the first of equals. NaN lanes are passed over; if all are, infinity.
+WFV_INLINE float weft_f8_least(weft_f8 x) {
+    float lane[WEFT_LANES], least = __builtin_inff();
+    weft_f8_store(lane, x);
+    for (size_t i = 0; i < WEFT_LANES; i++) least = lane[i] < least ? lane[i] : least;
+    return least;
+}
+
+/// The greatest lane, in the same way.
+WFV_INLINE float weft_f8_greatest(weft_f8 x) {
+    return -weft_f8_least(weft_f8_mul(x, weft_f8_splat(-1)));
+}
+
+WFV_INLINE weft_m8 weft_m8_and(weft_m8 a, weft_m8 b) {
+    WFV_RETURN(weft_m8, a.part[p] & b.part[p]);
+}
+
+WFV_INLINE weft_m8 weft_m8_or(weft_m8 a, weft_m8 b) {
+    WFV_RETURN(weft_m8, a.part[p] | b.part[p]);
+}
+
+WFV_INLINE weft_m8 weft_m8_not(weft_m8 mask) {
+    WFV_RETURN(weft_m8, ~mask.part[p]);
+}
+
+/// Bit i is lane i: 0 if none is true, 255 if all are.
+WFV_INLINE uint32_t weft_m8_bits(weft_m8 mask) {
+    uint32_t bits = 0;
+    for (size_t p = 0; p < WFV_PARTS; p++)
+        bits |= (uint32_t)WFV_SIMDE(movemask_ps)((wfv_floats)mask.part[p]) << (p * WFV_WIDTH);
+    return bits;
+}
+
+/// Which of the eight rows from `row` on are below `count` and switched on. `enabled` is a batch's
+/// mask, with bit i for row i; with NULL this is a tail mask. `row` is a multiple of 8.
+WFV_INLINE weft_m8 weft_m8_rows(const uint64_t *enabled, uint32_t count, uint32_t row) {
+    uint32_t left = row < count ? count - row : 0;
+    uint32_t bits = left < WEFT_LANES ? (1u << left) - 1 : 0xff;
+    if (enabled && left) bits &= (uint32_t)(enabled[row / 64] >> (row % 64));
+#ifdef __AVX2__
+    const wfv_bits lane[] = {{1, 2, 4, 8, 16, 32, 64, 128}};
+#else
+    const wfv_bits lane[] = {{1, 2, 4, 8}, {16, 32, 64, 128}};
+#endif
+    WFV_RETURN(weft_m8, (lane[p] & bits) == lane[p]);
+}
+
+#endif
