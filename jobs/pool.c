@@ -1,0 +1,214 @@
+// Creating and destroying a pool, and its errors and memory.
+#include "clock.h"
+#include "loop.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { DEFAULT_GUESTS = 8, MESSAGE_BYTES = 256 };
+
+static weft_status log_to(weft_logger logger, weft_status status, const char *message) {
+    if (!logger.write) logger = weft_logger_default();
+    logger.write(status, message, logger.user);
+    return status;
+}
+
+weft_status wj_fail(const weft_pool *pool, weft_status status, const char *format, ...) {
+    char message[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    return log_to(pool ? pool->logger : (weft_logger){0}, status, message);
+}
+
+weft_status wj_fail_null(const weft_pool *pool, const char *function, const char *argument) {
+    return wj_fail(pool, WEFT_ERROR_ARGUMENT, "%s needs `%s`, which is NULL", function, argument);
+}
+
+weft_status wj_fail_handle(const weft_pool *pool, const char *function, uint64_t id) {
+    return wj_fail(
+        pool, WEFT_ERROR_HANDLE,
+        "%s got job %#llx, which is not from this pool: use the pool it was submitted to", function,
+        (unsigned long long)id);
+}
+
+static void *allocate_zeroed(const weft_allocator *allocator, size_t size) {
+    void *block = allocator->allocate(size, WJ_LINE, allocator->user);
+    return block ? memset(block, 0, size) : NULL;
+}
+
+void *wj_allocate_zeroed(weft_pool *pool, size_t size) {
+    return allocate_zeroed(&pool->allocator, size);
+}
+
+void wj_release(weft_pool *pool, void *block, size_t size) {
+    if (block) pool->allocator.release(block, size, WJ_LINE, pool->allocator.user);
+}
+
+static size_t workers_bytes(const weft_pool *pool) {
+    return (pool->slots + (size_t)1) * sizeof(wj_worker);
+}
+
+static size_t loops_bytes(const weft_pool *pool) {
+    return (size_t)pool->slots * WJ_LOOP_DEPTH * pool->loop_bytes;
+}
+
+static void init_crew(wj_crew *crew, weft_job_place place, uint32_t first, uint32_t threads) {
+    crew->place = place;
+    crew->first = first;
+    crew->lanes = threads < WJ_MAX_LANES ? threads : WJ_MAX_LANES;
+}
+
+static void configure(weft_pool *pool, const weft_pool_desc *desc) {
+    uint32_t cpus = desc->threads && desc->cores ? 0 : weft_pool_default_threads();
+    pool->threads = desc->threads ? desc->threads : cpus;
+    pool->cores = desc->cores ? desc->cores : cpus;
+    pool->guests = desc->guest_threads ? desc->guest_threads : DEFAULT_GUESTS;
+    uint32_t background = desc->background_threads;
+    if (!background) background = pool->threads < 4 ? 2 : pool->threads / 2;
+    pool->slots = pool->threads + pool->guests + background;
+    pool->hosted = desc->hosted;
+    pool->stack_bytes = desc->stack_bytes;
+    pool->logger = desc->logger;
+
+    init_crew(&pool->frame, WEFT_JOB_FRAME, 0, pool->threads);
+    atomic_init(&pool->frame.used, pool->threads);
+    atomic_init(&pool->frame.members, pool->hosted ? 1 : pool->threads);
+    init_crew(&pool->background, WEFT_JOB_BACKGROUND, pool->slots - background, background);
+    atomic_init(&pool->background.members, background);
+    atomic_init(&pool->background.sleepers, background);
+    pool->background.unstarted = background;
+    uint32_t lanes = background > pool->threads ? pool->background.lanes : pool->frame.lanes;
+    pool->loop_bytes = (lanes + (size_t)1) * WJ_LINE;
+
+    // Anywhere in the lower half, which leaves each record 2^38 jobs or more.
+    uint64_t scrambled = ((uintptr_t)pool ^ wj_now_ns()) * UINT64_C(0x9e3779b97f4a7c15);
+    pool->table.first_generation = wj_generation(scrambled / 2) + WJ_GENERATION;
+}
+
+static void each_lock(weft_pool *pool, int (*apply)(pthread_mutex_t *)) {
+    apply(&pool->sleep_lock);
+    apply(&pool->outside_lock);
+    apply(&pool->table.lock);
+    apply(&pool->buffers.lock);
+    for (int place = 0; place < WJ_PLACES; place++) apply(&pool->inboxes[place].lock);
+}
+
+static int init_lock(pthread_mutex_t *lock) {
+    return pthread_mutex_init(lock, NULL);
+}
+
+static void init_workers(weft_pool *pool) {
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    for (uint32_t i = 0; i < pool->slots; i++) {
+        wj_worker *worker = &pool->workers[i];
+        worker->pool = pool;
+        worker->index = i;
+        worker->crew = i < pool->background.first ? &pool->frame : &pool->background;
+        worker->victim = i - worker->crew->first + 1;
+        worker->loops = pool->loops + (size_t)i * WJ_LOOP_DEPTH * pool->loop_bytes;
+        pthread_cond_init(&worker->wake, &monotonic);
+    }
+    pool->workers[pool->slots].pool = pool;
+    pthread_condattr_destroy(&monotonic);
+}
+
+static bool allocate_parts(weft_pool *pool) {
+    pool->loops = wj_allocate_zeroed(pool, loops_bytes(pool));
+    pool->workers = pool->loops ? wj_allocate_zeroed(pool, workers_bytes(pool)) : NULL;
+    if (!pool->workers) return false;
+    init_workers(pool);
+    for (uint32_t i = 0; i < pool->slots; i++)
+        if (!wj_deque_grow(&pool->workers[i].deque, &pool->allocator)) return false;
+    for (int place = 0; place < WJ_PLACES; place++)
+        if (!wj_deque_grow(&pool->inboxes[place].deque, &pool->allocator)) return false;
+    return true;
+}
+
+// Also takes a pool that was only partly built.
+static void free_pool(weft_pool *pool) {
+    for (uint32_t i = 0; pool->workers && i < pool->slots; i++) {
+        wj_deque_free(&pool->workers[i].deque, &pool->allocator);
+        wj_scratch_free(&pool->workers[i]);
+        pthread_cond_destroy(&pool->workers[i].wake);
+    }
+    for (int place = 0; place < WJ_PLACES; place++)
+        wj_deque_free(&pool->inboxes[place].deque, &pool->allocator);
+    wj_buffers_free(pool);
+    wj_table_free(pool);
+    wj_release(pool, pool->workers, workers_bytes(pool));
+    wj_release(pool, pool->loops, loops_bytes(pool));
+    each_lock(pool, pthread_mutex_destroy);
+    wj_release(pool, pool, sizeof *pool);
+}
+
+static bool start_threads(weft_pool *pool) {
+    if (pthread_key_create(&pool->self, NULL) != 0) {
+        wj_fail(pool, WEFT_ERROR_LIMIT,
+                "the process has no thread-specific key left for another pool: share one pool");
+        return false;
+    }
+    uint32_t present = pthread_setspecific(pool->self, &pool->workers[0]) == 0;
+    uint32_t wanted = pool->hosted ? 1 : pool->threads;
+    while (present && present < wanted && wj_thread_start(&pool->workers[present])) present++;
+    if (present == wanted) return true;
+    wj_fail(pool, WEFT_ERROR_SYSTEM,
+            "the system refused thread %u of %u: ask for fewer `threads`, or other `stack_bytes`",
+            present + 1, wanted);
+    wj_threads_stop(pool);
+    pthread_key_delete(pool->self);
+    return false;
+}
+
+static weft_status check(const weft_pool_desc *desc) {
+    if (desc->threads > WEFT_MAX_THREADS || desc->background_threads > WEFT_MAX_THREADS ||
+        desc->guest_threads > WEFT_MAX_THREADS || desc->cores > WEFT_MAX_THREADS)
+        return log_to(desc->logger, WEFT_ERROR_LIMIT,
+                      "weft_pool_create takes at most 1024 for each count of threads or cores");
+    if (!desc->allocator.allocate != !desc->allocator.release)
+        return log_to(desc->logger, WEFT_ERROR_ARGUMENT,
+                      "weft_pool_create got half an allocator: give `allocate` and `release`");
+    return WEFT_OK;
+}
+
+weft_pool *weft_pool_create(const weft_pool_desc *desc) {
+    const weft_pool_desc defaults = {0};
+    if (!desc) desc = &defaults;
+    if (check(desc) != WEFT_OK) return NULL;
+    weft_allocator allocator =
+        desc->allocator.allocate ? desc->allocator : weft_allocator_default();
+    weft_pool *pool = allocate_zeroed(&allocator, sizeof *pool);
+    if (pool) {
+        pool->allocator = allocator;
+        configure(pool, desc);
+        each_lock(pool, init_lock);
+    }
+    if (!pool || !allocate_parts(pool))
+        log_to(desc->logger, WEFT_ERROR_MEMORY, "out of memory for a pool");
+    else if (start_threads(pool))
+        return pool;
+    if (pool) free_pool(pool);
+    return NULL;
+}
+
+void weft_pool_destroy(weft_pool *pool) {
+    if (!pool || !wj_outside_callbacks(pool, __func__)) return;
+    pthread_setspecific(pool->self, &pool->workers[0]); // The first main thread may be long gone.
+    weft_pool_drain(pool);
+    wj_threads_stop(pool);
+    pthread_setspecific(pool->self, NULL);
+    pthread_key_delete(pool->self);
+    free_pool(pool);
+}
+
+uint32_t weft_pool_threads(const weft_pool *pool) {
+    return pool ? pool->threads : 0;
+}
+
+uint32_t weft_pool_slots(const weft_pool *pool) {
+    return pool ? pool->slots : 0;
+}

@@ -1,0 +1,148 @@
+// How threads come to sit in slots: started by the pool, joined by the host, or as guests.
+#include "clock.h"
+#include "pool.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    BACKGROUND_NICENESS = 10, // About a tenth of a frame thread's share of a contested core.
+    SEAT_RETRY_NS = 200000,
+};
+
+static void wait_a_moment(void) {
+    struct timespec moment = wj_timespec(SEAT_RETRY_NS);
+    nanosleep(&moment, NULL);
+}
+
+// The C library may need memory for a thread's first use of a key. A thread without its slot
+// could not run jobs correctly, so all it can do is try again.
+static void sit(wj_worker *worker) {
+    while (pthread_setspecific(worker->pool->self, worker) != 0) wait_a_moment();
+}
+
+static void *thread_main(void *argument) {
+    wj_worker *worker = argument;
+#ifdef __linux__
+    bool background = worker->crew == &worker->pool->background;
+    char name[16];
+    (void)snprintf(name, sizeof name, "weft-%s%hu", background ? "bg-" : "",
+                   (unsigned short)worker->index);
+    pthread_setname_np(pthread_self(), name);
+    // On Linux this changes the calling thread alone.
+    if (background)
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
+#endif
+    sit(worker);
+    wj_work_until(worker, 0);
+    return NULL;
+}
+
+bool wj_thread_start(wj_worker *worker) {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return false;
+    // The host's signals belong on the host's threads. Faults must still reach their handlers.
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    const int own[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF};
+    for (size_t i = 0; i < sizeof own / sizeof *own; i++) sigdelset(&blocked, own[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    size_t stack_bytes = worker->pool->stack_bytes;
+    worker->started = (!stack_bytes || pthread_attr_setstacksize(&attributes, stack_bytes) == 0) &&
+                      pthread_create(&worker->thread, &attributes, thread_main, worker) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return worker->started;
+}
+
+static wj_worker *take_seat(weft_pool *pool, uint32_t first, uint32_t end) {
+    for (uint32_t i = first; i < end; i++) {
+        wj_worker *worker = &pool->workers[i];
+        if (atomic_load(&worker->seated) || atomic_exchange(&worker->seated, true)) continue;
+        uint32_t used = atomic_load(&pool->frame.used);
+        while (used <= i && !atomic_compare_exchange_weak(&pool->frame.used, &used, i + 1))
+            continue;
+        atomic_fetch_add(&pool->frame.members, 1);
+        sit(worker);
+        return worker;
+    }
+    return NULL;
+}
+
+wj_worker *wj_guest_try_enter(weft_pool *pool) {
+    return take_seat(pool, pool->threads, pool->threads + pool->guests);
+}
+
+wj_worker *wj_guest_enter(weft_pool *pool, uint64_t until) {
+    for (;;) {
+        wj_worker *worker = wj_guest_try_enter(pool);
+        if (worker || (until && wj_job_done(pool, until))) return worker;
+        wait_a_moment();
+    }
+}
+
+// Giving up the seat is the last touch: the pool may be freed straight after.
+void wj_guest_leave(wj_worker *worker) {
+    pthread_setspecific(worker->pool->self, NULL);
+    atomic_fetch_sub(&worker->pool->frame.members, 1);
+    atomic_store(&worker->seated, false);
+}
+
+void wj_threads_stop(weft_pool *pool) {
+    atomic_store(&pool->stopping, true);
+    weft_pool_dismiss(pool);
+    for (uint32_t i = 1; i < pool->slots; i++) {
+        wj_worker *worker = &pool->workers[i];
+        if (worker->started) pthread_join(worker->thread, NULL);
+        while (atomic_load(&worker->seated)) wait_a_moment();
+    }
+}
+
+bool wj_outside_callbacks(const weft_pool *pool, const char *function) {
+    if (!pool) {
+        wj_fail_null(pool, function, "pool");
+        return false;
+    }
+    const wj_worker *worker = wj_self(pool);
+    if (!worker || !worker->depth) return true;
+    wj_fail(pool, WEFT_ERROR_STATE,
+            "%s was called from a job or loop body on worker %u: call it from outside them",
+            function, worker->index);
+    return false;
+}
+
+weft_status weft_pool_join(weft_pool *pool) {
+    if (!pool) return wj_fail_null(pool, __func__, "pool");
+    if (!pool->hosted)
+        return wj_fail(pool, WEFT_ERROR_STATE,
+                       "weft_pool_join needs a pool that was created with `hosted` set");
+    if (wj_self(pool))
+        return wj_fail(pool, WEFT_ERROR_STATE,
+                       "weft_pool_join was called by worker %u: call it from another thread",
+                       weft_pool_worker(pool));
+    if (atomic_load(&pool->dismissed)) return WEFT_OK;
+    wj_worker *worker = take_seat(pool, 1, pool->threads);
+    if (!worker)
+        return wj_fail(pool, WEFT_ERROR_LIMIT,
+                       "weft_pool_join found all %u threads present: raise the pool's `threads`",
+                       pool->threads);
+    wj_work_until(worker, 0);
+    wj_guest_leave(worker);
+    return WEFT_OK;
+}
+
+void weft_pool_dismiss(weft_pool *pool) {
+    if (!pool) {
+        wj_fail_null(pool, __func__, "pool");
+        return;
+    }
+    atomic_store(&pool->dismissed, true);
+    for (uint32_t i = 1; i < pool->slots; i++) wj_wake_worker(&pool->workers[i]);
+}
+
+uint32_t weft_pool_worker(const weft_pool *pool) {
+    const wj_worker *worker = pool ? wj_self(pool) : NULL;
+    return worker ? worker->index : WEFT_NO_WORKER;
+}
