@@ -2,6 +2,8 @@
 
 # Linked into every test program, so these must not use Criterion.
 support_sources = files(
+  'support/hooks.c',
+  'support/stress.c',
 )
 
 # One Criterion program per folder.
@@ -59,7 +61,7 @@ endif
 test_env = {
   'ASAN_OPTIONS': 'abort_on_error=1:allocator_may_return_null=1',
   'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
-  'TSAN_OPTIONS': 'halt_on_error=1:allocator_may_return_null=1',
+  'TSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:allocator_may_return_null=1',
 }
 test_defaults = {'env': test_env, 'timeout': 300}
 
