@@ -4,6 +4,8 @@
 support_sources = files(
   'support/hooks.c',
   'support/stress.c',
+  'modules/lane_inputs.c',
+  'modules/lanes.c',
 )
 
 # One Criterion program per folder.
@@ -28,6 +30,9 @@ unit_tests = {
   ),
   'modules': files(
     'modules/isa.c',
+    'modules/math.c',
+    'modules/random.c',
+    'modules/simd.c',
   ),
   'samples': files(
   ),
@@ -43,6 +48,7 @@ stress_tests = {
 
 # Plain programs that compare results with fixed bits. They also run on AArch64, under emulation.
 golden_tests = {
+  'math': files('golden/math.c'),
 }
 
 test_support_dep = declare_dependency(
@@ -50,12 +56,19 @@ test_support_dep = declare_dependency(
   compile_args: '-DWEFT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
   dependencies: [weft_dep, weft_private_dep],
 )
-test_deps = [test_support_dep, simulation_deps, get_variable('harness_dep', [])]
-if support_sources.length() > 0
-  test_deps += declare_dependency(
-    link_with: static_library('test-support', support_sources, dependencies: test_support_dep),
-  )
-endif
+lanes_avx2 = static_library('lanes-avx2', 'modules/lanes.c', c_args: avx2_args, dependencies: weft_dep)
+test_support = static_library(
+  'test-support',
+  support_sources,
+  link_with: lanes_avx2,
+  dependencies: test_support_dep,
+)
+test_deps = [
+  declare_dependency(link_with: test_support),
+  test_support_dep,
+  simulation_deps,
+  get_variable('harness_dep', []),
+]
 
 # Without abort_on_error a leak inside a Criterion test still exits with 0.
 test_env = {

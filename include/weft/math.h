@@ -10,7 +10,7 @@
 
 WEFT_BEGIN_C
 
-/// In radians. Within 3 ulp however large `x` is, and never outside [-1, 1].
+/// In radians. Within 2.5 ulp however large `x` is, and never outside [-1, 1].
 WEFT_API float weft_sin(float x);
 WEFT_API float weft_cos(float x);
 
