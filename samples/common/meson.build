@@ -1,3 +1,42 @@
 # The options, the frame loop and the viewer that all samples share.
 
-sample_dep = declare_dependency(include_directories: samples_include, dependencies: weft_dep)
+sample_sources = files(
+  'files.c',
+  'frame.c',
+  'interactive.c',
+  'options.c',
+  'report.c',
+  'rewind.c',
+  'sample.c',
+  'shapes.c',
+  'view.c',
+)
+
+graphics_deps = []
+has_graphics = true
+foreach package : ['sdl2', 'epoxy', 'cglm', 'libpng']
+  graphics_deps += dependency(package, required: get_option('graphics'), include_type: 'system')
+  has_graphics = has_graphics and graphics_deps[-1].found()
+endforeach
+
+if has_graphics
+  sample_sources += files(
+    'graphics/camera.c',
+    'graphics/display.c',
+    'graphics/events.c',
+    'graphics/font.c',
+    'graphics/hud.c',
+    'graphics/mesh.c',
+    'graphics/render.c',
+    'graphics/shaders.c',
+  )
+else
+  sample_sources += files('no_display.c')
+  graphics_deps = []
+endif
+
+sample_dep = declare_dependency(
+  link_with: static_library('sample', sample_sources, dependencies: [weft_dep, graphics_deps]),
+  include_directories: samples_include,
+  dependencies: weft_dep,
+)

@@ -15,7 +15,7 @@
 #define SAMPLE_DT (1.0f / 60) ///< Seconds in every frame.
 
 enum { SAMPLE_EXIT_OK, SAMPLE_EXIT_FAILED, SAMPLE_EXIT_USAGE };
-enum { SAMPLE_MAX_OPTIONS = 16, SAMPLE_MAX_KEYS = 12 };
+enum { SAMPLE_FRAMES = 600, SAMPLE_MAX_OPTIONS = 16, SAMPLE_MAX_KEYS = 12 };
 
 /// A command-line option. Give exactly one of the five places to store it, holding its default.
 typedef struct sample_option {
@@ -65,11 +65,11 @@ typedef struct sample {
 /// Callbacks that return false or fail have said why, with sample_fail or through the world's log.
 /// All but `setup` and `populate` are optional.
 typedef struct sample_desc {
-    const char *name;                          ///< "boids", for the program weft-boids.
-    const char *summary;                       ///< One line for --help.
-    uint32_t count;                            ///< The default of --count.
-    uint32_t max_count;                        ///< Zero: WEFT_MAX_ENTITIES.
-    uint32_t frames;                           ///< The default length of a headless run. Zero: 600.
+    const char *name;    ///< "boids", for the program weft-boids.
+    const char *summary; ///< One line for --help.
+    uint32_t count;      ///< The default of --count.
+    uint32_t max_count;  ///< Zero: WEFT_MAX_ENTITIES.
+    uint32_t frames;     ///< The default length of a headless run. Zero: SAMPLE_FRAMES.
     sample_option options[SAMPLE_MAX_OPTIONS]; ///< Its own, up to the first with no name.
     sample_key keys[SAMPLE_MAX_KEYS];
     void *user;

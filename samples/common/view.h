@@ -45,8 +45,8 @@ bool view_add_system(view *v, const view_system_desc *desc);
 
 // Solid scenes.
 
-/// Each fits a cube of edge 1 around its position, and points along +z.
-typedef enum view_mesh { VIEW_CUBE, VIEW_FISH, VIEW_SPHERE, VIEW_MESHES } view_mesh;
+/// Each fits a cube of edge 1 around its position, and points along +z. A shark is a finer fish.
+typedef enum view_mesh { VIEW_CUBE, VIEW_FISH, VIEW_SHARK, VIEW_SPHERE, VIEW_MESHES } view_mesh;
 
 typedef struct view_solid {
     float position[3];

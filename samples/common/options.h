@@ -1,0 +1,35 @@
+// The command line that all samples share.
+#ifndef SAMPLES_COMMON_OPTIONS_H
+#define SAMPLES_COMMON_OPTIONS_H
+
+#include "sample.h"
+
+enum { OPTIONS_MAX_THREADS = 256 };
+
+/// Marks a number that was not given.
+#define OPTIONS_UNSET UINT64_MAX
+
+typedef struct options {
+    uint64_t frames, count, threads, seed;
+    weft_isa isa;
+    bool help, headless, json;
+    const char *dump, *png;
+    uint64_t width, height;
+    const char *save, *load, *record, *replay;
+    bool stats, schedule, console;
+    const char *trace, *dot, *script;
+} options;
+
+/// Fills `out` and the sample's own options. On a bad option it returns false, with one line in
+/// `error`. A value may follow its option, or be joined to it by an equals sign.
+bool options_parse(const sample_desc *desc, int argc, char **argv, options *out, char *error,
+                   size_t error_size);
+
+void options_print_help(const sample_desc *desc, FILE *out);
+
+enum { OPTIONS_KEYS = SAMPLE_MAX_KEYS + 12 };
+
+/// The sample's keys and then the viewer's, ended by one with no text.
+void options_list_keys(const sample_desc *desc, sample_key keys[OPTIONS_KEYS]);
+
+#endif

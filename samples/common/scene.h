@@ -1,0 +1,73 @@
+// What a view has gathered for one picture: plain arrays, which the renderer uploads as they are.
+#ifndef SAMPLES_COMMON_SCENE_H
+#define SAMPLES_COMMON_SCENE_H
+
+#include "view.h"
+
+/// An array that grows, and keeps its memory from picture to picture.
+typedef struct list {
+    void *data;
+    size_t count, capacity;
+} list;
+
+/// Appends `count` uninitialised items of `size` bytes. NULL if memory ran out.
+void *list_grow(list *items, size_t count, size_t size);
+
+/// The fragment shader knows these by number.
+typedef enum shape_kind { SHAPE_BOX, SHAPE_RING, SHAPE_ARROW, SHAPE_SECTOR } shape_kind;
+
+typedef struct shape {
+    float centre[2];
+    float axis[2]; ///< Where the shape's own x points. Of unit length.
+    float half[2]; ///< Half its extent along its own axes.
+    float detail;  ///< A box's corner radius, a ring's thickness or a sector's half angle.
+    float kind;
+    view_colour colour;
+} shape;
+
+/// A line with round ends.
+shape shape_line(float x0, float y0, float x1, float y1, float thickness, view_colour colour);
+
+enum { SCENE_TEXT = 96, SCENE_SYSTEMS = 32 };
+
+typedef struct scene_text {
+    float x, y;
+    view_colour colour;
+    char text[SCENE_TEXT];
+} scene_text;
+
+typedef struct scene_cells {
+    float x, y, edge;
+    uint32_t columns, rows;
+    list colours;
+} scene_cells;
+
+typedef struct scene_system {
+    view_system_desc desc;
+    weft_query query;
+} scene_system;
+
+struct view {
+    weft_world *world;
+    scene_system systems[SCENE_SYSTEMS];
+    uint32_t system_count;
+
+    view_camera camera;
+    float time; ///< The world's, wrapped to stay precise. It beats the tails of fish.
+    list solids[VIEW_MESHES];
+    list shapes;
+    scene_cells cells;
+    list labels, captions; ///< Of scene_text.
+    bool out_of_memory;
+};
+
+/// A view of `world` with no systems yet.
+void view_init(view *v, weft_world *world);
+
+/// Frees the arrays. What the view added to the world goes with the world.
+void view_release(view *v);
+
+/// Empties the scene and runs the view's systems over the world as it stands.
+bool view_gather(view *v);
+
+#endif
