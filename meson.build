@@ -16,7 +16,12 @@ cc = meson.get_compiler('c')
 
 # Fused multiply-add rounds differently, so every program that links Weft gets this flag too.
 public_args = ['-ffp-contract=off']
-project_args = public_args + ['-D_GNU_SOURCE', '-fno-math-errno', '-Wno-missing-field-initializers']
+project_args = public_args + [
+  '-D_GNU_SOURCE',
+  '-fno-math-errno',
+  '-fno-semantic-interposition', # Public functions may be inlined into each other.
+  '-Wno-missing-field-initializers',
+]
 add_project_arguments(project_args, '-Wshadow', '-Wvla', '-Wstrict-prototypes', language: 'c')
 add_project_arguments(project_args, language: 'cpp')
 
@@ -29,6 +34,14 @@ avx2_args = ['-DWEFT_KERNEL_AVX2'] + (host_machine.cpu_family() == 'x86_64' ? ['
 
 public_include = include_directories('include')
 root_include = include_directories('.')
+
+# For every library. A parent project's C standard would otherwise replace this one's.
+library_build = {
+  'gnu_symbol_visibility': 'hidden',
+  'pic': true,
+  'override_options': ['c_std=c11'],
+}
+
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m', required: false)
 
@@ -41,6 +54,7 @@ mimalloc_dep = cc.find_library(
 
 subdir('jobs')
 subdir('src')
+subdir('packaging')
 
 if not meson.is_subproject()
   # Each sample adds a dependency on its simulation here, for the tests and benchmarks to link.

@@ -19,12 +19,10 @@ weft_jobs_sources = files(
   'wait.c',
 )
 
-weft_jobs_build = {
+weft_jobs_build = library_build + {
   'include_directories': public_include,
   'c_args': mimalloc_dep.found() ? ['-DWJ_MIMALLOC'] : [],
   'dependencies': [threads_dep, math_dep, mimalloc_dep],
-  'gnu_symbol_visibility': 'hidden',
-  'pic': true,
 }
 weft_jobs_static = static_library(
   'weft-jobs',

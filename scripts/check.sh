@@ -40,6 +40,8 @@ stage_tidy() {
     sed -n 's|^ *"file": "\.\./\(.*\)",$|\1|p' "$build/compile_commands.json" | sort -u |
         xargs -n 4 -P "$(nproc)" clang-tidy --quiet -p "$build" 2>&1 |
         sed '/^[0-9]* warnings\{0,1\} generated\.$/d'
+    # These belong to projects of their own.
+    clang-tidy --quiet tests/package/*.c tests/package/*.cpp -- -Iinclude -D_GNU_SOURCE
 }
 
 # Everything with clang and assertions, warnings as errors, under ASan and UBSan.

@@ -20,11 +20,7 @@ weft_private_dep = declare_dependency(
   compile_args: '-DXXH_INLINE_ALL',
 )
 
-weft_build = {
-  'dependencies': [weft_private_dep, threads_dep, math_dep],
-  'gnu_symbol_visibility': 'hidden',
-  'pic': true,
-}
+weft_build = library_build + {'dependencies': [weft_private_dep, threads_dep, math_dep]}
 weft_avx2 = []
 if weft_kernels.length() > 0
   weft_avx2 = static_library('weft-avx2', weft_kernels, c_args: avx2_args, kwargs: weft_build)
@@ -42,5 +38,5 @@ weft_dep = declare_dependency(
   link_with: weft_static,
   include_directories: public_include,
   compile_args: public_args,
-  dependencies: [get_variable('weft_jobs_dep', []), threads_dep, math_dep],
+  dependencies: [weft_jobs_dep, threads_dep, math_dep],
 )

@@ -107,4 +107,19 @@ if not meson.is_cross_build()
       kwargs: test_defaults,
     )
   endforeach
+
+  sanitize = get_option('b_sanitize')
+  test(
+    'examples',
+    find_program('build/examples.sh'),
+    args: [
+      meson.project_source_root(),
+      meson.project_build_root(),
+      cc.cmd_array(),
+      sanitize == 'none' ? [] : '-fsanitize=' + sanitize,
+    ],
+    depends: [weft_shared, weft_jobs_shared],
+    suite: 'build',
+    kwargs: test_defaults,
+  )
 endif
