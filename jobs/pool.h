@@ -196,12 +196,6 @@ uint64_t wj_run(wj_worker *worker, wj_record *record, uint64_t state, bool hand_
 /// Sends a job that has just become ready on its way.
 void wj_dispatch(wj_worker *worker, wj_record *record, uint64_t state);
 
-static inline bool wj_may_run(const wj_worker *worker, uint64_t state) {
-    weft_job_place place = wj_state_place(state);
-    return place == WEFT_JOB_FRAME || (state & WJ_STATE_EMPTY) ||
-           (place == WEFT_JOB_MAIN ? worker->index == 0 : place == worker->crew->place);
-}
-
 // submit.c
 
 /// Gathers any number of prerequisites into the few that a record holds. Starts zeroed.

@@ -28,6 +28,7 @@ typedef struct walk {
     uint64_t stamp;
     uint64_t obstacle; // The first thing found that only another thread can get on with.
     bool ran, cycle;
+    bool last_resort; // A background job is fair game, as no thread of its own can start it.
     step *path;
     size_t length, capacity;
 } walk;
@@ -38,9 +39,24 @@ static void set_stuck(wj_worker *worker, uint64_t id) {
     atomic_store_explicit(&worker->stuck_on, id, memory_order_release);
 }
 
-static inline bool try_run(wj_worker *worker, wj_record *record, uint64_t id) {
+static bool may_run(const wj_worker *worker, uint64_t state, bool last_resort) {
+    weft_job_place place = wj_state_place(state);
+    if (place == WEFT_JOB_FRAME || (state & WJ_STATE_EMPTY)) return true;
+    return place == WEFT_JOB_MAIN ? worker->index == 0
+                                  : last_resort || place == worker->crew->place;
+}
+
+// They may all be waiting for the main thread, while it waits for a background job in turn.
+static bool all_background_threads_stuck(const weft_pool *pool) {
+    const wj_crew *crew = &pool->background;
+    for (uint32_t i = 0, used = atomic_load(&crew->used); i < used; i++)
+        if (!atomic_load(&pool->workers[crew->first + i].stuck_on)) return false;
+    return true;
+}
+
+static inline bool try_run(wj_worker *worker, wj_record *record, uint64_t id, bool last_resort) {
     uint64_t state = atomic_load(&record->state);
-    if (!wj_state_ready(state, id) || !wj_may_run(worker, state) ||
+    if (!wj_state_ready(state, id) || !may_run(worker, state, last_resort) ||
         !wj_record_claim(record, state, worker->index))
         return false;
     if (wj_deque_newest(&worker->deque) == id) wj_deque_pop(&worker->deque);
@@ -51,8 +67,9 @@ static inline bool try_run(wj_worker *worker, wj_record *record, uint64_t id) {
 static void run_needed(walk *w, uint64_t id) {
     wj_worker *worker = w->worker;
     set_stuck(worker, 0);
-    w->ran |= id & WJ_ID_LOOP ? wj_loop_help(worker, id)
-                              : try_run(worker, wj_record_at(&worker->pool->table, id), id);
+    w->ran |= id & WJ_ID_LOOP
+                  ? wj_loop_help(worker, id)
+                  : try_run(worker, wj_record_at(&worker->pool->table, id), id, w->last_resort);
     set_stuck(worker, w->awaited);
 }
 
@@ -88,7 +105,7 @@ static uint64_t next_for_job(walk *w, step *at) {
     if (wj_record_done(record, at->id)) return 0;
     if (state & WJ_STATE_PENDING) {
         if (at->next < WJ_FAN_IN) needed = atomic_load(&record->after[at->next++]);
-    } else if (!(state & WJ_STATE_CLAIMED) && wj_may_run(w->worker, state)) {
+    } else if (!(state & WJ_STATE_CLAIMED) && may_run(w->worker, state, w->last_resort)) {
         run_needed(w, at->id);
     } else {
         if (!w->obstacle) w->obstacle = at->id;
@@ -191,6 +208,7 @@ static bool help_until_done(wj_worker *worker, uint64_t id) {
     while (!wj_done(worker->pool, id)) {
         if (is_loop && spin.polls < QUIET_POLLS && wj_spin_on(worker, &spin)) continue;
         walk w = {.worker = worker, .awaited = id};
+        w.last_resort = !patient && all_background_threads_stuck(worker->pool);
         walk_needs(&w);
         // A loop cannot be given up. Some wait for a job is in the same cycle, and will see it.
         if (w.cycle && !is_loop) return false;
@@ -221,7 +239,7 @@ bool wj_wait_nested(wj_worker *worker, uint64_t id) {
 static void wait_as_guest(weft_pool *pool, wj_record *record, uint64_t id) {
     wj_worker *worker = wj_guest_enter(pool, id);
     if (!worker) return;
-    if (!try_run(worker, record, id)) wj_work_until(worker, id);
+    if (!try_run(worker, record, id, false)) wj_work_until(worker, id);
     wj_guest_leave(worker);
 }
 
@@ -235,7 +253,7 @@ weft_status weft_job_wait(weft_pool *pool, weft_job job) {
     wj_worker *worker = wj_self(pool);
     if (!worker)
         wait_as_guest(pool, record, job.id);
-    else if (try_run(worker, record, job.id))
+    else if (try_run(worker, record, job.id, false))
         return WEFT_OK;
     else if (!worker->depth)
         wj_work_until(worker, job.id);

@@ -11,6 +11,17 @@ support_sources = files(
 # One Criterion program per folder.
 unit_tests = {
   'jobs': files(
+    'jobs/base.c',
+    'jobs/buffers.c',
+    'jobs/cpus.c',
+    'jobs/fixture.c',
+    'jobs/fpenv.c',
+    'jobs/loop.c',
+    'jobs/misuse.c',
+    'jobs/places.c',
+    'jobs/pool.c',
+    'jobs/submit.c',
+    'jobs/wait.c',
   ),
   'base': files(
   ),
@@ -44,6 +55,7 @@ endif
 # Plain programs, since Criterion cannot start under ThreadSanitizer. With no arguments each runs a
 # short seeded form; `./dev stress` passes `--seconds N --seed N`.
 stress_tests = {
+  'jobs': files('stress/jobs.c'),
 }
 
 # Plain programs that compare results with fixed bits. They also run on AArch64, under emulation.
@@ -92,6 +104,8 @@ foreach suite, programs : {'stress': stress_tests, 'golden': golden_tests}
     test(name, program, suite: suite, kwargs: test_defaults)
   endforeach
 endforeach
+
+subdir('stress')
 
 if not meson.is_cross_build()
   compilers = {'c11': cc.cmd_array() + ['-x', 'c', '-std=c11', '-Wpedantic']}
