@@ -1,6 +1,9 @@
 # The weft library.
 
 weft_sources = files(
+  'modules/grid.c',
+  'modules/grid_build.c',
+  'modules/grid_query.c',
   'modules/isa.c',
   'modules/math.c',
   'modules/random.c',

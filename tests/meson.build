@@ -40,6 +40,7 @@ unit_tests = {
   'profile': files(
   ),
   'modules': files(
+    'modules/grid.c',
     'modules/isa.c',
     'modules/math.c',
     'modules/random.c',

@@ -1,0 +1,314 @@
+// Sorts a grid's points into cells, in three parallel passes with no atomics and no locks.
+//
+// 1. Each block tallies its own points by cell.
+// 2. Each shard merges the tallies of its cells, in block order.
+// 3. Each shard publishes its cells, and each block moves its points to theirs.
+//
+// The only serial work is a sum over the shards, before the third.
+#include "grid_internal.h"
+
+#include <weft/jobs.h>
+
+enum {
+    /// Smaller blocks feed more cores, but meet the same cells again and leave more to merge.
+    SMALL_BLOCK_POINTS = 4096,
+    MANY_BLOCKS = 64,
+    SHARD_POINTS = 2048,
+    /// Keys are made this many at a time, so that a mispredicted probe stalls no division.
+    KEY_RUN = 128,
+    NO_TALLY = UINT16_MAX,
+};
+
+static uint32_t divide_up(uint32_t count, uint32_t by) {
+    return (count + by - 1) / by;
+}
+
+/// The exponent of the least power of two that is at least `count`.
+static uint32_t bits_for(uint32_t count) {
+    return count <= 1 ? 0 : 32 - (uint32_t)__builtin_clz(count - 1);
+}
+
+uint32_t wf_grid_block_count(uint32_t count) {
+    // A power of two divides evenly among the usual numbers of cores.
+    uint32_t small = 1U << bits_for(divide_up(count, SMALL_BLOCK_POINTS));
+    if (small <= MANY_BLOCKS) return small;
+    return divide_up(count, WF_GRID_BLOCK_POINTS * MANY_BLOCKS) * MANY_BLOCKS;
+}
+
+uint32_t wf_grid_shard_count(uint32_t count) {
+    uint32_t shards = 1U << bits_for(divide_up(count, SHARD_POINTS));
+    return shards < WF_GRID_SHARDS ? shards : WF_GRID_SHARDS;
+}
+
+/// One block's parts of the arrays.
+typedef struct block {
+    uint32_t first, count;
+    wf_grid_tally *tallies;
+    uint16_t *by_shard, *segments;
+    wf_grid_link *links;
+} block;
+
+static block block_at(const weft_grid *grid, uint32_t index) {
+    uint32_t first = index * grid->block_points;
+    if (first > grid->count) first = grid->count;
+    uint32_t left = grid->count - first;
+    return (block){.first = first,
+                   .count = left < grid->block_points ? left : grid->block_points,
+                   .tallies = grid->at.tallies + first,
+                   .by_shard = grid->at.by_shard + first,
+                   .segments = grid->at.segments + (size_t)index * (grid->shard_count + 1),
+                   .links = grid->at.links + first};
+}
+
+/// A block's hash table of its tallies.
+typedef struct tally_table {
+    wf_grid_tally *tallies;
+    uint32_t count, bits;
+    uint16_t slots[2 * WF_GRID_BLOCK_POINTS];
+} tally_table;
+
+typedef struct key_run {
+    simde__m128i keys[KEY_RUN];
+    uint32_t slots[KEY_RUN]; ///< WEFT_GRID_NONE for a point that is left out.
+} key_run;
+
+static void make_keys(const weft_grid *grid, uint32_t first, uint32_t count, uint32_t bits,
+                      key_run *restrict run) {
+    const wf_grid_staged *staged = grid->at.staged + first;
+    const uint8_t *present = grid->at.present + first;
+    for (uint32_t i = 0; i < count; i++) {
+        run->slots[i] = WEFT_GRID_NONE;
+        if (!present[i]) continue;
+        simde__m128 position = wf_grid_load3(&staged[i]);
+        simde__m128 zero_if_finite = simde_mm_mul_ps(position, simde_mm_setzero_ps());
+        if (simde_mm_movemask_ps(simde_mm_cmpunord_ps(zero_if_finite, zero_if_finite))) continue;
+        simde__m128i layer = simde_mm_and_si128(simde_mm_load_si128((const void *)&staged[i]),
+                                                simde_mm_setr_epi32(0, 0, 0, -1));
+        run->keys[i] = simde_mm_or_si128(wf_grid_locate(grid, position), layer);
+        run->slots[i] = (uint32_t)(wf_grid_hash(run->keys[i]) >> (64 - bits));
+    }
+}
+
+static void tally_run(tally_table *restrict table, const key_run *restrict run,
+                      const wf_grid_staged *staged, uint32_t count, uint32_t *tally_of) {
+    wf_grid_tally *tallies = table->tallies;
+    uint32_t next = table->count, mask = (1U << table->bits) - 1;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t slot = run->slots[i], found;
+        if (slot == WEFT_GRID_NONE) {
+            tally_of[i] = WEFT_GRID_NONE;
+            continue;
+        }
+        // Whether a cell is new cannot be predicted, so a tally is always begun, and kept if so.
+        tallies[next] = (wf_grid_tally){run->keys[i]};
+        for (;; slot = (slot + 1) & mask) {
+            found = table->slots[slot] < next ? table->slots[slot] : next;
+            if (wf_grid_same(tallies[found].key, run->keys[i])) break;
+        }
+        table->slots[slot] = (uint16_t)found;
+        next += found == next;
+        wf_grid_tally *tally = &tallies[found];
+        simde__m128 one_more =
+            simde_mm_or_ps(wf_grid_load3(&staged[i]), simde_mm_setr_ps(0, 0, 0, 1));
+        tally->position_sum = simde_mm_add_ps(tally->position_sum, one_more);
+        tally->value_sums = simde_mm_add_ps(tally->value_sums, simde_mm_load_ps(staged[i].values));
+        tally_of[i] = found;
+    }
+    table->count = next;
+}
+
+/// A stable counting sort. `shard_of` is scratch memory.
+static void sort_by_shard(const weft_grid *grid, block b, uint32_t tally_count,
+                          uint16_t *shard_of) {
+    uint16_t cursors[WF_GRID_SHARDS];
+    memset(cursors, 0, grid->shard_count * sizeof *cursors);
+    for (uint32_t t = 0; t < tally_count; t++) {
+        shard_of[t] = (uint16_t)wf_grid_shard_of(grid, b.tallies[t].key);
+        cursors[shard_of[t]]++;
+    }
+    uint16_t start = 0;
+    for (uint32_t s = 0; s < grid->shard_count; s++) {
+        b.segments[s] = start;
+        start += cursors[s];
+        cursors[s] = b.segments[s];
+    }
+    b.segments[grid->shard_count] = start;
+    for (uint32_t t = 0; t < tally_count; t++) b.by_shard[cursors[shard_of[t]]++] = (uint16_t)t;
+}
+
+/// Leaves each point's tally in `cell_of`.
+static void tally_block(const weft_grid *grid, uint32_t index) {
+    block b = block_at(grid, index);
+    tally_table table;
+    table.tallies = b.tallies;
+    table.count = 0;
+    table.bits = bits_for(b.count) + 1;
+    memset(table.slots, (uint8_t)NO_TALLY, sizeof *table.slots << table.bits);
+    for (uint32_t done = 0; done < b.count; done += KEY_RUN) {
+        uint32_t first = b.first + done,
+                 count = b.count - done < KEY_RUN ? b.count - done : KEY_RUN;
+        key_run run;
+        make_keys(grid, first, count, table.bits, &run);
+        tally_run(&table, &run, grid->at.staged + first, count, grid->at.cell_of + first);
+    }
+    memset(grid->at.present + b.first, 0, b.count);
+    sort_by_shard(grid, b, table.count, table.slots);
+}
+
+static wf_grid_link merge_tally(const weft_grid *grid, wf_grid_shard *shard,
+                                const wf_grid_tally *tally) {
+    weft_grid_cell *cells = grid->at.merged + shard->base;
+    uint32_t *slot = wf_grid_probe(grid, shard, cells, tally->key);
+    if (*slot == WEFT_GRID_NONE) {
+        *slot = shard->cell_count++;
+        cells[*slot] = (weft_grid_cell){0};
+        memcpy(&cells[*slot], &tally->key, sizeof tally->key);
+    }
+    weft_grid_cell *cell = &cells[*slot];
+    wf_grid_link link = {*slot, cell->count};
+    float position[4], values[WEFT_GRID_VALUES];
+    simde_mm_storeu_ps(position, tally->position_sum);
+    simde_mm_storeu_ps(values, tally->value_sums);
+    for (int axis = 0; axis < 3; axis++) cell->position_sum[axis] += position[axis];
+    for (int v = 0; v < WEFT_GRID_VALUES; v++) cell->value_sums[v] += values[v];
+    cell->count += (uint32_t)position[3];
+    return link;
+}
+
+static void widen(int32_t low[3], int32_t high[3], const int32_t from[3], const int32_t to[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = from[axis] < low[axis] ? from[axis] : low[axis];
+        high[axis] = to[axis] > high[axis] ? to[axis] : high[axis];
+    }
+}
+
+static void merge_shard(const weft_grid *grid, uint32_t index) {
+    wf_grid_shard shard = {.low = {INT32_MAX, INT32_MAX, INT32_MAX},
+                           .high = {INT32_MIN, INT32_MIN, INT32_MIN}};
+    uint32_t tally_count = 0;
+    for (uint32_t i = 0; i < grid->block_count; i++) {
+        const uint16_t *segment = block_at(grid, i).segments + index;
+        shard.base += segment[0];
+        tally_count += segment[1] - segment[0];
+    }
+    shard.slot_bits = bits_for(tally_count) + 1;
+    if (tally_count > 0)
+        memset(grid->at.slots + (size_t)shard.base * WF_GRID_SLOTS_PER_TALLY,
+               (uint8_t)WEFT_GRID_NONE, sizeof *grid->at.slots << shard.slot_bits);
+    for (uint32_t i = 0; i < grid->block_count; i++) {
+        // The tallies lie scattered in other cores' caches, so ask for them a block ahead.
+        block b = block_at(grid, i), ahead = block_at(grid, i + 1 < grid->block_count ? i + 1 : i);
+        for (uint32_t at = ahead.segments[index]; at < ahead.segments[index + 1]; at++)
+            __builtin_prefetch(&ahead.tallies[ahead.by_shard[at]]);
+        for (uint32_t at = b.segments[index], end = b.segments[index + 1]; at < end; at++)
+            b.links[at] = merge_tally(grid, &shard, &b.tallies[b.by_shard[at]]);
+    }
+    for (uint32_t c = shard.base; c < shard.base + shard.cell_count; c++) {
+        const weft_grid_cell *cell = &grid->at.merged[c];
+        if (!grid->desc.sums_only) grid->at.starts[c] = shard.point_count;
+        shard.point_count += cell->count;
+        widen(shard.low, shard.high, cell->coordinates, cell->coordinates);
+    }
+    grid->at.shards[index] = shard;
+}
+
+static void place_shards(weft_grid *grid) {
+    weft_grid_info info = {.cells = grid->at.cells,
+                           .points = grid->desc.sums_only ? NULL : grid->at.points,
+                           .cell_of = grid->at.cell_of};
+    memcpy(grid->low, grid->at.shards[0].low, sizeof grid->low);
+    memcpy(grid->high, grid->at.shards[0].high, sizeof grid->high);
+    for (uint32_t s = 0; s < grid->shard_count; s++) {
+        wf_grid_shard *shard = &grid->at.shards[s];
+        shard->first_cell = info.cell_count;
+        shard->first_point = info.point_count;
+        info.cell_count += shard->cell_count;
+        info.point_count += shard->point_count;
+        widen(grid->low, grid->high, shard->low, shard->high);
+    }
+    grid->info = info;
+}
+
+static void publish_shard(const weft_grid *grid, const wf_grid_shard *shard) {
+    weft_grid_cell *cells = grid->at.cells + shard->first_cell;
+    memcpy(cells, grid->at.merged + shard->base, shard->cell_count * sizeof *cells);
+    if (grid->desc.sums_only) return;
+    for (uint32_t c = 0; c < shard->cell_count; c++)
+        cells[c].points = grid->at.points + shard->first_point + grid->at.starts[shard->base + c];
+}
+
+static void move_points(const weft_grid *grid, block b) {
+    uint32_t cursors[WF_GRID_BLOCK_POINTS];
+    for (uint32_t s = 0; s < grid->shard_count; s++) {
+        const wf_grid_shard *shard = &grid->at.shards[s];
+        for (uint32_t at = b.segments[s]; at < b.segments[s + 1]; at++)
+            cursors[b.by_shard[at]] = shard->first_point +
+                                      grid->at.starts[shard->base + b.links[at].cell] +
+                                      b.links[at].offset;
+    }
+    for (uint32_t number = b.first; number < b.first + b.count; number++) {
+        uint32_t tally = grid->at.cell_of[number];
+        if (tally == WEFT_GRID_NONE) continue;
+        weft_grid_point *point = &grid->at.points[cursors[tally]++];
+        memcpy(point, &grid->at.staged[number], sizeof(wf_grid_staged));
+        point->number = number;
+        point->entity = grid->at.entities[number];
+    }
+}
+
+/// Turns the tallies in `cell_of` into cells.
+static void number_cells(const weft_grid *grid, block b) {
+    // Shifted up by one, so that WEFT_GRID_NONE wraps round to the first entry.
+    uint32_t cells[1 + WF_GRID_BLOCK_POINTS];
+    cells[0] = WEFT_GRID_NONE;
+    for (uint32_t s = 0; s < grid->shard_count; s++)
+        for (uint32_t at = b.segments[s]; at < b.segments[s + 1]; at++)
+            cells[b.by_shard[at] + 1] = grid->at.shards[s].first_cell + b.links[at].cell;
+    uint32_t *cell_of = grid->at.cell_of + b.first;
+    for (uint32_t i = 0; i < b.count; i++) cell_of[i] = cells[cell_of[i] + 1];
+}
+
+/// Each block takes a share of the shards too, which saves a pass.
+static void finish_block(const weft_grid *grid, uint32_t index) {
+    for (uint32_t s = index; s < grid->shard_count; s += grid->block_count)
+        publish_shard(grid, &grid->at.shards[s]);
+    block b = block_at(grid, index);
+    if (!grid->desc.sums_only) move_points(grid, b);
+    number_cells(grid, b);
+}
+
+typedef struct pass {
+    const weft_grid *grid;
+    void (*run)(const weft_grid *grid, uint32_t index);
+} pass;
+
+static void run_range(uint32_t begin, uint32_t end, void *user) {
+    const pass *p = user;
+    for (uint32_t index = begin; index < end; index++) p->run(p->grid, index);
+}
+
+static void run_pass(weft_pool *pool, uint32_t count, pass p) {
+    if (pool) {
+        weft_parallel_for(pool, count, 1, run_range, &p);
+    } else {
+        run_range(0, count, &p);
+    }
+}
+
+weft_status weft_grid_build(weft_grid *grid, weft_pool *pool) {
+    if (!grid) return wf_module_fail(NULL, WEFT_ERROR_ARGUMENT, "weft_grid_build got no grid");
+    if (!grid->filling)
+        return wf_module_fail(&grid->desc.logger, WEFT_ERROR_STATE,
+                              "weft_grid_build got a grid that is closed: call weft_grid_begin "
+                              "first");
+    grid->filling = false;
+    if (grid->count == 0) return WEFT_OK;
+    grid->block_count = wf_grid_block_count(grid->count);
+    grid->block_points = divide_up(grid->count, grid->block_count);
+    grid->shard_count = wf_grid_shard_count(grid->count);
+    run_pass(pool, grid->block_count, (pass){grid, tally_block});
+    run_pass(pool, grid->shard_count, (pass){grid, merge_shard});
+    place_shards(grid);
+    run_pass(pool, grid->block_count, (pass){grid, finish_block});
+    return WEFT_OK;
+}

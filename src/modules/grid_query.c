@@ -1,0 +1,187 @@
+// Reads a built grid: its arrays, one cell, or the points within a radius.
+#include "grid_internal.h"
+
+#include <math.h>
+
+/// Hits are gathered this many at a time, so that testing a point takes no branch.
+enum { HIT_RUN = 32 };
+
+/// Widens the range of cells by more than rounding can move a distance. In radii, or in lengths of
+/// a wrapping axis.
+static const float slack = 1e-6f;
+/// Distances below this may square to zero, which is within every radius.
+static const float least_distance = 1e-18f;
+
+weft_grid_info weft_grid_inspect(const weft_grid *grid) {
+    return grid ? grid->info : (weft_grid_info){0};
+}
+
+static const weft_grid_cell *find_key(const weft_grid *grid, simde__m128i key) {
+    const wf_grid_shard *shard = &grid->at.shards[wf_grid_shard_of(grid, key)];
+    if (shard->cell_count == 0) return NULL;
+    const weft_grid_cell *cells = grid->at.cells + shard->first_cell;
+    uint32_t found = *wf_grid_probe(grid, shard, cells, key);
+    return found == WEFT_GRID_NONE ? NULL : &cells[found];
+}
+
+/// Wraps a position into `out`. False if it is not finite.
+static bool enter(const weft_grid *grid, const float position[3], float out[4]) {
+    memcpy(out, position, 3 * sizeof *out);
+    out[3] = 0;
+    if (grid->wraps) wf_grid_wrap(grid, out);
+    return isfinite(out[0]) && isfinite(out[1]) && isfinite(out[2]);
+}
+
+static bool readable(const weft_grid *grid, const void *argument, const char *call) {
+    if (!grid || !argument) {
+        wf_module_fail(grid ? &grid->desc.logger : NULL, WEFT_ERROR_ARGUMENT,
+                       "%s got a null pointer", call);
+        return false;
+    }
+    if (grid->filling)
+        wf_module_fail(&grid->desc.logger, WEFT_ERROR_STATE,
+                       "%s got a grid that is still being filled: call weft_grid_build first",
+                       call);
+    return grid->info.cell_count > 0;
+}
+
+const weft_grid_cell *weft_grid_find(const weft_grid *grid, const float position[3],
+                                     uint32_t layer) {
+    float at[4];
+    if (!readable(grid, position, "weft_grid_find") || !enter(grid, position, at)) return NULL;
+    return find_key(grid, simde_mm_or_si128(wf_grid_locate(grid, simde_mm_loadu_ps(at)),
+                                            simde_mm_setr_epi32(0, 0, 0, (int32_t)layer)));
+}
+
+/// The cells to look at on one axis: `count` from `first`, going on at zero after `last`.
+typedef struct span {
+    int32_t first, last;
+    int64_t count;
+} span;
+
+static void find_spans(const weft_grid *grid, const float centre[4], float radius, span spans[3]) {
+    float from[4] = {0}, to[4] = {0}, reach[3], top[4];
+    for (int axis = 0; axis < 3; axis++) {
+        float wrap = grid->desc.wrap[axis];
+        reach[axis] = radius + radius * slack + wrap * slack + least_distance;
+        // On an axis that wraps, `from` goes below zero and `to` is folded back, so that neither
+        // meets the clamp at the top.
+        from[axis] = centre[axis] - reach[axis];
+        to[axis] = centre[axis] + reach[axis];
+        if (wrap > 0 && to[axis] >= wrap) to[axis] -= wrap;
+    }
+    int32_t low[4], high[4];
+    simde_mm_storeu_si128((void *)low, wf_grid_locate(grid, simde_mm_loadu_ps(from)));
+    simde_mm_storeu_si128((void *)high, wf_grid_locate(grid, simde_mm_loadu_ps(to)));
+    simde_mm_storeu_ps(top, grid->top);
+    for (int axis = 0; axis < 3; axis++) {
+        float wrap = grid->desc.wrap[axis];
+        int64_t first = low[axis], last = high[axis], cells = (int64_t)top[axis] + 1;
+        if (wrap == 0) {
+            if (first < grid->low[axis]) first = grid->low[axis];
+            if (last > grid->high[axis]) last = grid->high[axis];
+            spans[axis] = (span){(int32_t)first, INT32_MAX, last < first ? 0 : last - first + 1};
+            continue;
+        }
+        if (centre[axis] + reach[axis] >= wrap) last += cells;
+        bool all = last - first + 1 >= cells;
+        if (first < 0) first += cells, last += cells;
+        spans[axis] =
+            (span){all ? 0 : (int32_t)first, (int32_t)cells - 1, all ? cells : last - first + 1};
+    }
+}
+
+static int32_t after(span along, int32_t at) {
+    return at == along.last ? 0 : at + 1;
+}
+
+typedef struct search {
+    const weft_grid_query_desc *desc;
+    simde__m128 centre, wrap, half_wrap;
+    float radius_squared;
+    uint32_t visited, waiting;
+    bool ended;
+    weft_grid_hit hits[HIT_RUN];
+} search;
+
+static void visit_waiting(search *s) {
+    for (uint32_t i = 0; i < s->waiting && !s->ended; i++) {
+        s->visited++;
+        s->ended = s->desc->visit && !s->desc->visit(&s->hits[i], s->desc->user);
+    }
+    s->waiting = 0;
+}
+
+static void search_cell(search *s, const weft_grid_cell *cell) {
+    uint32_t waiting = s->waiting;
+    for (const weft_grid_point *p = cell->points, *end = p + cell->count; p < end; p++) {
+        // An axis with no bounds has a wrap of zero, so adding it changes nothing.
+        simde__m128 offset = simde_mm_sub_ps(wf_grid_load3(p), s->centre);
+        simde__m128 over = simde_mm_cmpgt_ps(offset, s->half_wrap);
+        simde__m128 under =
+            simde_mm_cmpgt_ps(simde_mm_sub_ps(simde_mm_setzero_ps(), offset), s->half_wrap);
+        offset = simde_mm_sub_ps(offset, simde_mm_and_ps(over, s->wrap));
+        offset = simde_mm_add_ps(offset, simde_mm_and_ps(under, s->wrap));
+        float d[4];
+        simde_mm_storeu_ps(d, offset);
+        float distance_squared = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
+        s->hits[waiting] = (weft_grid_hit){p, {d[0], d[1], d[2]}, distance_squared};
+        waiting += distance_squared <= s->radius_squared;
+        if (waiting < HIT_RUN) continue;
+        s->waiting = waiting;
+        waiting = 0;
+        visit_waiting(s);
+        if (s->ended) break;
+    }
+    s->waiting = waiting;
+}
+
+static void search_spans(const weft_grid *grid, search *s, const span spans[3]) {
+    int32_t z = spans[2].first;
+    for (int64_t k = 0; k < spans[2].count; k++, z = after(spans[2], z)) {
+        int32_t y = spans[1].first;
+        for (int64_t j = 0; j < spans[1].count; j++, y = after(spans[1], y)) {
+            int32_t x = spans[0].first;
+            for (int64_t i = 0; i < spans[0].count; i++, x = after(spans[0], x)) {
+                const weft_grid_cell *cell =
+                    find_key(grid, simde_mm_setr_epi32(x, y, z, (int32_t)s->desc->layer));
+                if (cell) search_cell(s, cell);
+                if (s->ended) return;
+            }
+        }
+    }
+}
+
+uint32_t weft_grid_query(const weft_grid *grid, const weft_grid_query_desc *desc) {
+    if (grid && grid->desc.sums_only) {
+        wf_module_fail(&grid->desc.logger, WEFT_ERROR_STATE,
+                       "weft_grid_query got a grid that keeps no points: create it without "
+                       "sums_only");
+        return 0;
+    }
+    float centre[4];
+    if (!readable(grid, desc, "weft_grid_query") || !(desc->radius >= 0) ||
+        !enter(grid, desc->centre, centre))
+        return 0;
+    span spans[3];
+    find_spans(grid, centre, desc->radius, spans);
+    double volume = (double)spans[0].count * (double)spans[1].count * (double)spans[2].count;
+    if (volume == 0) return 0;
+
+    search s;
+    s.desc = desc;
+    s.centre = simde_mm_loadu_ps(centre);
+    s.wrap = simde_mm_setr_ps(grid->desc.wrap[0], grid->desc.wrap[1], grid->desc.wrap[2], 0);
+    s.half_wrap = simde_mm_mul_ps(s.wrap, simde_mm_set1_ps(0.5f));
+    s.radius_squared = desc->radius * desc->radius;
+    s.visited = s.waiting = 0;
+    s.ended = false;
+    if (volume <= grid->info.cell_count) {
+        search_spans(grid, &s, spans);
+    } else {
+        for (uint32_t c = 0; c < grid->info.cell_count && !s.ended; c++)
+            if (grid->at.cells[c].layer == desc->layer) search_cell(&s, &grid->at.cells[c]);
+    }
+    visit_waiting(&s);
+    return s.visited;
+}
