@@ -18,7 +18,7 @@ WEFT_BEGIN_C
 typedef struct weft_column_ {
     char *data;
     const uint8_t *lane_sizes; // by offset in the struct; NULL unless split
-    uint32_t read_size, write_size, split_size, lane_rows;
+    uint32_t read_size, write_size, split_size;
     bool writes;
 } weft_column_;
 
@@ -43,7 +43,8 @@ struct weft_batch {
     bool resimulating; ///< This step has run before and was rolled back: play no sounds.
     struct {
         const weft_column_ *columns;
-        uint32_t term_count, row;
+        void *run;
+        uint32_t term_count, row, lane_rows;
     } internal;
 };
 
@@ -72,9 +73,9 @@ static inline void *weft_batch_lane(weft_batch *batch, uint32_t term, size_t siz
                                  column->lane_sizes[offset] == lane_size &&
                                  (column->writes || !write),
                              1))
-            return column->data
-                       ? column->data + offset * column->lane_rows + lane_size * batch->internal.row
-                       : NULL;
+            return column->data ? column->data + offset * batch->internal.lane_rows +
+                                      lane_size * batch->internal.row
+                                : NULL;
     }
     return weft_batch_refuse_(batch, term, size, lane_size ? lane_size : 1, write);
 }

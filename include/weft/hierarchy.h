@@ -31,7 +31,8 @@ typedef struct weft_children {
 /// subtree.
 WEFT_API weft_status weft_set_parent(weft_world *world, weft_entity child, weft_entity parent);
 
-/// Stores up to `capacity` children in order, and returns how many there are.
+/// Stores up to `capacity` children in order, and returns how many there are. Any system may call
+/// this.
 WEFT_API uint32_t weft_list_children(const weft_world *world, weft_entity parent, weft_entity *out,
                                      uint32_t capacity);
 

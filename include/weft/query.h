@@ -27,7 +27,7 @@ WEFT_API uint32_t weft_query_count(weft_world *world, weft_query query);
 typedef struct weft_iter {
     weft_batch batch;   ///< Its commands wait for weft_flush.
     weft_status status; ///< The loop's first error, such as a structural change in the middle.
-    uint64_t internal[448];
+    uint64_t internal[320];
 } weft_iter;
 
 /// `for (weft_iter it = weft_query_iter(world, query); weft_iter_next(&it);) use(&it.batch);`

@@ -1,0 +1,61 @@
+// Open addressing with linear probing.
+#include "base/map.h"
+
+#include <xxhash.h>
+
+bool wf_map_room(const weft_allocator *allocator, wf_map *map) {
+    if (((size_t)map->count + 1) * 3 <= (size_t)map->capacity * 2) return true;
+    if (map->capacity > UINT32_MAX / 2) return false;
+    wf_map grown = {.capacity = map->capacity ? map->capacity * 2 : 16};
+    grown.entries = wf_alloc(allocator, grown.capacity * sizeof *grown.entries);
+    if (!grown.entries) return false;
+    for (uint32_t i = 0; i < map->capacity; i++)
+        if (map->entries[i].value) wf_map_put(&grown, map->entries[i].key, map->entries[i].value);
+    wf_map_free(allocator, map);
+    *map = grown;
+    return true;
+}
+
+void wf_map_put(wf_map *map, uint64_t key, void *value) {
+    uint32_t at = wf_map_home(map, key);
+    while (map->entries[at].value) at = (at + 1) & (map->capacity - 1);
+    map->entries[at] = (wf_map_entry){key, value};
+    map->count++;
+}
+
+void wf_map_remove(wf_map *map, uint64_t key, const void *value) {
+    uint32_t mask = map->capacity - 1;
+    uint32_t gap = wf_map_home(map, key);
+    while (map->entries[gap].key != key || map->entries[gap].value != value) gap = (gap + 1) & mask;
+    // Pull back each later entry whose probe passes over the gap, so no tombstones are needed.
+    for (uint32_t at = (gap + 1) & mask; map->entries[at].value; at = (at + 1) & mask) {
+        uint32_t home = wf_map_home(map, map->entries[at].key);
+        if (((at - home) & mask) >= ((at - gap) & mask)) {
+            map->entries[gap] = map->entries[at];
+            gap = at;
+        }
+    }
+    map->entries[gap] = (wf_map_entry){0};
+    map->count--;
+}
+
+void wf_map_free(const weft_allocator *allocator, wf_map *map) {
+    wf_free(allocator, map->entries, map->capacity * sizeof *map->entries);
+    *map = (wf_map){0};
+}
+
+uint64_t wf_hash_bytes(const void *data, size_t size, uint64_t seed) {
+    return XXH3_64bits_withSeed(data, size, seed);
+}
+
+uint64_t wf_hash_text(const char *text) {
+    return wf_hash_bytes(text, strlen(text), 0);
+}
+
+void *wf_map_find_name(const wf_map *map, const char *name) {
+    uint64_t key = wf_hash_text(name);
+    uint32_t cursor = 0;
+    for (const char **found; (found = wf_map_next(map, key, &cursor));)
+        if (strcmp(*found, name) == 0) return (void *)found;
+    return NULL;
+}

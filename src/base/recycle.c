@@ -1,0 +1,131 @@
+// Size-class bins and fixed-size slabs.
+#include "base/recycle.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    LINEAR_BINS = 16, // steps of one cache line up to 1 KiB, then eight steps to each doubling
+    HUGE_PAGE = 2 << 20,
+    LARGEST_SLAB = 32 << 20,
+};
+
+static size_t bin_size(uint32_t bin) {
+    if (bin < LINEAR_BINS) return (size_t)(bin + 1) * WF_LINE;
+    bin -= LINEAR_BINS;
+    return (size_t)(9 + bin % 8) << (7 + bin / 8);
+}
+
+static uint32_t bin_of(size_t size) {
+    size_t below = WF_MAX(size, 1) - 1;
+    if (below < (size_t)LINEAR_BINS * WF_LINE) return (uint32_t)(below / WF_LINE);
+    uint32_t top = 63 - (uint32_t)__builtin_clzll(below);
+    return LINEAR_BINS + (top - 10) * 8 + (uint32_t)(below >> (top - 3) & 7);
+}
+
+static void *pop(wf_bins *bins, uint32_t bin) {
+    void *block = bins->heads[bin];
+    WF_UNPOISON(block, bin_size(bin));
+    memcpy(&bins->heads[bin], block, sizeof block);
+    return block;
+}
+
+void *wf_bins_take(const weft_allocator *allocator, wf_bins *bins, size_t size) {
+    uint32_t bin = bin_of(size);
+    if (bin >= WF_BIN_COUNT) return NULL;
+    void *block =
+        bins->heads[bin] ? pop(bins, bin) : wf_alloc_aligned(allocator, bin_size(bin), WF_LINE);
+    if (block) WF_POISON((char *)block + size, bin_size(bin) - size);
+    return block;
+}
+
+void wf_bins_give(wf_bins *bins, void *block, size_t size) {
+    if (!block) return;
+    uint32_t bin = bin_of(size);
+    WF_UNPOISON(block, sizeof block);
+    memcpy(block, &bins->heads[bin], sizeof block);
+    bins->heads[bin] = block;
+    WF_POISON(block, bin_size(bin));
+}
+
+void wf_bins_drain(const weft_allocator *allocator, wf_bins *bins) {
+    for (uint32_t bin = 0; bin < WF_BIN_COUNT; bin++)
+        while (bins->heads[bin]) wf_free_aligned(allocator, pop(bins, bin), bin_size(bin), WF_LINE);
+}
+
+// Slabs double until they are worth a huge page, and from then on grow by half.
+static wf_slab next_slab(const wf_slabs *slabs) {
+    size_t held = slabs->total * slabs->size;
+    if (held < HUGE_PAGE / 2 && slabs->size < HUGE_PAGE)
+        return (wf_slab){.size = WF_MAX(held, slabs->size), .align = slabs->align};
+    size_t size = WF_MAX(WF_MIN(held / 2, LARGEST_SLAB), slabs->size);
+    return (wf_slab){.size = wf_round_up(size, HUGE_PAGE), .align = HUGE_PAGE};
+}
+
+static bool add_slab(const weft_allocator *allocator, wf_slabs *slabs) {
+    wf_slab slab = next_slab(slabs);
+    size_t blocks = slab.size / slabs->size;
+    if (!WF_VEC_ROOM(allocator, &slabs->slabs) ||
+        !WF_VEC_RESERVE(allocator, &slabs->free, slabs->total + blocks))
+        return false;
+    slab.data = wf_alloc_aligned(allocator, slab.size, slab.align);
+    if (!slab.data) return false;
+#ifdef MADV_HUGEPAGE
+    if (slab.align == HUGE_PAGE) (void)madvise(slab.data, slab.size, MADV_HUGEPAGE);
+#endif
+    WF_POISON(slab.data, slab.size);
+    WF_VEC_PUSH(&slabs->slabs, slab);
+    slabs->total += blocks;
+    while (blocks-- > 0) WF_VEC_PUSH(&slabs->free, slab.data + blocks * slabs->size);
+    return true;
+}
+
+void *wf_slabs_take(const weft_allocator *allocator, wf_slabs *slabs) {
+    if (slabs->free.count == 0 && !add_slab(allocator, slabs)) return NULL;
+    char *block = slabs->free.items[--slabs->free.count];
+    WF_UNPOISON(block, slabs->size);
+    return block;
+}
+
+void wf_slabs_give(wf_slabs *slabs, void *block) {
+    if (!block) return;
+    WF_POISON(block, slabs->size);
+    WF_VEC_PUSH(&slabs->free, block);
+}
+
+// Both the free list and the slabs start with an address.
+static int highest_first(const void *a, const void *b) {
+    uintptr_t x, y;
+    memcpy(&x, a, sizeof x);
+    memcpy(&y, b, sizeof y);
+    return (x < y) - (x > y);
+}
+
+void wf_slabs_drain(const weft_allocator *allocator, wf_slabs *slabs) {
+    if (slabs->free.count > 0) {
+        qsort(slabs->free.items, slabs->free.count, sizeof(char *), highest_first);
+        qsort(slabs->slabs.items, slabs->slabs.count, sizeof(wf_slab), highest_first);
+    }
+    uint32_t seen = 0, kept_blocks = 0, kept_slabs = 0;
+    for (uint32_t i = 0; i < slabs->slabs.count; i++) {
+        wf_slab slab = slabs->slabs.items[i];
+        uint32_t first = seen;
+        while (seen < slabs->free.count &&
+               (uintptr_t)slabs->free.items[seen] >= (uintptr_t)slab.data)
+            seen++;
+        if (seen - first == slab.size / slabs->size) {
+            slabs->total -= seen - first;
+            WF_UNPOISON(slab.data, slab.size);
+            wf_free_aligned(allocator, slab.data, slab.size, slab.align);
+            continue;
+        }
+        slabs->slabs.items[kept_slabs++] = slab;
+        while (first < seen) slabs->free.items[kept_blocks++] = slabs->free.items[first++];
+    }
+    slabs->slabs.count = kept_slabs;
+    slabs->free.count = kept_blocks;
+    if (kept_slabs == 0) {
+        WF_VEC_FREE(allocator, &slabs->slabs);
+        WF_VEC_FREE(allocator, &slabs->free);
+    }
+}

@@ -1,0 +1,41 @@
+// Two caches of freed memory, which are why a world in a steady state allocates nothing.
+// Neither is thread-safe.
+#ifndef WF_BASE_RECYCLE_H
+#define WF_BASE_RECYCLE_H
+
+#include "base/memory.h"
+
+enum { WF_BIN_COUNT = 320 };
+
+/// Blocks of any size, aligned to WF_LINE, kept by size class. Zeroed is empty.
+typedef struct wf_bins {
+    void *heads[WF_BIN_COUNT];
+} wf_bins;
+
+void *wf_bins_take(const weft_allocator *allocator, wf_bins *bins, size_t size);
+/// NULL is ignored.
+void wf_bins_give(wf_bins *bins, void *block, size_t size);
+/// Frees the cached blocks.
+void wf_bins_drain(const weft_allocator *allocator, wf_bins *bins);
+
+typedef struct wf_slab {
+    char *data;
+    size_t size, align;
+} wf_slab;
+
+/// Blocks of one size, cut from slabs. Blocks taken one after another lie end to end, so the
+/// columns of successive chunks read as one long array. Set `size` and `align`; zero the rest.
+typedef struct wf_slabs {
+    size_t size, align;
+    size_t total; // blocks in all slabs
+    WF_VEC(wf_slab) slabs;
+    WF_VEC(char *) free; // has room for `total`; the next to be taken is last
+} wf_slabs;
+
+void *wf_slabs_take(const weft_allocator *allocator, wf_slabs *slabs);
+/// NULL is ignored.
+void wf_slabs_give(wf_slabs *slabs, void *block);
+/// Frees the slabs that have no block in use, and all bookkeeping once none is left.
+void wf_slabs_drain(const weft_allocator *allocator, wf_slabs *slabs);
+
+#endif

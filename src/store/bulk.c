@@ -1,0 +1,266 @@
+// Changing many entities at once. Full chunks change group without their rows being copied.
+#include "store/change.h"
+
+/// What becomes of one selection.
+typedef struct route {
+    wf_group *to;  // pinned; NULL if the rows are left alone, the same group if they are rewritten
+    uint32_t full; // chunks that pass whole
+} route;
+
+typedef struct bulk {
+    weft_world *world;
+    const wf_selection *selections;
+    uint32_t count;
+    const wf_value *value;
+    wf_put put;
+    bool removing;
+    route *routes;
+    wf_chunk **heirs;
+    uint32_t heir_count;
+    weft_entity *gained; // for the on-add observer
+    size_t gained_count;
+    char *cells; // copies of a value that is not simple, made beforehand and used from the end
+    size_t cell_count;
+} bulk;
+
+static weft_status plan_route(bulk *job, const wf_selection *selection, route *out) {
+    weft_world *world = job->world;
+    const wf_component *component = job->value->component;
+    wf_group *from = selection->group;
+    wf_archetype *archetype = from->archetype;
+    if (wf_archetype_has(archetype, component->index) == job->removing)
+        WF_TRY(wf_archetype_toggle(world, archetype, component->index, &archetype));
+    else if (job->removing || job->put == WF_PUT_KEEP)
+        return WEFT_OK;
+    WF_TRY(wf_group_pin_like(world, archetype, from, job->value, &out->to));
+    wf_group *to = out->to;
+    if (to == from) return WEFT_OK;
+    uint32_t full = selection->entities ? 0 : from->rows / WEFT_CHUNK_ROWS;
+    to->incoming += selection->count - full * WEFT_CHUNK_ROWS;
+    bool reserved = wf_group_reserve(world, to, to->incoming);
+    for (; reserved && out->full < full; out->full++) {
+        wf_chunk *heir = wf_chunk_create_heir(world, to, from->archetype);
+        if (!heir) return wf_no_memory(world, "moving entities");
+        job->heirs[job->heir_count++] = heir;
+    }
+    return reserved ? WEFT_OK : wf_no_memory(world, "moving entities");
+}
+
+static weft_status plan(bulk *job) {
+    weft_world *world = job->world;
+    const wf_component *component = job->value->component;
+    size_t written = 0;
+    for (uint32_t i = 0; i < job->count; i++) {
+        WF_TRY(plan_route(job, &job->selections[i], &job->routes[i]));
+        if (job->routes[i].to) written += job->selections[i].count;
+    }
+    // Several selections may share a destination, whose list must take all their heirs.
+    for (uint32_t i = 0; i < job->count; i++)
+        if (job->routes[i].to) job->routes[i].to->incoming = 0;
+    for (uint32_t i = 0; i < job->count; i++) {
+        wf_group *to = job->routes[i].to;
+        if (!to) continue;
+        to->incoming += job->routes[i].full;
+        if (!WF_VEC_RESERVE(&world->allocator, &to->chunks, to->chunks.count + to->incoming))
+            return wf_no_memory(world, "moving entities");
+    }
+    if (job->removing || component->cell_size == 0) return WEFT_OK;
+    // Even a simple value is copied aside, since it may lie in one of the rows that move.
+    for (size_t count = component->simple ? 1 : written; job->cell_count < count;
+         job->cell_count++) {
+        weft_status status =
+            wf_cell_make(world, component, job->cells + job->cell_count * component->cell_size,
+                         job->value->data, job->value->size);
+        if (status != WEFT_OK) return wf_cell_failed(world, component, status);
+    }
+    return WEFT_OK;
+}
+
+typedef void rows_fn(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count);
+
+static void visit_rows(bulk *job, const wf_selection *selection, rows_fn *visit) {
+    const wf_group *group = selection->group;
+    uint32_t slot = wf_slot_of(group->archetype, job->value->component->index);
+    for (uint32_t i = 0; selection->entities && i < selection->count; i++) {
+        wf_row at = wf_row_of_live(job->world, selection->entities[i]);
+        visit(job, at.chunk, slot, at.row, 1);
+    }
+    for (uint32_t i = 0; !selection->entities && i < wf_group_chunk_count(group); i++)
+        visit(job, group->chunks.items[i], slot, 0, group->chunks.items[i]->count);
+}
+
+static void observe_loss(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count) {
+    wf_observe(job->world, chunk, slot, row, count, false);
+}
+
+static void note_gain(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count) {
+    (void)slot;
+    memcpy(job->gained + job->gained_count, chunk->entities + row, count * sizeof(weft_entity));
+    job->gained_count += count;
+}
+
+static void destroy_values(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row,
+                           uint32_t count) {
+    const wf_component *component = job->value->component;
+    if (component->owns) wf_cells_destroy(job->world, component, wf_cell(chunk, slot, row), count);
+}
+
+static void write_values(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count) {
+    const wf_component *component = job->value->component;
+    if (job->removing || component->cell_size == 0) return;
+    size_t stride = component->simple ? 0 : component->cell_size;
+    if (stride > 0) job->cell_count -= count;
+    wf_column_fill(chunk, slot, row, count, job->cells + job->cell_count * stride, stride);
+}
+
+static void rewrite(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count) {
+    destroy_values(job, chunk, slot, row, count);
+    write_values(job, chunk, slot, row, count);
+    if (job->value->component->kind != WEFT_KIND_SHARED)
+        wf_column_touch(job->world, &chunk->columns[slot]);
+}
+
+// Full chunks go in before the destination's partly filled one, so that it stays dense.
+static void pass_chunks(bulk *job, wf_group *from, const route *way, wf_chunk *const *heirs) {
+    weft_world *world = job->world;
+    wf_group *to = way->to;
+    uint32_t slot = wf_slot_of(to->archetype, job->value->component->index);
+    uint32_t full = way->full, rows = full * WEFT_CHUNK_ROWS, at = to->rows / WEFT_CHUNK_ROWS;
+    memmove(to->chunks.items + at + full, to->chunks.items + at,
+            (to->chunks.count - at) * sizeof(wf_chunk *));
+    for (uint32_t i = 0; i < full; i++) to->chunks.items[at + i] = heirs[i];
+    // Last first, so that the columns left behind are taken again in the order that they had.
+    for (uint32_t i = full; i-- > 0;) wf_chunk_inherit(world, heirs[i], from->chunks.items[i]);
+    for (uint32_t i = 0; i < full; i++) write_values(job, heirs[i], slot, 0, WEFT_CHUNK_ROWS);
+    memmove(from->chunks.items, from->chunks.items + full,
+            (from->chunks.count - full) * sizeof(wf_chunk *));
+    from->chunks.count -= full;
+    from->rows -= rows;
+    from->room -= rows;
+    to->chunks.count += full;
+    to->rows += rows;
+    to->room += rows;
+    if (to->serial == 0) wf_group_link(world, to);
+}
+
+static void move_group(bulk *job, wf_group *from, const route *way, wf_chunk *const *heirs) {
+    weft_world *world = job->world;
+    wf_group *to = way->to;
+    uint32_t slot = wf_slot_of(to->archetype, job->value->component->index);
+    if (way->full > 0) pass_chunks(job, from, way, heirs);
+    for (uint32_t done = 0, length; done < from->rows; done += length) {
+        wf_chunk *chunk = wf_group_chunk(to, to->rows);
+        uint32_t row = to->rows % WEFT_CHUNK_ROWS;
+        length = WF_MIN(from->rows - done, WEFT_CHUNK_ROWS - row);
+        wf_group_extend(world, to, length);
+        wf_rows_copy(chunk, row, from->chunks.items[0], done, length);
+        write_values(job, chunk, slot, row, length);
+        for (uint32_t r = row; r < row + length; r++)
+            wf_record_edit(world, (uint32_t)chunk->entities[r].id)->location =
+                wf_location(chunk, r);
+    }
+    from->pins++;
+    wf_group_truncate(world, from, 0);
+    wf_group_unpin(world, from);
+}
+
+static void move_listed(bulk *job, const wf_selection *selection, wf_group *to) {
+    uint32_t slot = wf_slot_of(to->archetype, job->value->component->index);
+    for (uint32_t i = 0; i < selection->count; i++) {
+        wf_row at = wf_row_move(job->world, wf_row_of_live(job->world, selection->entities[i]), to);
+        write_values(job, at.chunk, slot, at.row, 1);
+    }
+}
+
+static void commit(bulk *job) {
+    const wf_component *component = job->value->component;
+    // Rows that stay are rewritten before any others arrive among them.
+    for (uint32_t i = 0; i < job->count; i++) {
+        const wf_selection *selection = &job->selections[i];
+        const wf_group *to = job->routes[i].to;
+        if (to == selection->group)
+            visit_rows(job, selection, rewrite);
+        else if (to && job->removing && component->on_remove)
+            visit_rows(job, selection, observe_loss);
+        else if (to && job->gained && to->archetype != selection->group->archetype)
+            visit_rows(job, selection, note_gain);
+    }
+    wf_chunk *const *heirs = job->heirs;
+    for (uint32_t i = 0; i < job->count; i++) {
+        const wf_selection *selection = &job->selections[i];
+        const route *way = &job->routes[i];
+        if (!way->to || way->to == selection->group) continue;
+        if (job->removing && component->owns) visit_rows(job, selection, destroy_values);
+        if (selection->entities)
+            move_listed(job, selection, way->to);
+        else
+            move_group(job, selection->group, way, heirs);
+        heirs += way->full;
+    }
+    for (size_t i = 0; i < job->gained_count; i++) {
+        wf_row at = wf_row_of_live(job->world, job->gained[i]);
+        wf_observe(job->world, at.chunk, wf_slot_of(at.chunk->archetype, component->index), at.row,
+                   1, true);
+    }
+}
+
+static weft_status run(bulk *job) {
+    weft_world *world = job->world;
+    const wf_component *component = job->value->component;
+    size_t rows = 0;
+    for (uint32_t i = 0; i < job->count; i++) rows += job->selections[i].count;
+    bool observed = !job->removing && component->on_add;
+    size_t heirs_at = job->count * sizeof(route);
+    size_t gained_at = heirs_at + rows / WEFT_CHUNK_ROWS * sizeof(wf_chunk *);
+    size_t cells_at =
+        wf_round_up(gained_at + (observed ? rows * sizeof(weft_entity) : 0), component->cell_align);
+    size_t cells = job->removing ? 0 : component->simple ? 1 : rows;
+    if (!wf_bytes_reserve(&world->allocator, &world->scratch,
+                          cells_at + cells * component->cell_size, component->cell_align, 0))
+        return wf_no_memory(world, "changing entities");
+    char *scratch = world->scratch.data;
+    job->routes = memset(scratch, 0, heirs_at);
+    job->heirs = (wf_chunk **)(scratch + heirs_at);
+    job->gained = observed ? (weft_entity *)(scratch + gained_at) : NULL;
+    job->cells = scratch + cells_at;
+
+    weft_status status = plan(job);
+    if (status == WEFT_OK) {
+        commit(job);
+    } else {
+        while (job->heir_count > 0) wf_chunk_free(world, job->heirs[--job->heir_count]);
+        wf_cells_destroy(world, component, job->cells, (uint32_t)job->cell_count);
+    }
+    for (uint32_t i = 0; i < job->count; i++) wf_group_release(world, job->routes[i].to);
+    return status;
+}
+
+weft_status wf_bulk_put(weft_world *world, const wf_selection *selections, uint32_t count,
+                        const wf_value *value, wf_put put) {
+    return run(&(bulk){world, selections, count, value, put});
+}
+
+weft_status wf_bulk_remove(weft_world *world, const wf_selection *selections, uint32_t count,
+                           wf_component *component) {
+    return run(&(bulk){world, selections, count, &(wf_value){component}, .removing = true});
+}
+
+void wf_bulk_destroy(weft_world *world, const wf_selection *selections, uint32_t count) {
+    for (const wf_selection *selection = selections; selection < selections + count; selection++) {
+        for (uint32_t i = 0; selection->entities && i < selection->count; i++) {
+            wf_row at = wf_row_of(world, selection->entities[i]); // it may have gone with a parent
+            if (at.chunk) wf_entity_destroy(world, at);
+        }
+        if (selection->entities) continue;
+        wf_group *group = selection->group;
+        uint32_t chunks = wf_group_chunk_count(group);
+        for (uint32_t i = 0; i < chunks; i++)
+            wf_observe_rows(world, group->chunks.items[i], 0, group->chunks.items[i]->count, false);
+        while (chunks-- > 0) {
+            wf_chunk *chunk = group->chunks.items[chunks];
+            wf_rows_destroy(world, chunk, 0, chunk->count);
+            wf_table_release_chunk(world, chunk);
+        }
+        wf_group_truncate(world, group, 0);
+    }
+}

@@ -1,0 +1,96 @@
+// The changes that can be made to entities. Direct calls and playback both come through here.
+//
+// Each reserves and then commits: on failure it reports the error and nothing observable has
+// changed. The world must be open, rows alive and values checked. Observers run with the world
+// deferring, and what they queue is the caller's to play back.
+#ifndef WF_STORE_CHANGE_H
+#define WF_STORE_CHANGE_H
+
+#include "store/table.h"
+
+#include <weft/hierarchy.h>
+
+/// What to do if the entity already has the component.
+typedef enum wf_put { WF_PUT_KEEP, WF_PUT_REPLACE, WF_PUT_APPEND } wf_put;
+
+weft_status wf_entity_put(weft_world *world, wf_row at, const wf_value *value, wf_put put);
+weft_status wf_entity_remove(weft_world *world, wf_row at, const wf_component *component);
+weft_status wf_entity_enable(weft_world *world, wf_row at, const wf_component *component,
+                             bool enabled);
+/// With its descendants, deepest first.
+void wf_entity_destroy(weft_world *world, wf_row at);
+/// `parent` is alive or null.
+weft_status wf_entity_set_parent(weft_world *world, weft_entity child, weft_entity parent);
+
+weft_status wf_lacks(const weft_world *world, wf_row at, const wf_component *component)
+    __attribute__((cold));
+weft_status wf_check_enableable(const weft_world *world, const wf_component *component);
+
+typedef struct wf_spawn {
+    uint32_t count;
+    weft_entity prefab, parent; // alive or null
+    const wf_value *values;     // of two for one component, the later counts
+    uint32_t value_count;
+} wf_spawn;
+
+/// `out` may be NULL.
+weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_entity *out);
+
+/// The fast way to one entity, for lists of components seen before. Null, with nothing done or
+/// reported, whenever wf_entities_spawn is needed.
+weft_entity wf_entity_create_known(weft_world *world, const weft_value *values, uint32_t count);
+
+/// Rows of one group: all of them, or those of the listed entities.
+typedef struct wf_selection {
+    wf_group *group;
+    const weft_entity *entities; // NULL for all
+    uint32_t count;
+} wf_selection;
+
+/// Each group is selected at most once.
+weft_status wf_bulk_put(weft_world *world, const wf_selection *selections, uint32_t count,
+                        const wf_value *value, wf_put put);
+weft_status wf_bulk_remove(weft_world *world, const wf_selection *selections, uint32_t count,
+                           wf_component *component);
+/// A selection whose group has hierarchy links must list its entities.
+void wf_bulk_destroy(weft_world *world, const wf_selection *selections, uint32_t count);
+
+// The parts that those are made of.
+
+/// Calls the observer, if any, for rows of one column.
+void wf_observe(weft_world *world, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count,
+                bool added);
+/// The same for every column, row by row.
+void wf_observe_rows(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count, bool added);
+
+/// Moves a row to the reserved end of another group. The values that it leaves behind must have
+/// been destroyed, and those that it gains are the caller's to write.
+wf_row wf_row_move(weft_world *world, wf_row from, wf_group *to);
+
+/// Destroys one entity that has no hierarchy links left, without telling observers.
+void wf_row_destroy(weft_world *world, wf_row at);
+
+/// A live entity's link of either kind, or NULL if it has none. Editing marks it as changed.
+const void *wf_link(const weft_world *world, weft_entity entity, uint32_t component);
+void *wf_link_edit(weft_world *world, weft_entity entity, uint32_t component);
+
+/// Pins the group to which gaining or losing a link takes an entity, and reserves one more incoming
+/// row there. If `*out` is set, the caller releases it, on failure too.
+weft_status wf_link_prepare(weft_world *world, weft_entity entity, uint32_t component,
+                            wf_group **out);
+/// Moves the entity there, with an empty link if it gains one. The group stays pinned.
+void wf_link_commit(weft_world *world, weft_entity entity, uint32_t component, wf_group *group);
+
+/// Makes `child` the last child of `parent`. Both must have their link components.
+void wf_link_append(weft_world *world, weft_entity child, weft_entity parent);
+
+/// The entity after `entity` in a walk of `root`'s subtree, parents first. Null at the end.
+weft_entity wf_subtree_next(const weft_world *world, weft_entity root, weft_entity entity);
+
+/// Destroys every entity. `observe` tells observers first; what they queue is never played.
+void wf_store_clear(weft_world *world, bool observe);
+weft_status wf_store_init(weft_world *world);
+void wf_store_shrink(weft_world *world);
+void wf_store_free(weft_world *world);
+
+#endif

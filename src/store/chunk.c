@@ -1,0 +1,171 @@
+// The memory of chunks.
+#include "store/group.h"
+
+uint32_t wf_chunk_capacity(const wf_archetype *archetype, uint32_t rows) {
+    uint32_t capacity = archetype->least_rows;
+    while (capacity < rows) capacity *= 2;
+    return capacity;
+}
+
+static size_t header_size(const wf_archetype *archetype) {
+    return sizeof(wf_chunk) + archetype->slot_count * sizeof(wf_column) +
+           (size_t)archetype->enableable_count * WF_MASK_WORDS * sizeof(uint64_t);
+}
+
+static size_t column_size(const wf_archetype *archetype, const wf_slot *slot, uint32_t capacity) {
+    bool padded = slot->split || slot->size <= WEFT_PADDED_SIZE;
+    return (size_t)slot->size * (padded ? WF_MAX(capacity, archetype->padded_rows) : capacity);
+}
+
+// Measures a small chunk's block and, given the chunk, points its columns into it.
+static size_t lay_out(const wf_archetype *archetype, uint32_t capacity, wf_chunk *chunk) {
+    size_t slack = archetype->align - WF_LINE, at = 0;
+    char *base = NULL;
+    if (chunk) base = (char *)chunk->block + (-(uintptr_t)chunk->block & (archetype->align - 1));
+    for (uint32_t i = 0; i < archetype->slot_count; i++) {
+        const wf_slot *slot = &archetype->slots[i];
+        if (slot->size == 0) continue;
+        at = wf_round_up(at, WF_MAX(slot->component->cell_align, WF_LINE));
+        if (chunk) chunk->columns[i].data = base + at;
+        at += column_size(archetype, slot, capacity);
+    }
+    at = wf_round_up(at, WF_LINE);
+    if (chunk) chunk->entities = (weft_entity *)(base + at);
+    return slack + at + WF_MAX(capacity, WEFT_PADDED_ROWS) * sizeof(weft_entity);
+}
+
+size_t wf_chunk_bytes(const wf_chunk *chunk) {
+    const wf_archetype *archetype = chunk->archetype;
+    return header_size(archetype) + (chunk->block ? lay_out(archetype, chunk->capacity, NULL)
+                                                  : archetype->row_bytes * WEFT_CHUNK_ROWS);
+}
+
+static wf_chunk *create_header(weft_world *world, wf_group *group, uint32_t capacity) {
+    wf_archetype *archetype = group->archetype;
+    size_t total = (size_t)world->chunks_allocated + 1;
+    if (total > WF_MAX_CHUNKS || !WF_VEC_RESERVE(&world->allocator, &world->chunks, total) ||
+        !WF_VEC_RESERVE(&world->allocator, &world->free_chunk_ids, total))
+        return NULL;
+    wf_chunk *chunk = wf_bins_take(&world->allocator, &world->bins, header_size(archetype));
+    if (!chunk) return NULL;
+    world->chunks_allocated++;
+    memset(chunk, 0, header_size(archetype));
+    chunk->archetype = archetype;
+    chunk->group = group;
+    chunk->capacity = capacity;
+    chunk->lane_rows = WF_MAX(capacity, archetype->padded_rows);
+    uint64_t *bits = (uint64_t *)&chunk->columns[archetype->slot_count];
+    for (uint32_t i = 0, shared = 0; i < archetype->slot_count; i++) {
+        if (archetype->slots[i].component->kind == WEFT_KIND_SHARED)
+            chunk->columns[i].data = group->shared[shared++]->data;
+        if (!archetype->slots[i].enableable) continue;
+        chunk->columns[i].off = bits;
+        bits += WF_MASK_WORDS;
+    }
+    return chunk;
+}
+
+// Takes a column from the slabs for each component that `except` lacks.
+static bool take_columns(weft_world *world, wf_chunk *chunk, const wf_archetype *except) {
+    for (uint32_t i = 0; i < chunk->archetype->slot_count; i++) {
+        const wf_slot *slot = &chunk->archetype->slots[i];
+        if (slot->size == 0 || (except && wf_archetype_has(except, slot->index))) continue;
+        chunk->columns[i].data = wf_slabs_take(&world->allocator, &slot->component->slabs);
+        if (!chunk->columns[i].data) return false;
+    }
+    return true;
+}
+
+wf_chunk *wf_chunk_create(weft_world *world, wf_group *group, uint32_t capacity) {
+    wf_chunk *chunk = create_header(world, group, capacity);
+    if (!chunk) return NULL;
+    if (capacity == WEFT_CHUNK_ROWS) {
+        chunk->entities = wf_slabs_take(&world->allocator, &world->id_slabs);
+        if (chunk->entities && take_columns(world, chunk, NULL)) return chunk;
+    } else {
+        chunk->block = wf_bins_take(&world->allocator, &world->bins,
+                                    lay_out(group->archetype, capacity, NULL));
+        if (chunk->block) {
+            lay_out(group->archetype, capacity, chunk);
+            return chunk;
+        }
+    }
+    wf_chunk_free(world, chunk);
+    return NULL;
+}
+
+wf_chunk *wf_chunk_create_heir(weft_world *world, wf_group *group, const wf_archetype *from) {
+    wf_chunk *chunk = create_header(world, group, WEFT_CHUNK_ROWS);
+    if (!chunk || take_columns(world, chunk, from)) return chunk;
+    wf_chunk_free(world, chunk);
+    return NULL;
+}
+
+void wf_chunk_inherit(weft_world *world, wf_chunk *heir, wf_chunk *from) {
+    for (uint32_t i = 0; i < heir->archetype->slot_count; i++) {
+        const wf_slot *slot = &heir->archetype->slots[i];
+        uint32_t source = wf_slot_of(from->archetype, slot->index);
+        if (source == WF_NO_SLOT) continue;
+        wf_column *column = &from->columns[source];
+        if (column->off)
+            memcpy(heir->columns[i].off, column->off, WF_MASK_WORDS * sizeof(uint64_t));
+        if (slot->size == 0) continue;
+        heir->columns[i].data = column->data;
+        column->data = NULL;
+    }
+    heir->entities = from->entities;
+    heir->count = from->count;
+    heir->id = from->id;
+    from->entities = NULL;
+    world->chunks.items[heir->id] = heir;
+    wf_chunk_touch(world, heir);
+    wf_chunk_free(world, from);
+}
+
+void wf_chunk_free(weft_world *world, wf_chunk *chunk) {
+    const wf_archetype *archetype = chunk->archetype;
+    if (chunk->capacity == WEFT_CHUNK_ROWS) {
+        wf_slabs_give(&world->id_slabs, chunk->entities);
+        for (uint32_t i = 0; i < archetype->slot_count; i++)
+            if (archetype->slots[i].size > 0)
+                wf_slabs_give(&archetype->slots[i].component->slabs, chunk->columns[i].data);
+    } else if (chunk->block) {
+        wf_bins_give(&world->bins, chunk->block, lay_out(archetype, chunk->capacity, NULL));
+    }
+    wf_bins_give(&world->bins, chunk, header_size(archetype));
+    world->chunks_allocated--;
+}
+
+#define SWAP(a, b)                                                                                 \
+    do {                                                                                           \
+        __typeof__(a) swapped = (a);                                                               \
+        (a) = (b);                                                                                 \
+        (b) = swapped;                                                                             \
+    } while (0)
+
+bool wf_chunk_resize(weft_world *world, wf_chunk *chunk, uint32_t capacity) {
+    if (!WF_VEC_ROOM(&world->allocator, &world->retired)) return false;
+    wf_chunk *other = wf_chunk_create(world, chunk->group, capacity);
+    if (!other) return false;
+    wf_rows_copy(other, 0, chunk, 0, chunk->count);
+    for (uint32_t i = 0; i < chunk->archetype->slot_count; i++)
+        SWAP(chunk->columns[i].data, other->columns[i].data);
+    SWAP(chunk->entities, other->entities);
+    SWAP(chunk->block, other->block);
+    SWAP(chunk->capacity, other->capacity);
+    SWAP(chunk->lane_rows, other->lane_rows);
+    if (other->block) {
+        size_t size = lay_out(other->archetype, other->capacity, NULL);
+        WF_VEC_PUSH(&world->retired, (wf_retired){other->block, size});
+        other->block = NULL;
+    }
+    wf_chunk_free(world, other);
+    world->layout_version++;
+    return true;
+}
+
+void wf_release_retired(weft_world *world) {
+    for (uint32_t i = 0; i < world->retired.count; i++)
+        wf_bins_give(&world->bins, world->retired.items[i].block, world->retired.items[i].size);
+    world->retired.count = 0;
+}

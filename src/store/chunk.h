@@ -1,0 +1,138 @@
+// Chunks: up to WEFT_CHUNK_ROWS rows of one group, a column to each component.
+//
+// A small chunk keeps all its columns in one block. A full-sized one takes each from its
+// component's slabs, so a column can pass from one chunk to another without being copied.
+#ifndef WF_STORE_CHUNK_H
+#define WF_STORE_CHUNK_H
+
+#include "store/archetype.h"
+
+enum {
+    WF_ROW_BITS = 10,
+    WF_MASK_WORDS = WEFT_CHUNK_ROWS / 64,
+    WF_MAX_CHUNKS = 1 << (32 - WF_ROW_BITS),
+};
+
+/// A column's change tick and content stamp are the greater of its own and its chunk's.
+typedef struct wf_column {
+    char *data;    // NULL for a tag; the group's value for a shared component
+    uint64_t *off; // if enableable, a bit for each row that is switched off; clear past the count
+    uint64_t tick, stamp;
+} wf_column;
+
+struct wf_chunk {
+    wf_archetype *archetype;
+    uint32_t count;
+    uint32_t capacity;  // a power of two
+    uint32_t lane_rows; // the length of a padded column
+    uint32_t id;        // while it has rows. Like an address, it must never show.
+    weft_entity *entities;
+    wf_group *group;
+    uint64_t tick, stamp; // of the last time that rows came, went or moved
+    void *block;          // NULL if the columns come from slabs
+    wf_column columns[];  // by slot
+};
+
+/// A chunk with no rows, which is not yet among its group's. NULL on failure.
+wf_chunk *wf_chunk_create(weft_world *world, wf_group *group, uint32_t capacity);
+
+/// A full-sized chunk for `group` that lacks the entities and the columns that `from` also has.
+wf_chunk *wf_chunk_create_heir(weft_world *world, wf_group *group, const wf_archetype *from);
+
+/// Passes rows, id and common columns from a full-sized chunk to its heir, and frees the former.
+void wf_chunk_inherit(weft_world *world, wf_chunk *heir, wf_chunk *from);
+
+/// Frees the memory alone: values must have been destroyed or moved out.
+void wf_chunk_free(weft_world *world, wf_chunk *chunk);
+
+/// Changes the capacity, keeping the rows. An outgrown block stays readable until
+/// wf_release_retired.
+bool wf_chunk_resize(weft_world *world, wf_chunk *chunk, uint32_t capacity);
+void wf_release_retired(weft_world *world);
+
+/// The smallest capacity that holds `rows`, which is at most WEFT_CHUNK_ROWS.
+uint32_t wf_chunk_capacity(const wf_archetype *archetype, uint32_t rows);
+size_t wf_chunk_bytes(const wf_chunk *chunk);
+
+WF_INLINE void wf_chunk_touch(const weft_world *world, wf_chunk *chunk) {
+    chunk->tick = world->clock.change;
+    chunk->stamp = world->epoch;
+}
+
+WF_INLINE void wf_column_touch(const weft_world *world, wf_column *column) {
+    column->tick = world->clock.change;
+    column->stamp = world->epoch;
+}
+
+WF_INLINE uint64_t wf_column_tick(const wf_chunk *chunk, uint32_t slot) {
+    return WF_MAX(chunk->tick, chunk->columns[slot].tick);
+}
+
+WF_INLINE uint64_t wf_column_stamp(const wf_chunk *chunk, uint32_t slot) {
+    return WF_MAX(chunk->stamp, chunk->columns[slot].stamp);
+}
+
+/// The cell of a plain or buffer component, or the value of a shared one.
+WF_INLINE void *wf_cell(const wf_chunk *chunk, uint32_t slot, uint32_t row) {
+    return chunk->columns[slot].data + (size_t)chunk->archetype->slots[slot].size * row;
+}
+
+WF_INLINE char *wf_lane_at(const wf_chunk *chunk, uint32_t slot, wf_lane lane, uint32_t row) {
+    return chunk->columns[slot].data + (size_t)lane.offset * chunk->lane_rows +
+           (size_t)lane.size * row;
+}
+
+/// Batches of one chunk may share a word of bits, so systems read and write them atomically. No
+/// order is needed: each batch has its own bits.
+WF_INLINE bool wf_row_enabled(const wf_column *column, uint32_t row) {
+    return !column->off ||
+           !(__atomic_load_n(&column->off[row / 64], __ATOMIC_RELAXED) >> (row % 64) & 1);
+}
+
+WF_INLINE void wf_row_enable(const wf_column *column, uint32_t row, bool enabled) {
+    uint64_t *word = &column->off[row / 64];
+    *word = (*word & ~(1ULL << (row % 64))) | (uint64_t)!enabled << (row % 64);
+}
+
+void wf_gather(const wf_chunk *chunk, uint32_t slot, uint32_t row, void *out);
+
+/// Copies the bytes of `count` whole structs or cells into rows. `stride` is zero to repeat one.
+void wf_column_fill(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count, const void *from,
+                    size_t stride);
+
+/// Copies the bytes of a plain, split or shared value out as a whole struct.
+WF_INLINE void wf_row_read(const wf_chunk *chunk, uint32_t slot, uint32_t row, void *out) {
+    const wf_slot *of = &chunk->archetype->slots[slot];
+    if (of->split)
+        wf_gather(chunk, slot, row, out);
+    else
+        wf_copy(out, wf_cell(chunk, slot, row), of->component->type.size);
+}
+
+/// Copies the bytes of a whole struct or cell in.
+WF_INLINE void wf_row_write(wf_chunk *chunk, uint32_t slot, uint32_t row, const void *from) {
+    const wf_slot *of = &chunk->archetype->slots[slot];
+    if (of->split)
+        wf_column_fill(chunk, slot, row, 1, from, 0);
+    else if (of->size > 0)
+        wf_copy(wf_cell(chunk, slot, row), from, of->size);
+}
+
+/// Copies the bytes and enable bits of rows of one component between two columns.
+void wf_column_copy(wf_chunk *to, uint32_t to_slot, uint32_t to_row, const wf_chunk *from,
+                    uint32_t from_slot, uint32_t from_row, uint32_t count);
+
+/// The same for the entity ids and every component that both chunks have.
+void wf_rows_copy(wf_chunk *to, uint32_t to_row, const wf_chunk *from, uint32_t from_row,
+                  uint32_t count);
+
+/// Destroys the values that rows own.
+void wf_rows_destroy(const weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count);
+
+/// Calls `visit` with the address of every described entity field in rows of a column. The address
+/// may be unaligned.
+typedef void wf_ref_fn(void *field, uint32_t row, void *user);
+void wf_column_refs(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count, wf_ref_fn *visit,
+                    void *user);
+
+#endif

@@ -1,0 +1,234 @@
+// Registering component types, and their singletons.
+#include "store/component.h"
+
+#include <weft/hierarchy.h>
+
+const char *wf_kind_name(weft_kind kind) {
+    static const char *const names[] = {"plain", "split", "shared", "a buffer", "a tag"};
+    return names[kind];
+}
+
+weft_status wf_bad_component(const weft_world *world, weft_component handle, const char *call) {
+    return wf_fail(world, WEFT_ERROR_HANDLE, "%s: the component handle is %s", call,
+                   handle.id ? "not one of this world's" : "null");
+}
+
+static size_t spare_cell_size(const wf_component *component) {
+    return WF_MAX(component->cell_size, component->type.size);
+}
+
+static void component_free(weft_world *world, wf_component *component) {
+    const weft_allocator *allocator = &world->allocator;
+    const wf_type *type = &component->type;
+    if (component->singleton.set) wf_cells_destroy(world, component, component->singleton.data, 1);
+    wf_free_aligned(allocator, component->singleton.data, type->size, type->align);
+    wf_free_aligned(allocator, component->defaults, type->size, type->align);
+    wf_free_aligned(allocator, component->spare_cell, spare_cell_size(component),
+                    component->cell_align);
+    wf_free(allocator, component->lane_sizes, type->size);
+    WF_VEC_FREE(allocator, &component->lanes);
+    wf_slabs_drain(allocator, &component->slabs);
+    wf_type_free(world, &component->type);
+    wf_free(allocator, component, sizeof *component);
+}
+
+static const char *contradiction(const weft_component_desc *desc, const wf_component *component) {
+    const weft_hooks *hooks = &desc->hooks;
+    weft_kind kind = component->kind;
+    bool hooked =
+        hooks->init || hooks->copy || hooks->destroy || hooks->hash || hooks->save || hooks->load;
+    if ((uint32_t)kind > WEFT_KIND_TAG) return "has no valid kind";
+    if ((kind == WEFT_KIND_TAG) != (desc->size == 0)) return "needs a size unless it is a tag";
+    if (kind == WEFT_KIND_SPLIT && component->type.fields.count == 0)
+        return "is split, so it must describe its fields";
+    if (hooked && kind != WEFT_KIND_PLAIN) return "has hooks, so it must be plain";
+    if (hooks->destroy && !hooks->copy) return "has a destroy hook, so it needs a copy hook";
+    if (!hooks->save != !hooks->load) return "needs both a save and a load hook, or neither";
+    if (kind == WEFT_KIND_SHARED && desc->transient) return "is shared, so it cannot be transient";
+    if (desc->inline_count > 0 && kind != WEFT_KIND_BUFFER)
+        return "has an inline_count, so it must be a buffer";
+    if (desc->inline_count * (uint64_t)desc->size > WEFT_MAX_COMPONENT_SIZE)
+        return "keeps more inline than the largest component: lower inline_count";
+    return NULL;
+}
+
+static bool find_lanes(const weft_world *world, wf_component *component) {
+    component->lane_sizes = wf_alloc(&world->allocator, component->type.size);
+    if (!component->lane_sizes) return false;
+    for (uint32_t i = 0; i < component->type.fields.count; i++) {
+        const weft_field *field = &component->type.fields.items[i];
+        uint32_t size = WEFT_SCALAR_SIZE(field->scalar);
+        for (uint32_t k = 0; k < field->count; k++) {
+            wf_lane lane = {field->offset + k * size, size};
+            if (!WF_VEC_ADD(&world->allocator, &component->lanes, lane)) return false;
+            component->lane_sizes[lane.offset] = (uint8_t)size;
+        }
+    }
+    return true;
+}
+
+static bool lay_out(const weft_world *world, wf_component *component, const void *defaults) {
+    const wf_type *type = &component->type;
+    component->cell_align = type->align;
+    if (component->kind == WEFT_KIND_BUFFER) {
+        component->cell_align = WF_MAX(type->align, _Alignof(wf_buffer));
+        component->inline_offset = (uint32_t)wf_round_up(sizeof(wf_buffer), type->align);
+        component->cell_size = (uint32_t)wf_round_up(
+            component->inline_offset + component->inline_count * type->size, component->cell_align);
+    } else if (component->kind != WEFT_KIND_SHARED) {
+        component->cell_size = type->size;
+    }
+    component->slabs.size = (size_t)component->cell_size * WEFT_CHUNK_ROWS;
+    component->slabs.align = WF_MAX(component->cell_align, WF_LINE);
+    component->defaults = wf_alloc_aligned(&world->allocator, type->size, type->align);
+    component->spare_cell =
+        wf_alloc_aligned(&world->allocator, spare_cell_size(component), component->cell_align);
+    if (!component->defaults || !component->spare_cell) return false;
+    memset(component->defaults, 0, type->size);
+    if (defaults) memcpy(component->defaults, defaults, type->size);
+    return component->kind != WEFT_KIND_SPLIT || find_lanes(world, component);
+}
+
+static weft_status describe(weft_world *world, wf_component *component,
+                            const weft_component_desc *desc) {
+    const weft_hooks *hooks = &desc->hooks;
+    WF_TRY(wf_type_init(world, &component->type,
+                        &(wf_type_desc){"component", desc->name, desc->size, desc->align,
+                                        desc->fields, desc->field_list, desc->field_count,
+                                        hooks->copy || hooks->save || desc->transient}));
+    bool tag = desc->kind == WEFT_KIND_PLAIN && desc->size == 0;
+    component->kind = tag ? WEFT_KIND_TAG : desc->kind;
+    const char *fault = contradiction(desc, component);
+    if (fault) return wf_fail(world, WEFT_ERROR_ARGUMENT, "component \"%s\" %s", desc->name, fault);
+    component->owns = hooks->destroy || component->kind == WEFT_KIND_BUFFER;
+    component->simple =
+        !component->owns && !hooks->init && !hooks->copy && component->kind != WEFT_KIND_SHARED;
+    component->enableable = desc->enableable;
+    component->transient = desc->transient;
+    component->inline_count = desc->inline_count;
+    return lay_out(world, component, desc->defaults)
+               ? WEFT_OK
+               : wf_no_memory(world, "registering a component");
+}
+
+static void take_callbacks(weft_world *world, wf_component *component,
+                           const weft_component_desc *desc) {
+    world->observers -= component->on_add || component->on_remove;
+    world->observers += desc->on_add || desc->on_remove;
+    component->hooks = desc->hooks;
+    component->on_add = desc->on_add;
+    component->on_remove = desc->on_remove;
+    component->user = desc->user;
+}
+
+static weft_status register_again(weft_world *world, wf_component *known, const wf_component *fresh,
+                                  const weft_component_desc *desc) {
+    if (!wf_type_equal(&known->type, &fresh->type) || known->kind != fresh->kind ||
+        known->simple != fresh->simple || known->owns != fresh->owns ||
+        known->enableable != fresh->enableable || known->transient != fresh->transient ||
+        known->inline_count != fresh->inline_count)
+        return wf_fail(world, WEFT_ERROR_TYPE,
+                       "component \"%s\" is already registered with another description: use "
+                       "weft_component_find, or another name",
+                       desc->name);
+    take_callbacks(world, known, desc);
+    return WEFT_OK;
+}
+
+static weft_status register_new(weft_world *world, wf_component *fresh,
+                                const weft_component_desc *desc) {
+    if (world->components.count > WEFT_MAX_COMPONENTS)
+        return wf_fail(world, WEFT_ERROR_LIMIT, "component \"%s\" is one more than the limit of %d",
+                       desc->name, WEFT_MAX_COMPONENTS);
+    if (!WF_VEC_ROOM(&world->allocator, &world->components) ||
+        !wf_map_room(&world->allocator, &world->component_names))
+        return wf_no_memory(world, "registering a component");
+    fresh->index = world->components.count;
+    WF_VEC_PUSH(&world->components, fresh);
+    wf_map_put(&world->component_names, wf_hash_text(desc->name), fresh);
+    take_callbacks(world, fresh, desc);
+    return WEFT_OK;
+}
+
+weft_component weft_component_add(weft_world *world, const weft_component_desc *desc) {
+    weft_component handle = {0};
+    if (wf_enter(world, WF_NEED_OPEN, __func__) || wf_require(world, desc, __func__, "desc"))
+        return handle;
+    wf_component *fresh = wf_alloc(&world->allocator, sizeof *fresh);
+    if (!fresh) {
+        wf_no_memory(world, "registering a component");
+        return handle;
+    }
+    if (describe(world, fresh, desc) == WEFT_OK) {
+        wf_component *known = wf_map_find_name(&world->component_names, desc->name);
+        if (!known && register_new(world, fresh, desc) == WEFT_OK)
+            return wf_component_handle(world, fresh);
+        if (known && register_again(world, known, fresh, desc) == WEFT_OK)
+            handle = wf_component_handle(world, known);
+    }
+    component_free(world, fresh);
+    return handle;
+}
+
+weft_component weft_component_find(const weft_world *world, const char *name) {
+    if (wf_enter(world, WF_NEED_NOTHING, __func__) || wf_require(world, name, __func__, "the name"))
+        return (weft_component){0};
+    const wf_component *found = wf_map_find_name(&world->component_names, name);
+    return found ? wf_component_handle(world, found) : (weft_component){0};
+}
+
+weft_status weft_component_inspect(const weft_world *world, weft_component component,
+                                   weft_component_desc *out) {
+    wf_component *found;
+    WF_TRY(wf_enter(world, WF_NEED_NOTHING, __func__));
+    WF_TRY(wf_require(world, out, __func__, "out"));
+    WF_TRY(wf_component_get(world, component, __func__, &found));
+    *out = (weft_component_desc){
+        .name = found->type.name,
+        .size = found->type.size,
+        .align = found->type.align,
+        .kind = found->kind,
+        .field_list = found->type.fields.items,
+        .field_count = found->type.fields.count,
+        .defaults = found->defaults,
+        .inline_count = found->inline_count,
+        .enableable = found->enableable,
+        .transient = found->transient,
+        .hooks = found->hooks,
+        .on_add = found->on_add,
+        .on_remove = found->on_remove,
+        .user = found->user,
+    };
+    return WEFT_OK;
+}
+
+weft_status wf_components_init(weft_world *world) {
+    static const weft_component_desc built_in[] = {
+        {.name = "weft.Prefab"},
+        {.name = "weft.Disabled"},
+        {.name = "weft.Parent",
+         .size = sizeof(weft_parent),
+         .fields = {WEFT_FIELD(weft_parent, entity, WEFT_ENTITY),
+                    WEFT_FIELD(weft_parent, previous, WEFT_ENTITY),
+                    WEFT_FIELD(weft_parent, next, WEFT_ENTITY)}},
+        {.name = "weft.Children",
+         .size = sizeof(weft_children),
+         .fields = {WEFT_FIELD(weft_children, first, WEFT_ENTITY),
+                    WEFT_FIELD(weft_children, last, WEFT_ENTITY),
+                    WEFT_FIELD(weft_children, count, WEFT_U64)}},
+    };
+    if (!WF_VEC_ADD(&world->allocator, &world->components, NULL))
+        return wf_no_memory(world, "creating a world");
+    for (uint32_t i = 0; i < WF_COUNT(built_in); i++)
+        if (!weft_component_add(world, &built_in[i]).id) return WEFT_ERROR_MEMORY;
+    world->components.items[WF_PARENT]->managed = true;
+    world->components.items[WF_CHILDREN]->managed = true;
+    return WEFT_OK;
+}
+
+void wf_components_free(weft_world *world) {
+    for (uint32_t i = 1; i < world->components.count; i++)
+        component_free(world, world->components.items[i]);
+    WF_VEC_FREE(&world->allocator, &world->components);
+    wf_map_free(&world->allocator, &world->component_names);
+}

@@ -1,0 +1,144 @@
+// Component types, and making, copying and destroying their values.
+//
+// A cell is what a column holds for one row: the struct itself, or a buffer's header and inline
+// elements. Cells move by memcpy.
+#ifndef WF_STORE_COMPONENT_H
+#define WF_STORE_COMPONENT_H
+
+#include "store/type.h"
+
+/// The indices of the built-in components, which are also their handles.
+enum { WF_PREFAB = 1, WF_DISABLED, WF_PARENT, WF_CHILDREN, WF_FIRST_USER_COMPONENT };
+
+/// One scalar of a split component. Its lane starts `offset * lane_rows` bytes into the column.
+typedef struct wf_lane {
+    uint32_t offset, size;
+} wf_lane;
+
+typedef struct wf_singleton {
+    void *data; // allocated on first use, and kept
+    bool set;
+    uint64_t tick, stamp;
+} wf_singleton;
+
+struct wf_component {
+    wf_type type; // first, for wf_map_find_name
+    uint32_t index;
+    weft_kind kind;
+    uint32_t cell_size, cell_align; // the size is zero for tags and shared components
+    bool simple;                    // a value is its bytes: no hooks, not a buffer, not shared
+    bool owns;                      // cells need destroying
+    bool enableable, transient;
+    bool managed; // a hierarchy link, which users only read
+    uint32_t inline_count, inline_offset;
+    void *defaults;
+    void *spare_cell; // room to build one cell or value, on the thread that has the world
+    WF_VEC(wf_lane) lanes;
+    uint8_t *lane_sizes; // by offset in the struct; zero where no lane starts
+    weft_hooks hooks;
+    weft_observer_fn *on_add, *on_remove;
+    void *user;
+    wf_slabs slabs; // columns of full chunks
+    wf_singleton singleton;
+};
+
+weft_status wf_components_init(weft_world *world);
+void wf_components_free(weft_world *world);
+
+/// NULL for a null, made-up or foreign handle.
+WF_INLINE wf_component *wf_component_of(const weft_world *world, weft_component handle) {
+    uint64_t index = handle.id < WF_FIRST_USER_COMPONENT ? handle.id : handle.id ^ world->tag;
+    return WF_LIKELY(index < world->components.count) ? world->components.items[index] : NULL;
+}
+
+WF_INLINE weft_component wf_component_handle(const weft_world *world, const wf_component *of) {
+    return (weft_component){of->index < WF_FIRST_USER_COMPONENT ? of->index
+                                                                : world->tag | of->index};
+}
+
+weft_status wf_bad_component(const weft_world *world, weft_component handle, const char *call)
+    __attribute__((cold));
+
+/// wf_component_of, with the error.
+WF_INLINE weft_status wf_component_get(const weft_world *world, weft_component handle,
+                                       const char *call, wf_component **out) {
+    *out = wf_component_of(world, handle);
+    if (WF_LIKELY(*out)) return WEFT_OK;
+    wf_bad_component(world, handle, call);
+    return WEFT_ERROR_HANDLE;
+}
+
+/// "plain", "split" and so on.
+const char *wf_kind_name(weft_kind kind);
+
+/// A checked weft_value.
+typedef struct wf_value {
+    wf_component *component;
+    const void *data; // NULL for the default
+    size_t size;      // bytes of one value, or of all of a buffer's elements
+    bool per_entity;
+} wf_value;
+
+weft_status wf_value_check_rare(const weft_world *world, wf_value *value, const char *call);
+
+/// Checks that users may give this component this value.
+WF_INLINE weft_status wf_value_check(const weft_world *world, const weft_value *in,
+                                     const char *call, wf_value *out) {
+    wf_component *component;
+    WF_TRY(wf_component_get(world, in->component, call, &component));
+    *out = (wf_value){component, in->data, in->size, in->per_entity};
+    if (WF_UNLIKELY(!component->simple || component->managed || in->per_entity))
+        return wf_value_check_rare(world, out, call);
+    out->size = component->type.size;
+    return wf_type_check(world, &component->type, in->size);
+}
+
+/// Fills an uninitialised cell with a copy of a value, or with the default if `data` is NULL. For a
+/// split component the cell is a whole struct. It logs nothing; see wf_cell_failed.
+weft_status wf_cell_make(const weft_world *world, const wf_component *component, void *cell,
+                         const void *data, size_t size);
+/// The same from another cell.
+weft_status wf_cell_clone(const weft_world *world, const wf_component *component, void *cell,
+                          const void *from);
+/// Destroys `count` cells that lie end to end.
+void wf_cells_destroy(const weft_world *world, const wf_component *component, void *cells,
+                      uint32_t count);
+/// Replaces a live cell's value, or on failure leaves it. Safe on any thread.
+weft_status wf_cell_assign(const weft_world *world, const wf_component *component, void *cell,
+                           const void *data, size_t size);
+/// Reports a failure of the calls above, and returns it.
+weft_status wf_cell_failed(const weft_world *world, const wf_component *component,
+                           weft_status status) __attribute__((cold));
+
+/// The start of a buffer's cell. Its inline elements follow at `inline_offset`.
+typedef struct wf_buffer {
+    char *heap; // NULL while the elements are inline
+    uint32_t count, capacity;
+} wf_buffer;
+
+WF_INLINE char *wf_buffer_data(const wf_component *component, const wf_buffer *buffer) {
+    return buffer->heap ? buffer->heap : (char *)buffer + component->inline_offset;
+}
+
+WF_INLINE weft_span wf_buffer_span(const wf_component *component, const wf_buffer *buffer) {
+    return (weft_span){wf_buffer_data(component, buffer), buffer->count};
+}
+
+/// Makes the buffer its first `keep` elements and then `count` more: those at `data`, which may be
+/// its own, or defaults. On failure it is as it was.
+weft_status wf_buffer_splice(const weft_world *world, const wf_component *component,
+                             wf_buffer *buffer, uint32_t keep, const void *data, size_t count);
+
+/// Makes room for `count` elements, which changes nothing observable.
+bool wf_buffer_reserve(const weft_world *world, const wf_component *component, wf_buffer *buffer,
+                       uint32_t count);
+
+/// Gives up the heap room that the elements do not need, if memory allows.
+void wf_buffer_shrink(const weft_world *world, const wf_component *component, wf_buffer *buffer);
+
+/// Allocates the singleton's memory, without setting it.
+bool wf_singleton_reserve(const weft_world *world, wf_component *component);
+/// `data` may be NULL for the default.
+weft_status wf_singleton_set(weft_world *world, wf_component *component, const void *data);
+
+#endif

@@ -1,0 +1,97 @@
+// A group's chunks, and its place in the iteration order.
+#include "store/group.h"
+
+// A group that has filled a chunk gets its next at full size, unless its rows are larger than this.
+enum { MODEST_ROW = 1024 };
+
+void wf_group_link(weft_world *world, wf_group *group) {
+    group->serial = ++world->order_serial;
+    group->previous = world->last_group;
+    group->next = NULL;
+    *(world->last_group ? &world->last_group->next : &world->first_group) = group;
+    world->last_group = group;
+    world->order_version++;
+}
+
+void wf_group_unlink(weft_world *world, wf_group *group) {
+    *(group->previous ? &group->previous->next : &world->first_group) = group->next;
+    *(group->next ? &group->next->previous : &world->last_group) = group->previous;
+    group->serial = 0;
+    world->order_version++;
+}
+
+bool wf_group_grow(weft_world *world, wf_group *group, uint32_t rows) {
+    const wf_archetype *archetype = group->archetype;
+    if (!WF_VEC_RESERVE(&world->allocator, &group->chunks,
+                        ((size_t)rows + WEFT_CHUNK_ROWS - 1) / WEFT_CHUNK_ROWS))
+        return false;
+    while (group->room < rows) {
+        uint32_t index = group->room / WEFT_CHUNK_ROWS, first = index * WEFT_CHUNK_ROWS;
+        uint32_t capacity = index > 0 && archetype->row_bytes <= MODEST_ROW
+                                ? WEFT_CHUNK_ROWS
+                                : wf_chunk_capacity(archetype, wf_run_length(first, rows));
+        if (index < group->chunks.count) {
+            if (!wf_chunk_resize(world, group->chunks.items[index], capacity)) return false;
+        } else {
+            wf_chunk *chunk = wf_chunk_create(world, group, capacity);
+            if (!chunk) return false;
+            WF_VEC_PUSH(&group->chunks, chunk);
+        }
+        group->room = first + capacity;
+    }
+    return true;
+}
+
+void wf_group_drop_chunks(weft_world *world, wf_group *group, uint32_t keep) {
+    if (group->chunks.count <= keep) return;
+    while (group->chunks.count > keep)
+        wf_chunk_free(world, group->chunks.items[--group->chunks.count]);
+    group->room = keep * WEFT_CHUNK_ROWS;
+}
+
+void wf_group_extend(weft_world *world, wf_group *group, uint32_t count) {
+    if (count == 0) return;
+    if (group->serial == 0) wf_group_link(world, group);
+    for (uint32_t end = group->rows + count; group->rows < end;) {
+        wf_chunk *chunk = wf_group_chunk(group, group->rows);
+        if (chunk->count == 0) {
+            chunk->id = world->free_chunk_ids.count > 0
+                            ? world->free_chunk_ids.items[--world->free_chunk_ids.count]
+                            : world->chunks.count++;
+            world->chunks.items[chunk->id] = chunk;
+        }
+        uint32_t length = wf_run_length(group->rows, end);
+        chunk->count += length;
+        group->rows += length;
+        wf_chunk_touch(world, chunk);
+    }
+    world->layout_version++;
+}
+
+static void clear_bits(const wf_chunk *chunk, uint32_t from_row) {
+    for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++) {
+        uint64_t *off = chunk->columns[slot].off;
+        if (!off) continue;
+        off[from_row / 64] &= (1ULL << (from_row % 64)) - 1;
+        for (uint32_t word = from_row / 64 + 1; word * 64 < chunk->count; word++) off[word] = 0;
+    }
+}
+
+void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows) {
+    bool emptied_one = false;
+    while (group->rows > rows) {
+        wf_chunk *chunk = wf_group_chunk(group, group->rows - 1);
+        uint32_t length = WF_MIN(chunk->count, group->rows - rows);
+        if (chunk->archetype->enableable_count > 0) clear_bits(chunk, chunk->count - length);
+        chunk->count -= length;
+        group->rows -= length;
+        wf_chunk_touch(world, chunk);
+        if (chunk->count > 0) break;
+        world->chunks.items[chunk->id] = NULL;
+        WF_VEC_PUSH(&world->free_chunk_ids, chunk->id);
+        emptied_one = true;
+    }
+    world->layout_version++;
+    if (group->rows == 0 && group->serial != 0) wf_group_unlink(world, group);
+    if (emptied_one) wf_group_settle(world, group);
+}

@@ -1,0 +1,123 @@
+// Groups: the entities that have one archetype and the same shared values, packed into chunks.
+//
+// Row r of a group is row r % WEFT_CHUNK_ROWS of chunk r / WEFT_CHUNK_ROWS. Rows past the count are
+// invisible, so a change can reserve them, build values there, and still back out.
+#ifndef WF_STORE_GROUP_H
+#define WF_STORE_GROUP_H
+
+#include "store/chunk.h"
+
+/// One distinct value of a shared component, in canonical form.
+typedef struct wf_shared {
+    char *data;
+    const wf_component *component;
+    uint64_t hash;
+    uint64_t mark; // for listing each value once
+    uint32_t groups;
+} wf_shared;
+
+struct wf_group {
+    wf_archetype *archetype;
+    WF_VEC(wf_chunk *) chunks; // those with rows, then spares; all but the last are full-sized
+    uint32_t rows;
+    uint32_t room;     // rows that the chunks can hold
+    uint32_t reserved; // rows to keep room for, from weft_world_reserve
+    uint32_t incoming; // rows that the change being prepared will add
+    uint32_t pins;     // while above zero, neither the group nor its spare chunks are freed
+    uint32_t holders;  // while above zero, the group is not freed; for snapshots
+    uint64_t serial;   // rises along the iteration order; zero while there are no rows
+    wf_group *previous, *next;
+    wf_shared **shared; // in slot order
+};
+
+/// A live entity's row, until the next structural change.
+typedef struct wf_row {
+    wf_chunk *chunk; // NULL if the entity is dead
+    uint32_t row;
+} wf_row;
+
+WF_INLINE uint32_t wf_group_chunk_count(const wf_group *group) {
+    return (group->rows + WEFT_CHUNK_ROWS - 1) / WEFT_CHUNK_ROWS;
+}
+
+WF_INLINE wf_chunk *wf_group_chunk(const wf_group *group, uint32_t row) {
+    return group->chunks.items[row / WEFT_CHUNK_ROWS];
+}
+
+/// How many of the rows from `row` up to `end` lie in the chunk of `row`.
+WF_INLINE uint32_t wf_run_length(uint32_t row, uint32_t end) {
+    return WF_MIN(end - row, WEFT_CHUNK_ROWS - row % WEFT_CHUNK_ROWS);
+}
+
+/// Finds or makes a group, and pins it. `values` is by slot, read only at the shared ones, where
+/// NULL means the default.
+weft_status wf_group_pin(weft_world *world, wf_archetype *archetype, const void *const *values,
+                         wf_group **out);
+
+/// Pins the group of `archetype` whose shared values are those of `like`, but for `value`. Either
+/// may be NULL.
+weft_status wf_group_pin_like(weft_world *world, wf_archetype *archetype, const wf_group *like,
+                              const wf_value *value, wf_group **out);
+
+/// Frees spare chunks past the first, and the group itself if it is shared, empty and not held.
+void wf_group_settle(weft_world *world, wf_group *group);
+
+WF_INLINE void wf_group_unpin(weft_world *world, wf_group *group) {
+    group->pins--;
+    wf_group_settle(world, group);
+}
+
+/// Unpins the destination of a change that has been made or given up. NULL is ignored.
+WF_INLINE void wf_group_release(weft_world *world, wf_group *group) {
+    if (!group) return;
+    group->incoming = 0;
+    wf_group_unpin(world, group);
+}
+
+bool wf_group_grow(weft_world *world, wf_group *group, uint32_t rows);
+
+/// Makes room for `more` rows past the count.
+WF_INLINE bool wf_group_reserve(weft_world *world, wf_group *group, uint32_t more) {
+    return WF_LIKELY(more <= group->room - group->rows) ||
+           wf_group_grow(world, group, group->rows + more);
+}
+
+/// Makes reserved rows visible. Their entities' records are the caller's to set.
+void wf_group_extend(weft_world *world, wf_group *group, uint32_t count);
+
+/// The same for one row.
+WF_INLINE wf_row wf_group_push(weft_world *world, wf_group *group) {
+    wf_row at = {wf_group_chunk(group, group->rows), group->rows % WEFT_CHUNK_ROWS};
+    if (WF_UNLIKELY(at.row == 0)) {
+        wf_group_extend(world, group, 1);
+        return at;
+    }
+    at.chunk->count = at.row + 1;
+    group->rows++;
+    wf_chunk_touch(world, at.chunk);
+    world->layout_version++;
+    return at;
+}
+
+/// Drops all rows past the first `rows`, whose values have been destroyed or moved out. The group
+/// may be freed.
+void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows);
+
+/// Puts a group last in the iteration order, or takes it out.
+void wf_group_link(weft_world *world, wf_group *group);
+void wf_group_unlink(weft_world *world, wf_group *group);
+
+/// Frees the chunks past the first `keep`, which must have no rows.
+void wf_group_drop_chunks(weft_world *world, wf_group *group, uint32_t keep);
+
+/// Calls `visit`, which may free it, for every group, with rows or without.
+void wf_groups_visit(weft_world *world, void (*visit)(weft_world *, wf_group *, void *),
+                     void *user);
+
+/// Frees the groups that queries might still point at, and makes the queries start again.
+void wf_groups_reset(weft_world *world);
+
+/// Frees every group. They must have no rows.
+void wf_groups_free(weft_world *world);
+
+#endif

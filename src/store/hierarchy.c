@@ -1,0 +1,144 @@
+// Parent and child links, and destroying along them.
+#include "store/change.h"
+
+const void *wf_link(const weft_world *world, weft_entity entity, uint32_t component) {
+    wf_row at = wf_row_of_live(world, entity);
+    uint32_t slot = wf_slot_of(at.chunk->archetype, component);
+    return slot == WF_NO_SLOT ? NULL : wf_cell(at.chunk, slot, at.row);
+}
+
+void *wf_link_edit(weft_world *world, weft_entity entity, uint32_t component) {
+    wf_row at = wf_row_of_live(world, entity);
+    uint32_t slot = wf_slot_of(at.chunk->archetype, component);
+    wf_column_touch(world, &at.chunk->columns[slot]);
+    return wf_cell(at.chunk, slot, at.row);
+}
+
+static weft_parent *edit_parent(weft_world *world, weft_entity entity) {
+    return wf_link_edit(world, entity, WF_PARENT);
+}
+
+static weft_entity parent_of(const weft_world *world, weft_entity entity) {
+    const weft_parent *link = wf_link(world, entity, WF_PARENT);
+    return link ? link->entity : WEFT_NO_ENTITY;
+}
+
+static weft_entity first_child(const weft_world *world, weft_entity entity) {
+    const weft_children *children = wf_link(world, entity, WF_CHILDREN);
+    return children ? children->first : WEFT_NO_ENTITY;
+}
+
+static weft_entity next_sibling(const weft_world *world, weft_entity child) {
+    return ((const weft_parent *)wf_link(world, child, WF_PARENT))->next;
+}
+
+weft_entity wf_subtree_next(const weft_world *world, weft_entity root, weft_entity entity) {
+    weft_entity next = first_child(world, entity);
+    for (; !next.id && entity.id != root.id; entity = parent_of(world, entity))
+        next = next_sibling(world, entity);
+    return next;
+}
+
+void wf_link_append(weft_world *world, weft_entity child, weft_entity parent) {
+    weft_children *children = wf_link_edit(world, parent, WF_CHILDREN);
+    *edit_parent(world, child) = (weft_parent){.entity = parent, .previous = children->last};
+    *(children->last.id ? &edit_parent(world, children->last)->next : &children->first) = child;
+    children->last = child;
+    children->count++;
+    world->layout_version++;
+}
+
+static void unlink_child(weft_world *world, weft_entity child) {
+    weft_parent link = *(const weft_parent *)wf_link(world, child, WF_PARENT);
+    weft_children *children = wf_link_edit(world, link.entity, WF_CHILDREN);
+    *(link.previous.id ? &edit_parent(world, link.previous)->next : &children->first) = link.next;
+    *(link.next.id ? &edit_parent(world, link.next)->previous : &children->last) = link.previous;
+    children->count--;
+}
+
+weft_status wf_link_prepare(weft_world *world, weft_entity entity, uint32_t component,
+                            wf_group **out) {
+    const wf_group *from = wf_row_of_live(world, entity).chunk->group;
+    wf_archetype *archetype;
+    WF_TRY(wf_archetype_toggle(world, from->archetype, component, &archetype));
+    WF_TRY(wf_group_pin_like(world, archetype, from, NULL, out));
+    if (wf_group_reserve(world, *out, ++(*out)->incoming)) return WEFT_OK;
+    return wf_no_memory(world, "linking a child and its parent");
+}
+
+void wf_link_commit(weft_world *world, weft_entity entity, uint32_t component, wf_group *group) {
+    wf_row at = wf_row_move(world, wf_row_of_live(world, entity), group);
+    uint32_t slot = wf_slot_of(group->archetype, component);
+    if (slot != WF_NO_SLOT)
+        wf_row_write(at.chunk, slot, at.row, world->components.items[component]->defaults);
+}
+
+static weft_status check_cycle(const weft_world *world, weft_entity child, weft_entity parent) {
+    // A childless entity can only loop to itself, so building a chain downward costs no walk.
+    bool has_children = first_child(world, child).id != 0;
+    for (weft_entity above = parent; above.id; above = parent_of(world, above)) {
+        if (above.id == child.id)
+            return wf_fail(world, WEFT_ERROR_CYCLE,
+                           WF_ENTITY_FORMAT " cannot be a child of " WF_ENTITY_FORMAT
+                                            ", which is in its own subtree: detach that first",
+                           WF_ENTITY_ARGS(child), WF_ENTITY_ARGS(parent));
+        if (!has_children) break;
+    }
+    return WEFT_OK;
+}
+
+weft_status wf_entity_set_parent(weft_world *world, weft_entity child, weft_entity parent) {
+    weft_entity old = parent_of(world, child);
+    if (old.id == parent.id) return WEFT_OK;
+    WF_TRY(check_cycle(world, child, parent));
+    wf_group *for_child = NULL, *for_parent = NULL;
+    weft_status status = WEFT_OK;
+    if (!old.id || !parent.id) status = wf_link_prepare(world, child, WF_PARENT, &for_child);
+    if (status == WEFT_OK && parent.id && !wf_link(world, parent, WF_CHILDREN))
+        status = wf_link_prepare(world, parent, WF_CHILDREN, &for_parent);
+    if (status == WEFT_OK) {
+        if (old.id) unlink_child(world, child);
+        if (for_parent) wf_link_commit(world, parent, WF_CHILDREN, for_parent);
+        if (for_child) wf_link_commit(world, child, WF_PARENT, for_child);
+        if (parent.id) wf_link_append(world, child, parent);
+    }
+    wf_group_release(world, for_child);
+    wf_group_release(world, for_parent);
+    return status;
+}
+
+// Goes down to a leaf, destroys it and steps back up, so that depth costs no memory.
+WF_NOINLINE static void destroy_subtree(weft_world *world, weft_entity root) {
+    for (weft_entity entity = root;;) {
+        for (weft_entity below; (below = first_child(world, entity)).id;) entity = below;
+        weft_entity parent = parent_of(world, entity);
+        wf_row at = wf_row_of_live(world, entity);
+        wf_observe_rows(world, at.chunk, at.row, 1, false);
+        if (parent.id) unlink_child(world, entity);
+        wf_row_destroy(world, at);
+        if (entity.id == root.id) return;
+        entity = parent;
+    }
+}
+
+void wf_entity_destroy(weft_world *world, wf_row at) {
+    if (world->observers > 0 || at.chunk->archetype->linked)
+        destroy_subtree(world, at.chunk->entities[at.row]);
+    else
+        wf_row_destroy(world, at);
+}
+
+uint32_t weft_list_children(const weft_world *world, weft_entity parent, weft_entity *out,
+                            uint32_t capacity) {
+    wf_row at;
+    // Links change only while no system runs, so systems may read them freely.
+    if (wf_enter(world, WF_NEED_NOTHING, __func__) || wf_row_get(world, parent, __func__, &at) ||
+        (capacity > 0 && wf_require(world, out, __func__, "out")))
+        return 0;
+    const weft_children *children = wf_link(world, parent, WF_CHILDREN);
+    if (!children) return 0;
+    weft_entity child = children->first;
+    for (uint32_t i = 0; i < capacity && child.id; i++, child = next_sibling(world, child))
+        out[i] = child;
+    return (uint32_t)children->count;
+}

@@ -1,0 +1,201 @@
+// Finding the group for a set of shared values, and the lifetimes of both.
+#include "store/group.h"
+
+static void shared_release(weft_world *world, wf_shared *shared) {
+    if (--shared->groups > 0) return;
+    const wf_type *type = &shared->component->type;
+    wf_map_remove(&world->shared_values, shared->hash, shared);
+    wf_bins_give(&world->bins, shared, sizeof *shared + type->align + type->size);
+}
+
+// Finds or stores the value, and counts one more user of it.
+static wf_shared *shared_acquire(weft_world *world, const wf_component *component,
+                                 const void *value) {
+    const wf_type *type = &component->type;
+    wf_type_canonical(type, component->spare_cell, value ? value : component->defaults);
+    uint64_t hash = wf_hash_bytes(component->spare_cell, type->size, component->index);
+    wf_shared *shared;
+    for (uint32_t cursor = 0; (shared = wf_map_next(&world->shared_values, hash, &cursor));)
+        if (shared->component == component &&
+            memcmp(shared->data, component->spare_cell, type->size) == 0)
+            break;
+    if (!shared) {
+        if (!wf_map_room(&world->allocator, &world->shared_values)) return NULL;
+        shared = wf_bins_take(&world->allocator, &world->bins,
+                              sizeof *shared + type->align + type->size);
+        if (!shared) return NULL;
+        char *data = (char *)(shared + 1);
+        data += -(uintptr_t)data & (type->align - 1);
+        *shared = (wf_shared){.data = data, .component = component, .hash = hash};
+        memcpy(data, component->spare_cell, type->size);
+        wf_map_put(&world->shared_values, hash, shared);
+    }
+    shared->groups++;
+    return shared;
+}
+
+static size_t list_size(const wf_archetype *archetype) {
+    return archetype->shared_count * sizeof(wf_shared *);
+}
+
+static uint64_t group_key(const wf_archetype *archetype, wf_shared *const *shared) {
+    return wf_hash_bytes(shared, list_size(archetype), (uintptr_t)archetype);
+}
+
+static wf_group *group_create(weft_world *world, wf_archetype *archetype) {
+    wf_group *group = world->unused_groups;
+    if (group)
+        world->unused_groups = group->next;
+    else
+        group = wf_alloc(&world->allocator, sizeof *group);
+    if (group) group->archetype = archetype;
+    return group;
+}
+
+static void group_retire(weft_world *world, wf_group *group) {
+    const wf_archetype *archetype = group->archetype;
+    wf_group_drop_chunks(world, group, 0);
+    if (group->shared) {
+        wf_map_remove(&world->shared_groups, group_key(archetype, group->shared), group);
+        for (uint32_t i = 0; i < archetype->shared_count; i++)
+            shared_release(world, group->shared[i]);
+        wf_bins_give(&world->bins, group->shared, list_size(archetype));
+    }
+    *group = (wf_group){.chunks = {group->chunks.items, 0, group->chunks.capacity},
+                        .next = world->unused_groups};
+    world->unused_groups = group;
+}
+
+static wf_group *shared_group(weft_world *world, wf_archetype *archetype, wf_shared *const *list) {
+    uint64_t key = group_key(archetype, list);
+    wf_group *group;
+    for (uint32_t cursor = 0; (group = wf_map_next(&world->shared_groups, key, &cursor));)
+        if (group->archetype == archetype && memcmp(group->shared, list, list_size(archetype)) == 0)
+            return group;
+    if (!wf_map_room(&world->allocator, &world->shared_groups)) return NULL;
+    group = group_create(world, archetype);
+    if (!group) return NULL;
+    group->shared = wf_bins_take(&world->allocator, &world->bins, list_size(archetype));
+    if (!group->shared) {
+        group_retire(world, group);
+        return NULL;
+    }
+    memcpy(group->shared, list, list_size(archetype));
+    for (uint32_t i = 0; i < archetype->shared_count; i++) list[i]->groups++;
+    wf_map_put(&world->shared_groups, key, group);
+    return group;
+}
+
+weft_status wf_group_pin(weft_world *world, wf_archetype *archetype, const void *const *values,
+                         wf_group **out) {
+    if (archetype->shared_count == 0) {
+        if (!archetype->group) archetype->group = group_create(world, archetype);
+        *out = archetype->group;
+    } else {
+        wf_shared *list[WEFT_MAX_ENTITY_COMPONENTS];
+        uint32_t count = 0;
+        for (uint32_t slot = 0; slot < archetype->slot_count; slot++) {
+            const wf_component *component = archetype->slots[slot].component;
+            if (component->kind != WEFT_KIND_SHARED) continue;
+            list[count] = shared_acquire(world, component, values[slot]);
+            if (!list[count]) break;
+            count++;
+        }
+        *out = count == archetype->shared_count ? shared_group(world, archetype, list) : NULL;
+        while (count > 0) shared_release(world, list[--count]);
+    }
+    if (!*out) {
+        wf_no_memory(world, "making room for entities");
+        return WEFT_ERROR_MEMORY;
+    }
+    (*out)->pins++;
+    return WEFT_OK;
+}
+
+weft_status wf_group_pin_like(weft_world *world, wf_archetype *archetype, const wf_group *like,
+                              const wf_value *value, wf_group **out) {
+    const void *values[WF_NO_SLOT + 1]; // the last takes the values that have no slot
+    if (archetype->shared_count > 0) {
+        memset(values, 0, archetype->slot_count * sizeof values[0]);
+        for (uint32_t i = 0; like && i < like->archetype->shared_count; i++)
+            values[wf_slot_of(archetype, like->shared[i]->component->index)] =
+                like->shared[i]->data;
+        if (value) values[wf_slot_of(archetype, value->component->index)] = value->data;
+    }
+    return wf_group_pin(world, archetype, archetype->shared_count > 0 ? values : NULL, out);
+}
+
+void wf_group_settle(weft_world *world, wf_group *group) {
+    if (group->pins > 0) return;
+    if (group->shared && group->rows == 0 && group->holders == 0 && group->reserved == 0) {
+        group_retire(world, group);
+        return;
+    }
+    // One spare stays, so that a row which comes and goes at a chunk's edge costs no more.
+    uint32_t reserved = (group->reserved + WEFT_CHUNK_ROWS - 1) / WEFT_CHUNK_ROWS;
+    wf_group_drop_chunks(world, group, WF_MAX(wf_group_chunk_count(group) + 1, reserved));
+}
+
+void wf_groups_visit(weft_world *world, void (*visit)(weft_world *, wf_group *, void *),
+                     void *user) {
+    for (uint32_t i = 0; i < world->archetypes.count; i++)
+        if (world->archetypes.items[i]->group)
+            visit(world, world->archetypes.items[i]->group, user);
+    // A removal may pull a later entry into this place, or one already visited from the start.
+    for (uint32_t i = 0; i < world->shared_groups.capacity;) {
+        wf_group *group = world->shared_groups.entries[i].value;
+        if (group) visit(world, group, user);
+        i += world->shared_groups.entries[i].value == group;
+    }
+}
+
+void wf_groups_reset(weft_world *world) {
+    while (world->unused_groups) {
+        wf_group *group = world->unused_groups;
+        world->unused_groups = group->next;
+        WF_VEC_FREE(&world->allocator, &group->chunks);
+        wf_free(&world->allocator, group, sizeof *group);
+    }
+    world->order_resets++;
+    world->order_version++;
+    world->layout_version++;
+}
+
+static void retire(weft_world *world, wf_group *group, void *user) {
+    (void)user;
+    group_retire(world, group);
+}
+
+void wf_groups_free(weft_world *world) {
+    wf_groups_visit(world, retire, NULL);
+    wf_groups_reset(world);
+    wf_map_free(&world->allocator, &world->shared_groups);
+    wf_map_free(&world->allocator, &world->shared_values);
+}
+
+uint32_t weft_shared_values(const weft_world *world, weft_component component, const void **values,
+                            uint32_t capacity) {
+    wf_component *found;
+    if (wf_enter(world, WF_NEED_NOTHING, __func__) ||
+        wf_component_get(world, component, __func__, &found) ||
+        (capacity > 0 && wf_require(world, values, __func__, "values")))
+        return 0;
+    if (found->kind != WEFT_KIND_SHARED) {
+        wf_fail(world, WEFT_ERROR_TYPE, "%s: %s is not shared", __func__, found->type.name);
+        return 0;
+    }
+    weft_world *marking = (weft_world *)world; // marks are bookkeeping, under the mutex
+    uint32_t count = 0;
+    pthread_mutex_lock(&marking->mutex);
+    uint64_t mark = ++marking->shared_mark;
+    for (const wf_group *group = world->first_group; group; group = group->next)
+        for (uint32_t i = 0; i < group->archetype->shared_count; i++) {
+            wf_shared *shared = group->shared[i];
+            if (shared->component != found || shared->mark == mark) continue;
+            shared->mark = mark;
+            if (count < capacity) values[count] = shared->data;
+            count++;
+        }
+    pthread_mutex_unlock(&marking->mutex);
+    return count;
+}

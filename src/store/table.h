@@ -1,0 +1,110 @@
+// The entity table: which ids are alive, and where their rows are.
+#ifndef WF_STORE_TABLE_H
+#define WF_STORE_TABLE_H
+
+#include "store/group.h"
+
+enum { WF_PAGE_RECORDS = 4096 };
+
+WF_INLINE wf_record *wf_record_at(const weft_world *world, uint32_t index) {
+    return &world->table.pages.items[index / WF_PAGE_RECORDS].records[index % WF_PAGE_RECORDS];
+}
+
+/// The same, for writing: it stamps the page.
+WF_INLINE wf_record *wf_record_edit(weft_world *world, uint32_t index) {
+    world->table.pages.items[index / WF_PAGE_RECORDS].stamp = world->epoch;
+    return wf_record_at(world, index);
+}
+
+WF_INLINE uint32_t wf_location(const wf_chunk *chunk, uint32_t row) {
+    return chunk->id << WF_ROW_BITS | row;
+}
+
+/// NULL unless the entity is alive.
+WF_INLINE const wf_record *wf_record_of(const weft_world *world, weft_entity entity) {
+    uint32_t index = (uint32_t)entity.id, generation = (uint32_t)(entity.id >> 32);
+    if (WF_UNLIKELY(index >= world->table.used || !(generation & 1))) return NULL;
+    const wf_record *record = wf_record_at(world, index);
+    return WF_LIKELY(record->generation == generation) ? record : NULL;
+}
+
+WF_INLINE wf_row wf_row_at(const weft_world *world, uint32_t location) {
+    wf_chunk *chunk = world->chunks.items[location >> WF_ROW_BITS];
+    if (!chunk) __builtin_unreachable();
+    return (wf_row){chunk, location % WEFT_CHUNK_ROWS};
+}
+
+WF_INLINE wf_row wf_row_of(const weft_world *world, weft_entity entity) {
+    const wf_record *record = wf_record_of(world, entity);
+    return record ? wf_row_at(world, record->location) : (wf_row){0};
+}
+
+/// For an entity that is known to be alive.
+WF_INLINE wf_row wf_row_of_live(const weft_world *world, weft_entity entity) {
+    return wf_row_at(world, wf_record_at(world, (uint32_t)entity.id)->location);
+}
+
+/// Provisional handles have an index that no real entity reaches.
+WF_INLINE bool wf_is_provisional(weft_entity entity) {
+    return (entity.id >> 31 & 1) != 0;
+}
+
+weft_status wf_dead_entity(const weft_world *world, weft_entity entity, const char *call)
+    __attribute__((cold));
+
+/// wf_row_of, with the error.
+WF_INLINE weft_status wf_row_get(const weft_world *world, weft_entity entity, const char *call,
+                                 wf_row *out) {
+    *out = wf_row_of(world, entity);
+    if (WF_LIKELY(out->chunk)) return WEFT_OK;
+    wf_dead_entity(world, entity, call);
+    return WEFT_ERROR_HANDLE;
+}
+
+/// Makes sure that pages exist for the first `records` records.
+bool wf_table_grow(weft_world *world, size_t records);
+
+/// Makes sure that `count` ids can be taken.
+weft_status wf_table_reserve(weft_world *world, uint64_t count);
+
+/// Takes a reserved id for a visible row, and stores it there.
+WF_INLINE weft_entity wf_table_take(weft_world *world, wf_chunk *chunk, uint32_t row) {
+    wf_table *table = &world->table;
+    bool reused = table->free_count > 0;
+    uint32_t index = reused ? table->free_head : table->used;
+    wf_record *record = wf_record_edit(world, index);
+    uint32_t generation = 1;
+    if (reused) {
+        table->free_head = record->location;
+        table->free_count--;
+        generation += record->generation;
+    } else {
+        table->used++;
+    }
+    *record = (wf_record){generation, wf_location(chunk, row)};
+    table->alive++;
+    return chunk->entities[row] = (weft_entity){(uint64_t)generation << 32 | index};
+}
+
+/// The same for a run of rows.
+void wf_table_take_run(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count);
+
+/// Ends an entity's life. A slot whose generation wraps to zero is never used again.
+WF_INLINE void wf_table_release(weft_world *world, weft_entity entity) {
+    wf_table *table = &world->table;
+    uint32_t index = (uint32_t)entity.id, generation = (uint32_t)(entity.id >> 32) + 1;
+    bool linked = generation != 0 && table->free_count > 0;
+    *wf_record_edit(world, index) = (wf_record){generation, linked ? table->free_head : 0};
+    table->alive--;
+    if (WF_UNLIKELY(generation == 0)) return;
+    table->free_head = index;
+    table->free_count++;
+}
+
+/// Ends the lives of a whole chunk's entities, last first, so that they come back in order.
+void wf_table_release_chunk(weft_world *world, const wf_chunk *chunk);
+
+/// Frees the pages past the first `keep`.
+void wf_table_trim(weft_world *world, uint32_t keep);
+
+#endif
