@@ -1,0 +1,143 @@
+// Recorded commands: their encoding, where they are kept, and their playback.
+#ifndef WF_COMMAND_STREAM_H
+#define WF_COMMAND_STREAM_H
+
+#include "message/bus.h"
+#include "store/change.h"
+
+#include <weft/command.h>
+
+typedef enum wf_op {
+    WF_OP_PUT, // flag: wf_put; payload: the value, if any
+    WF_OP_REMOVE,
+    WF_OP_DESTROY,
+    WF_OP_ENABLE, // flag: on or off
+    WF_OP_PARENT, // argument: wf_argument.entity, the parent
+    WF_OP_SPAWN,  // entity: the prefab; argument: parent and counts; WF_OP_VALUEs follow
+    WF_OP_VALUE,  // flag: one value for each entity
+    WF_OP_POST,   // subject: the channel; entity: the target; flag: at once; argument: the step
+} wf_op;
+
+/// A command is this header, then a wf_argument if its kind has one, then its aligned payload.
+typedef struct wf_command {
+    uint32_t op : 3, flag : 2, has_payload : 1, align_bits : 4, subject : 16;
+    uint32_t size; // of the payload
+    weft_entity entity;
+} wf_command;
+
+typedef struct wf_argument {
+    weft_entity entity;
+    union {
+        uint64_t step;
+        struct {
+            uint32_t count, value_count;
+        };
+    };
+} wf_argument;
+
+WF_INLINE bool wf_op_has_argument(uint32_t op) {
+    return op == WF_OP_PARENT || op == WF_OP_SPAWN || op == WF_OP_POST;
+}
+
+/// The commands of one batch. Its memory is kept from step to step.
+typedef struct wf_stream {
+    wf_bytes bytes;
+    size_t used;
+    uint32_t spawned;         // provisional handles given out
+    uint32_t salt;            // in those handles
+    uint64_t first_tick;      // the change tick when the first was given out
+    WF_VEC(weft_entity) real; // what they have become so far, with room for all; null if nothing
+} wf_stream;
+
+/// The streams of one system, by batch. Each is made by the batch that first needs it.
+typedef struct wf_source {
+    WF_VEC(wf_stream *) streams; // the count is how many this run may use
+    const char *system;
+    uint64_t tick; // of this run
+    bool used;     // set atomically
+} wf_source;
+
+struct weft_commands {
+    weft_world *world;
+    wf_source *source; // NULL for the world's own
+    uint32_t index;
+    bool row_pure;
+};
+
+typedef struct wf_own_commands {
+    weft_commands handle;
+    wf_stream user, callbacks;
+    wf_bytes playing; // callbacks' commands being played, while more are recorded
+    // The sources of the running phase. Their ticks are consecutive.
+    wf_source *const *phase;
+    uint32_t phase_count;
+} wf_own_commands;
+
+// A provisional handle has bit 31 set. Its other 63 bits are a salt, which tells the phase and the
+// system; the width of the stream's index; and 32 bits that the index and a sequence number share.
+// So it is the same at any thread count, and batches need no shared counter.
+enum { WF_SALT_BITS = 26, WF_USER_WIDTH = 30, WF_CALLBACK_WIDTH = 31 };
+
+weft_status wf_commands_init(weft_world *world);
+void wf_commands_free(weft_world *world);
+
+/// Forgets the world's own commands, destroying their payloads.
+void wf_commands_drop(weft_world *world);
+
+WF_INLINE bool wf_commands_pending(const weft_world *world) {
+    return world->commands->user.used > 0;
+}
+
+void wf_stream_free(const weft_world *world, wf_stream *stream);
+/// Its streams must have been played.
+void wf_source_free(const weft_world *world, wf_source *source);
+
+/// Destroys the copies that the commands in a range of bytes hold.
+void wf_payloads_destroy(const weft_world *world, char *bytes, size_t from, size_t to);
+
+/// Reads the command at `*at` and steps past it. `*payload` is NULL if it has none.
+WF_INLINE wf_command *wf_command_next(char *bytes, size_t *at, char **payload) {
+    wf_command *command = (wf_command *)(bytes + *at);
+    size_t start =
+        *at + sizeof *command + (wf_op_has_argument(command->op) ? sizeof(wf_argument) : 0);
+    start = wf_round_up(start, (size_t)1 << command->align_bits);
+    *payload = command->has_payload ? bytes + start : NULL;
+    *at = wf_round_up(start + command->size, _Alignof(wf_command));
+    return command;
+}
+
+weft_status wf_defer_post(weft_commands *commands, const wf_letter *letter, bool at_once);
+
+/// The values of a descriptor, from its inline array or its list.
+weft_status wf_spawn_values(const weft_world *world, const weft_spawn_desc *desc, const char *call,
+                            const weft_value **values, uint32_t *count);
+
+/// Checks the values, and spawns. `spawn->values` is ignored.
+weft_status wf_spawn_checked(weft_world *world, wf_spawn spawn, const weft_value *values,
+                             const char *call, weft_entity *out);
+
+/// Plays what observers and listeners have queued, and whatever that queues in turn.
+void wf_play_callbacks(weft_world *world);
+
+/// Every change ends with this.
+WF_INLINE weft_status wf_finish_change(weft_world *world, weft_status status) {
+    if (WF_UNLIKELY(world->retired.count > 0)) wf_release_retired(world);
+    if (WF_UNLIKELY(world->callbacks_queued)) wf_play_callbacks(world);
+    return status;
+}
+
+/// Plays the running phase's commands, if there is one, and then the world's own. Errors go to
+/// `scope`, which must be the thread's.
+void wf_play_all(weft_world *world, wf_scope *scope);
+
+/// A scope that logs errors, up to a point, and remembers the first.
+typedef struct wf_tally {
+    wf_scope scope, *outer;
+    weft_status first;
+    uint32_t count;
+} wf_tally;
+
+void wf_tally_begin(const weft_world *world, wf_tally *tally);
+weft_status wf_tally_end(wf_tally *tally);
+
+#endif

@@ -1,0 +1,132 @@
+// Checked terms, and the cached list of the batches that they match.
+#ifndef WF_QUERY_QUERY_H
+#define WF_QUERY_QUERY_H
+
+#include "command/stream.h"
+
+#include <weft/query.h>
+
+/// The messages of one term for one run of its system.
+typedef struct wf_delivery {
+    weft_messages messages;
+    wf_queue copy;         // where they are, if not in the channel
+    WF_VEC(uint64_t) keys; // of an inbox: each message's row location, then its place; sorted
+} wf_delivery;
+
+typedef struct wf_term {
+    weft_term_kind kind;
+    uint32_t flags;
+    wf_component *component; // NULL for memory and channels
+    wf_channel *channel;
+    const void *address; // of memory
+    const char *name;    // of memory
+    void *value;         // that a shared component must have, in canonical form
+    weft_fold_fn *fold;
+
+    wf_reader reader;
+    wf_delivery delivery;
+    wf_bytes partials; // of a reduction, by batch; a byte after each says that it is in use
+} wf_term;
+
+WF_INLINE bool wf_term_matches_rows(const wf_term *term) {
+    return term->kind == WEFT_TERM_COLUMN || term->kind == WEFT_TERM_WITH;
+}
+
+/// True if every matching row has the component.
+WF_INLINE bool wf_term_required(const wf_term *term) {
+    return wf_term_matches_rows(term) && !(term->flags & (WEFT_TERM_OPTIONAL | WEFT_TERM_ANY));
+}
+
+WF_INLINE bool wf_term_reads_channel(const wf_term *term) {
+    return term->kind == WEFT_TERM_RECEIVE || term->kind == WEFT_TERM_INBOX;
+}
+
+/// The name of its component, channel or memory.
+const char *wf_term_name(const wf_term *term);
+
+typedef struct wf_match {
+    wf_group *group;
+    uint64_t serial; // the group's when it was matched; it is stale if that has changed
+} wf_match;
+
+/// One batch.
+typedef struct wf_entry {
+    wf_chunk *chunk;
+    uint32_t match;
+    uint32_t first; // among the query's rows
+    uint16_t row, count;
+} wf_entry;
+
+/// A query looks only at groups that have rows, and at each just once while it keeps them.
+typedef struct wf_query {
+    wf_term *terms;
+    uint32_t term_count;
+    uint32_t batch_rows;
+    // Sets of terms, a bit for each.
+    uint64_t columns, writes, changed, any, switched, inboxes;
+    bool hides_prefabs, hides_disabled;
+    weft_column_ *blank_columns; // with the sizes that each term allows, and no data
+
+    WF_VEC(wf_match) matches; // in iteration order
+    WF_VEC(uint8_t) slots;    // for each match, each term's slot
+    WF_VEC(wf_entry) entries;
+    uint32_t rows;
+    uint64_t seen_serial, order_version, order_resets, layout_version;
+} wf_query;
+
+/// Runs the body for each term in a set, lowest first.
+#define WF_EACH_TERM(term, set)                                                                    \
+    for (uint64_t term##_left = (set), term; /* NOLINT(bugprone-macro-parentheses) */              \
+         term##_left && ((term) = (uint64_t)__builtin_ctzll(term##_left), true);                   \
+         term##_left &= term##_left - 1)
+
+/// `owner` is how messages name the query or system. Only systems may have terms beyond matching.
+weft_status wf_query_init(weft_world *world, wf_query *query, const weft_term *inline_terms,
+                          const weft_term *list, uint32_t list_count, const char *owner,
+                          bool system);
+void wf_query_free(const weft_world *world, wf_query *query);
+
+/// Frees the cached lists, which the next refresh makes again.
+void wf_query_forget(const weft_world *world, wf_query *query);
+
+bool wf_query_rebuild(const weft_world *world, wf_query *query);
+
+/// Brings the entries up to date. False if memory ran out. Different queries may be refreshed at
+/// the same time.
+WF_INLINE bool wf_query_refresh(const weft_world *world, wf_query *query) {
+    return WF_LIKELY(query->layout_version == world->layout_version) ||
+           wf_query_rebuild(world, query);
+}
+
+WF_INLINE const uint8_t *wf_entry_slots(const wf_query *query, const wf_entry *entry) {
+    return query->slots.items + (size_t)entry->match * query->term_count;
+}
+
+typedef enum wf_coverage { WF_NO_ROWS, WF_SOME_ROWS, WF_ALL_ROWS } wf_coverage;
+
+/// Which of a batch's rows its enable bits let through. Bit 0 of `mask` is the batch's first row.
+wf_coverage wf_entry_mask(const wf_query *query, const wf_entry *entry,
+                          uint64_t mask[WF_MASK_WORDS]);
+
+/// Finds the next run of set bits at or after `*end`. False if there is none.
+bool wf_mask_next_run(const uint64_t *mask, uint32_t count, uint32_t *begin, uint32_t *end);
+
+/// Memory handed out for refused accesses.
+typedef struct wf_throwaway wf_throwaway;
+void wf_throwaway_free(wf_throwaway **list);
+
+typedef struct wf_queries {
+    wf_registry registry;
+    wf_throwaway *throwaway; // for plain loops, until the next step
+    WF_VEC(wf_selection) selections;
+    WF_VEC(weft_entity) selected;
+} wf_queries;
+
+weft_status wf_queries_init(weft_world *world);
+void wf_queries_shrink(weft_world *world);
+void wf_queries_free(weft_world *world);
+
+/// Finds the query and refreshes it.
+weft_status wf_query_get(weft_world *world, weft_query handle, const char *call, wf_query **out);
+
+#endif

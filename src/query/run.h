@@ -1,0 +1,79 @@
+// The private half of a batch: one thread's way through some of a query's entries.
+#ifndef WF_QUERY_RUN_H
+#define WF_QUERY_RUN_H
+
+#include "query/query.h"
+
+typedef struct wf_run {
+    wf_scope scope; // first, so that its report function can find the run
+    weft_batch *batch;
+    weft_commands commands;
+    wf_query *query;
+    void *owner; // the system, or the iterator
+    weft_column_ *columns;
+    wf_chunk *chunk; // NULL while the batch has no rows
+    const uint8_t *slots;
+    uint64_t tick;  // that writes are marked with
+    bool per_batch; // other batches of this system may be running
+    bool read_only; // in a condition
+    uint32_t inbox_hint;
+    wf_throwaway **throwaway;
+    uint64_t mask[WF_MASK_WORDS];
+} wf_run;
+
+/// Marks a batch's written columns as changed.
+WF_INLINE void wf_entry_touch(const wf_query *query, const wf_entry *entry, uint64_t tick,
+                              uint64_t epoch) {
+    const uint8_t *slots = wf_entry_slots(query, entry);
+    WF_EACH_TERM(term, query->writes) {
+        if (slots[term] == WF_NO_SLOT) continue;
+        entry->chunk->columns[slots[term]].tick = tick;
+        entry->chunk->columns[slots[term]].stamp = epoch;
+    }
+}
+
+/// Points the run's columns at an entry's chunk.
+WF_INLINE void wf_run_bind(wf_run *run, const wf_entry *entry) {
+    const uint8_t *slots = wf_entry_slots(run->query, entry);
+    wf_chunk *chunk = entry->chunk;
+    weft_column_ *columns = run->columns;
+    run->chunk = chunk;
+    run->slots = slots;
+    run->batch->internal.lane_rows = chunk->lane_rows;
+    run->batch->ordinal = (uint32_t)(entry - run->query->entries.items);
+    WF_EACH_TERM(term, run->query->columns)
+    columns[term].data = slots[term] == WF_NO_SLOT ? NULL : chunk->columns[slots[term]].data;
+}
+
+/// Makes the batch the rows of a bound entry from `begin` up to `end`.
+WF_INLINE void wf_run_select(wf_run *run, const wf_entry *entry, uint32_t begin, uint32_t end) {
+    weft_batch *batch = run->batch;
+    batch->count = end - begin;
+    batch->first = entry->first + begin;
+    batch->internal.row = entry->row + begin;
+    batch->entities = entry->chunk->entities + entry->row + begin;
+}
+
+/// The bytes from one batch's partial to the next: whole cache lines, since threads write them.
+WF_INLINE size_t wf_partial_stride(const wf_type *type) {
+    return wf_round_up((size_t)type->size + 1, WF_MAX(type->align, WF_LINE));
+}
+
+/// The term, if `term` names one and it is of this kind. Otherwise it reports why not.
+wf_term *wf_run_term(wf_run *run, uint32_t term, weft_term_kind kind, const char *call);
+
+/// False, with a report, unless the term allows this size and, if asked for, writing.
+bool wf_run_allows(wf_run *run, const wf_term *term, size_t size, bool write);
+
+/// Gives a term the messages that its reader has yet to see. `copy` keeps them good while the
+/// channel changes. False if memory ran out.
+bool wf_delivery_prepare(const weft_world *world, wf_term *term, bool copy);
+void wf_delivery_free(const weft_world *world, wf_delivery *delivery);
+
+/// True if an inbox has messages for any of a chunk's rows.
+bool wf_delivery_reaches(const wf_delivery *delivery, const wf_chunk *chunk);
+
+/// The messages of an inbox for one row. `*hint` speeds up going through rows in order.
+weft_span wf_delivery_for(const wf_term *term, uint32_t location, uint32_t *hint);
+
+#endif
