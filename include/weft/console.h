@@ -1,0 +1,59 @@
+// A console for a world: a line in, text out. `help` lists the commands.
+//
+// All of these calls are for the time between steps. The changes that lines make go into the
+// world's journal, if one is being recorded.
+#ifndef WEFT_CONSOLE_H
+#define WEFT_CONSOLE_H
+
+#include <weft/types.h>
+
+WEFT_BEGIN_C
+
+typedef struct weft_console weft_console;
+
+typedef struct weft_console_desc {
+    /// Gets the answers as whole lines, and watched messages as steps deliver them. It must not
+    /// call Weft. Zeroed: stdout.
+    weft_writer out;
+    /// Told why a line failed, as in `moves.txt:3: no channel "Hti"; did you mean "Hit"?`.
+    /// Zeroed: the world's logger.
+    weft_logger errors;
+    /// Takes one step for the `step` command, and returns false if it failed. It need not poll the
+    /// console. NULL: weft_step with the fixed dt.
+    bool (*step)(weft_world *world, void *user);
+    void *user;
+    bool no_files; ///< Refuse `save` and `load`, for a console whose users may not touch files.
+} weft_console_desc;
+
+/// `desc` may be NULL. Returns NULL on failure. Destroy the console before its world.
+WEFT_API weft_console *weft_console_create(weft_world *world, const weft_console_desc *desc);
+
+/// Drops the lines that still wait. NULL is ignored.
+WEFT_API void weft_console_destroy(weft_console *console);
+
+/// Runs one line, with or without its line end, or keeps it for later if it starts with `@STEP`.
+/// A line with a mistake changes nothing, and its message counts the calls as line numbers.
+WEFT_API weft_status weft_console_run(weft_console *console, const char *line);
+
+/// Checks a whole script and keeps its lines for weft_console_poll, or on any mistake reports each
+/// and keeps none. A line that starts with `@STEP` waits until that step is the next to run, and
+/// any other goes with the line above it. `name` is for messages, and may be NULL.
+WEFT_API weft_status weft_console_script(weft_console *console, const char *name, const char *text,
+                                         size_t size);
+
+/// Runs the kept lines that are due; call it before each step. It stops at `quit`, or at a line
+/// that fails, such as one that names a dead entity, and returns that line's error.
+WEFT_API weft_status weft_console_poll(weft_console *console);
+
+typedef struct weft_console_info {
+    bool quit;          ///< A `quit` line has run. What that means is up to the host.
+    uint32_t waiting;   ///< Kept lines that have yet to run.
+    uint64_t last_step; ///< The step that the last of those waits for.
+} weft_console_info;
+
+/// Zeroed for a NULL console.
+WEFT_API weft_console_info weft_console_inspect(const weft_console *console);
+
+WEFT_END_C
+
+#endif

@@ -1,0 +1,96 @@
+// Where a world's time goes, why its systems run as they do, and what more cores would give.
+//
+// All of these calls are for the time between steps. Profiling never changes a step's result.
+#ifndef WEFT_PROFILE_H
+#define WEFT_PROFILE_H
+
+#include <weft/types.h>
+
+WEFT_BEGIN_C
+
+/// A stretch of one thread's time. Zones nest.
+typedef struct weft_zone {
+    const char *name;   ///< Of a system or a phase, or the library's own. It lasts for the call.
+    weft_system system; ///< Null unless the time is a system's.
+    uint32_t worker;    ///< As weft_pool_worker, but 0 for a stepping thread that has no index.
+} weft_zone;
+
+/// Called on the zone's own thread, so on several at once. It must not call Weft.
+typedef void weft_zone_fn(const weft_zone *zone, void *user);
+
+typedef struct weft_profile_desc {
+    /// The most memory for the trace, which keeps the latest steps that fit. Zero: no trace.
+    size_t trace_bytes;
+    weft_zone_fn *begin, *end; ///< For feeding another profiler. Give both or neither.
+    void *user;
+} weft_profile_desc;
+
+/// Starts measuring, and forgets what was measured before. `desc` may be NULL.
+WEFT_API weft_status weft_profile_start(weft_world *world, const weft_profile_desc *desc);
+
+/// Stops measuring. The figures stay until the next start, or until the world is destroyed.
+WEFT_API weft_status weft_profile_stop(weft_world *world);
+
+typedef struct weft_system_profile {
+    const char *name;
+    weft_system system; ///< Stale if it has been removed since.
+    uint64_t runs;      ///< Steps or ticks in which it ran.
+    uint64_t batches;   ///< Those of weft_batch_each included.
+    uint64_t entities;  ///< Rows in those batches.
+    uint64_t ns;        ///< Summed over all threads.
+    uint64_t serial_ns; ///< The part of `ns` that other threads could not have shared.
+} weft_system_profile;
+
+typedef struct weft_worker_profile {
+    uint32_t worker;
+    uint64_t busy_ns; ///< In systems, playback and delivery.
+    uint64_t idle_ns; ///< The rest of the steps' time.
+    uint64_t steals;  ///< Jobs and shares of loops that it took from other workers during steps.
+} weft_worker_profile;
+
+/// Totals since the start. The arrays last until the next step or call of this header. For
+/// archetypes see weft_archetype_inspect.
+typedef struct weft_profile_info {
+    uint64_t steps;
+    uint64_t ns;                        ///< From the beginning of each step to its end.
+    uint64_t playback_ns;               ///< Playing commands and delivering messages.
+    const weft_system_profile *systems; ///< In the order in which they first ran.
+    const weft_worker_profile *workers;
+    uint32_t system_count, worker_count;
+} weft_profile_info;
+
+/// WEFT_ERROR_STATE if the profiler has never been started.
+WEFT_API weft_status weft_profile_inspect(weft_world *world, weft_profile_info *out);
+
+/// A prediction, not a measurement: it takes cores to be alike and memory to keep up with them.
+/// Times are those of a mean step.
+typedef struct weft_prediction {
+    double work_ns;          ///< On one core.
+    double critical_path_ns; ///< On as many cores as could be used.
+    double step_ns;          ///< On the cores asked for.
+    double speedup;          ///< `work_ns` over `step_ns`.
+    double serial_fraction;  ///< The share of the work that can be neither split nor overlapped.
+    /// What has the most of the critical path: a system, or a name in brackets such as
+    /// "(commands)". It lasts as the arrays of weft_profile_info do.
+    const char *limit;
+} weft_prediction;
+
+/// Simulates a sample of the measured steps on 1 to 1,024 cores. Measure with no more threads than
+/// cores, and best with one. WEFT_ERROR_STATE if no step has been measured.
+WEFT_API weft_status weft_profile_predict(weft_world *world, uint32_t cores, weft_prediction *out);
+
+typedef enum weft_report {
+    WEFT_REPORT_STATS,    ///< Tables of systems, workers and archetypes, and the prediction.
+    WEFT_REPORT_TRACE,    ///< Chrome trace JSON, which Perfetto opens. Needs `trace_bytes`.
+    WEFT_REPORT_SCHEDULE, ///< The order, what may overlap, and why each system waits.
+    WEFT_REPORT_DOT,      ///< The schedule for Graphviz.
+} weft_report;
+
+/// Writes a report as UTF-8. The two of the schedule need no profiling. WEFT_ERROR_CALLBACK if the
+/// writer fails.
+WEFT_API weft_status weft_profile_write(weft_world *world, weft_report report,
+                                        const weft_writer *out);
+
+WEFT_END_C
+
+#endif
