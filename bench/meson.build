@@ -12,3 +12,49 @@ harness_dep = declare_dependency(
     dependencies: math_dep,
   ),
 )
+
+peers_prefix = get_option('peers_prefix')
+peers_lib_dirs = peers_prefix == '' ? [] : [peers_prefix / 'lib']
+peers_dep = declare_dependency(
+  compile_args: peers_prefix == '' ? [] : ['-isystem' + peers_prefix / 'include'],
+)
+
+# Each job peer is what it needs to compile, and its dialect.
+job_peers = {}
+if has_cpp
+  cxx = meson.get_compiler('cpp')
+  enkits_dep = cxx.find_library('enkiTS', dirs: peers_lib_dirs, required: false)
+  if enkits_dep.found() and cxx.has_header('enkiTS/TaskScheduler.h', dependencies: peers_dep)
+    job_peers += {'enkits': [[enkits_dep, peers_dep], 'c++17']}
+  endif
+  onetbb_dep = dependency('tbb', version: '>=2021', method: 'pkg-config', required: false)
+  if onetbb_dep.found()
+    job_peers += {'onetbb': [onetbb_dep, 'c++17']}
+  endif
+  if cxx.has_header('taskflow/core/task_group.hpp', dependencies: peers_dep)
+    job_peers += {'taskflow': [peers_dep, 'c++20']}
+  endif
+  openmp_dep = dependency('openmp', language: 'cpp', required: false)
+  if openmp_dep.found()
+    job_peers += {'openmp': [openmp_dep, 'c++17']}
+  endif
+endif
+
+job_adapters = []
+foreach peer, needs : job_peers
+  job_adapters += declare_dependency(
+    compile_args: '-DBENCH_HAS_' + peer.to_upper(),
+    link_with: static_library(
+      'peer-' + peer,
+      'peers' / peer + '.cpp',
+      include_directories: public_include,
+      dependencies: [needs[0], threads_dep],
+      override_options: 'cpp_std=' + needs[1],
+    ),
+  )
+endforeach
+executable(
+  'weft-bench-jobs',
+  files('jobs.c', 'jobs_weft.c', 'jobs_work.c'),
+  dependencies: [weft_jobs_dep, harness_dep, job_adapters],
+)

@@ -30,6 +30,7 @@ typedef struct bench_case {
     uint32_t pause_ms; ///< A sleep before each `prepare`, for the last subject's workers to park.
     /// Measures resident growth over `setup`, `prepare` and one `run` in a new process, not time.
     bool memory;
+    bool cpu_time; ///< Measures the CPU time of all the process's threads, not elapsed time.
     bench_target targets[BENCH_MAX_TARGETS];
 } bench_case;
 

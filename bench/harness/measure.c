@@ -23,10 +23,18 @@ typedef struct entrant {
     } outcome;
 } entrant;
 
-uint64_t bench_clock_ns(void) {
+static uint64_t read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t bench_clock_ns(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+static uint64_t cpu_clock_ns(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 static int compare_doubles(const void *a, const void *b) {
@@ -58,9 +66,10 @@ static size_t enlist(const bench_suite *suite, bench_result *results, size_t cas
 static double time_run(const bench_suite *suite, const entrant *e) {
     if (e->result->spec.pause_ms) usleep(e->result->spec.pause_ms * 1000);
     if (e->trial->prepare) e->trial->prepare(e->state);
-    uint64_t start = suite->clock_ns();
+    uint64_t (*clock_ns)(void) = e->result->spec.cpu_time ? cpu_clock_ns : suite->clock_ns;
+    uint64_t start = clock_ns();
     e->trial->run(e->state);
-    return (double)(suite->clock_ns() - start);
+    return (double)(clock_ns() - start);
 }
 
 static void time_all(const bench_suite *suite, entrant *list, size_t count) {
