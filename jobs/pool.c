@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 enum { DEFAULT_GUESTS = 8, MESSAGE_BYTES = 256 };
 
@@ -71,6 +72,7 @@ static void configure(weft_pool *pool, const weft_pool_desc *desc) {
     pool->slots = pool->threads + pool->guests + background;
     pool->hosted = desc->hosted;
     pool->stack_bytes = desc->stack_bytes;
+    pool->niceness = getpriority(PRIO_PROCESS, 0);
     pool->logger = desc->logger;
 
     init_crew(&pool->frame, WEFT_JOB_FRAME, 0, pool->threads);
@@ -126,6 +128,9 @@ static bool allocate_parts(weft_pool *pool) {
         if (!wj_deque_grow(&pool->workers[i].deque, &pool->allocator)) return false;
     for (int place = 0; place < WJ_PLACES; place++)
         if (!wj_deque_grow(&pool->inboxes[place].deque, &pool->allocator)) return false;
+    // Or a steady load would allocate whenever a worker first happened to need scratch.
+    for (uint32_t i = 0; i < pool->threads; i++)
+        if (!wj_scratch_push(&pool->workers[i], 0, 1)) return false;
     return true;
 }
 

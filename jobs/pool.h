@@ -102,6 +102,7 @@ struct weft_pool {
     uint32_t threads, guests, slots, cores;
     size_t loop_bytes, stack_bytes;
     unsigned char *loops;
+    int niceness; // The main thread's.
     bool hosted;
     _Atomic bool dismissed, stopping, background_started;
     _Atomic uint64_t stopwatch; // Runs while timing is on (see stats.c).

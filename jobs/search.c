@@ -145,8 +145,9 @@ void wj_work_until(wj_worker *worker, uint64_t until) {
             spin = (wj_spin){0};
             continue;
         }
-        wj_search_begin(worker);
         id = steal(worker, may_steal_jobs(worker));
+        // Only now, so that a thief who keeps finding work never touches the shared count.
+        if (!id) wj_search_begin(worker);
         if (!id && wj_spin_on(worker, &spin)) continue;
         if (!id)
             wj_park_idle(worker, until);

@@ -32,8 +32,7 @@ static void *thread_main(void *argument) {
                    (unsigned short)worker->index);
     pthread_setname_np(pthread_self(), name);
     // On Linux this changes the calling thread alone.
-    if (background)
-        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
+    if (background) setpriority(PRIO_PROCESS, 0, worker->pool->niceness + BACKGROUND_NICENESS);
 #endif
     sit(worker);
     wj_work_until(worker, 0);

@@ -167,9 +167,14 @@ static void walk_needs(walk *w) {
     worker->scratch = scratch;
 }
 
-static bool descends_from(const weft_pool *pool, uint64_t id, uint64_t ancestor) {
+// A parent always waits for its loops, but need not for its jobs. So in a job that only called a
+// parallel-for, and has named nothing to wait for, the line of descent must be all loops.
+static bool descends_from_obstacle(const walk *w, uint64_t id) {
+    const weft_pool *pool = w->worker->pool;
+    bool loops_only = (w->awaited & WJ_ID_LOOP) && w->worker->depth;
     for (uint32_t i = 0; id && i < MAX_ANCESTORS; i++) {
-        if (id == ancestor) return true;
+        if (id == w->obstacle) return true;
+        if (loops_only && !(id & WJ_ID_LOOP)) return false;
         uint64_t parent = atomic_load(id & WJ_ID_LOOP ? &wj_loop_at(pool, id)->parent
                                                       : &wj_record_at(&pool->table, id)->parent);
         id = wj_done(pool, id) ? 0 : parent;
@@ -185,7 +190,7 @@ static void help_descendants(walk *w) {
         wj_worker *other = &pool->workers[crew->first + i];
         for (uint32_t depth = 0; depth < atomic_load(&other->loops_used) && !w->ran; depth++) {
             uint64_t loop = wj_loop_if_open(other, depth);
-            if (descends_from(pool, loop, w->obstacle)) run_needed(w, loop);
+            if (descends_from_obstacle(w, loop)) run_needed(w, loop);
         }
         while (!w->ran) {
             int64_t position;
@@ -193,7 +198,7 @@ static void help_descendants(walk *w) {
             if (!id) break;
             uint64_t state = atomic_load(&wj_record_at(&pool->table, id)->state);
             bool ready = wj_state_ready(state, id);
-            if (ready && !descends_from(pool, id, w->obstacle)) break;
+            if (ready && !descends_from_obstacle(w, id)) break;
             if (!wj_deque_take(&other->deque, position) || !ready) continue;
             run_needed(w, id);
             if (w->ran && other != w->worker) wj_count(&w->worker->steals);

@@ -11,7 +11,7 @@ WEFT_BEGIN_C
 
 #define WEFT_NO_WORKER UINT32_MAX ///< The worker index of a thread that has none.
 #define WEFT_MAX_THREADS 1024     ///< The most for each count in weft_pool_desc.
-#define WEFT_MAX_JOBS (1u << 22)  ///< The most unfinished jobs in one pool.
+#define WEFT_MAX_JOBS (1u << 22)  ///< Unfinished jobs in one pool, less up to 64 a worker.
 #define WEFT_JOB_INLINE_COUNT 4   ///< The length of the arrays inside weft_job_desc.
 
 typedef struct weft_pool weft_pool;
@@ -120,12 +120,14 @@ WEFT_API weft_job weft_job_start(weft_pool *pool, weft_job_fn *run, void *user);
 WEFT_API weft_job weft_job_combine(weft_pool *pool, const weft_job *jobs, uint32_t count);
 
 /// Returns when the job is done, running other work meanwhile. Inside a job or a loop body that
-/// is only the awaited job, its prerequisites and the jobs that those submit.
+/// is only the awaited job, its prerequisites and the jobs that those submit, none of which may
+/// wait for the caller in turn.
 /// WEFT_ERROR_CYCLE if the job cannot finish before the caller does; WEFT_ERROR_HANDLE if it is
 /// not this pool's.
 WEFT_API weft_status weft_job_wait(weft_pool *pool, weft_job job);
 
-/// Whether the job is done, and so what it wrote may be read. Never blocks and runs nothing.
+/// Whether the job is done, and so what it wrote may be read. Never blocks and runs nothing:
+/// in a pool of one thread, a loop that polls a frame job must also call weft_pool_help.
 /// A handle that is not this pool's is reported, and counts as done.
 WEFT_API bool weft_job_done(weft_pool *pool, weft_job job);
 

@@ -152,7 +152,7 @@ static void multiply(void *total, const void *partial, void *user) {
 Test(loop, a_reduction_starts_from_its_identity_and_a_failed_one_changes_nothing) {
     open_pool(2);
     uint64_t one = 1, product = 7;
-    weft_reduce_desc desc = {20, 3, sizeof one, &one, multiply_indices, multiply};
+    weft_reduce_desc desc = {2000, 1, sizeof one, &one, multiply_indices, multiply};
     heap.fail_all = true;
     cr_assert_eq(weft_parallel_reduce(pool, &desc, &product), WEFT_ERROR_MEMORY);
     EXPECT_ERROR(WEFT_ERROR_MEMORY, "partial values");

@@ -1,6 +1,8 @@
 // Which threads run what: background and main-thread jobs, guests, and a host's own threads.
 #include "fixture.h"
 
+#include <sys/resource.h>
+
 TestSuite(places, .timeout = 60, .fini = close_pool);
 
 Test(places, frame_work_goes_on_while_every_background_thread_is_held) {
@@ -28,6 +30,18 @@ Test(places, a_background_job_has_an_index_past_the_guests_even_when_awaited) {
     weft_job job = SUBMIT(.run = note_worker, .user = &worker, .place = WEFT_JOB_BACKGROUND);
     in_a_job(wait_for_job, &job);
     cr_assert_eq(worker, 5);
+}
+
+static void note_niceness(void *niceness) {
+    *(int *)niceness = getpriority(PRIO_PROCESS, 0);
+}
+
+Test(places, background_threads_have_a_lower_priority) {
+    int own, background;
+    note_niceness(&own);
+    open_pool(1);
+    WAIT(SUBMIT(.run = note_niceness, .user = &background, .place = WEFT_JOB_BACKGROUND));
+    cr_assert_eq(background, own < 9 ? own + 10 : 19);
 }
 
 static void meet_in_background(uint32_t begin, uint32_t end, void *arrived) {

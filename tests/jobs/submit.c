@@ -173,15 +173,12 @@ Test(submit, a_job_that_resubmits_itself_starves_no_older_one) {
 Test(submit, the_limit_on_unfinished_jobs_is_refused_and_then_recovered_from) {
     open_pool(1);
     _Atomic uint32_t ran = 0;
-    weft_job first = weft_job_start(pool, add_one, &ran);
-    // As if all other pages were in use, which would take half a gigabyte.
-    atomic_store(&pool->table.page_count, WJ_PAGES);
-    uint32_t accepted = 1;
+    uint32_t accepted = 0;
     while (weft_job_start(pool, add_one, &ran).id) accepted++;
     EXPECT_ERROR(WEFT_ERROR_LIMIT, "4194304 unfinished jobs");
-    WAIT(first);
+    cr_assert(accepted <= WEFT_MAX_JOBS && accepted >= WEFT_MAX_JOBS - 64);
+    cr_assert(weft_pool_help(pool));
     cr_assert_neq(weft_job_start(pool, add_one, &ran).id, 0);
-    atomic_store(&pool->table.page_count, 1);
     close_pool();
     cr_assert_eq(ran, accepted + 1);
 }

@@ -64,10 +64,10 @@ Test(wait, a_nested_wait_needs_no_memory) {
     open_pool(1);
     _Atomic uint32_t ran = 0;
     weft_job last = {0};
-    for (int i = 0; i < 300; i++) last = SUBMIT(.run = add_one, .user = &ran, .after = {last});
+    for (int i = 0; i < 10000; i++) last = SUBMIT(.run = add_one, .user = &ran, .after = {last});
     heap.fail_all = true;
     in_a_job(wait_for_job, &last);
-    cr_assert(ran == 300 && heap.failures > 0);
+    cr_assert(ran == 10000 && heap.failures > 0);
 }
 
 static void await_own_child(void *started) {
@@ -110,6 +110,42 @@ Test(wait, the_main_thread_runs_its_job_when_a_loop_of_its_own_is_stuck_on_it) {
     weft_job tied = SUBMIT(.run = note_worker, .user = &worker, .place = WEFT_JOB_MAIN);
     weft_parallel_for(pool, 2, 1, wait_on_worker_only, &tied);
     cr_assert_eq(worker, 0);
+}
+
+static void leave_a_waiter_behind(uint32_t begin, uint32_t end, void *job) {
+    static _Atomic uint32_t arrived;
+    meet_in_pairs(begin, end, &arrived);
+    if (weft_pool_worker(pool) == 0) return;
+    weft_job_start(pool, wait_for_job, job);
+    test_sleep_us(20000);
+}
+
+static void loop_that_leaves_a_waiter(void *job) {
+    weft_parallel_for(pool, 2, 1, leave_a_waiter_behind, job);
+}
+
+Test(wait, a_loop_body_may_submit_a_job_that_waits_for_the_loops_job) {
+    open_pool(2);
+    weft_job self;
+    self = SUBMIT(.run = loop_that_leaves_a_waiter, .user = &self, .place = WEFT_JOB_MAIN);
+    WAIT(self);
+    close_pool();
+}
+
+static void start_loop_on_worker(uint32_t begin, uint32_t end, void *arrived) {
+    meet_in_pairs(begin, end, arrived);
+    if (weft_pool_worker(pool) != 0) await_help_with_loop(arrived);
+}
+
+static void run_outer_loop(void *arrived) {
+    weft_parallel_for(pool, 2, 1, start_loop_on_worker, arrived);
+}
+
+Test(wait, a_loops_caller_helps_with_the_loops_inside_it) {
+    open_pool(2);
+    _Atomic uint32_t arrived = 0;
+    WAIT(SUBMIT(.run = run_outer_loop, .user = &arrived, .place = WEFT_JOB_MAIN));
+    cr_assert_eq(arrived, 3);
 }
 
 Test(wait, waits_that_cross_between_all_three_places_end) {

@@ -396,8 +396,9 @@ static void deques(uint64_t random) {
 
 int main(int argc, char **argv) {
     const stress_scenario scenarios[] = {
-        {"graphs", graphs, 60}, {"trees", trees, 30},  {"depths", depths, 2}, {"floods", floods, 4},
-        {"wakes", wakes, 10},   {"deques", deques, 6}, {"crowds", crowds, 2}, {"throng", throng, 1},
+        {"graphs", graphs, 150}, {"trees", trees, 50},  {"depths", depths, 2},
+        {"floods", floods, 4},   {"wakes", wakes, 10},  {"deques", deques, 6},
+        {"crowds", crowds, 2},   {"throng", throng, 1},
     };
     return stress_main(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);
 }
