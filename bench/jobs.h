@@ -17,7 +17,7 @@ typedef struct jobs_work {
 /// NULL if out of memory.
 jobs_work *jobs_work_create(const bench_case *spec);
 void jobs_work_destroy(jobs_work *work);
-uint64_t jobs_work_checksum(void *work);
+uint64_t jobs_work_checksum(void *state);
 
 /// `fork_join`: one item of a loop of `threads`. Returns when the others have started too.
 void jobs_meet(jobs_work *work);
