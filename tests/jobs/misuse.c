@@ -183,3 +183,17 @@ Test(misuse, a_pool_is_made_at_its_limits_and_refused_past_them) {
         weft_pool_create(&(weft_pool_desc){.threads = 2, .stack_bytes = 1, .logger = logger}));
     EXPECT_ERROR(WEFT_ERROR_SYSTEM, "`stack_bytes`");
 }
+
+Test(misuse, a_pool_is_refused_when_the_process_has_no_key_left) {
+    pthread_key_t last = 0;
+    for (pthread_key_t key; pthread_key_create(&key, NULL) == 0;) last = key;
+    weft_pool_desc desc = {.allocator = test_heap_allocator(&heap),
+                           .logger = test_log_logger(&errors)};
+    cr_assert_null(weft_pool_create(&desc));
+    EXPECT_ERROR(WEFT_ERROR_LIMIT, "share one pool");
+    pthread_key_delete(last);
+    for (int i = 0; i < 3; i++) { // Each gives the one key back.
+        open_pool(2);
+        close_pool();
+    }
+}
