@@ -14,7 +14,6 @@ typedef struct wf_blob {
 
 typedef struct wf_outside {
     weft_outside_desc desc; // owns its name
-    uint64_t id;            // never reused in this world
 
     // What the next wf_outside_load gives it. The caller of that sets these, right before.
     bool loading;

@@ -6,6 +6,16 @@
 
 enum { WF_PAGE_RECORDS = 4096 };
 
+/// The pages that hold records which have been handed out.
+WF_INLINE uint32_t wf_table_page_count(const wf_table *table) {
+    return (table->used + WF_PAGE_RECORDS - 1) / WF_PAGE_RECORDS;
+}
+
+/// How many such records one of those pages holds.
+WF_INLINE uint32_t wf_table_page_length(const wf_table *table, uint32_t page) {
+    return WF_MIN(table->used - page * WF_PAGE_RECORDS, WF_PAGE_RECORDS);
+}
+
 WF_INLINE wf_record *wf_record_at(const weft_world *world, uint32_t index) {
     return &world->table.pages.items[index / WF_PAGE_RECORDS].records[index % WF_PAGE_RECORDS];
 }

@@ -119,6 +119,7 @@ struct weft_world {
     struct wf_own_commands *commands;
     struct wf_queries *queries;
     struct wf_schedule *schedule;
+    struct wf_state *state;
 };
 
 enum { WF_MESSAGE_SIZE = 1024 };

@@ -1,0 +1,35 @@
+// The lifetime of what hashes and snapshots keep, and how their work is spread.
+#include "state/state.h"
+
+// Less than this is copied or hashed in about the time that a parked worker takes to wake.
+enum { WORTH_SPREADING = 512 << 10 };
+
+weft_status wf_state_init(weft_world *world) {
+    world->state = wf_alloc(&world->allocator, sizeof *world->state);
+    return world->state ? WEFT_OK : wf_no_memory(world, "creating a world");
+}
+
+void wf_state_shrink(weft_world *world) {
+    wf_outsides_shrink(world);
+    wf_digests_free(world);
+    wf_bins_drain(&world->allocator, &world->state->bins);
+}
+
+void wf_state_free(weft_world *world) {
+    if (!world->state) return;
+    wf_outsides_free(world);
+    wf_state_shrink(world);
+    wf_free(&world->allocator, world->state, sizeof *world->state);
+    world->state = NULL;
+}
+
+void wf_state_spread(const weft_world *world, uint32_t count, size_t bytes, weft_range_fn *run,
+                     void *user) {
+    if (count == 0) return;
+    if (world->mode == WEFT_MODE_EAGER)
+        weft_parallel_for(world->pool, count, 1, run, user);
+    else if (world->mode == WEFT_MODE_AUTO && bytes >= WORTH_SPREADING)
+        weft_parallel_for(world->pool, count, 0, run, user);
+    else
+        run(0, count, user);
+}
