@@ -107,6 +107,28 @@ WFV_INLINE wfv_floats wfv_gather(const float *table, const uint32_t *at) {
 #endif
 }
 
+/// Transposes four rows of four floats: in a wide register, one such square in each half.
+WFV_INLINE void wfv_transpose(wfv_floats a, wfv_floats b, wfv_floats c, wfv_floats d,
+                              wfv_floats out[4]) {
+    wfv_floats ab_low = WFV_SIMDE(unpacklo_ps)(a, b), ab_high = WFV_SIMDE(unpackhi_ps)(a, b);
+    wfv_floats cd_low = WFV_SIMDE(unpacklo_ps)(c, d), cd_high = WFV_SIMDE(unpackhi_ps)(c, d);
+    out[0] = WFV_SIMDE(shuffle_ps)(ab_low, cd_low, 0x44);
+    out[1] = WFV_SIMDE(shuffle_ps)(ab_low, cd_low, 0xee);
+    out[2] = WFV_SIMDE(shuffle_ps)(ab_high, cd_high, 0x44);
+    out[3] = WFV_SIMDE(shuffle_ps)(ab_high, cd_high, 0xee);
+}
+
+/// Record `at[0]`, and in the upper half of a wide register record `at[4]`.
+WFV_INLINE wfv_floats wfv_record(const float *table, size_t stride, const uint32_t *at) {
+    const char *bytes = (const char *)table;
+    simde__m128 low = simde_mm_loadu_ps((const float *)(bytes + stride * at[0]));
+#ifdef __AVX2__
+    return simde_mm256_set_m128(simde_mm_loadu_ps((const float *)(bytes + stride * at[4])), low);
+#else
+    return low;
+#endif
+}
+
 /// `x` in every lane.
 WFV_INLINE weft_f8 weft_f8_splat(float x) {
     WFV_RETURN(weft_f8, wfv_splat(x));
@@ -124,6 +146,20 @@ WFV_INLINE void weft_f8_store(float *to, weft_f8 x) {
 /// Lane i is `table[index[i]]`.
 WFV_INLINE weft_f8 weft_f8_gather(const float *table, const uint32_t index[WEFT_LANES]) {
     WFV_RETURN(weft_f8, wfv_gather(table, index + p * WFV_WIDTH));
+}
+
+/// Lane i of `out[k]` is float k of record `index[i]`, where records start at `table` and are
+/// `stride` bytes apart. It costs little more than one weft_f8_gather.
+WFV_INLINE void weft_f8_gather_records(const float *table, size_t stride,
+                                       const uint32_t index[WEFT_LANES], weft_f8 out[4]) {
+    for (size_t p = 0; p < WFV_PARTS; p++) {
+        const uint32_t *at = index + p * WFV_WIDTH;
+        wfv_floats columns[4];
+        wfv_transpose(wfv_record(table, stride, at), wfv_record(table, stride, at + 1),
+                      wfv_record(table, stride, at + 2), wfv_record(table, stride, at + 3),
+                      columns);
+        for (size_t k = 0; k < 4; k++) out[k].part[p] = columns[k];
+    }
 }
 
 /// Stores each lane rounded towards zero and clamped to the range of int32_t. NaN gives 0.

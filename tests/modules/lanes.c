@@ -45,6 +45,12 @@ static void gather(const float *table, const uint32_t *index, float *out) {
     weft_f8_store(out, weft_f8_gather(table, index));
 }
 
+static void gather_records(const float *table, size_t stride, const uint32_t *index, float *out) {
+    weft_f8 floats[4];
+    weft_f8_gather_records(table, stride, index, floats);
+    for (size_t k = 0; k < 4; k++) weft_f8_store(out + k * LANES, floats[k]);
+}
+
 static lane_folds fold(const float *from) {
     weft_f8 x = weft_f8_load(from);
     return (lane_folds){weft_f8_sum(x), weft_f8_least(x), weft_f8_greatest(x)};
@@ -77,6 +83,7 @@ static lane_rows mask_rows(const uint64_t *enabled, uint32_t count, uint32_t row
 }
 
 const lane_kernels *WEFT_KERNEL(lanes)(void) {
-    static const lane_kernels kernels = {apply, to_ints, gather, fold, geometry, mask_rows};
+    static const lane_kernels kernels = {apply, to_ints,  gather,   gather_records,
+                                         fold,  geometry, mask_rows};
     return &kernels;
 }

@@ -56,6 +56,7 @@ typedef struct lane_kernels {
     void (*apply)(lane_op op, const float *a, const float *b, float *out);
     void (*to_ints)(const float *from, int32_t *to);
     void (*gather)(const float *table, const uint32_t *index, float *out);
+    void (*gather_records)(const float *table, size_t stride, const uint32_t *index, float *out);
     lane_folds (*fold)(const float *from);
     lane_geometry (*geometry)(const lane_vectors *a, const lane_vectors *b);
     /// Loads `values` under the row mask, then stores -1 over them under it.

@@ -80,6 +80,18 @@ Test(simd, gather_follows_its_indices) {
     }
 }
 
+Test(simd, gathered_records_come_out_as_lanes) {
+    const uint32_t index[] = {4, 0, 3, 1, 2, 2, 0, 8};
+    float table[9 * 5];
+    for (int i = 0; i < 9 * 5; i++) table[i] = (float)i;
+    FOR_EACH_ISA(isa) {
+        float got[4 * LANES];
+        lanes_for(isa)->gather_records(table, 5 * sizeof(float), index, got);
+        for (uint32_t i = 0; i < 4 * LANES; i++)
+            cr_assert_eq((uint32_t)got[i], 5 * index[i % LANES] + i / LANES);
+    }
+}
+
 Test(simd, lanes_fold_in_the_documented_order) {
     for (uint32_t group = 0; group < GROUPS; group++) {
         float x[LANES], unused[LANES], least = INFINITY, greatest = -INFINITY;
