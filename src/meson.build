@@ -11,6 +11,7 @@ weft_sources = files(
 
 # Compiled a second time for AVX2.
 weft_kernels = files(
+  'modules/grid_tally.c',
 )
 
 # Both are used as headers alone, so a cross build needs no foreign packages.

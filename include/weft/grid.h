@@ -7,6 +7,7 @@
 #ifndef WEFT_GRID_H
 #define WEFT_GRID_H
 
+#include <weft/isa.h>
 #include <weft/types.h>
 
 WEFT_BEGIN_C
@@ -25,6 +26,7 @@ typedef struct weft_grid_desc {
     float wrap[3];
     /// Keeps only the cells' counts and sums, which is faster. There are no points to query.
     bool sums_only;
+    weft_isa isa;
     weft_allocator allocator;
     weft_logger logger;
 } weft_grid_desc;

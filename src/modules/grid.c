@@ -1,8 +1,6 @@
 // A grid's lifetime and memory, and the copying in of its points.
 #include "grid_internal.h"
 
-#include <math.h>
-
 /// Beyond this, a float position is too coarse to tell the cells at the far end apart.
 enum { MAX_WRAPPED_CELLS = 1 << 20 };
 
@@ -32,7 +30,6 @@ static void measure_axes(weft_grid *grid) {
         float cells = fminf(fmaxf(floorf(wrap / grid->desc.cell_size), 1), MAX_WRAPPED_CELLS);
         edge[axis] = wrap > 0 ? wrap / cells : grid->desc.cell_size;
         top[axis] = wrap > 0 ? cells - 1 : WF_GRID_LIMIT;
-        grid->wraps |= wrap > 0;
     }
     grid->edge = simde_mm_loadu_ps(edge);
     grid->top = simde_mm_loadu_ps(top);
@@ -47,7 +44,8 @@ weft_grid *weft_grid_create(const weft_grid_desc *desc) {
         wf_module_fail(&desc->logger, WEFT_ERROR_MEMORY, "out of memory creating a grid");
         return NULL;
     }
-    *grid = (weft_grid){.desc = *desc};
+    *grid = (weft_grid){.desc = *desc,
+                        .tally_points = WEFT_KERNEL_PICK(wf_grid_tally_points, desc->isa)};
     grid->desc.allocator = allocator;
     measure_axes(grid);
     return grid;
@@ -61,12 +59,15 @@ void weft_grid_destroy(weft_grid *grid) {
 }
 
 static wf_grid_arrays lay_out(wf_layout *layout, uint32_t capacity, bool sums_only) {
-    size_t kept = sums_only ? 0 : capacity;
+    size_t kept = sums_only ? 0 : capacity, lane = (size_t)capacity + WF_GRID_PADDING;
     size_t blocks = wf_grid_block_count(capacity), shards = wf_grid_shard_count(capacity);
     wf_grid_arrays at;
-    at.staged = wf_layout_take(layout, capacity, sizeof *at.staged);
-    at.entities = wf_layout_take(layout, kept, sizeof *at.entities);
-    at.present = wf_layout_take(layout, capacity, sizeof *at.present);
+    for (int axis = 0; axis < 3; axis++)
+        at.staged.position[axis] = wf_layout_take(layout, lane, sizeof(float));
+    for (int v = 0; v < WEFT_GRID_VALUES; v++)
+        at.staged.values[v] = wf_layout_take(layout, lane, sizeof(float));
+    at.staged.layers = wf_layout_take(layout, lane, sizeof *at.staged.layers);
+    at.staged.entities = wf_layout_take(layout, kept, sizeof *at.staged.entities);
     at.cell_of = wf_layout_take(layout, capacity, sizeof *at.cell_of);
     at.tallies = wf_layout_take(layout, capacity, sizeof *at.tallies);
     at.by_shard = wf_layout_take(layout, capacity, sizeof *at.by_shard);
@@ -96,7 +97,7 @@ static weft_status grow(weft_grid *grid, uint32_t count) {
     grid->at = lay_out(&memory, capacity, grid->desc.sums_only);
     grid->memory = memory;
     grid->capacity = capacity;
-    memset(grid->at.present, 0, capacity);
+    wf_grid_unstage(grid, 0, capacity);
     return WEFT_OK;
 }
 
@@ -109,7 +110,7 @@ weft_status weft_grid_begin(weft_grid *grid, uint32_t count) {
         weft_status status = grow(grid, count);
         if (status != WEFT_OK) return status;
     } else if (grid->filling && grid->count > 0) {
-        memset(grid->at.present, 0, grid->count);
+        wf_grid_unstage(grid, 0, grid->count);
     }
     grid->count = count;
     grid->filling = true;
@@ -117,61 +118,38 @@ weft_status weft_grid_begin(weft_grid *grid, uint32_t count) {
     return WEFT_OK;
 }
 
-void wf_grid_wrap(const weft_grid *grid, float position[3]) {
+/// Packs `count` elements of `size` bytes. Always inlined, so that `size` is a constant.
+__attribute__((always_inline)) static inline void pack(void *to, const void *from, size_t size,
+                                                       size_t stride, size_t count) {
+    if (!from) {
+        memset(to, 0, count * size);
+    } else if (stride == 0 || stride == size) {
+        memcpy(to, from, count * size);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            memcpy((char *)to + i * size, (const char *)from + i * stride, size);
+    }
+}
+
+static void stage(const weft_grid *grid, const weft_grid_input *in) {
+    const wf_grid_staged *to = &grid->at.staged;
+    const float *axes[3] = {in->x, in->y, in->z};
+    size_t count = in->count;
     for (int axis = 0; axis < 3; axis++) {
-        float wrap = grid->desc.wrap[axis], at = position[axis];
-        if (wrap == 0 || (at >= 0 && at < wrap)) continue;
-        at = fmodf(at, wrap);
-        if (at < 0) at += wrap;
-        position[axis] = at == wrap ? 0 : at;
+        float *lane = to->position[axis] + in->first, wrap = grid->desc.wrap[axis];
+        pack(lane, axes[axis], sizeof(float), in->stride, count);
+        for (size_t i = 0; wrap > 0 && i < count; i++) lane[i] = wf_grid_wrap(lane[i], wrap);
     }
-}
-
-static inline float element(const float *array, size_t stride, size_t index) {
-    return array ? *(const float *)((const char *)array + index * stride) : 0;
-}
-
-static inline simde__m128 four_elements(const float *array, size_t stride, size_t index) {
-    if (!array) return simde_mm_setzero_ps();
-    if (stride == sizeof(float)) return simde_mm_loadu_ps(array + index);
-    return simde_mm_setr_ps(element(array, stride, index), element(array, stride, index + 1),
-                            element(array, stride, index + 2), element(array, stride, index + 3));
-}
-
-/// Turns four rows of four lanes into one half of each of four staged points.
-static inline void store_halves(float *first, simde__m128 a, simde__m128 b, simde__m128 c,
-                                simde__m128 d) {
-    enum { FLOATS = sizeof(wf_grid_staged) / sizeof(float) };
-    SIMDE_MM_TRANSPOSE4_PS(a, b, c, d);
-    simde_mm_store_ps(first, a);
-    simde_mm_store_ps(first + FLOATS, b);
-    simde_mm_store_ps(first + 2 * FLOATS, c);
-    simde_mm_store_ps(first + 3 * FLOATS, d);
-}
-
-/// `in` is a copy, so that the compiler knows that the stores leave it alone.
-static void stage(wf_grid_staged *to, weft_grid_input in) {
-    size_t stride = in.stride ? in.stride : sizeof(float);
-    size_t value_stride = in.value_stride ? in.value_stride : sizeof(float);
-    size_t i = 0;
-    for (; i + 4 <= in.count; i += 4) {
-        simde__m128i layers = in.layers ? simde_mm_loadu_si128((const void *)(in.layers + i))
-                                        : simde_mm_set1_epi32((int32_t)in.layer);
-        store_halves((float *)&to[i], four_elements(in.x, stride, i),
-                     four_elements(in.y, stride, i), four_elements(in.z, stride, i),
-                     simde_mm_castsi128_ps(layers));
-        store_halves((float *)&to[i] + 4, four_elements(in.values[0], value_stride, i),
-                     four_elements(in.values[1], value_stride, i),
-                     four_elements(in.values[2], value_stride, i),
-                     four_elements(in.values[3], value_stride, i));
+    for (int v = 0; v < WEFT_GRID_VALUES; v++)
+        pack(to->values[v] + in->first, in->values[v], sizeof(float), in->value_stride, count);
+    uint32_t *layers = to->layers + in->first, layer = in->layer;
+    if (in->layers) {
+        memcpy(layers, in->layers, count * sizeof *layers);
+    } else {
+        for (size_t i = 0; i < count; i++) layers[i] = layer;
     }
-    for (; i < in.count; i++) {
-        to[i] = (wf_grid_staged){
-            {element(in.x, stride, i), element(in.y, stride, i), element(in.z, stride, i)},
-            in.layers ? in.layers[i] : in.layer};
-        for (int v = 0; v < WEFT_GRID_VALUES; v++)
-            to[i].values[v] = element(in.values[v], value_stride, i);
-    }
+    if (!grid->desc.sums_only)
+        pack(to->entities + in->first, in->entities, sizeof(weft_entity), 0, count);
 }
 
 static weft_status check_input(const weft_grid *grid, const weft_grid_input *input) {
@@ -198,18 +176,6 @@ static weft_status check_input(const weft_grid *grid, const weft_grid_input *inp
 
 weft_status weft_grid_put(weft_grid *grid, const weft_grid_input *input) {
     weft_status status = check_input(grid, input);
-    if (status != WEFT_OK || input->count == 0) return status;
-    wf_grid_staged *staged = grid->at.staged + input->first;
-    stage(staged, *input);
-    if (grid->wraps)
-        for (uint32_t i = 0; i < input->count; i++) wf_grid_wrap(grid, staged[i].position);
-    memset(grid->at.present + input->first, 1, input->count);
-    if (grid->desc.sums_only) return WEFT_OK;
-    weft_entity *entities = grid->at.entities + input->first;
-    if (input->entities) {
-        memcpy(entities, input->entities, input->count * sizeof *entities);
-    } else {
-        memset(entities, 0, input->count * sizeof *entities);
-    }
-    return WEFT_OK;
+    if (status == WEFT_OK && input->count > 0) stage(grid, input);
+    return status;
 }

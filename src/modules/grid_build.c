@@ -14,29 +14,21 @@ enum {
     SMALL_BLOCK_POINTS = 4096,
     MANY_BLOCKS = 64,
     SHARD_POINTS = 2048,
-    /// Keys are made this many at a time, so that a mispredicted probe stalls no division.
-    KEY_RUN = 128,
-    NO_TALLY = UINT16_MAX,
 };
 
 static uint32_t divide_up(uint32_t count, uint32_t by) {
     return (count + by - 1) / by;
 }
 
-/// The exponent of the least power of two that is at least `count`.
-static uint32_t bits_for(uint32_t count) {
-    return count <= 1 ? 0 : 32 - (uint32_t)__builtin_clz(count - 1);
-}
-
 uint32_t wf_grid_block_count(uint32_t count) {
     // A power of two divides evenly among the usual numbers of cores.
-    uint32_t small = 1U << bits_for(divide_up(count, SMALL_BLOCK_POINTS));
+    uint32_t small = 1U << wf_grid_bits_for(divide_up(count, SMALL_BLOCK_POINTS));
     if (small <= MANY_BLOCKS) return small;
     return divide_up(count, WF_GRID_BLOCK_POINTS * MANY_BLOCKS) * MANY_BLOCKS;
 }
 
 uint32_t wf_grid_shard_count(uint32_t count) {
-    uint32_t shards = 1U << bits_for(divide_up(count, SHARD_POINTS));
+    uint32_t shards = 1U << wf_grid_bits_for(divide_up(count, SHARD_POINTS));
     return shards < WF_GRID_SHARDS ? shards : WF_GRID_SHARDS;
 }
 
@@ -60,66 +52,9 @@ static block block_at(const weft_grid *grid, uint32_t index) {
                    .links = grid->at.links + first};
 }
 
-/// A block's hash table of its tallies.
-typedef struct tally_table {
-    wf_grid_tally *tallies;
-    uint32_t count, bits;
-    uint16_t slots[2 * WF_GRID_BLOCK_POINTS];
-} tally_table;
-
-typedef struct key_run {
-    simde__m128i keys[KEY_RUN];
-    uint32_t slots[KEY_RUN]; ///< WEFT_GRID_NONE for a point that is left out.
-} key_run;
-
-static void make_keys(const weft_grid *grid, uint32_t first, uint32_t count, uint32_t bits,
-                      key_run *restrict run) {
-    const wf_grid_staged *staged = grid->at.staged + first;
-    const uint8_t *present = grid->at.present + first;
-    for (uint32_t i = 0; i < count; i++) {
-        run->slots[i] = WEFT_GRID_NONE;
-        if (!present[i]) continue;
-        simde__m128 position = wf_grid_load3(&staged[i]);
-        simde__m128 zero_if_finite = simde_mm_mul_ps(position, simde_mm_setzero_ps());
-        if (simde_mm_movemask_ps(simde_mm_cmpunord_ps(zero_if_finite, zero_if_finite))) continue;
-        simde__m128i layer = simde_mm_and_si128(simde_mm_load_si128((const void *)&staged[i]),
-                                                simde_mm_setr_epi32(0, 0, 0, -1));
-        run->keys[i] = simde_mm_or_si128(wf_grid_locate(grid, position), layer);
-        run->slots[i] = (uint32_t)(wf_grid_hash(run->keys[i]) >> (64 - bits));
-    }
-}
-
-static void tally_run(tally_table *restrict table, const key_run *restrict run,
-                      const wf_grid_staged *staged, uint32_t count, uint32_t *tally_of) {
-    wf_grid_tally *tallies = table->tallies;
-    uint32_t next = table->count, mask = (1U << table->bits) - 1;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t slot = run->slots[i], found;
-        if (slot == WEFT_GRID_NONE) {
-            tally_of[i] = WEFT_GRID_NONE;
-            continue;
-        }
-        // Whether a cell is new cannot be predicted, so a tally is always begun, and kept if so.
-        tallies[next] = (wf_grid_tally){run->keys[i]};
-        for (;; slot = (slot + 1) & mask) {
-            found = table->slots[slot] < next ? table->slots[slot] : next;
-            if (wf_grid_same(tallies[found].key, run->keys[i])) break;
-        }
-        table->slots[slot] = (uint16_t)found;
-        next += found == next;
-        wf_grid_tally *tally = &tallies[found];
-        simde__m128 one_more =
-            simde_mm_or_ps(wf_grid_load3(&staged[i]), simde_mm_setr_ps(0, 0, 0, 1));
-        tally->position_sum = simde_mm_add_ps(tally->position_sum, one_more);
-        tally->value_sums = simde_mm_add_ps(tally->value_sums, simde_mm_load_ps(staged[i].values));
-        tally_of[i] = found;
-    }
-    table->count = next;
-}
-
-/// A stable counting sort. `shard_of` is scratch memory.
-static void sort_by_shard(const weft_grid *grid, block b, uint32_t tally_count,
-                          uint16_t *shard_of) {
+/// A stable counting sort.
+static void sort_by_shard(const weft_grid *grid, block b, uint32_t tally_count) {
+    uint16_t shard_of[WF_GRID_BLOCK_POINTS];
     uint16_t cursors[WF_GRID_SHARDS];
     memset(cursors, 0, grid->shard_count * sizeof *cursors);
     for (uint32_t t = 0; t < tally_count; t++) {
@@ -136,43 +71,38 @@ static void sort_by_shard(const weft_grid *grid, block b, uint32_t tally_count,
     for (uint32_t t = 0; t < tally_count; t++) b.by_shard[cursors[shard_of[t]]++] = (uint16_t)t;
 }
 
-/// Leaves each point's tally in `cell_of`.
 static void tally_block(const weft_grid *grid, uint32_t index) {
     block b = block_at(grid, index);
-    tally_table table;
-    table.tallies = b.tallies;
-    table.count = 0;
-    table.bits = bits_for(b.count) + 1;
-    memset(table.slots, (uint8_t)NO_TALLY, sizeof *table.slots << table.bits);
-    for (uint32_t done = 0; done < b.count; done += KEY_RUN) {
-        uint32_t first = b.first + done,
-                 count = b.count - done < KEY_RUN ? b.count - done : KEY_RUN;
-        key_run run;
-        make_keys(grid, first, count, table.bits, &run);
-        tally_run(&table, &run, grid->at.staged + first, count, grid->at.cell_of + first);
-    }
-    memset(grid->at.present + b.first, 0, b.count);
-    sort_by_shard(grid, b, table.count, table.slots);
+    sort_by_shard(grid, b, grid->tally_points(grid, b.first, b.count));
+    if (grid->desc.sums_only) wf_grid_unstage(grid, b.first, b.count);
 }
 
-static wf_grid_link merge_tally(const weft_grid *grid, wf_grid_shard *shard,
-                                const wf_grid_tally *tally) {
+/// Finds, or adds, the cell of each tally that a block has for the shard.
+static void link_tallies(const weft_grid *grid, wf_grid_shard *shard, block b, uint32_t index) {
     weft_grid_cell *cells = grid->at.merged + shard->base;
-    uint32_t *slot = wf_grid_probe(grid, shard, cells, tally->key);
-    if (*slot == WEFT_GRID_NONE) {
-        *slot = shard->cell_count++;
-        cells[*slot] = (weft_grid_cell){0};
-        memcpy(&cells[*slot], &tally->key, sizeof tally->key);
+    for (uint32_t at = b.segments[index], end = b.segments[index + 1]; at < end; at++) {
+        simde__m128i key = b.tallies[b.by_shard[at]].key;
+        uint32_t *slot = wf_grid_probe(grid, shard, cells, key);
+        if (*slot == WEFT_GRID_NONE) {
+            *slot = shard->cell_count++;
+            cells[*slot] = (weft_grid_cell){0};
+            memcpy(&cells[*slot], &key, sizeof key);
+        }
+        b.links[at].cell = *slot;
     }
-    weft_grid_cell *cell = &cells[*slot];
-    wf_grid_link link = {*slot, cell->count};
-    float position[4], values[WEFT_GRID_VALUES];
-    simde_mm_storeu_ps(position, tally->position_sum);
-    simde_mm_storeu_ps(values, tally->value_sums);
-    for (int axis = 0; axis < 3; axis++) cell->position_sum[axis] += position[axis];
-    for (int v = 0; v < WEFT_GRID_VALUES; v++) cell->value_sums[v] += values[v];
-    cell->count += (uint32_t)position[3];
-    return link;
+}
+
+static void add_tallies(weft_grid_cell *cells, block b, uint32_t index) {
+    for (uint32_t at = b.segments[index], end = b.segments[index + 1]; at < end; at++) {
+        const wf_grid_tally *tally = &b.tallies[b.by_shard[at]];
+        weft_grid_cell *cell = &cells[b.links[at].cell];
+        float sums[8];
+        memcpy(sums, tally->sums, sizeof sums);
+        for (int axis = 0; axis < 3; axis++) cell->position_sum[axis] += sums[axis];
+        for (int v = 0; v < WEFT_GRID_VALUES; v++) cell->value_sums[v] += sums[4 + v];
+        b.links[at].offset = cell->count;
+        cell->count += (uint32_t)sums[3];
+    }
 }
 
 static void widen(int32_t low[3], int32_t high[3], const int32_t from[3], const int32_t to[3]) {
@@ -191,7 +121,7 @@ static void merge_shard(const weft_grid *grid, uint32_t index) {
         shard.base += segment[0];
         tally_count += segment[1] - segment[0];
     }
-    shard.slot_bits = bits_for(tally_count) + 1;
+    shard.slot_bits = wf_grid_bits_for(tally_count) + 1;
     if (tally_count > 0)
         memset(grid->at.slots + (size_t)shard.base * WF_GRID_SLOTS_PER_TALLY,
                (uint8_t)WEFT_GRID_NONE, sizeof *grid->at.slots << shard.slot_bits);
@@ -200,8 +130,8 @@ static void merge_shard(const weft_grid *grid, uint32_t index) {
         block b = block_at(grid, i), ahead = block_at(grid, i + 1 < grid->block_count ? i + 1 : i);
         for (uint32_t at = ahead.segments[index]; at < ahead.segments[index + 1]; at++)
             __builtin_prefetch(&ahead.tallies[ahead.by_shard[at]]);
-        for (uint32_t at = b.segments[index], end = b.segments[index + 1]; at < end; at++)
-            b.links[at] = merge_tally(grid, &shard, &b.tallies[b.by_shard[at]]);
+        link_tallies(grid, &shard, b, index);
+        add_tallies(grid->at.merged + shard.base, b, index);
     }
     for (uint32_t c = shard.base; c < shard.base + shard.cell_count; c++) {
         const weft_grid_cell *cell = &grid->at.merged[c];
@@ -246,14 +176,17 @@ static void move_points(const weft_grid *grid, block b) {
                                       grid->at.starts[shard->base + b.links[at].cell] +
                                       b.links[at].offset;
     }
-    for (uint32_t number = b.first; number < b.first + b.count; number++) {
-        uint32_t tally = grid->at.cell_of[number];
+    const wf_grid_staged in = grid->at.staged;
+    for (uint32_t n = b.first; n < b.first + b.count; n++) {
+        uint32_t tally = grid->at.cell_of[n];
         if (tally == WEFT_GRID_NONE) continue;
-        weft_grid_point *point = &grid->at.points[cursors[tally]++];
-        memcpy(point, &grid->at.staged[number], sizeof(wf_grid_staged));
-        point->number = number;
-        point->entity = grid->at.entities[number];
+        grid->at.points[cursors[tally]++] =
+            (weft_grid_point){{in.position[0][n], in.position[1][n], in.position[2][n]},
+                              n,
+                              {in.values[0][n], in.values[1][n], in.values[2][n], in.values[3][n]},
+                              in.entities[n]};
     }
+    wf_grid_unstage(grid, b.first, b.count);
 }
 
 /// Turns the tallies in `cell_of` into cells.
@@ -304,7 +237,8 @@ weft_status weft_grid_build(weft_grid *grid, weft_pool *pool) {
     grid->filling = false;
     if (grid->count == 0) return WEFT_OK;
     grid->block_count = wf_grid_block_count(grid->count);
-    grid->block_points = divide_up(grid->count, grid->block_count);
+    grid->block_points =
+        divide_up(grid->count, grid->block_count * WF_GRID_PADDING) * WF_GRID_PADDING;
     grid->shard_count = wf_grid_shard_count(grid->count);
     run_pass(pool, grid->block_count, (pass){grid, tally_block});
     run_pass(pool, grid->shard_count, (pass){grid, merge_shard});

@@ -7,6 +7,7 @@
 
 #include "module.h"
 
+#include <math.h>
 #include <simde/x86/sse2.h>
 #include <string.h>
 #include <weft/grid.h>
@@ -14,22 +15,25 @@
 enum {
     WF_GRID_LIMIT = 1 << 30,     ///< Of cell coordinates, and of the number of points.
     WF_GRID_BLOCK_POINTS = 8192, ///< At most. A block's own hash table must fit the stack.
+    WF_GRID_PADDING =
+        16, ///< Blocks start at multiples of it, so no vector or cache line is shared.
     WF_GRID_SHARDS = 1024,       ///< At most.
     WF_GRID_SLOTS_PER_TALLY = 4, ///< Room for the power of two that leaves a table half empty.
 };
 
-/// A point as it was put.
+/// The points as they were put, in lanes. Except between a put and the build every x is NaN, which
+/// leaves out the numbers that are never put.
 typedef struct wf_grid_staged {
-    float position[3];
-    uint32_t layer;
-    float values[WEFT_GRID_VALUES];
+    float *position[3];
+    uint32_t *layers;
+    float *values[WEFT_GRID_VALUES];
+    weft_entity *entities;
 } wf_grid_staged;
 
 /// What one block has of one cell.
 typedef struct wf_grid_tally {
-    simde__m128i key;         ///< Three coordinates and the layer, as weft_grid_cell begins.
-    simde__m128 position_sum; ///< The count is its fourth lane: a block's is exact in a float.
-    simde__m128 value_sums;
+    simde__m128i key; ///< Three coordinates and the layer, as weft_grid_cell begins.
+    float sums[8];    ///< Position, count and values. A block's count is exact in a float.
 } wf_grid_tally;
 
 /// Where a tally's points go.
@@ -52,9 +56,7 @@ typedef struct wf_grid_shard {
 /// fail. Pages that a denser grid never touches cost address space only.
 typedef struct wf_grid_arrays {
     // By point number.
-    wf_grid_staged *staged;
-    weft_entity *entities;
-    uint8_t *present; ///< All zero except between a put and the build.
+    wf_grid_staged staged;
     uint32_t *cell_of;
     // Each block has the part that starts at its first point's number.
     wf_grid_tally *tallies;
@@ -75,7 +77,7 @@ typedef struct wf_grid_arrays {
 struct weft_grid {
     weft_grid_desc desc;
     simde__m128 edge, top; ///< For each axis, a cell's edge and the highest coordinate.
-    bool wraps;
+    uint32_t (*tally_points)(const weft_grid *grid, uint32_t first, uint32_t count);
     bool filling; ///< Between weft_grid_begin and weft_grid_build.
     uint32_t count, capacity;
     uint32_t block_count, block_points, shard_count;
@@ -89,13 +91,27 @@ struct weft_grid {
 uint32_t wf_grid_block_count(uint32_t count);
 uint32_t wf_grid_shard_count(uint32_t count);
 
-/// Brings `position` into the box, on the axes that wrap.
-void wf_grid_wrap(const weft_grid *grid, float position[3]);
+/// Fills the tallies of the block that starts at `first`, leaves each point's in `cell_of`, and
+/// returns how many there are.
+WEFT_KERNEL_DECLARE(uint32_t, wf_grid_tally_points,
+                    (const weft_grid *grid, uint32_t first, uint32_t count));
 
-/// Loads three floats and clears the fourth lane. Sixteen bytes must be readable.
-static inline simde__m128 wf_grid_load3(const void *from) {
-    simde__m128i first_three = simde_mm_setr_epi32(-1, -1, -1, 0);
-    return simde_mm_castsi128_ps(simde_mm_and_si128(simde_mm_loadu_si128(from), first_three));
+/// The exponent of the least power of two that is at least `count`.
+static inline uint32_t wf_grid_bits_for(uint32_t count) {
+    return count <= 1 ? 0 : 32 - (uint32_t)__builtin_clz(count - 1);
+}
+
+/// All bits set is a NaN.
+static inline void wf_grid_unstage(const weft_grid *grid, uint32_t first, uint32_t count) {
+    memset(grid->at.staged.position[0] + first, 0xff, count * sizeof(float));
+}
+
+/// Brings a coordinate between zero and `wrap`, unless that is zero.
+static inline float wf_grid_wrap(float at, float wrap) {
+    if (wrap == 0 || (at >= 0 && at < wrap)) return at;
+    at = fmodf(at, wrap);
+    if (at < 0) at += wrap;
+    return at == wrap ? 0 : at;
 }
 
 /// The coordinates of the cell that holds `position`. The fourth lane is zero in both.

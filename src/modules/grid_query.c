@@ -1,8 +1,6 @@
 // Reads a built grid: its arrays, one cell, or the points within a radius.
 #include "grid_internal.h"
 
-#include <math.h>
-
 /// Hits are gathered this many at a time, so that testing a point takes no branch.
 enum { HIT_RUN = 32 };
 
@@ -26,9 +24,9 @@ static const weft_grid_cell *find_key(const weft_grid *grid, simde__m128i key) {
 
 /// Wraps a position into `out`. False if it is not finite.
 static bool enter(const weft_grid *grid, const float position[3], float out[4]) {
-    memcpy(out, position, 3 * sizeof *out);
+    for (int axis = 0; axis < 3; axis++)
+        out[axis] = wf_grid_wrap(position[axis], grid->desc.wrap[axis]);
     out[3] = 0;
-    if (grid->wraps) wf_grid_wrap(grid, out);
     return isfinite(out[0]) && isfinite(out[1]) && isfinite(out[2]);
 }
 
@@ -112,11 +110,18 @@ static void visit_waiting(search *s) {
     s->waiting = 0;
 }
 
+/// The fourth lane is zero.
+static simde__m128 position_of(const weft_grid_point *point) {
+    simde__m128i first_three = simde_mm_setr_epi32(-1, -1, -1, 0);
+    return simde_mm_castsi128_ps(
+        simde_mm_and_si128(simde_mm_loadu_si128((const void *)point), first_three));
+}
+
 static void search_cell(search *s, const weft_grid_cell *cell) {
     uint32_t waiting = s->waiting;
     for (const weft_grid_point *p = cell->points, *end = p + cell->count; p < end; p++) {
         // An axis with no bounds has a wrap of zero, so adding it changes nothing.
-        simde__m128 offset = simde_mm_sub_ps(wf_grid_load3(p), s->centre);
+        simde__m128 offset = simde_mm_sub_ps(position_of(p), s->centre);
         simde__m128 over = simde_mm_cmpgt_ps(offset, s->half_wrap);
         simde__m128 under =
             simde_mm_cmpgt_ps(simde_mm_sub_ps(simde_mm_setzero_ps(), offset), s->half_wrap);

@@ -1,8 +1,9 @@
 // The spatial grid, against brute force.
+#include "support/hooks.h"
+
 #include <criterion/criterion.h>
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <weft/grid.h>
 #include <weft/jobs.h>
@@ -123,8 +124,8 @@ Test(grid, a_sums_only_grid_has_the_sums_of_a_full_one) {
     weft_grid_destroy(sums);
 }
 
-Test(grid, every_thread_count_builds_the_same_bits) {
-    weft_grid *serial = weft_grid_create(&(weft_grid_desc){.cell_size = 3});
+Test(grid, every_thread_count_and_instruction_set_builds_the_same_bits) {
+    weft_grid *serial = weft_grid_create(&(weft_grid_desc){3, .isa = WEFT_ISA_BASELINE});
     weft_grid *parallel = weft_grid_create(&(weft_grid_desc){.cell_size = 3});
     scatter(MOST, 30);
     weft_grid_info a = fill(serial, MOST, NULL);
@@ -266,71 +267,45 @@ Test(grid, numbers_that_were_not_put_since_the_last_begin_are_left_out) {
     weft_grid_destroy(grid);
 }
 
-typedef struct host {
-    uint32_t allowed, live;
-    weft_status logged;
-} host;
-
-static void *allocate(size_t size, size_t align, void *user) {
-    host *h = user;
-    if (h->allowed == 0) return NULL;
-    h->allowed--;
-    h->live++;
-    return memset(aligned_alloc(align, size), 0xa5, size);
-}
-
-static void release(void *block, size_t size, size_t align, void *user) {
-    cr_assert_eq(size % align, 0);
-    ((host *)user)->live--;
-    free(block);
-}
-
-static void record(weft_status status, const char *message, void *user) {
-    cr_assert_not_null(strstr(message, "grid"));
-    ((host *)user)->logged = status;
-}
-
-static weft_grid_desc hosted(host *h) {
-    return (weft_grid_desc){
-        .cell_size = 1, .allocator = {allocate, release, h}, .logger = {record, h}};
-}
-
 Test(grid, only_growing_allocates_and_a_failure_keeps_the_grid) {
-    host h = {0};
-    weft_grid_desc desc = hosted(&h);
-    cr_assert(!weft_grid_create(&desc) && h.logged == WEFT_ERROR_MEMORY);
-    h.allowed = 2;
+    test_heap heap = {.fail_call = 1};
+    test_log log = {0};
+    weft_grid_desc desc = {1, .allocator = test_heap_allocator(&heap),
+                           .logger = test_log_logger(&log)};
+    cr_assert(!weft_grid_create(&desc) && test_log_take(&log, WEFT_ERROR_MEMORY, "grid"));
     weft_grid *grid = line_of(NULL, 9000, desc);
+    heap.fail_all = true;
     scatter(9000, 1e5f);
     cr_assert_eq(fill(grid, 100, NULL).cell_count, 100);
     cr_assert_eq(fill(grid, 9000, NULL).cell_count, 9000);
     cr_assert_eq(weft_grid_begin(grid, 9001), WEFT_ERROR_MEMORY);
+    cr_assert(test_log_take(&log, WEFT_ERROR_MEMORY, "9001 points"));
     cr_assert_eq(near(grid, 0, INFINITY), 6000);
     weft_grid_destroy(grid);
-    cr_assert_eq(h.live, 0);
+    cr_assert_eq(heap.live_blocks, 0);
 }
 
 Test(grid, misuse_is_refused_with_a_message) {
-    host h = {.allowed = 9};
-    weft_grid_desc desc = hosted(&h);
+    test_log log = {0};
     const float bad[] = {-1, NAN, INFINITY};
-    for (int i = 0; i < 6; i++, desc = hosted(&h)) {
+    for (int i = 0; i < 6; i++) {
+        weft_grid_desc desc = {1, .logger = test_log_logger(&log)};
         *(i < 3 ? &desc.cell_size : &desc.wrap[1]) = bad[i % 3];
-        h.logged = WEFT_OK;
-        cr_assert(!weft_grid_create(&desc) && h.logged == WEFT_ERROR_ARGUMENT);
+        cr_assert_null(weft_grid_create(&desc));
+        cr_assert(test_log_take(&log, WEFT_ERROR_ARGUMENT, i < 3 ? "cell_size" : "wrap[1]"));
     }
-    weft_grid *grid = weft_grid_create(&desc);
+    weft_grid *grid = weft_grid_create(&(weft_grid_desc){1, .logger = test_log_logger(&log)});
     cr_assert_eq(weft_grid_put(grid, &(weft_grid_input){0}), WEFT_ERROR_STATE);
     cr_assert_eq(weft_grid_build(grid, NULL), WEFT_ERROR_STATE);
     cr_assert_eq(weft_grid_begin(grid, UINT32_MAX), WEFT_ERROR_LIMIT);
     weft_grid_begin(grid, 4);
     cr_assert_eq(weft_grid_put(grid, &(weft_grid_input){UINT32_MAX, 2}), WEFT_ERROR_ARGUMENT);
     cr_assert_eq(weft_grid_put(grid, &(weft_grid_input){0, 2, .stride = 3}), WEFT_ERROR_ARGUMENT);
-    cr_assert(near(grid, 0, 1) == 0 && h.logged == WEFT_ERROR_STATE);
+    cr_assert_eq(atomic_exchange(&log.count, 0), 5);
+    cr_assert(near(grid, 0, 1) == 0 && test_log_take(&log, WEFT_ERROR_STATE, "weft_grid_build"));
     weft_grid_destroy(grid);
-    desc.sums_only = true;
-    grid = line_of(NULL, 3, desc);
-    h.logged = WEFT_OK;
-    cr_assert(near(grid, 0, 1) == 0 && h.logged == WEFT_ERROR_STATE);
+    grid =
+        line_of(NULL, 3, (weft_grid_desc){1, .sums_only = true, .logger = test_log_logger(&log)});
+    cr_assert(near(grid, 0, 1) == 0 && test_log_take(&log, WEFT_ERROR_STATE, "sums_only"));
     weft_grid_destroy(grid);
 }
