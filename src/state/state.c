@@ -10,6 +10,7 @@ weft_status wf_state_init(weft_world *world) {
 }
 
 void wf_state_shrink(weft_world *world) {
+    wf_snapshots_shrink(world);
     wf_outsides_shrink(world);
     wf_digests_free(world);
     wf_bins_drain(&world->allocator, &world->state->bins);
@@ -17,6 +18,7 @@ void wf_state_shrink(weft_world *world) {
 
 void wf_state_free(weft_world *world) {
     if (!world->state) return;
+    wf_snapshots_free(world);
     wf_outsides_free(world);
     wf_state_shrink(world);
     wf_free(&world->allocator, world->state, sizeof *world->state);

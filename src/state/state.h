@@ -2,6 +2,7 @@
 #ifndef WF_STATE_STATE_H
 #define WF_STATE_STATE_H
 
+#include "state/image.h"
 #include "state/outside.h"
 
 #include <weft/jobs.h>
@@ -34,7 +35,14 @@ typedef struct wf_digests {
 typedef struct wf_state {
     WF_VEC(wf_outside *) outsides; // by name
     wf_digests digests;
+    wf_registry snapshots;
     wf_bins bins;
+
+    // For the length of one take or restore.
+    WF_VEC(wf_transfer) transfers;
+    WF_VEC(uint32_t) pages;              // of the entity table, to be copied
+    WF_VEC(struct wf_system *) switched; // on or off
+    wf_bytes staging;
 } wf_state;
 
 weft_status wf_state_init(weft_world *world);
@@ -49,6 +57,13 @@ void wf_state_spread(const weft_world *world, uint32_t count, size_t bytes, weft
 /// weft_world_hash, for a world in which no system is running.
 weft_status wf_world_hash(weft_world *world, uint64_t *out);
 
+static inline bool wf_state_reserve_staging(weft_world *world, size_t size) {
+    return size == 0 ||
+           wf_bytes_reserve(&world->allocator, &world->state->staging, size, WEFT_MAX_ALIGN, 0);
+}
+
+void wf_snapshots_shrink(weft_world *world);
+void wf_snapshots_free(weft_world *world);
 void wf_digests_free(weft_world *world);
 void wf_outsides_shrink(weft_world *world);
 void wf_outsides_free(weft_world *world);

@@ -19,6 +19,11 @@ void wf_log(const weft_world *world, weft_status status, const char *message) {
     logger.write(status, message, logger.user);
 }
 
+void wf_one_line(char *text) {
+    for (char *c = text; *c; c++)
+        if ((unsigned char)*c < ' ') *c = '?';
+}
+
 __attribute__((format(printf, 4, 0))) static void report(const weft_world *world, wf_scope *scope,
                                                          weft_status status, const char *format,
                                                          va_list arguments) {
@@ -27,9 +32,7 @@ __attribute__((format(printf, 4, 0))) static void report(const weft_world *world
     if (scope && scope->system)
         at = snprintf(message, sizeof message, "system \"%s\": ", scope->system);
     (void)vsnprintf(message + at, sizeof message - (size_t)at, format, arguments);
-    // Names are the user's, and a message is one line.
-    for (char *c = message; *c; c++)
-        if ((unsigned char)*c < ' ') *c = '?';
+    wf_one_line(message);
     if (scope)
         scope->report(scope, status, message);
     else

@@ -87,6 +87,9 @@ void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows) {
         group->rows -= length;
         wf_chunk_touch(world, chunk);
         if (chunk->count > 0) break;
+        // A spare chunk may get rows again after a restore has put the clock back.
+        for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++)
+            chunk->columns[slot].tick = 0;
         world->chunks.items[chunk->id] = NULL;
         WF_VEC_PUSH(&world->free_chunk_ids, chunk->id);
         emptied_one = true;
