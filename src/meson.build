@@ -11,6 +11,7 @@ weft_sources = files(
 
 # Compiled a second time for AVX2.
 weft_kernels = files(
+  'modules/grid_sift.c',
   'modules/grid_tally.c',
 )
 

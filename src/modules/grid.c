@@ -45,7 +45,8 @@ weft_grid *weft_grid_create(const weft_grid_desc *desc) {
         return NULL;
     }
     *grid = (weft_grid){.desc = *desc,
-                        .tally_points = WEFT_KERNEL_PICK(wf_grid_tally_points, desc->isa)};
+                        .tally_points = WEFT_KERNEL_PICK(wf_grid_tally_points, desc->isa),
+                        .sift = WEFT_KERNEL_PICK(wf_grid_sift, desc->isa)};
     grid->desc.allocator = allocator;
     measure_axes(grid);
     return grid;

@@ -16,7 +16,8 @@ enum {
     WF_GRID_LIMIT = 1 << 30,     ///< Of cell coordinates, and of the number of points.
     WF_GRID_BLOCK_POINTS = 8192, ///< At most. A block's own hash table must fit the stack.
     WF_GRID_PADDING =
-        16, ///< Blocks start at multiples of it, so no vector or cache line is shared.
+        16,             ///< Blocks start at multiples of it, so no vector or cache line is shared.
+    WF_GRID_SIEVE = 64, ///< A bit for each candidate in one word.
     WF_GRID_SHARDS = 1024,       ///< At most.
     WF_GRID_SLOTS_PER_TALLY = 4, ///< Room for the power of two that leaves a table half empty.
 };
@@ -74,10 +75,20 @@ typedef struct wf_grid_arrays {
     weft_grid_point *points;
 } wf_grid_arrays;
 
+/// Points of the cells that a query covers, tested together so that the test takes no branch.
+typedef struct wf_grid_sieve {
+    float centre[4], radius_squared;
+    uint32_t count;
+    /// Positions in `points`. Those after `count`, up to a whole vector, must be valid too.
+    uint32_t candidates[WF_GRID_SIEVE + WF_GRID_PADDING];
+    float offsets[3][WF_GRID_SIEVE], squared[WF_GRID_SIEVE];
+} wf_grid_sieve;
+
 struct weft_grid {
     weft_grid_desc desc;
     simde__m128 edge, top; ///< For each axis, a cell's edge and the highest coordinate.
     uint32_t (*tally_points)(const weft_grid *grid, uint32_t first, uint32_t count);
+    uint64_t (*sift)(const weft_grid *grid, wf_grid_sieve *sieve);
     bool filling; ///< Between weft_grid_begin and weft_grid_build.
     uint32_t count, capacity;
     uint32_t block_count, block_points, shard_count;
@@ -95,6 +106,9 @@ uint32_t wf_grid_shard_count(uint32_t count);
 /// returns how many there are.
 WEFT_KERNEL_DECLARE(uint32_t, wf_grid_tally_points,
                     (const weft_grid *grid, uint32_t first, uint32_t count));
+
+/// Measures a sieve's candidates, at least one, and sets a bit for each that is within the radius.
+WEFT_KERNEL_DECLARE(uint64_t, wf_grid_sift, (const weft_grid *grid, wf_grid_sieve *sieve));
 
 /// The exponent of the least power of two that is at least `count`.
 static inline uint32_t wf_grid_bits_for(uint32_t count) {

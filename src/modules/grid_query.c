@@ -1,9 +1,6 @@
 // Reads a built grid: its arrays, one cell, or the points within a radius.
 #include "grid_internal.h"
 
-/// Hits are gathered this many at a time, so that testing a point takes no branch.
-enum { HIT_RUN = 32 };
-
 /// Widens the range of cells by more than rounding can move a distance. In radii, or in lengths of
 /// a wrapping axis.
 static const float slack = 1e-6f;
@@ -14,7 +11,7 @@ weft_grid_info weft_grid_inspect(const weft_grid *grid) {
     return grid ? grid->info : (weft_grid_info){0};
 }
 
-static const weft_grid_cell *find_key(const weft_grid *grid, simde__m128i key) {
+static inline const weft_grid_cell *find_key(const weft_grid *grid, simde__m128i key) {
     const wf_grid_shard *shard = &grid->at.shards[wf_grid_shard_of(grid, key)];
     if (shard->cell_count == 0) return NULL;
     const weft_grid_cell *cells = grid->at.cells + shard->first_cell;
@@ -94,51 +91,40 @@ static int32_t after(span along, int32_t at) {
 }
 
 typedef struct search {
+    const weft_grid *grid;
     const weft_grid_query_desc *desc;
-    simde__m128 centre, wrap, half_wrap;
-    float radius_squared;
-    uint32_t visited, waiting;
+    uint32_t visited;
     bool ended;
-    weft_grid_hit hits[HIT_RUN];
+    wf_grid_sieve sieve;
 } search;
 
-static void visit_waiting(search *s) {
-    for (uint32_t i = 0; i < s->waiting && !s->ended; i++) {
+static void visit_candidates(search *s) {
+    wf_grid_sieve *sieve = &s->sieve;
+    if (sieve->count == 0) return;
+    memset(sieve->candidates + sieve->count, 0, WF_GRID_PADDING * sizeof *sieve->candidates);
+    for (uint64_t left = s->grid->sift(s->grid, sieve); left && !s->ended; left &= left - 1) {
+        int i = __builtin_ctzll(left);
+        weft_grid_hit hit = {&s->grid->at.points[sieve->candidates[i]],
+                             {sieve->offsets[0][i], sieve->offsets[1][i], sieve->offsets[2][i]},
+                             sieve->squared[i]};
         s->visited++;
-        s->ended = s->desc->visit && !s->desc->visit(&s->hits[i], s->desc->user);
+        s->ended = s->desc->visit && !s->desc->visit(&hit, s->desc->user);
     }
-    s->waiting = 0;
+    sieve->count = 0;
 }
 
-/// The fourth lane is zero.
-static simde__m128 position_of(const weft_grid_point *point) {
-    simde__m128i first_three = simde_mm_setr_epi32(-1, -1, -1, 0);
-    return simde_mm_castsi128_ps(
-        simde_mm_and_si128(simde_mm_loadu_si128((const void *)point), first_three));
-}
-
-static void search_cell(search *s, const weft_grid_cell *cell) {
-    uint32_t waiting = s->waiting;
-    for (const weft_grid_point *p = cell->points, *end = p + cell->count; p < end; p++) {
-        // An axis with no bounds has a wrap of zero, so adding it changes nothing.
-        simde__m128 offset = simde_mm_sub_ps(position_of(p), s->centre);
-        simde__m128 over = simde_mm_cmpgt_ps(offset, s->half_wrap);
-        simde__m128 under =
-            simde_mm_cmpgt_ps(simde_mm_sub_ps(simde_mm_setzero_ps(), offset), s->half_wrap);
-        offset = simde_mm_sub_ps(offset, simde_mm_and_ps(over, s->wrap));
-        offset = simde_mm_add_ps(offset, simde_mm_and_ps(under, s->wrap));
-        float d[4];
-        simde_mm_storeu_ps(d, offset);
-        float distance_squared = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
-        s->hits[waiting] = (weft_grid_hit){p, {d[0], d[1], d[2]}, distance_squared};
-        waiting += distance_squared <= s->radius_squared;
-        if (waiting < HIT_RUN) continue;
-        s->waiting = waiting;
-        waiting = 0;
-        visit_waiting(s);
-        if (s->ended) break;
-    }
-    s->waiting = waiting;
+static inline void search_cell(search *s, const weft_grid_cell *cell) {
+    wf_grid_sieve *sieve = &s->sieve;
+    uint32_t next = (uint32_t)(cell->points - s->grid->at.points), end = next + cell->count;
+    do {
+        // Writing more than the cell has costs less than a loop whose length cannot be predicted.
+        uint32_t taken = end - next < WF_GRID_PADDING ? end - next : WF_GRID_PADDING;
+        if (sieve->count + taken > WF_GRID_SIEVE) visit_candidates(s);
+        uint32_t *to = sieve->candidates + sieve->count;
+        for (uint32_t i = 0; i < WF_GRID_PADDING; i++) to[i] = next + i;
+        sieve->count += taken;
+        next += taken;
+    } while (next < end && !s->ended);
 }
 
 static void search_spans(const weft_grid *grid, search *s, const span spans[3]) {
@@ -174,12 +160,11 @@ uint32_t weft_grid_query(const weft_grid *grid, const weft_grid_query_desc *desc
     if (volume == 0) return 0;
 
     search s;
+    s.grid = grid;
     s.desc = desc;
-    s.centre = simde_mm_loadu_ps(centre);
-    s.wrap = simde_mm_setr_ps(grid->desc.wrap[0], grid->desc.wrap[1], grid->desc.wrap[2], 0);
-    s.half_wrap = simde_mm_mul_ps(s.wrap, simde_mm_set1_ps(0.5f));
-    s.radius_squared = desc->radius * desc->radius;
-    s.visited = s.waiting = 0;
+    memcpy(s.sieve.centre, centre, sizeof centre);
+    s.sieve.radius_squared = desc->radius * desc->radius;
+    s.visited = s.sieve.count = 0;
     s.ended = false;
     if (volume <= grid->info.cell_count) {
         search_spans(grid, &s, spans);
@@ -187,6 +172,6 @@ uint32_t weft_grid_query(const weft_grid *grid, const weft_grid_query_desc *desc
         for (uint32_t c = 0; c < grid->info.cell_count && !s.ended; c++)
             if (grid->at.cells[c].layer == desc->layer) search_cell(&s, &grid->at.cells[c]);
     }
-    visit_waiting(&s);
+    visit_candidates(&s);
     return s.visited;
 }
