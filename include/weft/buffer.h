@@ -13,9 +13,10 @@ typedef struct weft_buffer {
     void *data;
     uint32_t count;
     struct {
-        void *cell;
+        const weft_world *world;
         const void *type;
-        weft_batch *batch;
+        void *cell;
+        uint64_t version;
     } internal;
 } weft_buffer;
 
@@ -32,7 +33,8 @@ WEFT_API weft_buffer weft_buffer_edit(weft_world *world, weft_entity entity,
 /// Sets the length. New elements get the component's default. `data` may move.
 WEFT_API weft_status weft_buffer_resize(weft_buffer *buffer, uint32_t count);
 
-/// Appends a copy of one element, which may be one of the buffer's own. `data` may move.
+/// Appends a copy of one element, which may be one of the buffer's own, or NULL for the default.
+/// `data` may move.
 WEFT_API weft_status weft_buffer_push(weft_buffer *buffer, const void *element);
 
 WEFT_END_C

@@ -70,7 +70,8 @@ typedef struct wf_own_commands {
     wf_bytes playing; // callbacks' commands being played, while more are recorded
     // The sources of the running phase. Their ticks are consecutive.
     wf_source *const *phase;
-    uint32_t phase_count;
+    uint32_t phase_count; // zero until their playback
+    uint64_t phase_tick;  // the first one's
 } wf_own_commands;
 
 // A provisional handle has bit 31 set. Its other 63 bits are a salt, which tells the phase and the
@@ -79,6 +80,7 @@ typedef struct wf_own_commands {
 enum { WF_SALT_BITS = 26, WF_USER_WIDTH = 30, WF_CALLBACK_WIDTH = 31 };
 
 weft_status wf_commands_init(weft_world *world);
+void wf_commands_shrink(weft_world *world);
 void wf_commands_free(weft_world *world);
 
 /// Forgets the world's own commands, destroying their payloads.
@@ -107,6 +109,9 @@ WF_INLINE wf_command *wf_command_next(char *bytes, size_t *at, char **payload) {
 }
 
 weft_status wf_defer_post(weft_commands *commands, const wf_letter *letter, bool at_once);
+
+weft_status wf_check_value_list(const weft_world *world, const weft_value *values, uint32_t count,
+                                const char *call);
 
 /// The values of a descriptor, from its inline array or its list.
 weft_status wf_spawn_values(const weft_world *world, const weft_spawn_desc *desc, const char *call,

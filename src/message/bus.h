@@ -59,6 +59,7 @@ typedef struct wf_input {
 
 typedef struct wf_bus {
     WF_VEC(wf_channel *) channels; // changed under the mutex
+    WF_VEC(wf_channel *) by_name;  // the same, in the order of their names
     wf_map names;
     wf_registry listeners;
     wf_mail arrived[2]; // the inputs, then the posts, that the starting step delivers
@@ -95,6 +96,9 @@ weft_status wf_bus_accept(weft_world *world, const wf_letter *letter, bool at_on
 /// Renews the budgets and delivers the waiting messages that are due, likewise.
 void wf_bus_begin_step(weft_world *world);
 
+/// How many delivered messages some active reader has yet to see.
+uint32_t wf_channel_kept(const wf_channel *channel);
+
 /// Forgets the messages that every active reader has seen.
 void wf_channel_trim(wf_channel *channel);
 
@@ -107,6 +111,9 @@ bool wf_mail_next(const wf_mail *mail, size_t *at, wf_letter *out);
 
 /// Any thread may call this.
 weft_status wf_inbox_post(weft_world *world, const weft_message *message, const char *call);
+
+/// Drops the first `count` inputs. The caller holds the mutex.
+void wf_inputs_drop(wf_bus *bus, uint32_t count);
 
 /// Fills `arrived` with a step's inputs and with the inbox. On failure the inbox is as it was.
 weft_status wf_inbox_collect(weft_world *world, uint64_t step);

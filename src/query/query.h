@@ -9,6 +9,7 @@
 /// The messages of one term for one run of its system.
 typedef struct wf_delivery {
     weft_messages messages;
+    uint64_t end;          // where the reader will be once it has seen them
     wf_queue copy;         // where they are, if not in the channel
     WF_VEC(uint64_t) keys; // of an inbox: each message's row location, then its place; sorted
 } wf_delivery;
@@ -22,6 +23,7 @@ typedef struct wf_term {
     const char *name;    // of memory
     void *value;         // that a shared component must have, in canonical form
     weft_fold_fn *fold;
+    bool aliases_writes; // a lookup of a component that the system also writes as a column
 
     wf_reader reader;
     wf_delivery delivery;
@@ -39,6 +41,11 @@ WF_INLINE bool wf_term_required(const wf_term *term) {
 
 WF_INLINE bool wf_term_reads_channel(const wf_term *term) {
     return term->kind == WEFT_TERM_RECEIVE || term->kind == WEFT_TERM_INBOX;
+}
+
+/// Not for a memory term.
+WF_INLINE const wf_type *wf_term_type(const wf_term *term) {
+    return term->component ? &term->component->type : &term->channel->type;
 }
 
 /// The name of its component, channel or memory.
@@ -113,10 +120,12 @@ bool wf_mask_next_run(const uint64_t *mask, uint32_t count, uint32_t *begin, uin
 
 /// Memory handed out for refused accesses.
 typedef struct wf_throwaway wf_throwaway;
+void *wf_throwaway_take(wf_throwaway **list, size_t size);
 void wf_throwaway_free(wf_throwaway **list);
 
 typedef struct wf_queries {
     wf_registry registry;
+    uint64_t destroyed;      // so that a loop can tell cheaply that its query still stands
     wf_throwaway *throwaway; // for plain loops, until the next step
     WF_VEC(wf_selection) selections;
     WF_VEC(weft_entity) selected;

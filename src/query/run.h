@@ -41,8 +41,9 @@ WF_INLINE void wf_run_bind(wf_run *run, const wf_entry *entry) {
     run->slots = slots;
     run->batch->internal.lane_rows = chunk->lane_rows;
     run->batch->ordinal = (uint32_t)(entry - run->query->entries.items);
-    WF_EACH_TERM(term, run->query->columns)
-    columns[term].data = slots[term] == WF_NO_SLOT ? NULL : chunk->columns[slots[term]].data;
+    WF_EACH_TERM(term, run->query->columns) {
+        columns[term].data = slots[term] == WF_NO_SLOT ? NULL : chunk->columns[slots[term]].data;
+    }
 }
 
 /// Makes the batch the rows of a bound entry from `begin` up to `end`.
@@ -59,11 +60,36 @@ WF_INLINE size_t wf_partial_stride(const wf_type *type) {
     return wf_round_up((size_t)type->size + 1, WF_MAX(type->align, WF_LINE));
 }
 
+/// NULL, with a report, for a batch that Weft did not make.
+wf_run *wf_run_of(const weft_batch *batch, const char *call);
+
+__attribute__((cold)) void wf_run_refuse_term(wf_run *run, uint32_t term, const char *call);
+__attribute__((cold)) void wf_run_refuse_use(wf_run *run, const wf_term *term, size_t size,
+                                             bool write);
+/// Reports that a call does not suit the kind of the term's component.
+__attribute__((cold)) void wf_run_refuse_kind(wf_run *run, const wf_term *term, const char *call);
+
+/// WEFT_TERM_END if there is no such term.
+WF_INLINE weft_term_kind wf_run_kind(const wf_run *run, uint32_t term) {
+    return term < run->batch->internal.term_count ? run->query->terms[term].kind : WEFT_TERM_END;
+}
+
 /// The term, if `term` names one and it is of this kind. Otherwise it reports why not.
-wf_term *wf_run_term(wf_run *run, uint32_t term, weft_term_kind kind, const char *call);
+WF_INLINE wf_term *wf_run_term(wf_run *run, uint32_t term, weft_term_kind kind, const char *call) {
+    if (WF_LIKELY(wf_run_kind(run, term) == kind)) return &run->query->terms[term];
+    wf_run_refuse_term(run, term, call);
+    return NULL;
+}
 
 /// False, with a report, unless the term allows this size and, if asked for, writing.
-bool wf_run_allows(wf_run *run, const wf_term *term, size_t size, bool write);
+WF_INLINE bool wf_run_allows(wf_run *run, const wf_term *term, size_t size, bool write) {
+    bool may_write = (term->flags & WEFT_TERM_WRITES) && !run->read_only &&
+                     (term->kind == WEFT_TERM_COLUMN || !run->per_batch);
+    if (WF_LIKELY((size == wf_term_type(term)->size || size == 0) && (may_write || !write)))
+        return true;
+    wf_run_refuse_use(run, term, size, write);
+    return false;
+}
 
 /// Gives a term the messages that its reader has yet to see. `copy` keeps them good while the
 /// channel changes. False if memory ran out.

@@ -32,7 +32,9 @@ struct wf_system {
     void (*release)(void *user);
     void *user;
     uint32_t every;
-    bool vectorised, row_pure, tied;
+    bool vectorised, row_pure;
+    bool tied, tied_by_user;      // to the stepping thread; the latter holds for its passes too
+    bool precedes;                // some system has had it in `after`
     uint64_t readers, reductions; // sets of terms
     WF_VEC(wf_system *) after;    // as the user asked, from either side
 
@@ -47,12 +49,35 @@ struct wf_system {
 
     // The present run.
     bool due;
-    WF_VEC(bool) passed; // by entry, for systems whose batches are parts of chunks
+    bool spreads;        // its passes may use the pool
+    bool filters_ahead;  // its change filter has been applied beforehand, into `passed`
+    WF_VEC(bool) passed; // by entry
     wf_source source;
     weft_status error; // the first in batch order; under the world's mutex
     uint32_t error_batch;
     char *error_text; // WF_MESSAGE_SIZE bytes; empty if it has been logged already
 };
+
+/// An estimate of some work, for choosing where to run it. It never affects a result.
+typedef struct wf_cost {
+    uint64_t ns, last_ns;
+    uint32_t entities; // in the world when it was measured
+} wf_cost;
+
+#define WF_UNKNOWN_COST ((wf_cost){1000000000, 1000000000, 0})
+
+// Waking a parked thread takes about 14 microseconds, so less work than this stays where it is.
+enum { WF_CHEAP_STAGE_NS = 20000 };
+
+/// Takes the lesser of the last two measurements, so that one interruption spreads nothing.
+WF_INLINE void wf_cost_note(const weft_world *world, wf_cost *cost, uint64_t ns) {
+    *cost = (wf_cost){WF_MIN(ns, cost->last_ns), ns, world->table.alive};
+}
+
+WF_INLINE bool wf_worth_spreading(const weft_world *world, const wf_cost *cost, uint64_t cheap_ns) {
+    return cost->ns >= cheap_ns || world->mode == WEFT_MODE_EAGER ||
+           world->table.alive / 2 > cost->entities + WEFT_CHUNK_ROWS;
+}
 
 enum { WF_STAGE_SYSTEMS = 16, WF_STAGE_TERMS = 128, WF_NO_ENTRY = -1 };
 
@@ -61,6 +86,8 @@ typedef struct wf_stage {
     weft_world *world;
     wf_system *systems[WF_STAGE_SYSTEMS];
     uint32_t system_count, term_count;
+    uint64_t rank; // this and `mark` are for compiling
+    uint32_t mark;
     WF_VEC(uint32_t) after; // earlier stages that it waits for
     uint32_t wave_end;      // the stages from this one up to that need nothing from each other
     bool gate;              // every later stage waits for this one, so it gains nothing as a job
@@ -68,9 +95,10 @@ typedef struct wf_stage {
     // For several systems: a row for each chunk that any matches, of each one's entry in it.
     WF_VEC(uint32_t) items;
     uint64_t layout_version;
+    uint32_t listed; // a bit for each system whose entries are there
+    bool piecewise;  // row-pure systems take turns on a few rows at a time
 
-    uint64_t work_ns, sample_ns; // the estimate of its work, and the last measurement
-    uint32_t entities;           // in the world at that measurement
+    wf_cost cost;
     weft_job job;
     WF_VEC(weft_job) awaited;
 } wf_stage;
@@ -84,8 +112,7 @@ struct wf_phase {
     WF_VEC(wf_system *) order;   // the enabled ones, in serial order
     WF_VEC(wf_source *) sources; // theirs
     WF_VEC(wf_stage) stages;     // in an order in which they can be started
-    uint64_t work_ns, sample_ns;
-    uint32_t entities;
+    wf_cost cost;
 };
 
 typedef struct wf_schedule {
@@ -93,6 +120,7 @@ typedef struct wf_schedule {
     wf_map system_names;
     wf_phase *phases[WEFT_MAX_PHASES]; // in running order
     uint32_t phase_count;
+    uint32_t threads; // of the pool, in the running step
     weft_batch batch; // what the running phase's batches start as
     bool failed;      // some system has an error to report; under the world's mutex
 } wf_schedule;
@@ -102,6 +130,10 @@ weft_status wf_schedule_init(weft_world *world);
 void wf_schedule_stop(weft_world *world);
 void wf_schedule_shrink(weft_world *world);
 void wf_schedule_free(weft_world *world);
+
+/// Finds a phase's place in the running order.
+weft_status wf_phase_place(const weft_world *world, weft_phase handle, const char *call,
+                           uint32_t *place);
 
 /// A null handle means the update phase. NULL, with the error, if there is no such phase.
 wf_phase *wf_phase_get(const weft_world *world, weft_phase handle, const char *call);
@@ -125,6 +157,9 @@ void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope);
 
 /// Runs one system whole, on this thread unless it asks for more.
 void wf_system_run(weft_world *world, wf_system *system);
+
+/// Runs a stage whose predecessors are done on this thread alone.
+void wf_stage_run_here(wf_stage *stage);
 
 /// Runs a stage whose predecessors are done, spreading it if that pays, and measures it.
 void wf_stage_run(wf_stage *stage);

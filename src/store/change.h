@@ -8,6 +8,7 @@
 
 #include "store/table.h"
 
+#include <weft/buffer.h>
 #include <weft/hierarchy.h>
 
 /// What to do if the entity already has the component.
@@ -26,6 +27,12 @@ weft_status wf_lacks(const weft_world *world, wf_row at, const wf_component *com
     __attribute__((cold));
 weft_status wf_check_enableable(const weft_world *world, const wf_component *component);
 
+weft_status wf_wrong_kind(const weft_world *world, const wf_component *component, const char *call)
+    __attribute__((cold));
+
+weft_buffer wf_buffer_view(const weft_world *world, const wf_component *component,
+                           wf_buffer *buffer);
+
 typedef struct wf_spawn {
     uint32_t count;
     weft_entity prefab, parent; // alive or null
@@ -33,12 +40,13 @@ typedef struct wf_spawn {
     uint32_t value_count;
 } wf_spawn;
 
-/// `out` may be NULL.
+/// `out` may be NULL. It is filled before any observer is called.
 weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_entity *out);
 
-/// The fast way to one entity, for lists of components seen before. Null, with nothing done or
+/// The fast way to one entity, for lists of components seen before. False, with nothing done or
 /// reported, whenever wf_entities_spawn is needed.
-weft_entity wf_entity_create_known(weft_world *world, const weft_value *values, uint32_t count);
+bool wf_entity_create_known(weft_world *world, const weft_value *values, uint32_t count,
+                            weft_entity *out);
 
 /// Rows of one group: all of them, or those of the listed entities.
 typedef struct wf_selection {

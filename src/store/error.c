@@ -59,6 +59,11 @@ weft_status wf_no_memory(const weft_world *world, const char *doing) {
     return wf_fail(world, WEFT_ERROR_MEMORY, "out of memory while %s", doing);
 }
 
+weft_status wf_stale_handle(const weft_world *world, const char *call, const char *what) {
+    return wf_fail(world, WEFT_ERROR_HANDLE, "%s: the %s handle is null, stale or another world's",
+                   call, what);
+}
+
 weft_status wf_refuse(const weft_world *world, wf_need need, const char *call) {
     if (!world) return wf_fail(NULL, WEFT_ERROR_ARGUMENT, "%s: the world is NULL", call);
     if (need == WF_NEED_IDLE)

@@ -244,14 +244,15 @@ static void remember_recipe(const spawning *job) {
     *recipe_for(job->world, values, recipe.count) = recipe;
 }
 
-weft_entity wf_entity_create_known(weft_world *world, const weft_value *values, uint32_t count) {
-    if (count > WF_RECIPE_VALUES) return WEFT_NO_ENTITY;
+bool wf_entity_create_known(weft_world *world, const weft_value *values, uint32_t count,
+                            weft_entity *out) {
+    if (count > WF_RECIPE_VALUES) return false;
     const wf_recipe *recipe = recipe_for(world, values, count);
     const wf_table *table = &world->table;
     wf_group *group = recipe->group;
     if (!group || recipe->count != count || group->rows == group->room ||
         (table->free_count == 0 && table->used == table->pages.count * WF_PAGE_RECORDS))
-        return WEFT_NO_ENTITY;
+        return false;
     wf_chunk *chunk = wf_group_chunk(group, group->rows);
     uint32_t row = group->rows % WEFT_CHUNK_ROWS;
     for (uint32_t i = 0; i < count; i++) {
@@ -259,14 +260,15 @@ weft_entity wf_entity_create_known(weft_world *world, const weft_value *values, 
         const wf_slot *slot = &group->archetype->slots[recipe->slots[i]];
         if (value->component.id != recipe->ids[i] || value->per_entity ||
             (value->size != slot->size && value->size != 0))
-            return WEFT_NO_ENTITY;
+            return false;
         wf_row_write(chunk, recipe->slots[i], row,
                      value->data ? value->data : slot->component->defaults);
     }
     wf_group_push(world, group);
     weft_entity entity = wf_table_take(world, chunk, row);
+    if (out) *out = entity;
     if (WF_UNLIKELY(world->observers > 0)) wf_observe_rows(world, chunk, row, 1, true);
-    return entity;
+    return true;
 }
 
 static weft_status reserve(spawning *job) {

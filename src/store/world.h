@@ -143,6 +143,9 @@ weft_status wf_scope_fail(wf_scope *scope, weft_status status, const char *forma
     WF_PRINTF(3);
 /// `doing` completes "out of memory while ...".
 weft_status wf_no_memory(const weft_world *world, const char *doing) __attribute__((cold));
+/// `what` is a noun such as "query".
+weft_status wf_stale_handle(const weft_world *world, const char *call, const char *what)
+    __attribute__((cold));
 void wf_log(const weft_world *world, weft_status status, const char *message);
 /// Replaces control characters, which the user's names may bring into a message.
 void wf_one_line(char *text);

@@ -1,0 +1,128 @@
+// The public calls that change entities. They act at once, but are queued inside callbacks.
+#include "command/stream.h"
+
+WF_INLINE weft_commands *deferring(weft_world *world) {
+    return WF_UNLIKELY(world && world->lock == WF_DEFERRING) ? &world->commands->handle : NULL;
+}
+
+WF_INLINE weft_status find(const weft_world *world, weft_entity entity, const char *call,
+                           wf_row *at) {
+    WF_TRY(wf_enter(world, WF_NEED_OPEN, call));
+    return wf_row_get(world, entity, call, at);
+}
+
+weft_status wf_check_value_list(const weft_world *world, const weft_value *values, uint32_t count,
+                                const char *call) {
+    if (count > WEFT_MAX_ENTITY_COMPONENTS)
+        return wf_fail(world, WEFT_ERROR_LIMIT, "%s: %u components are over the limit of %d", call,
+                       count, WEFT_MAX_ENTITY_COMPONENTS);
+    return count > 0 ? wf_require(world, values, call, "the list of values") : WEFT_OK;
+}
+
+weft_status wf_spawn_values(const weft_world *world, const weft_spawn_desc *desc, const char *call,
+                            const weft_value **values, uint32_t *count) {
+    WF_TRY(wf_require(world, desc, call, "desc"));
+    *values = desc->with_list;
+    *count = desc->with_count;
+    if (desc->with_list || desc->with_count > 0)
+        return wf_check_value_list(world, *values, *count, call);
+    *values = desc->with;
+    while (*count < WEFT_INLINE && desc->with[*count].component.id) (*count)++;
+    // A handle that failed to register must not cut the list short unnoticed.
+    for (uint32_t i = *count; i < WEFT_INLINE; i++)
+        if (desc->with[i].component.id || desc->with[i].data)
+            return wf_bad_component(world, (weft_component){0}, call);
+    return WEFT_OK;
+}
+
+weft_status wf_spawn_checked(weft_world *world, wf_spawn spawn, const weft_value *values,
+                             const char *call, weft_entity *out) {
+    if (spawn.count == 1 && !spawn.prefab.id && !spawn.parent.id &&
+        wf_entity_create_known(world, values, spawn.value_count, out))
+        return WEFT_OK;
+    wf_value checked[WEFT_MAX_ENTITY_COMPONENTS];
+    for (uint32_t i = 0; i < spawn.value_count; i++)
+        WF_TRY(wf_value_check(world, &values[i], call, &checked[i]));
+    spawn.values = checked;
+    return wf_entities_spawn(world, &spawn, out);
+}
+
+weft_status weft_spawn(weft_world *world, const weft_spawn_desc *desc, weft_entity *out) {
+    if (deferring(world)) return weft_defer_spawn(deferring(world), desc, out);
+    const weft_value *values;
+    uint32_t count;
+    wf_row at;
+    WF_TRY(wf_enter(world, WF_NEED_OPEN, __func__));
+    WF_TRY(wf_spawn_values(world, desc, __func__, &values, &count));
+    if (desc->prefab.id) WF_TRY(wf_row_get(world, desc->prefab, "weft_spawn's prefab", &at));
+    if (desc->parent.id) WF_TRY(wf_row_get(world, desc->parent, "weft_spawn's parent", &at));
+    wf_spawn spawn = {desc->count, desc->prefab, desc->parent, NULL, count};
+    return wf_finish_change(world, wf_spawn_checked(world, spawn, values, __func__, out));
+}
+
+weft_entity weft_create(weft_world *world, const weft_value *values, uint32_t count) {
+    if (deferring(world)) return weft_defer_create(deferring(world), values, count);
+    weft_entity entity = {0};
+    if (wf_enter(world, WF_NEED_OPEN, __func__)) return entity;
+    if ((!values || !wf_entity_create_known(world, values, count, &entity)) &&
+        wf_check_value_list(world, values, count, __func__) == WEFT_OK)
+        (void)wf_spawn_checked(world, (wf_spawn){.count = 1, .value_count = count}, values,
+                               __func__, &entity);
+    (void)wf_finish_change(world, WEFT_OK);
+    return entity;
+}
+
+weft_status weft_destroy(weft_world *world, weft_entity entity) {
+    if (deferring(world)) return weft_defer_destroy(deferring(world), entity);
+    wf_row at;
+    WF_TRY(find(world, entity, __func__, &at));
+    wf_entity_destroy(world, at);
+    return wf_finish_change(world, WEFT_OK);
+}
+
+WF_INLINE weft_status put(weft_world *world, weft_entity entity, const weft_value *given,
+                          wf_put how, const char *call) {
+    wf_row at;
+    wf_value value;
+    WF_TRY(find(world, entity, call, &at));
+    WF_TRY(wf_value_check(world, given, call, &value));
+    return wf_finish_change(world, wf_entity_put(world, at, &value, how));
+}
+
+weft_status weft_add(weft_world *world, weft_entity entity, weft_component component) {
+    if (deferring(world)) return weft_defer_add(deferring(world), entity, component);
+    return put(world, entity, &(weft_value){component}, WF_PUT_KEEP, __func__);
+}
+
+weft_status weft_set(weft_world *world, weft_entity entity, weft_component component,
+                     const void *data, size_t size) {
+    if (deferring(world)) return weft_defer_set(deferring(world), entity, component, data, size);
+    return put(world, entity, &(weft_value){component, data, size}, WF_PUT_REPLACE, __func__);
+}
+
+weft_status weft_remove(weft_world *world, weft_entity entity, weft_component component) {
+    if (deferring(world)) return weft_defer_remove(deferring(world), entity, component);
+    wf_row at;
+    wf_value value;
+    WF_TRY(find(world, entity, __func__, &at));
+    WF_TRY(wf_value_check(world, &(weft_value){component}, __func__, &value));
+    return wf_finish_change(world, wf_entity_remove(world, at, value.component));
+}
+
+weft_status weft_enable(weft_world *world, weft_entity entity, weft_component component,
+                        bool enabled) {
+    if (deferring(world)) return weft_defer_enable(deferring(world), entity, component, enabled);
+    wf_row at;
+    wf_component *found;
+    WF_TRY(find(world, entity, __func__, &at));
+    WF_TRY(wf_component_get(world, component, __func__, &found));
+    return wf_entity_enable(world, at, found, enabled);
+}
+
+weft_status weft_set_parent(weft_world *world, weft_entity child, weft_entity parent) {
+    if (deferring(world)) return weft_defer_set_parent(deferring(world), child, parent);
+    wf_row at;
+    WF_TRY(find(world, child, __func__, &at));
+    if (parent.id) WF_TRY(wf_row_get(world, parent, __func__, &at));
+    return wf_finish_change(world, wf_entity_set_parent(world, child, parent));
+}

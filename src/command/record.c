@@ -1,0 +1,261 @@
+// Recording commands.
+#include "command/stream.h"
+
+WF_NOINLINE static wf_stream *open_stream(weft_commands *commands, const char *call) {
+    weft_world *world = commands->world;
+    wf_source *source = commands->source;
+    if (commands->row_pure) {
+        wf_fail(world, WEFT_ERROR_ACCESS,
+                "%s: conditions and row-pure systems make no commands or posts: drop row_pure, or "
+                "move the change to another system",
+                call);
+        return NULL;
+    }
+    if (!source) {
+        if (wf_enter(world, WF_NEED_VALUES, call)) return NULL;
+        world->callbacks_queued |= world->lock == WF_DEFERRING;
+        return world->lock == WF_DEFERRING ? &world->commands->callbacks : &world->commands->user;
+    }
+    wf_stream **stream = &source->streams.items[commands->index];
+    if (!*stream) *stream = wf_alloc(&world->allocator, sizeof **stream);
+    if (!*stream) wf_no_memory(world, "recording a command");
+    // Only playback reads this, after the phase's jobs have been joined.
+    if (!__atomic_load_n(&source->used, __ATOMIC_RELAXED))
+        __atomic_store_n(&source->used, true, __ATOMIC_RELAXED);
+    return *stream;
+}
+
+WF_INLINE weft_status begin(weft_commands *commands, const char *call, wf_stream **out) {
+    WF_TRY(wf_require(NULL, commands, call, "commands"));
+    weft_world *world = commands->world;
+    if (commands->source) {
+        *out = commands->source->streams.items[commands->index];
+        if (WF_LIKELY(*out && (*out)->used > 0 && !commands->row_pure)) return WEFT_OK;
+    } else if (world->lock == WF_OPEN) {
+        *out = &world->commands->user;
+        return WEFT_OK;
+    }
+    *out = open_stream(commands, call);
+    if (*out) return WEFT_OK;
+    if (commands->row_pure) return WEFT_ERROR_ACCESS;
+    return commands->source ? WEFT_ERROR_MEMORY : WEFT_ERROR_STATE;
+}
+
+// Appends a command, whose payload is the caller's to fill. `align` is zero if it has none.
+WF_INLINE weft_status append(const weft_world *world, wf_stream *stream, wf_command command,
+                             const wf_argument *argument, uint32_t align, char **payload) {
+    size_t at = stream->used;
+    command.has_payload = align > 0;
+    command.align_bits = align > 0 ? (uint32_t)__builtin_ctz(align) & 15U : 0;
+    size_t start =
+        wf_round_up(at + sizeof command + (argument ? sizeof *argument : 0), WF_MAX(align, 1));
+    size_t end = wf_round_up(start + command.size, _Alignof(wf_command));
+    if (WF_UNLIKELY(!wf_bytes_reserve(&world->allocator, &stream->bytes, end, align, at))) {
+        wf_no_memory(world, "recording a command");
+        return WEFT_ERROR_MEMORY;
+    }
+    *(wf_command *)(stream->bytes.data + at) = command;
+    if (argument) memcpy(stream->bytes.data + at + sizeof command, argument, sizeof *argument);
+    if (payload) *payload = stream->bytes.data + start;
+    stream->used = end;
+    return WEFT_OK;
+}
+
+WF_NOINLINE static weft_status copy_with_hook(const weft_world *world, const wf_value *value,
+                                              char *payload, uint32_t count) {
+    const wf_component *component = value->component;
+    for (uint32_t i = 0; i < count; i++) {
+        weft_status status = wf_cell_make(world, component, payload + i * value->size,
+                                          (const char *)value->data + i * value->size, value->size);
+        if (status == WEFT_OK) continue;
+        wf_cells_destroy(world, component, payload, i);
+        return wf_cell_failed(world, component, status);
+    }
+    return WEFT_OK;
+}
+
+// `count` is how many values `value->data` holds.
+WF_INLINE weft_status append_value(const weft_world *world, wf_stream *stream, wf_command command,
+                                   const wf_value *value, uint32_t count) {
+    const wf_component *component = value->component;
+    size_t size = value->data ? value->size * count : 0, at = stream->used;
+    if (WF_UNLIKELY(size > UINT32_MAX))
+        return wf_fail(world, WEFT_ERROR_LIMIT, "a command's values of %s take over 4 GiB",
+                       component->type.name);
+    command.subject = component->index & 0xFFFFU;
+    command.size = (uint32_t)size;
+    char *payload;
+    WF_TRY(append(world, stream, command, NULL, value->data ? component->type.align : 0, &payload));
+    if (!value->data) return WEFT_OK;
+    if (WF_LIKELY(!component->hooks.copy)) {
+        wf_copy(payload, value->data, size);
+        return WEFT_OK;
+    }
+    weft_status status = copy_with_hook(world, value, payload, count);
+    if (status != WEFT_OK) stream->used = at;
+    return status;
+}
+
+WF_INLINE weft_status begin_for(weft_commands *commands, weft_entity entity, const char *call,
+                                wf_stream **out) {
+    WF_TRY(begin(commands, call, out));
+    return WF_LIKELY(entity.id) ? WEFT_OK : wf_dead_entity(commands->world, entity, call);
+}
+
+WF_INLINE weft_status defer_put(weft_commands *commands, weft_entity entity,
+                                const weft_value *given, wf_put put, const char *call) {
+    wf_stream *stream;
+    wf_value value;
+    WF_TRY(begin_for(commands, entity, call, &stream));
+    WF_TRY(wf_value_check(commands->world, given, call, &value));
+    if (put == WF_PUT_APPEND && value.component->kind != WEFT_KIND_BUFFER)
+        return wf_fail(commands->world, WEFT_ERROR_TYPE, "%s: %s is not a buffer", call,
+                       value.component->type.name);
+    return append_value(commands->world, stream,
+                        (wf_command){.op = WF_OP_PUT, .flag = put & 3U, .entity = entity}, &value,
+                        1);
+}
+
+weft_status weft_defer_add(weft_commands *commands, weft_entity entity, weft_component component) {
+    return defer_put(commands, entity, &(weft_value){component}, WF_PUT_KEEP, __func__);
+}
+
+weft_status weft_defer_set(weft_commands *commands, weft_entity entity, weft_component component,
+                           const void *data, size_t size) {
+    return defer_put(commands, entity, &(weft_value){component, data, size}, WF_PUT_REPLACE,
+                     __func__);
+}
+
+weft_status weft_defer_append(weft_commands *commands, weft_entity entity, weft_component component,
+                              const void *data, size_t size) {
+    return defer_put(commands, entity, &(weft_value){component, data, size}, WF_PUT_APPEND,
+                     __func__);
+}
+
+weft_status weft_defer_remove(weft_commands *commands, weft_entity entity,
+                              weft_component component) {
+    wf_stream *stream;
+    wf_value value;
+    WF_TRY(begin_for(commands, entity, __func__, &stream));
+    WF_TRY(wf_value_check(commands->world, &(weft_value){component}, __func__, &value));
+    return append_value(commands->world, stream, (wf_command){.op = WF_OP_REMOVE, .entity = entity},
+                        &value, 1);
+}
+
+weft_status weft_defer_enable(weft_commands *commands, weft_entity entity, weft_component component,
+                              bool enabled) {
+    wf_stream *stream;
+    wf_value value = {0};
+    WF_TRY(begin_for(commands, entity, __func__, &stream));
+    WF_TRY(wf_component_get(commands->world, component, __func__, &value.component));
+    WF_TRY(wf_check_enableable(commands->world, value.component));
+    return append_value(commands->world, stream,
+                        (wf_command){.op = WF_OP_ENABLE, .flag = enabled, .entity = entity}, &value,
+                        1);
+}
+
+weft_status weft_defer_destroy(weft_commands *commands, weft_entity entity) {
+    wf_stream *stream;
+    WF_TRY(begin_for(commands, entity, __func__, &stream));
+    return append(commands->world, stream, (wf_command){.op = WF_OP_DESTROY, .entity = entity},
+                  NULL, 0, NULL);
+}
+
+weft_status weft_defer_set_parent(weft_commands *commands, weft_entity child, weft_entity parent) {
+    wf_stream *stream;
+    WF_TRY(begin_for(commands, child, __func__, &stream));
+    return append(commands->world, stream, (wf_command){.op = WF_OP_PARENT, .entity = child},
+                  &(wf_argument){.entity = parent}, 0, NULL);
+}
+
+weft_status wf_defer_post(weft_commands *commands, const wf_letter *letter, bool at_once) {
+    const wf_type *type = &letter->channel->type;
+    wf_stream *stream;
+    char *payload;
+    WF_TRY(begin(commands, "posting", &stream));
+    wf_command command = {.op = WF_OP_POST,
+                          .flag = at_once,
+                          .subject = letter->channel->index & 0xFFFFU,
+                          .size = type->size,
+                          .entity = letter->target};
+    WF_TRY(append(commands->world, stream, command, &(wf_argument){.step = letter->step},
+                  type->align, &payload));
+    wf_copy(payload, letter->data, type->size);
+    return WEFT_OK;
+}
+
+static weft_status append_spawn(const weft_world *world, wf_stream *stream, const wf_spawn *spawn,
+                                const weft_value *values, const char *call) {
+    wf_argument argument = {spawn->parent, .count = spawn->count,
+                            .value_count = spawn->value_count};
+    WF_TRY(append(world, stream, (wf_command){.op = WF_OP_SPAWN, .entity = spawn->prefab},
+                  &argument, 0, NULL));
+    for (uint32_t i = 0; i < spawn->value_count; i++) {
+        wf_value value;
+        WF_TRY(wf_value_check(world, &values[i], call, &value));
+        WF_TRY(append_value(world, stream,
+                            (wf_command){.op = WF_OP_VALUE, .flag = value.per_entity}, &value,
+                            value.per_entity ? spawn->count : 1));
+    }
+    return WEFT_OK;
+}
+
+static weft_status defer_spawn(weft_commands *commands, wf_stream *stream, const wf_spawn *spawn,
+                               const weft_value *values, const char *call, weft_entity *out) {
+    const weft_world *world = commands->world;
+    if (spawn->count == 0) return WEFT_OK;
+    uint32_t index = commands->source ? commands->index : 0;
+    uint32_t width = index ? 32 - (uint32_t)__builtin_clz(index) : 0;
+    uint64_t total = (uint64_t)stream->spawned + spawn->count;
+    uint64_t limit = WF_MIN(1ULL << (32 - width), WEFT_MAX_ENTITIES);
+    if (total > limit || width >= WF_USER_WIDTH)
+        return wf_fail(world, WEFT_ERROR_LIMIT,
+                       "%s: this batch may spawn at most %llu entities before playback", call,
+                       (unsigned long long)limit);
+    if (!WF_VEC_RESERVE(&world->allocator, &stream->real, total))
+        return wf_no_memory(world, "recording a command");
+    size_t at = stream->used;
+    weft_status status = append_spawn(world, stream, spawn, values, call);
+    if (status != WEFT_OK) {
+        wf_payloads_destroy(world, stream->bytes.data, at, stream->used);
+        stream->used = at;
+        return status;
+    }
+    if (stream->spawned == 0) {
+        uint64_t salt = commands->source ? commands->source->tick : world->clock.flushes;
+        stream->salt = (uint32_t)(salt & ((1U << WF_SALT_BITS) - 1));
+        stream->first_tick = commands->source ? salt : world->clock.change;
+    }
+    uint64_t kind = commands->source                   ? width
+                    : stream == &world->commands->user ? WF_USER_WIDTH
+                                                       : WF_CALLBACK_WIDTH;
+    for (uint32_t i = 0; out && i < spawn->count; i++) {
+        uint64_t bits = (uint64_t)stream->salt << 37 | kind << 32 |
+                        (uint64_t)(stream->spawned + i) << width | index;
+        out[i].id = bits >> 31 << 32 | 1U << 31 | (bits & INT32_MAX);
+    }
+    stream->spawned = (uint32_t)total;
+    return WEFT_OK;
+}
+
+weft_status weft_defer_spawn(weft_commands *commands, const weft_spawn_desc *desc,
+                             weft_entity *out) {
+    wf_stream *stream;
+    const weft_value *values;
+    uint32_t count;
+    WF_TRY(begin(commands, __func__, &stream));
+    WF_TRY(wf_spawn_values(commands->world, desc, __func__, &values, &count));
+    return defer_spawn(commands, stream,
+                       &(wf_spawn){desc->count, desc->prefab, desc->parent, NULL, count}, values,
+                       __func__, out);
+}
+
+weft_entity weft_defer_create(weft_commands *commands, const weft_value *values, uint32_t count) {
+    wf_stream *stream;
+    weft_entity entity = {0};
+    if (begin(commands, __func__, &stream) == WEFT_OK &&
+        wf_check_value_list(commands->world, values, count, __func__) == WEFT_OK)
+        (void)defer_spawn(commands, stream, &(wf_spawn){.count = 1, .value_count = count}, values,
+                          __func__, &entity);
+    return entity;
+}

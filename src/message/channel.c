@@ -1,0 +1,191 @@
+// Registering channels and listeners.
+#include "message/bus.h"
+
+enum { DEFAULT_CAPACITY = 65536 };
+
+weft_status wf_bus_init(weft_world *world) {
+    world->bus = wf_alloc(&world->allocator, sizeof *world->bus);
+    if (!world->bus) return wf_no_memory(world, "creating a world");
+    pthread_mutex_init(&world->bus->mutex, NULL);
+    return WEFT_OK;
+}
+
+static void channel_free(const weft_world *world, wf_channel *channel) {
+    wf_queue_free(world, &channel->log);
+    wf_queue_free(world, &channel->waiting);
+    WF_VEC_FREE(&world->allocator, &channel->readers);
+    wf_free_aligned(&world->allocator, channel->zeroes, channel->type.size, channel->type.align);
+    wf_type_free(world, &channel->type);
+    wf_free(&world->allocator, channel, sizeof *channel);
+}
+
+void wf_bus_shrink(weft_world *world) {
+    wf_bus *bus = world->bus;
+    for (uint32_t i = 0; i < bus->channels.count; i++) {
+        wf_channel *channel = bus->channels.items[i];
+        if (channel->log.targets.count == 0) wf_queue_free(world, &channel->log);
+        if (channel->waiting.targets.count == 0) wf_queue_free(world, &channel->waiting);
+    }
+    for (uint32_t i = 0; i < WF_COUNT(bus->arrived); i++) {
+        wf_bytes_free(&world->allocator, &bus->arrived[i].bytes);
+        bus->arrived[i].used = 0;
+    }
+    pthread_mutex_lock(&bus->mutex);
+    if (bus->inbox.used == 0) wf_bytes_free(&world->allocator, &bus->inbox.bytes);
+    wf_bins_drain(&world->allocator, &bus->input_bins);
+    pthread_mutex_unlock(&bus->mutex);
+}
+
+void wf_bus_free(weft_world *world) {
+    wf_bus *bus = world->bus;
+    if (!bus) return;
+    wf_inputs_drop(bus, bus->inputs.count);
+    bus->inbox.used = 0;
+    wf_bus_shrink(world);
+    for (uint32_t i = 0; i < bus->channels.count; i++) channel_free(world, bus->channels.items[i]);
+    for (uint32_t i = 0; i < bus->listeners.count; i++)
+        wf_free(&world->allocator, bus->listeners.items[i].object, sizeof(weft_listener_desc));
+    WF_VEC_FREE(&world->allocator, &bus->channels);
+    WF_VEC_FREE(&world->allocator, &bus->by_name);
+    WF_VEC_FREE(&world->allocator, &bus->listeners);
+    WF_VEC_FREE(&world->allocator, &bus->inputs);
+    wf_map_free(&world->allocator, &bus->names);
+    pthread_mutex_destroy(&bus->mutex);
+    wf_free(&world->allocator, bus, sizeof *bus);
+}
+
+weft_status wf_channel_get(const weft_world *world, weft_channel handle, const char *call,
+                           wf_channel **out) {
+    uint64_t index = (handle.id ^ world->tag) - 1;
+    if (index < world->bus->channels.count) {
+        *out = world->bus->channels.items[index];
+        return WEFT_OK;
+    }
+    wf_fail(world, WEFT_ERROR_HANDLE, "%s: the channel handle is %s", call,
+            handle.id ? "not one of this world's" : "null");
+    return WEFT_ERROR_HANDLE;
+}
+
+weft_status wf_letter_check(const weft_world *world, const weft_message *message, const char *call,
+                            wf_letter *out) {
+    wf_channel *channel;
+    WF_TRY(wf_require(world, message, call, "the message"));
+    WF_TRY(wf_channel_get(world, message->channel, call, &channel));
+    *out = (wf_letter){channel, message->data ? message->data : channel->zeroes, message->target,
+                       message->step};
+    return wf_type_check(world, &channel->type, message->size);
+}
+
+static weft_status register_channel(weft_world *world, wf_channel *channel) {
+    wf_bus *bus = world->bus;
+    if (bus->channels.count == WEFT_MAX_CHANNELS)
+        return wf_fail(world, WEFT_ERROR_LIMIT, "channel \"%s\" is one more than the limit of %d",
+                       channel->type.name, WEFT_MAX_CHANNELS);
+    channel->index = bus->channels.count;
+    channel->zeroes = wf_alloc_aligned(&world->allocator, channel->type.size, channel->type.align);
+    bool added = channel->zeroes && wf_map_room(&world->allocator, &bus->names) &&
+                 WF_VEC_ROOM(&world->allocator, &bus->by_name);
+    if (added) {
+        memset(channel->zeroes, 0, channel->type.size);
+        pthread_mutex_lock(&bus->mutex);
+        added = WF_VEC_ADD(&world->allocator, &bus->channels, channel);
+        pthread_mutex_unlock(&bus->mutex);
+    }
+    if (!added) return wf_no_memory(world, "registering a channel");
+    uint32_t at = bus->by_name.count;
+    while (at > 0 && strcmp(bus->by_name.items[at - 1]->type.name, channel->type.name) > 0) at--;
+    WF_VEC_INSERT(&bus->by_name, at, channel);
+    wf_map_put(&bus->names, wf_hash_text(channel->type.name), channel);
+    return WEFT_OK;
+}
+
+weft_channel weft_channel_add(weft_world *world, const weft_channel_desc *desc) {
+    weft_channel handle = {0};
+    if (wf_enter(world, WF_NEED_OPEN, __func__) || wf_require(world, desc, __func__, "desc"))
+        return handle;
+    wf_channel *fresh = wf_alloc(&world->allocator, sizeof *fresh);
+    if (!fresh) {
+        wf_no_memory(world, "registering a channel");
+        return handle;
+    }
+    fresh->capacity = desc->capacity ? desc->capacity : DEFAULT_CAPACITY;
+    fresh->budget = desc->budget;
+    fresh->transient = desc->transient;
+    if (wf_type_init(world, &fresh->type,
+                     &(wf_type_desc){"channel", desc->name, desc->size, desc->align, desc->fields,
+                                     desc->field_list, desc->field_count}) == WEFT_OK) {
+        const wf_channel *known = wf_map_find_name(&world->bus->names, desc->name);
+        if (!known && register_channel(world, fresh) == WEFT_OK)
+            return wf_channel_handle(world, fresh);
+        if (known && wf_type_equal(&known->type, &fresh->type) &&
+            known->capacity == fresh->capacity && known->budget == fresh->budget &&
+            known->transient == fresh->transient)
+            handle = wf_channel_handle(world, known);
+        else if (known)
+            wf_fail(world, WEFT_ERROR_TYPE,
+                    "channel \"%s\" is already registered with another description: use "
+                    "weft_channel_find, or another name",
+                    desc->name);
+    }
+    channel_free(world, fresh);
+    return handle;
+}
+
+weft_channel weft_channel_find(const weft_world *world, const char *name) {
+    if (wf_enter(world, WF_NEED_NOTHING, __func__) || wf_require(world, name, __func__, "the name"))
+        return (weft_channel){0};
+    const wf_channel *found = wf_map_find_name(&world->bus->names, name);
+    return found ? wf_channel_handle(world, found) : (weft_channel){0};
+}
+
+weft_status weft_channel_inspect(const weft_world *world, weft_channel channel,
+                                 weft_channel_info *out) {
+    wf_channel *found;
+    WF_TRY(wf_enter(world, WF_NEED_READ, __func__));
+    WF_TRY(wf_require(world, out, __func__, "out"));
+    WF_TRY(wf_channel_get(world, channel, __func__, &found));
+    *out = (weft_channel_info){
+        .desc = {.name = found->type.name,
+                 .size = found->type.size,
+                 .align = found->type.align,
+                 .field_list = found->type.fields.items,
+                 .field_count = found->type.fields.count,
+                 .capacity = found->capacity,
+                 .budget = found->budget,
+                 .transient = found->transient},
+        .unread = wf_channel_kept(found),
+        .waiting = found->waiting.targets.count,
+        .delivered = found->delivered,
+        .dropped = found->dropped,
+    };
+    return WEFT_OK;
+}
+
+weft_listener weft_listener_add(weft_world *world, const weft_listener_desc *desc) {
+    wf_channel *channel;
+    if (wf_enter(world, WF_NEED_OPEN, __func__) || wf_require(world, desc, __func__, "desc") ||
+        (desc->channel.id && wf_channel_get(world, desc->channel, __func__, &channel)))
+        return (weft_listener){0};
+    if (!desc->listen) {
+        wf_require(world, NULL, __func__, "listen");
+        return (weft_listener){0};
+    }
+    weft_listener_desc *copy = NULL;
+    if (wf_registry_room(&world->allocator, &world->bus->listeners))
+        copy = wf_alloc(&world->allocator, sizeof *copy);
+    if (!copy) {
+        wf_no_memory(world, "adding a listener");
+        return (weft_listener){0};
+    }
+    *copy = *desc;
+    return (weft_listener){wf_registry_add(&world->bus->listeners, world->tag, copy)};
+}
+
+weft_status weft_listener_remove(weft_world *world, weft_listener listener) {
+    WF_TRY(wf_enter(world, WF_NEED_OPEN, __func__));
+    weft_listener_desc *found = wf_registry_find(&world->bus->listeners, listener.id);
+    if (!found) return wf_stale_handle(world, __func__, "listener");
+    wf_registry_remove(&world->bus->listeners, listener.id);
+    wf_free(&world->allocator, found, sizeof *found);
+    return WEFT_OK;
+}

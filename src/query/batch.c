@@ -1,0 +1,169 @@
+// What a batch can reach besides its columns: single values, buffers, enable bits and messages.
+#include "query/run.h"
+
+static void *partial(const wf_run *run, wf_term *term) {
+    const wf_component *component = term->component;
+    uint32_t ordinal = run->batch->ordinal;
+    char *value = term->partials.data + ordinal * wf_partial_stride(&component->type);
+    if (!value[component->type.size]) {
+        memcpy(value, component->defaults, component->type.size);
+        value[component->type.size] = true;
+    }
+    return value;
+}
+
+static bool needs_rows(wf_run *run, const wf_term *term, const char *call) {
+    if (!run->chunk)
+        wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
+                      "%s of %s needs a batch with rows: go through them with weft_batch_each",
+                      call, wf_term_name(term));
+    return run->chunk != NULL;
+}
+
+static bool singleton_value(wf_run *run, const wf_term *term, bool write, void **out) {
+    wf_singleton *singleton = &term->component->singleton;
+    if (!singleton->set) {
+        if (!(term->flags & WEFT_TERM_OPTIONAL))
+            wf_scope_fail(&run->scope, WEFT_ERROR_MISSING,
+                          "singleton %s has no value: set it, or declare it with WEFT_OPTIONAL",
+                          wf_term_name(term));
+        return (term->flags & WEFT_TERM_OPTIONAL) != 0;
+    }
+    if (write) {
+        singleton->tick = run->tick;
+        singleton->stamp = run->scope.world->epoch;
+    }
+    *out = singleton->data;
+    return true;
+}
+
+static bool find_value(wf_run *run, uint32_t index, size_t size, bool write, void **out) {
+    weft_term_kind kind = wf_run_kind(run, index);
+    bool known = kind == WEFT_TERM_SINGLETON || kind == WEFT_TERM_REDUCE;
+    wf_term *term = wf_run_term(run, index, known ? kind : WEFT_TERM_COLUMN, "weft_batch_value");
+    if (!term) return false;
+    if (kind == WEFT_TERM_SINGLETON)
+        return wf_run_allows(run, term, size, write) && singleton_value(run, term, write, out);
+    if (!wf_run_allows(run, term, size, false) || !needs_rows(run, term, "weft_batch_value"))
+        return false;
+    if (kind == WEFT_TERM_REDUCE) {
+        *out = partial(run, term);
+        return true;
+    }
+    if (term->component->kind != WEFT_KIND_SHARED || write) {
+        wf_run_refuse_kind(run, term, write ? "a writable value" : "WEFT_SHARED");
+        return false;
+    }
+    *out = run->columns[index].data;
+    return true;
+}
+
+void *weft_batch_value(weft_batch *batch, uint32_t term, size_t size, bool write) {
+    wf_run *run = wf_run_of(batch, __func__);
+    void *value = NULL;
+    if (!run || find_value(run, term, size, write, &value)) return value;
+    return wf_throwaway_take(run->throwaway, size ? size : WEFT_MAX_COMPONENT_SIZE);
+}
+
+static bool has_row(wf_run *run, const wf_term *term, uint32_t row, const char *call) {
+    if (!needs_rows(run, term, call)) return false;
+    if (row < run->batch->count) return true;
+    wf_scope_fail(&run->scope, WEFT_ERROR_ARGUMENT, "%s: row %u is past the batch's %u", call, row,
+                  run->batch->count);
+    return false;
+}
+
+// NULL if the access is refused, or the component is optional and absent.
+static wf_buffer *row_buffer(wf_run *run, uint32_t index, uint32_t row, size_t size, bool write,
+                             const char *call) {
+    const wf_term *term = wf_run_term(run, index, WEFT_TERM_COLUMN, call);
+    if (!term) return NULL;
+    if (term->component->kind != WEFT_KIND_BUFFER) {
+        wf_run_refuse_kind(run, term, call);
+        return NULL;
+    }
+    if (!wf_run_allows(run, term, size, write) || !has_row(run, term, row, call) ||
+        run->slots[index] == WF_NO_SLOT)
+        return NULL;
+    return wf_cell(run->chunk, run->slots[index], run->batch->internal.row + row);
+}
+
+weft_span weft_batch_span(weft_batch *batch, uint32_t term, uint32_t row, size_t size) {
+    wf_run *run = wf_run_of(batch, __func__);
+    if (!run) return (weft_span){0};
+    if (wf_run_kind(run, term) == WEFT_TERM_INBOX) {
+        const wf_term *inbox = &run->query->terms[term];
+        if (!wf_run_allows(run, inbox, size, false) || !has_row(run, inbox, row, __func__))
+            return (weft_span){0};
+        return wf_delivery_for(inbox, wf_location(run->chunk, batch->internal.row + row),
+                               &run->inbox_hint);
+    }
+    const wf_buffer *buffer = row_buffer(run, term, row, size, false, __func__);
+    return buffer ? wf_buffer_span(run->query->terms[term].component, buffer) : (weft_span){0};
+}
+
+weft_buffer weft_batch_buffer(weft_batch *batch, uint32_t term, uint32_t row, size_t size) {
+    wf_run *run = wf_run_of(batch, __func__);
+    if (!run) return (weft_buffer){0};
+    wf_buffer *buffer = row_buffer(run, term, row, size, true, __func__);
+    if (!buffer) return (weft_buffer){.internal.world = run->scope.world};
+    return wf_buffer_view(run->scope.world, run->query->terms[term].component, buffer);
+}
+
+bool weft_batch_enabled(weft_batch *batch, uint32_t term, uint32_t row) {
+    wf_run *run = wf_run_of(batch, __func__);
+    if (!run) return false;
+    bool with = wf_run_kind(run, term) == WEFT_TERM_WITH;
+    const wf_term *found =
+        wf_run_term(run, term, with ? WEFT_TERM_WITH : WEFT_TERM_COLUMN, __func__);
+    return found && has_row(run, found, row, __func__) && run->slots[term] != WF_NO_SLOT &&
+           wf_row_enabled(&run->chunk->columns[run->slots[term]], batch->internal.row + row);
+}
+
+weft_status weft_batch_enable(weft_batch *batch, uint32_t term, uint32_t row, bool enabled) {
+    wf_run *run = wf_run_of(batch, __func__);
+    if (!run) return WEFT_ERROR_ARGUMENT;
+    const wf_term *found = wf_run_term(run, term, WEFT_TERM_COLUMN, __func__);
+    if (!found || !wf_run_allows(run, found, 0, true)) return WEFT_ERROR_ACCESS;
+    if (!has_row(run, found, row, __func__))
+        return run->chunk ? WEFT_ERROR_ARGUMENT : WEFT_ERROR_ACCESS;
+    row += batch->internal.row;
+    if (!found->component->enableable)
+        return wf_check_enableable(run->scope.world, found->component);
+    if (run->slots[term] == WF_NO_SLOT)
+        return wf_lacks(run->scope.world, (wf_row){run->chunk, row}, found->component);
+    const wf_column *column = &run->chunk->columns[run->slots[term]];
+    // Only batches that are parts of a chunk can share a word; see wf_row_enabled.
+    if (!run->query->batch_rows)
+        wf_row_enable(column, row, enabled);
+    else if (enabled)
+        __atomic_fetch_and(&column->off[row / 64], ~(1ULL << (row % 64)), __ATOMIC_RELAXED);
+    else
+        __atomic_fetch_or(&column->off[row / 64], 1ULL << (row % 64), __ATOMIC_RELAXED);
+    return WEFT_OK;
+}
+
+weft_messages weft_batch_messages(weft_batch *batch, uint32_t term, size_t size) {
+    wf_run *run = wf_run_of(batch, __func__);
+    const wf_term *found = run ? wf_run_term(run, term, WEFT_TERM_RECEIVE, __func__) : NULL;
+    return found && wf_run_allows(run, found, size, false) ? found->delivery.messages
+                                                           : (weft_messages){0};
+}
+
+weft_status weft_batch_post(weft_batch *batch, uint32_t term, const weft_message *message) {
+    wf_run *run = wf_run_of(batch, __func__);
+    if (!run) return WEFT_ERROR_ARGUMENT;
+    const weft_world *world = run->scope.world;
+    const wf_term *found = wf_run_term(run, term, WEFT_TERM_POST, __func__);
+    if (!found) return WEFT_ERROR_ACCESS;
+    WF_TRY(wf_require(world, message, __func__, "the message"));
+    wf_channel *channel = found->channel;
+    if (message->channel.id && message->channel.id != wf_channel_handle(world, channel).id)
+        return wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
+                             "%s: the message names another channel than term %u, %s", __func__,
+                             term, channel->type.name);
+    if (!wf_run_allows(run, found, message->size, false)) return WEFT_ERROR_TYPE;
+    wf_letter letter = {channel, message->data ? message->data : channel->zeroes, message->target,
+                        message->step};
+    return wf_defer_post(&run->commands, &letter, false);
+}

@@ -1,0 +1,116 @@
+// Reaching the components of other entities from a system.
+#include "query/run.h"
+
+#define KIND(kind) (1U << WEFT_KIND_##kind)
+
+typedef struct found {
+    wf_run *run;
+    const wf_component *component;
+    wf_row at;
+    uint32_t slot;
+} found;
+
+WF_NOINLINE static bool races_with_own_writes(wf_run *run, const wf_term *lookup) {
+    WF_EACH_TERM(term, run->query->writes) {
+        if (run->query->terms[term].component != lookup->component) continue;
+        wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
+                      "a parallel pass looks up %s, which it also writes: use a serial pass",
+                      wf_term_name(lookup));
+        return true;
+    }
+    return false;
+}
+
+// False if the access is refused, or the entity is dead or lacks the component.
+WF_INLINE bool find(weft_batch *batch, uint32_t index, weft_entity entity, size_t size, bool write,
+                    uint32_t kinds, const char *call, found *out) {
+    wf_run *run =
+        WF_LIKELY(batch && batch->internal.run) ? batch->internal.run : wf_run_of(batch, call);
+    const wf_term *term = run ? wf_run_term(run, index, WEFT_TERM_LOOKUP, call) : NULL;
+    if (!term) return false;
+    if (WF_UNLIKELY(!(kinds >> term->component->kind & 1))) {
+        wf_run_refuse_kind(run, term, call);
+        return false;
+    }
+    if (!wf_run_allows(run, term, size, write) ||
+        (WF_UNLIKELY(term->aliases_writes) && run->per_batch && races_with_own_writes(run, term)))
+        return false;
+    *out = (found){run, term->component, wf_row_of(run->scope.world, entity), WF_NO_SLOT};
+    if (out->at.chunk) out->slot = wf_slot_of(out->at.chunk->archetype, term->component->index);
+    return out->slot != WF_NO_SLOT;
+}
+
+// A system's own jobs may mark one column at the same time. They all store the same two values,
+// which nothing reads until the system is done, so no order is needed.
+static void mark(const found *place) {
+    wf_column *column = &place->at.chunk->columns[place->slot];
+    if (__atomic_load_n(&column->tick, __ATOMIC_RELAXED) == place->run->tick) return;
+    __atomic_store_n(&column->tick, place->run->tick, __ATOMIC_RELAXED);
+    __atomic_store_n(&column->stamp, place->run->scope.world->epoch, __ATOMIC_RELAXED);
+}
+
+const void *weft_lookup_peek(weft_batch *batch, uint32_t term, weft_entity entity, size_t size) {
+    found place;
+    if (!find(batch, term, entity, size, false, KIND(PLAIN) | KIND(SHARED), __func__, &place))
+        return NULL;
+    return wf_cell(place.at.chunk, place.slot, place.at.row);
+}
+
+void *weft_lookup_edit(weft_batch *batch, uint32_t term, weft_entity entity, size_t size) {
+    found place;
+    if (!find(batch, term, entity, size, true, KIND(PLAIN), __func__, &place)) return NULL;
+    mark(&place);
+    return wf_cell(place.at.chunk, place.slot, place.at.row);
+}
+
+bool weft_lookup_get(weft_batch *batch, uint32_t term, weft_entity entity, void *out, size_t size) {
+    found place;
+    if (!find(batch, term, entity, size, false, KIND(PLAIN) | KIND(SPLIT) | KIND(SHARED), __func__,
+              &place))
+        return false;
+    if (!out) {
+        wf_scope_fail(&place.run->scope, WEFT_ERROR_ARGUMENT, "%s: out is NULL", __func__);
+        return false;
+    }
+    wf_row_read(place.at.chunk, place.slot, place.at.row, out);
+    return true;
+}
+
+bool weft_lookup_set(weft_batch *batch, uint32_t term, weft_entity entity, const void *data,
+                     size_t size) {
+    found place;
+    if (!find(batch, term, entity, 0, true, KIND(PLAIN) | KIND(SPLIT) | KIND(BUFFER), __func__,
+              &place))
+        return false;
+    const weft_world *world = place.run->scope.world;
+    const wf_component *component = place.component;
+    // This may be one of the system's jobs, on a thread that is in no scope.
+    wf_scope **slot = wf_scope_slot(), *outer = *slot;
+    *slot = &place.run->scope;
+    wf_value value;
+    weft_status status = wf_value_check(
+        world, &(weft_value){wf_component_handle(world, component), data, size}, __func__, &value);
+    if (status == WEFT_OK && component->simple) {
+        wf_row_write(place.at.chunk, place.slot, place.at.row, data ? data : component->defaults);
+    } else if (status == WEFT_OK) {
+        status = wf_cell_assign(world, component, wf_cell(place.at.chunk, place.slot, place.at.row),
+                                data, value.size);
+        if (status != WEFT_OK) wf_cell_failed(world, component, status);
+    }
+    *slot = outer;
+    if (status == WEFT_OK) mark(&place);
+    return status == WEFT_OK;
+}
+
+weft_span weft_lookup_span(weft_batch *batch, uint32_t term, weft_entity entity, size_t size) {
+    found place;
+    if (!find(batch, term, entity, size, false, KIND(BUFFER), __func__, &place))
+        return (weft_span){0};
+    return wf_buffer_span(place.component, wf_cell(place.at.chunk, place.slot, place.at.row));
+}
+
+bool weft_lookup_enabled(weft_batch *batch, uint32_t term, weft_entity entity) {
+    found place;
+    return find(batch, term, entity, 0, false, UINT32_MAX, __func__, &place) &&
+           wf_row_enabled(&place.at.chunk->columns[place.slot], place.at.row);
+}

@@ -1,0 +1,124 @@
+// Checking a batch's accesses against its terms, and what a refused one gets.
+#include "query/run.h"
+
+#include <sys/mman.h>
+
+// Throwaway memory comes straight from the system, so that it is there even when the world's
+// allocator has run dry, and costs nothing until it is touched.
+struct wf_throwaway {
+    wf_throwaway *next;
+    size_t size;
+};
+
+enum { THROWAWAY_HEADER = WEFT_MAX_ALIGN };
+
+void *wf_throwaway_take(wf_throwaway **list, size_t size) {
+    if (*list && (*list)->size >= size) return memset((char *)*list + THROWAWAY_HEADER, 0, size);
+    if (size > SIZE_MAX / 2) return NULL;
+    wf_throwaway *block = mmap(NULL, THROWAWAY_HEADER + size, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (block == MAP_FAILED) return NULL;
+    *block = (wf_throwaway){*list, size};
+    *list = block;
+    return (char *)block + THROWAWAY_HEADER;
+}
+
+void wf_throwaway_free(wf_throwaway **list) {
+    while (*list) {
+        wf_throwaway *block = *list;
+        *list = block->next;
+        munmap(block, THROWAWAY_HEADER + block->size);
+    }
+}
+
+wf_run *wf_run_of(const weft_batch *batch, const char *call) {
+    if (batch && batch->internal.run) return batch->internal.run;
+    wf_fail(NULL, WEFT_ERROR_ARGUMENT, "%s: the batch is NULL, or not one that Weft made", call);
+    return NULL;
+}
+
+static const char *declared_as(const wf_term *term) {
+    static const char *const names[] = {
+        [WEFT_TERM_COLUMN] = "a column",       [WEFT_TERM_WITH] = "WEFT_WITH, which gives no value",
+        [WEFT_TERM_WITHOUT] = "WEFT_WITHOUT",  [WEFT_TERM_LOOKUP] = "a lookup",
+        [WEFT_TERM_SINGLETON] = "a singleton", [WEFT_TERM_REDUCE] = "a reduction",
+        [WEFT_TERM_MEMORY] = "memory",         [WEFT_TERM_POST] = "WEFT_POST",
+        [WEFT_TERM_RECEIVE] = "WEFT_RECEIVE",  [WEFT_TERM_INBOX] = "WEFT_INBOX",
+    };
+    return names[term->kind];
+}
+
+void wf_run_refuse_term(wf_run *run, uint32_t term, const char *call) {
+    if (term >= run->batch->internal.term_count) {
+        wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
+                      "%s asks for term %u, but only %u are declared: add it to the terms", call,
+                      term, run->batch->internal.term_count);
+        return;
+    }
+    const wf_term *found = &run->query->terms[term];
+    wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
+                  "%s cannot reach term %u, %s, which is declared as %s: check the term's position",
+                  call, term, wf_term_name(found), declared_as(found));
+}
+
+static const char *write_macro(const wf_term *term) {
+    if (term->kind == WEFT_TERM_LOOKUP) return "WEFT_WRITE_LOOKUP";
+    return term->kind == WEFT_TERM_SINGLETON ? "WEFT_WRITE_SINGLETON" : "WEFT_WRITE";
+}
+
+void wf_run_refuse_use(wf_run *run, const wf_term *term, size_t size, bool write) {
+    const wf_type *type = wf_term_type(term);
+    if (size != type->size && size != 0)
+        wf_scope_fail(&run->scope, WEFT_ERROR_TYPE,
+                      "%s is %u bytes, but the type given for it is %zu: check the type and the "
+                      "term's position",
+                      type->name, type->size, size);
+    else if (write && !(term->flags & WEFT_TERM_WRITES))
+        wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
+                      "it writes %s, which it declared as read: declare it with %s", type->name,
+                      write_macro(term));
+    else
+        wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
+                      "it writes %s from a condition or a parallel pass: write it from the "
+                      "system's own callback, or from a serial pass",
+                      type->name);
+}
+
+void wf_run_refuse_kind(wf_run *run, const wf_term *term, const char *call) {
+    static const char *const instead[] = {
+        [WEFT_KIND_PLAIN] = "WEFT_COLUMN, or WEFT_LOOKUP",
+        [WEFT_KIND_SPLIT] = "WEFT_LANE, or weft_lookup_get and weft_lookup_set",
+        [WEFT_KIND_SHARED] = "WEFT_SHARED, and change it with weft_defer_set",
+        [WEFT_KIND_BUFFER] = "weft_batch_span, weft_batch_buffer or weft_lookup_span",
+        [WEFT_KIND_TAG] = "weft_batch_enabled or weft_lookup_enabled",
+    };
+    weft_kind kind = term->component->kind;
+    wf_scope_fail(&run->scope, WEFT_ERROR_TYPE, "%s does not suit %s, which is %s: use %s", call,
+                  wf_term_name(term), wf_kind_name(kind), instead[kind]);
+}
+
+static void explain(wf_run *run, uint32_t index, size_t size, size_t lane_size, bool write) {
+    const char *call = lane_size ? "WEFT_LANE" : "WEFT_COLUMN";
+    const wf_term *term = wf_run_term(run, index, WEFT_TERM_COLUMN, call);
+    if (!term) return;
+    if (!run->chunk)
+        wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
+                      "%s of %s needs a batch with rows: go through them with weft_batch_each",
+                      call, wf_term_name(term));
+    else if (term->component->kind != (lane_size ? WEFT_KIND_SPLIT : WEFT_KIND_PLAIN))
+        wf_run_refuse_kind(run, term, call);
+    else if (wf_run_allows(run, term, size, write))
+        wf_scope_fail(&run->scope, WEFT_ERROR_TYPE,
+                      "%s of %s needs its size, and for a lane one scalar of a described field",
+                      call, wf_term_name(term));
+}
+
+void *weft_batch_refuse_(weft_batch *batch, uint32_t term, size_t size, size_t lane_size,
+                         bool write) {
+    wf_run *run = wf_run_of(batch, "WEFT_COLUMN");
+    if (!run) return NULL;
+    explain(run, term, size, lane_size, write);
+    size_t rows = wf_round_up((size_t)batch->count + 1, WEFT_PADDED_ROWS);
+    size_t row_size = lane_size ? lane_size : size;
+    return row_size > SIZE_MAX / rows ? NULL : wf_throwaway_take(run->throwaway, rows * row_size);
+}

@@ -1,0 +1,159 @@
+// Checking and copying the terms of a query or a system.
+#include "query/run.h"
+
+const char *wf_term_name(const wf_term *term) {
+    if (term->component) return term->component->type.name;
+    return term->channel ? term->channel->type.name : term->name;
+}
+
+static uint32_t allowed_flags(weft_term_kind kind) {
+    const uint32_t matching =
+        WEFT_TERM_OPTIONAL | WEFT_TERM_ANY | WEFT_TERM_CHANGED | WEFT_TERM_EVEN_DISABLED;
+    switch (kind) {
+    case WEFT_TERM_COLUMN: return matching | WEFT_TERM_WRITES;
+    case WEFT_TERM_WITH: return matching;
+    case WEFT_TERM_SINGLETON: return WEFT_TERM_WRITES | WEFT_TERM_OPTIONAL | WEFT_TERM_CHANGED;
+    case WEFT_TERM_LOOKUP:
+    case WEFT_TERM_MEMORY: return WEFT_TERM_WRITES;
+    case WEFT_TERM_REDUCE: return WEFT_TERM_ACCUMULATE;
+    default: return 0;
+    }
+}
+
+static const char *fault_of(const wf_term *term, const weft_term *given, bool system) {
+    const wf_component *component = term->component;
+    if (term->flags & ~allowed_flags(term->kind)) return "has a modifier that does not suit it";
+    if ((term->flags & WEFT_TERM_OPTIONAL) && (term->flags & WEFT_TERM_ANY))
+        return "cannot be both optional and any";
+    if (!system && (term->kind > WEFT_TERM_WITHOUT || (term->flags & WEFT_TERM_CHANGED)))
+        return "is for systems only";
+    if (!component) return NULL;
+    bool singleton = term->kind == WEFT_TERM_SINGLETON || term->kind == WEFT_TERM_REDUCE;
+    if (singleton && component->kind > WEFT_KIND_SHARED) return "cannot be a singleton";
+    if (!singleton && (term->flags & WEFT_TERM_WRITES)) {
+        if (component->managed) return "is changed only by weft_set_parent: read it instead";
+        if (component->kind == WEFT_KIND_SHARED && !component->enableable)
+            return "is shared: read it, and change it with weft_defer_set";
+    }
+    if (given->data && (component->kind != WEFT_KIND_SHARED || !wf_term_required(term)))
+        return "has a value to match, which needs a required, shared component";
+    if (term->kind == WEFT_TERM_REDUCE && (component->owns || component->hooks.init))
+        return "has hooks, so it cannot be reduced";
+    if (term->kind == WEFT_TERM_REDUCE && !term->fold && component->type.fields.count == 0)
+        return "needs a fold, or described fields to add up";
+    return NULL;
+}
+
+static weft_status copy_term(weft_world *world, wf_term *term, const weft_term *given,
+                             const char *owner, bool system) {
+    *term = (wf_term){.kind = given->kind, .flags = given->flags, .fold = given->fold};
+    if (given->kind == WEFT_TERM_END || (uint32_t)given->kind > WEFT_TERM_INBOX)
+        return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s has a term of no valid kind", owner);
+    if (given->kind >= WEFT_TERM_POST) {
+        WF_TRY(wf_channel_get(world, given->channel, owner, &term->channel));
+    } else if (given->kind == WEFT_TERM_MEMORY) {
+        WF_TRY(wf_require(world, given->data, owner, "the address of a memory term"));
+        term->address = given->data;
+        term->name = wf_text_copy(&world->allocator, given->name ? given->name : "memory");
+        if (!term->name) return wf_no_memory(world, "copying terms");
+    } else {
+        WF_TRY(wf_component_get(world, given->component, owner, &term->component));
+    }
+    const char *fault = fault_of(term, given, system);
+    if (fault)
+        return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: the term for %s %s", owner,
+                       wf_term_name(term), fault);
+    if (!term->component || !given->data) return WEFT_OK;
+    const wf_type *type = &term->component->type;
+    WF_TRY(wf_type_check(world, type, given->size));
+    term->value = wf_alloc_aligned(&world->allocator, type->size, type->align);
+    if (!term->value) return wf_no_memory(world, "copying terms");
+    wf_type_canonical(type, term->value, given->data);
+    return WEFT_OK;
+}
+
+static void index_term(wf_query *query, uint32_t index) {
+    const wf_term *term = &query->terms[index];
+    const wf_component *component = term->component;
+    uint64_t bit = 1ULL << index;
+    if (term->flags & WEFT_TERM_CHANGED) query->changed |= bit;
+    if (term->kind == WEFT_TERM_INBOX) query->inboxes |= bit;
+    if (!wf_term_matches_rows(term)) return;
+    query->hides_prefabs &= component->index != WF_PREFAB;
+    query->hides_disabled &= component->index != WF_DISABLED;
+    if (term->flags & WEFT_TERM_ANY) query->any |= bit;
+    if (component->enableable && !(term->flags & (WEFT_TERM_OPTIONAL | WEFT_TERM_EVEN_DISABLED)))
+        query->switched |= bit;
+    if (term->kind != WEFT_TERM_COLUMN) return;
+    bool writes = (term->flags & WEFT_TERM_WRITES) != 0;
+    weft_column_ *column = &query->blank_columns[index];
+    query->columns |= bit;
+    if (writes) query->writes |= bit;
+    if (component->kind == WEFT_KIND_PLAIN)
+        *column = (weft_column_){.read_size = component->type.size,
+                                 .write_size = writes ? component->type.size : 0};
+    if (component->kind == WEFT_KIND_SPLIT)
+        *column = (weft_column_){.lane_sizes = component->lane_sizes,
+                                 .split_size = component->type.size,
+                                 .writes = writes};
+}
+
+static weft_status copy_terms(weft_world *world, wf_query *query, const weft_term *terms,
+                              const char *owner, bool system) {
+    if (!query->terms || !query->blank_columns) return wf_no_memory(world, "copying terms");
+    for (uint32_t i = 0; i < query->term_count; i++) {
+        const wf_term *term = &query->terms[i];
+        WF_TRY(copy_term(world, &query->terms[i], &terms[i], owner, system));
+        index_term(query, i);
+        for (const wf_term *other = query->terms; other < term; other++)
+            if (term->component == other->component &&
+                ((term->kind == WEFT_TERM_WITHOUT && wf_term_required(other)) ||
+                 (other->kind == WEFT_TERM_WITHOUT && wf_term_required(term))))
+                return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s both requires and excludes %s",
+                               owner, wf_term_name(term));
+    }
+    return WEFT_OK;
+}
+
+weft_status wf_query_init(weft_world *world, wf_query *query, const weft_term *inline_terms,
+                          const weft_term *list, uint32_t list_count, const char *owner,
+                          bool system) {
+    *query = (wf_query){.hides_prefabs = true, .hides_disabled = true};
+    if (list_count > 0) WF_TRY(wf_require(world, list, owner, "term_list"));
+    if (list_count > WEFT_MAX_TERMS)
+        return wf_fail(world, WEFT_ERROR_LIMIT, "%s has %u terms; the limit is %d", owner,
+                       list_count, WEFT_MAX_TERMS);
+    uint32_t count = list_count;
+    while (!list && count < WEFT_INLINE && inline_terms[count].kind != WEFT_TERM_END) count++;
+    query->term_count = count;
+    query->terms = wf_alloc(&world->allocator, count * sizeof *query->terms);
+    query->blank_columns = wf_alloc(&world->allocator, count * sizeof *query->blank_columns);
+    weft_status status = copy_terms(world, query, list ? list : inline_terms, owner, system);
+    if (status != WEFT_OK) wf_query_free(world, query);
+    return status;
+}
+
+void wf_query_forget(const weft_world *world, wf_query *query) {
+    WF_VEC_FREE(&world->allocator, &query->matches);
+    WF_VEC_FREE(&world->allocator, &query->slots);
+    WF_VEC_FREE(&world->allocator, &query->entries);
+    query->seen_serial = query->order_version = query->layout_version = 0;
+    for (uint32_t i = 0; query->terms && i < query->term_count; i++) {
+        wf_delivery_free(world, &query->terms[i].delivery);
+        wf_bytes_free(&world->allocator, &query->terms[i].partials);
+    }
+}
+
+void wf_query_free(const weft_world *world, wf_query *query) {
+    wf_query_forget(world, query);
+    for (uint32_t i = 0; query->terms && i < query->term_count; i++) {
+        const wf_term *term = &query->terms[i];
+        wf_text_free(&world->allocator, term->name);
+        if (term->value)
+            wf_free_aligned(&world->allocator, term->value, term->component->type.size,
+                            term->component->type.align);
+    }
+    wf_free(&world->allocator, query->terms, query->term_count * sizeof *query->terms);
+    wf_free(&world->allocator, query->blank_columns, query->term_count * sizeof(weft_column_));
+    *query = (wf_query){0};
+}

@@ -1,0 +1,130 @@
+// Running a phase: which stages stay on the stepping thread, and which become jobs.
+#include "jobs/clock.h"
+#include "schedule/schedule.h"
+
+enum {
+    // A phase below this, and this much more for each system, is not worth waking a thread for.
+    CHEAP_PHASE_NS = 25000,
+    CHEAP_SYSTEM_NS = 500,
+    // Cheap stages that need nothing from each other are shared out once they add up to this.
+    COSTLY_WAVE_NS = 100000,
+};
+
+static void run_job(void *stage) {
+    wf_stage_run(stage);
+}
+
+static void run_wave(uint32_t begin, uint32_t end, void *first) {
+    for (uint32_t i = begin; i < end; i++) wf_stage_run((wf_stage *)first + i);
+}
+
+static void finish(const weft_world *world, wf_stage *stage) {
+    if (stage->job.id) (void)weft_job_wait(world->pool, stage->job);
+    stage->job = (weft_job){0};
+}
+
+static void finish_predecessors(const weft_world *world, wf_stage *stages, const wf_stage *stage) {
+    for (uint32_t i = 0; i < stage->after.count; i++) finish(world, &stages[stage->after.items[i]]);
+}
+
+static bool is_costly_wave(const weft_world *world, const wf_stage *first, uint32_t count) {
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (wf_worth_spreading(world, &first[i].cost, WF_CHEAP_STAGE_NS)) return false;
+        total += first[i].cost.ns;
+    }
+    return total >= COSTLY_WAVE_NS;
+}
+
+// A stage becomes a job if it is costly and others could run beside it, or if running it here
+// would mean waiting while later ones could start.
+static bool submit(const weft_world *world, const wf_stage *stages, wf_stage *stage) {
+    if (stage->gate || stage->systems[0]->tied) return false;
+    stage->awaited.count = 0;
+    for (uint32_t i = 0; i < stage->after.count; i++) {
+        weft_job job = stages[stage->after.items[i]].job;
+        if (job.id && !weft_job_done(world->pool, job)) WF_VEC_PUSH(&stage->awaited, job);
+    }
+    if (stage->awaited.count == 0 && !wf_worth_spreading(world, &stage->cost, WF_CHEAP_STAGE_NS))
+        return false;
+    stage->job =
+        weft_job_submit(world->pool, &(weft_job_desc){.run = run_job,
+                                                      .user = stage,
+                                                      .after_list = stage->awaited.items,
+                                                      .after_count = stage->awaited.count});
+    return stage->job.id != 0;
+}
+
+// Returns the phase's work.
+static uint64_t run_graph(const weft_world *world, wf_phase *phase) {
+    wf_stage *stages = phase->stages.items;
+    uint32_t count = phase->stages.count, finished = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        wf_stage *stage = &stages[i];
+        uint32_t wave = stage->wave_end - i;
+        if (wave > 1 && is_costly_wave(world, stage, wave)) {
+            for (uint32_t k = 0; k < wave; k++) finish_predecessors(world, stages, stage + k);
+            (void)weft_parallel_for(world->pool, wave, 0, run_wave, stage);
+            i += wave - 1;
+        } else if (!submit(world, stages, stage)) {
+            while (stage->systems[0]->way == WF_EXCLUSIVE && finished < i)
+                finish(world, &stages[finished++]);
+            finish_predecessors(world, stages, stage);
+            wf_stage_run(stage);
+        }
+    }
+    uint64_t work = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        finish(world, &stages[i]);
+        work += stages[i].cost.ns == WF_UNKNOWN_COST.ns ? 0 : stages[i].cost.ns;
+    }
+    return work;
+}
+
+static void run_systems(weft_world *world, wf_phase *phase) {
+    if (world->mode == WEFT_MODE_SERIAL) {
+        for (uint32_t i = 0; i < phase->order.count; i++) {
+            phase->order.items[i]->spreads = false;
+            wf_system_run(world, phase->order.items[i]);
+        }
+        return;
+    }
+    bool alone = world->schedule->threads == 1;
+    uint64_t cheap = CHEAP_PHASE_NS + (uint64_t)CHEAP_SYSTEM_NS * phase->order.count;
+    if (!alone && wf_worth_spreading(world, &phase->cost, cheap)) {
+        wf_cost_note(world, &phase->cost, run_graph(world, phase));
+        return;
+    }
+    uint64_t start = alone ? 0 : wj_now_ns();
+    for (uint32_t i = 0; i < phase->stages.count; i++) wf_stage_run_here(&phase->stages.items[i]);
+    if (!alone) wf_cost_note(world, &phase->cost, wj_now_ns() - start);
+}
+
+static void report_errors(const weft_world *world, const wf_phase *phase, wf_scope *scope) {
+    for (uint32_t i = 0; i < phase->order.count; i++) {
+        wf_system *system = phase->order.items[i];
+        if (system->error != WEFT_OK) scope->report(scope, system->error, system->error_text);
+        system->error = WEFT_OK;
+    }
+    world->schedule->failed = false;
+}
+
+void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope) {
+    uint32_t count = phase->order.count;
+    if (count == 0) return;
+    wf_own_commands *commands = world->commands;
+    commands->phase_tick = world->clock.change + 1;
+    // While it waits, this thread may run jobs that have nothing to do with the step.
+    wf_scope **slot = wf_scope_slot();
+    *slot = NULL;
+    world->lock = WF_PARALLEL;
+    run_systems(world, phase);
+    world->lock = WF_OPEN;
+    *slot = scope;
+    world->clock.change = commands->phase_tick + count;
+    if (world->schedule->failed) report_errors(world, phase, scope);
+    commands->phase = phase->sources.items;
+    commands->phase_count = count;
+    wf_play_all(world, scope);
+    commands->phase_count = 0;
+}

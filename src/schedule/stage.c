@@ -1,0 +1,181 @@
+// Running a stage: each chunk through all of its systems, on one thread or spread over the pool.
+#include "jobs/clock.h"
+#include "schedule/runner.h"
+
+enum {
+    // Row-pure systems take turns on this many rows, so that their streams from memory overlap.
+    PIECE_ROWS = 64,
+    // With fewer rows than this the data stays in cache anyway, and the extra calls only cost.
+    PIECEWISE_ROWS = 1 << 16,
+    // A range of this much work makes the cost of handing it out small.
+    RANGE_NS = 4000,
+};
+
+static uint64_t next_serial(const wf_query *query, uint32_t entry) {
+    if (entry >= query->entries.count) return UINT64_MAX;
+    return query->matches.items[query->entries.items[entry].match].serial;
+}
+
+// Merges the systems' entries. Each list is in the world's order, and has all of a group's chunks.
+static bool list_items(wf_stage *stage) {
+    const weft_world *world = stage->world;
+    uint32_t due = 0, next[WF_STAGE_SYSTEMS] = {0};
+    for (uint32_t s = 0; s < stage->system_count; s++) due |= (uint32_t)stage->systems[s]->due << s;
+    if (stage->layout_version == world->layout_version && !(due & ~stage->listed)) return true;
+    stage->items.count = 0;
+    stage->layout_version = 0;
+    for (;;) {
+        uint64_t serials[WF_STAGE_SYSTEMS], least = UINT64_MAX;
+        for (uint32_t s = 0; s < stage->system_count; s++) {
+            serials[s] =
+                due >> s & 1 ? next_serial(&stage->systems[s]->query, next[s]) : UINT64_MAX;
+            least = WF_MIN(least, serials[s]);
+        }
+        if (least == UINT64_MAX) break;
+        if (!WF_VEC_RESERVE(&world->allocator, &stage->items,
+                            (size_t)stage->items.count + stage->system_count))
+            return false;
+        for (uint32_t s = 0; s < stage->system_count; s++)
+            WF_VEC_PUSH(&stage->items, serials[s] == least ? next[s]++ : (uint32_t)WF_NO_ENTRY);
+    }
+    stage->layout_version = world->layout_version;
+    stage->listed = due;
+    return true;
+}
+
+typedef struct piece {
+    wf_runner *runner;
+    uint32_t ordinal;
+} piece;
+
+static void run_pieces(const piece *chain, uint32_t length, wf_scope **slot) {
+    if (length == 0) return;
+    uint32_t count = chain->runner->run.chunk->count, step = length > 1 ? PIECE_ROWS : count;
+    for (uint32_t row = 0; row < count; row += step)
+        for (const piece *link = chain; link < chain + length; link++) {
+            *slot = &link->runner->run.scope;
+            wf_runner_call(link->runner, link->ordinal, row, WF_MIN(row + step, count));
+        }
+}
+
+static void run_item(const wf_stage *stage, wf_runner *runners, const uint32_t *item,
+                     wf_scope **slot) {
+    piece chain[WF_STAGE_SYSTEMS];
+    uint32_t length = 0;
+    for (uint32_t s = 0; s < stage->system_count; s++) {
+        const wf_system *system = stage->systems[s];
+        if (item[s] == (uint32_t)WF_NO_ENTRY || !system->due) continue;
+        if (stage->piecewise && system->row_pure && !system->query.switched) {
+            if (wf_runner_admit(&runners[s], item[s]) != WF_NO_ROWS)
+                chain[length++] = (piece){&runners[s], item[s]};
+            continue;
+        }
+        run_pieces(chain, length, slot);
+        length = 0;
+        *slot = &runners[s].run.scope;
+        wf_runner_entry(&runners[s], item[s]);
+    }
+    run_pieces(chain, length, slot);
+}
+
+static void run_range(wf_stage *stage, uint32_t begin, uint32_t end) {
+    uint32_t count = stage->system_count;
+    if (count == 1) {
+        wf_pass pass = wf_own_pass(stage->world, stage->systems[0]);
+        wf_pass_range(begin, end, &pass);
+        return;
+    }
+    wf_runner runners[WF_STAGE_SYSTEMS];
+    weft_column_ columns[WF_STAGE_TERMS];
+    for (uint32_t s = 0, used = 0; s < count; used += stage->systems[s++]->query.term_count) {
+        wf_pass pass = wf_own_pass(stage->world, stage->systems[s]);
+        wf_runner_init(&runners[s], &pass, columns + used);
+    }
+    wf_scope **slot = wf_scope_slot(), *outer = *slot;
+    for (size_t i = begin; i < end; i++)
+        run_item(stage, runners, stage->items.items + i * count, slot);
+    *slot = outer;
+    for (uint32_t s = 0; s < count; s++) wf_runner_finish(&runners[s]);
+}
+
+// Returns how many items there are to run.
+static uint32_t begin_stage(wf_stage *stage) {
+    weft_world *world = stage->world;
+    uint32_t rows = 0;
+    for (uint32_t s = 0; s < stage->system_count; s++)
+        if (wf_system_begin(world, stage->systems[s]))
+            rows = WF_MAX(rows, stage->systems[s]->query.rows);
+    if (rows == 0) return 0;
+    if (stage->system_count == 1) return stage->systems[0]->query.entries.count;
+    stage->piecewise = rows >= PIECEWISE_ROWS || world->mode == WEFT_MODE_EAGER;
+    if (list_items(stage)) return stage->items.count / stage->system_count;
+    for (uint32_t s = 0; s < stage->system_count; s++) {
+        if (stage->systems[s]->due) wf_system_starve(world, stage->systems[s]);
+        stage->systems[s]->due = false;
+    }
+    return 0;
+}
+
+static void end_stage(const wf_stage *stage) {
+    for (uint32_t s = 0; s < stage->system_count; s++)
+        if (stage->systems[s]->due) wf_system_end(stage->world, stage->systems[s]);
+}
+
+void wf_stage_run_here(wf_stage *stage) {
+    if (stage->system_count == 1) {
+        stage->systems[0]->spreads = false;
+        wf_system_run(stage->world, stage->systems[0]);
+        return;
+    }
+    uint32_t items = begin_stage(stage);
+    if (items > 0) run_range(stage, 0, items);
+    end_stage(stage);
+}
+
+/// The thread that spreads a stage times its own share, which no waking or waiting is part of.
+typedef struct spreading {
+    wf_stage *stage;
+    wf_scope **owner; // tells that thread from the others
+    _Alignas(WF_LINE) uint64_t ns;
+    uint32_t items;
+} spreading;
+
+static void spread_range(uint32_t begin, uint32_t end, void *user) {
+    spreading *job = user;
+    bool timed = wf_scope_slot() == job->owner;
+    uint64_t start = timed ? wj_now_ns() : 0;
+    run_range(job->stage, begin, end);
+    if (!timed) return;
+    job->ns += wj_now_ns() - start;
+    job->items += end - begin;
+}
+
+void wf_stage_run(wf_stage *stage) {
+    weft_world *world = stage->world;
+    wf_system *first = stage->systems[0];
+    bool costly = wf_worth_spreading(world, &stage->cost, WF_CHEAP_STAGE_NS);
+    if (first->way != WF_EACH || first->tied || !costly) {
+        uint64_t start = wj_now_ns();
+        if (first->way == WF_EACH) {
+            wf_stage_run_here(stage);
+        } else {
+            first->spreads = costly;
+            wf_system_run(world, first);
+        }
+        if (first->due || stage->system_count > 1)
+            wf_cost_note(world, &stage->cost, wj_now_ns() - start);
+        return;
+    }
+    uint32_t items = begin_stage(stage);
+    spreading job = {stage, wf_scope_slot()};
+    uint64_t grain = world->mode == WEFT_MODE_EAGER
+                         ? 1
+                         : (uint64_t)items * RANGE_NS / WF_MAX(stage->cost.ns, WF_CHEAP_STAGE_NS);
+    if (items == 1)
+        spread_range(0, 1, &job);
+    else if (items > 1)
+        (void)weft_parallel_for(world->pool, items, (uint32_t)WF_MAX(grain, 1), spread_range, &job);
+    if (job.items > 0 || (items == 0 && first->due))
+        wf_cost_note(world, &stage->cost, job.ns * items / WF_MAX(job.items, 1));
+    end_stage(stage);
+}

@@ -1,0 +1,126 @@
+// A step: time, messages from outside, and the phases in order.
+#include "jobs/fpenv.h"
+#include "schedule/schedule.h"
+
+#include <math.h>
+#include <weft/step.h>
+
+// A dt that is a multiple of the fixed one but for rounding counts as that multiple.
+static const double TICK_TOLERANCE = 1e-5;
+
+static uint32_t take_due_ticks(weft_world *world, float dt) {
+    wf_clock *clock = &world->clock;
+    clock->banked += dt;
+    double due = floor(clock->banked / world->fixed_dt + TICK_TOLERANCE);
+    double left = clock->banked - due * world->fixed_dt;
+    clock->banked = left > 0 && left < world->fixed_dt ? left : 0;
+    if (due <= world->max_ticks) return (uint32_t)due;
+    clock->dropped_ticks += (uint64_t)WF_MIN(due - world->max_ticks, (double)UINT32_MAX);
+    return world->max_ticks;
+}
+
+static void run_phases(weft_world *world, const wf_step *step, uint32_t begin, uint32_t end,
+                       wf_scope *scope) {
+    wf_schedule *schedule = world->schedule;
+    const wf_clock *clock = &world->clock;
+    for (uint32_t i = begin; i < end; i++) {
+        wf_phase *phase = schedule->phases[i];
+        if (!(step->phases >> i & 1) || phase->order.count == 0) continue;
+        schedule->batch = (weft_batch){
+            .dt = phase->fixed ? world->fixed_dt : step->dt,
+            .world = world,
+            .pool = world->pool,
+            .step = clock->step,
+            .tick = clock->tick,
+            .time = phase->fixed ? (double)clock->tick * world->fixed_dt : clock->time,
+            .resimulating = world->resimulating,
+        };
+        wf_phase_run(world, phase, scope);
+    }
+}
+
+static void deliver_arrivals(weft_world *world) {
+    wf_bus_begin_step(world);
+    (void)wf_finish_change(world, WEFT_OK);
+    for (uint32_t i = 0; i < WF_COUNT(world->bus->arrived); i++) {
+        wf_letter letter;
+        for (size_t at = 0; wf_mail_next(&world->bus->arrived[i], &at, &letter);)
+            (void)wf_finish_change(world, wf_bus_accept(world, &letter, false));
+    }
+}
+
+static void advance(weft_world *world, const wf_step *step, wf_scope *scope) {
+    const wf_schedule *schedule = world->schedule;
+    wf_clock *clock = &world->clock;
+    if (wf_commands_pending(world)) wf_play_all(world, scope);
+    clock->step++;
+    clock->time += step->dt;
+    world->resimulating = clock->step <= world->furthest_step;
+    world->furthest_step = WF_MAX(world->furthest_step, clock->step);
+    uint32_t ticks = step->single_tick ? 1 : take_due_ticks(world, step->dt);
+    deliver_arrivals(world);
+
+    uint32_t first_fixed = 0;
+    while (!schedule->phases[first_fixed]->fixed) first_fixed++;
+    uint32_t end_fixed = first_fixed;
+    while (end_fixed < schedule->phase_count && schedule->phases[end_fixed]->fixed) end_fixed++;
+    run_phases(world, step, 0, first_fixed, scope);
+    while (ticks-- > 0) {
+        clock->tick++;
+        run_phases(world, step, first_fixed, end_fixed, scope);
+    }
+    run_phases(world, step, end_fixed, schedule->phase_count, scope);
+
+    for (uint32_t i = 0; i < world->bus->channels.count; i++)
+        wf_channel_trim(world->bus->channels.items[i]);
+    world->epoch++;
+}
+
+weft_status wf_step_run(weft_world *world, const wf_step *step) {
+    wf_schedule *schedule = world->schedule;
+    // Nothing has changed yet, so these failures leave the step wholly undone.
+    for (uint32_t i = 0; i < schedule->phase_count; i++)
+        if (schedule->phases[i]->stale) WF_TRY(wf_phase_compile(world, schedule->phases[i]));
+    WF_TRY(wf_inbox_collect(world, world->clock.step + 1));
+    schedule->threads = weft_pool_threads(world->pool);
+    wf_throwaway_free(&world->queries->throwaway);
+
+    wj_fpenv host = wj_fpenv_enter();
+    wf_tally tally;
+    wf_tally_begin(world, &tally);
+    world->stepping = true;
+    advance(world, step, &tally.scope);
+    world->stepping = false;
+    wj_fpenv_leave(host);
+    return wf_tally_end(&tally);
+}
+
+weft_status weft_step(weft_world *world, float dt) {
+    WF_TRY(wf_enter(world, WF_NEED_IDLE, __func__));
+    if (!isfinite(dt) || dt < 0)
+        return wf_fail(world, WEFT_ERROR_ARGUMENT,
+                       "weft_step: dt is %g, but must be finite and not negative", (double)dt);
+    return wf_step_run(world, &(wf_step){dt, false, UINT64_MAX});
+}
+
+weft_status weft_tick(weft_world *world, const weft_tick_desc *desc) {
+    WF_TRY(wf_enter(world, WF_NEED_IDLE, __func__));
+    WF_TRY(wf_require(world, desc, __func__, "desc"));
+    if (desc->phase_count > 0) WF_TRY(wf_require(world, desc->phase_list, __func__, "phase_list"));
+    if (desc->phase_count > WEFT_MAX_PHASES)
+        return wf_fail(world, WEFT_ERROR_LIMIT, "weft_tick: %u phases are over the limit of %d",
+                       desc->phase_count, WEFT_MAX_PHASES);
+    wf_step step = {world->fixed_dt, true, 0};
+    for (uint32_t i = 0; i < (desc->phase_list ? desc->phase_count : WEFT_INLINE); i++) {
+        uint32_t place;
+        if (!desc->phase_list && !desc->phases[i].id) continue;
+        WF_TRY(wf_phase_place(world, desc->phase_list ? desc->phase_list[i] : desc->phases[i],
+                              __func__, &place));
+        step.phases |= 1ULL << place;
+    }
+    bool chosen = step.phases != 0;
+    for (uint32_t i = 0; !chosen && i < world->schedule->phase_count; i++)
+        step.phases |= (uint64_t)world->schedule->phases[i]->fixed << i;
+    for (uint32_t i = 0; i < desc->count; i++) WF_TRY(wf_step_run(world, &step));
+    return WEFT_OK;
+}
