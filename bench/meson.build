@@ -58,3 +58,5 @@ executable(
   files('jobs.c', 'jobs_weft.c', 'jobs_work.c'),
   dependencies: [weft_jobs_dep, harness_dep, job_adapters],
 )
+
+executable('weft-bench-state', 'state.c', dependencies: [weft_dep, harness_dep])

@@ -1,6 +1,7 @@
 // Putting a world together from its parts, and taking it apart.
 #include "jobs/clock.h"
 #include "schedule/schedule.h"
+#include "state/state.h"
 
 #include <math.h>
 
@@ -37,6 +38,7 @@ static weft_status init(weft_world *world, const weft_world_desc *desc) {
     WF_TRY(wf_commands_init(world));
     WF_TRY(wf_queries_init(world));
     WF_TRY(wf_schedule_init(world));
+    WF_TRY(wf_state_init(world));
     world->owns_pool = !desc->pool;
     world->pool = world->first_pool =
         desc->pool ? desc->pool
@@ -48,6 +50,7 @@ static weft_status init(weft_world *world, const weft_world_desc *desc) {
 
 static void dismantle(weft_world *world) {
     world->lock = WF_READ_ONLY;
+    wf_state_free(world);
     wf_schedule_free(world);
     wf_queries_free(world);
     wf_commands_free(world);
@@ -105,6 +108,7 @@ weft_status weft_world_set_mode(weft_world *world, weft_mode mode) {
 
 weft_status weft_world_shrink(weft_world *world) {
     WF_TRY(wf_enter(world, WF_NEED_IDLE, __func__));
+    wf_state_shrink(world);
     wf_schedule_shrink(world);
     wf_queries_shrink(world);
     wf_commands_shrink(world);

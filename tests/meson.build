@@ -2,6 +2,8 @@
 
 # Linked into every test program, so these must not use Criterion.
 support_sources = files(
+  'support/full_world.c',
+  'support/full_world_play.c',
   'support/hooks.c',
   'support/stress.c',
   'modules/lane_inputs.c',
@@ -36,6 +38,10 @@ unit_tests = {
   'message': files(
   ),
   'state': files(
+    'state/hash.c',
+    'state/snapshot.c',
+    'state/snapshot_faults.c',
+    'state/twins.c',
   ),
   'profile': files(
   ),
@@ -57,6 +63,7 @@ endif
 # short seeded form; `./dev stress` passes `--seconds N --seed N`.
 stress_tests = {
   'jobs': files('stress/jobs.c'),
+  'rollback': files('stress/rollback.c'),
 }
 
 # Plain programs that compare results with fixed bits. They also run on AArch64, under emulation.

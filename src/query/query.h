@@ -48,6 +48,12 @@ WF_INLINE const wf_type *wf_term_type(const wf_term *term) {
     return term->component ? &term->component->type : &term->channel->type;
 }
 
+/// True if the term needs a singleton that has no value.
+WF_INLINE bool wf_term_lacks_singleton(const wf_term *term) {
+    return (term->kind == WEFT_TERM_SINGLETON || term->kind == WEFT_TERM_REDUCE) &&
+           !(term->flags & WEFT_TERM_OPTIONAL) && !term->component->singleton.set;
+}
+
 /// The name of its component, channel or memory.
 const char *wf_term_name(const wf_term *term);
 

@@ -141,11 +141,6 @@ static void forget_order(wf_system *system) {
     phase->stale = true;
 }
 
-static bool needs_singleton(const wf_term *term) {
-    return (term->kind == WEFT_TERM_SINGLETON || term->kind == WEFT_TERM_REDUCE) &&
-           !(term->flags & WEFT_TERM_OPTIONAL) && !term->component->singleton.set;
-}
-
 static weft_status reserve(weft_world *world, wf_system *system, const weft_system_desc *desc) {
     const weft_allocator *allocator = &world->allocator;
     bool reserved = wf_registry_room(allocator, &world->schedule->systems) &&
@@ -153,7 +148,7 @@ static weft_status reserve(weft_world *world, wf_system *system, const weft_syst
                     WF_VEC_ADD(allocator, &system->phase->systems, system);
     for (uint32_t i = 0; reserved && i < system->query.term_count; i++) {
         const wf_term *term = &system->query.terms[i];
-        if (needs_singleton(term)) reserved = wf_singleton_reserve(world, term->component);
+        if (wf_term_lacks_singleton(term)) reserved = wf_singleton_reserve(world, term->component);
         if (wf_term_reads_channel(term))
             reserved = WF_VEC_RESERVE(allocator, &term->channel->readers,
                                       term->channel->readers.count + WEFT_MAX_TERMS);
@@ -183,7 +178,7 @@ weft_system weft_system_add(weft_world *world, const weft_system_desc *desc) {
     for (uint32_t i = 0; i < system->query.term_count; i++) {
         wf_term *term = &system->query.terms[i];
         // A default needs neither memory nor the copy hook, so this cannot fail.
-        if (needs_singleton(term)) (void)wf_singleton_set(world, term->component, NULL);
+        if (wf_term_lacks_singleton(term)) (void)wf_singleton_set(world, term->component, NULL);
         if (wf_term_reads_channel(term)) WF_VEC_PUSH(&term->channel->readers, &term->reader);
     }
     wf_system_switch(system, !desc->disabled);

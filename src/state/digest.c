@@ -174,12 +174,8 @@ const void *wf_singleton_hashed(const wf_component *component) {
 }
 
 weft_messages wf_channel_hashed_unread(const wf_channel *channel) {
-    const wf_reader *slowest = NULL;
-    for (uint32_t i = 0; !channel->transient && i < channel->readers.count; i++) {
-        const wf_reader *reader = channel->readers.items[i];
-        if (reader->active && (!slowest || reader->cursor < slowest->cursor)) slowest = reader;
-    }
-    return slowest ? wf_channel_unread(channel, slowest) : (weft_messages){0};
+    if (channel->transient) return (weft_messages){0};
+    return wf_channel_unread(channel, &(wf_reader){channel->delivered - wf_channel_kept(channel)});
 }
 
 weft_messages wf_channel_hashed_waiting(const wf_channel *channel) {

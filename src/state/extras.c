@@ -219,41 +219,50 @@ static void restart_system(weft_world *world, wf_system *system) {
         wf_term *term = &system->query.terms[i];
         if (wf_term_reads_channel(term) && !term->channel->transient)
             term->reader.cursor = term->channel->delivered;
-        bool needs_singleton =
-            term->kind == WEFT_TERM_REDUCE ||
-            (term->kind == WEFT_TERM_SINGLETON && !(term->flags & WEFT_TERM_OPTIONAL));
         // It had a value when the system was added, so it has its memory and this cannot fail.
-        if (needs_singleton && !term->component->singleton.set)
-            (void)wf_singleton_set(world, term->component, NULL);
+        if (wf_term_lacks_singleton(term)) (void)wf_singleton_set(world, term->component, NULL);
     }
 }
 
-static void restore_system(weft_world *world, wf_system *system, const wf_snapshot *snapshot,
-                           const wf_kept_system *kept) {
-    if (system->enabled != kept->enabled) {
+// NULL if the system is younger than the snapshot. Both lists are by id, and `*at` starts at zero.
+static const wf_kept_system *kept_system(const wf_snapshot *snapshot, const wf_system *system,
+                                         uint32_t *at) {
+    while (*at < snapshot->systems.count && snapshot->systems.items[*at].id < system->id) ++*at;
+    return *at < snapshot->systems.count ? &snapshot->systems.items[*at] : NULL;
+}
+
+// Switching a system trims the channels that it reads, so it comes before they are restored.
+static void switch_systems(weft_world *world, const wf_snapshot *snapshot) {
+    world->state->switched.count = 0;
+    for (uint32_t i = 0, at = 0; i < world->schedule->systems.count; i++) {
+        wf_system *system = system_at(world, i);
+        const wf_kept_system *kept = kept_system(snapshot, system, &at);
+        if (!kept || system->enabled == kept->enabled) continue;
         wf_system_switch(system, kept->enabled);
         WF_VEC_PUSH(&world->state->switched, system);
     }
-    system->last_run = kept->last_run;
-    uint32_t at = kept->first_cursor;
-    WF_EACH_TERM(index, system->readers) {
-        wf_term *term = &system->query.terms[index];
-        uint64_t cursor = snapshot->cursors.items[at++];
-        if (!term->channel->transient) term->reader.cursor = cursor;
+}
+
+static void rewind_systems(weft_world *world, const wf_snapshot *snapshot) {
+    for (uint32_t i = 0, at = 0; i < world->schedule->systems.count; i++) {
+        wf_system *system = system_at(world, i);
+        const wf_kept_system *kept = kept_system(snapshot, system, &at);
+        if (!kept) {
+            restart_system(world, system);
+            continue;
+        }
+        system->last_run = kept->last_run;
+        uint32_t next = kept->first_cursor;
+        WF_EACH_TERM(index, system->readers) {
+            wf_term *term = &system->query.terms[index];
+            uint64_t cursor = snapshot->cursors.items[next++];
+            if (!term->channel->transient) term->reader.cursor = cursor;
+        }
     }
 }
 
-static void restore_systems(weft_world *world, const wf_snapshot *snapshot) {
-    wf_state *state = world->state;
-    state->switched.count = 0;
-    for (uint32_t i = 0, k = 0; i < world->schedule->systems.count; i++) {
-        wf_system *system = system_at(world, i);
-        while (k < snapshot->systems.count && snapshot->systems.items[k].id < system->id) k++;
-        if (k < snapshot->systems.count)
-            restore_system(world, system, snapshot, &snapshot->systems.items[k]);
-        else
-            restart_system(world, system);
-    }
+static void notify_systems(weft_world *world) {
+    const wf_state *state = world->state;
     for (uint32_t i = state->switched.count; i-- > 0;)
         if (!state->switched.items[i]->enabled)
             wf_system_notify(world, state->switched.items[i], WF_READ_ONLY);
@@ -263,6 +272,7 @@ static void restore_systems(weft_world *world, const wf_snapshot *snapshot) {
 }
 
 void wf_extras_restore_commit(weft_world *world, const wf_snapshot *snapshot) {
+    switch_systems(world, snapshot);
     for (uint32_t i = 1; i < world->components.count; i++) {
         wf_component *component = world->components.items[i];
         if (singleton_differs(snapshot, component))
@@ -281,7 +291,8 @@ void wf_extras_restore_commit(weft_world *world, const wf_snapshot *snapshot) {
         channel->spent = kept->spent;
         channel->next_due = 0;
     }
-    restore_systems(world, snapshot);
+    rewind_systems(world, snapshot);
+    notify_systems(world);
 }
 
 void wf_extras_free(weft_world *world, wf_snapshot *snapshot) {

@@ -310,7 +310,7 @@ Test(snapshot, copies_a_world_that_is_larger_than_the_cache) {
     OK(weft_world_shrink(two.world));
     OK(weft_snapshot_restore(two.world, start));
     cr_assert_eq(weft_world_hash(two.world), hash);
-    cr_assert_eq(((const FullBlock *)weft_peek(two.world, e[COUNT - 1], two.block))->words[2],
+    cr_assert_eq(((const FullBlock *)weft_peek(two.world, e[COUNT - 1], two.block))->words[18],
                  COUNT - 1);
     close_twins();
 }
