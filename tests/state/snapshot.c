@@ -322,7 +322,7 @@ Test(snapshot, allocates_nothing_in_the_steady_state) {
     for (int i = 0; i < RING; i++) ring[i] = snapshot_of(one.world);
     weft_entity kept = WEFT_CREATE(one.world, {one.trail}, {one.label});
     OK(weft_set(one.world, kept, one.trail, (FullTrail[40]){0}, 40 * sizeof(FullTrail)));
-    OK(weft_system_enable(one.world, one.fight, false));
+    OK(weft_system_enable(one.world, one.suffer, false)); // a revived heap buffer needs a block
     uint64_t allocations = 0;
     for (int round = 0; round < 16; round++) {
         if (round == 8) allocations = 0;
@@ -332,6 +332,7 @@ Test(snapshot, allocates_nothing_in_the_steady_state) {
             allocations += twin_heap.calls;
             OK(weft_spawn(one.world, &(weft_spawn_desc){700, .with = {{one.ember}, {one.handle}}},
                           NULL));
+            OK(weft_set(one.world, kept, one.trail, (FullTrail[40]){0}, i * sizeof(FullTrail)));
             OK(weft_step(one.world, 1.0F / 60));
         }
         allocations -= twin_heap.calls;
