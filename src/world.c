@@ -1,6 +1,7 @@
 // Putting a world together from its parts, and taking it apart.
 #include "jobs/clock.h"
 #include "schedule/schedule.h"
+#include "state/journal.h"
 #include "state/state.h"
 
 #include <math.h>
@@ -88,6 +89,7 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
 
 void weft_world_destroy(weft_world *world) {
     if (!world || wf_enter(world, WF_NEED_IDLE, __func__)) return;
+    (void)wf_journal_stop(world);
     wf_schedule_stop(world);
     wf_store_clear(world, true);
     dismantle(world);

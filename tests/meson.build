@@ -39,6 +39,7 @@ unit_tests = {
   ),
   'state': files(
     'state/hash.c',
+    'state/save.c',
     'state/snapshot.c',
     'state/snapshot_faults.c',
     'state/twins.c',

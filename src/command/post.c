@@ -1,5 +1,6 @@
 // The public calls that post messages without a batch.
 #include "command/stream.h"
+#include "message/recorder.h"
 
 weft_status weft_post(weft_world *world, const weft_message *message) {
     WF_TRY(wf_enter(world, WF_NEED_NOTHING, __func__));
@@ -23,5 +24,8 @@ weft_status weft_send(weft_world *world, const weft_message *message) {
         return wf_fail(world, WEFT_ERROR_ARGUMENT,
                        "weft_send delivers at once: use weft_post for a later step");
     if (world->lock == WF_DEFERRING) return wf_defer_post(&world->commands->handle, &letter, true);
-    return wf_finish_change(world, wf_bus_accept(world, &letter, true));
+    bool recorded = world->recorder && wf_allows(world, WF_NEED_IDLE);
+    weft_status written = recorded ? world->recorder->sending(world, &letter) : WEFT_OK;
+    WF_TRY(wf_finish_change(world, wf_bus_accept(world, &letter, true)));
+    return written;
 }

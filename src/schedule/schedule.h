@@ -169,6 +169,7 @@ typedef struct wf_step {
     float dt;
     bool single_tick; // as weft_tick: each phase once, as one tick
     uint64_t phases;  // a bit for each place in the running order
+    bool replayed;    // the bus's `arrived` has been filled from a journal
 } wf_step;
 
 /// The world must be idle.

@@ -1,5 +1,6 @@
 // A step: time, messages from outside, and the phases in order.
 #include "jobs/fpenv.h"
+#include "message/recorder.h"
 #include "schedule/schedule.h"
 
 #include <math.h>
@@ -81,7 +82,7 @@ weft_status wf_step_run(weft_world *world, const wf_step *step) {
     // Nothing has changed yet, so these failures leave the step wholly undone.
     for (uint32_t i = 0; i < schedule->phase_count; i++)
         if (schedule->phases[i]->stale) WF_TRY(wf_phase_compile(world, schedule->phases[i]));
-    WF_TRY(wf_inbox_collect(world, world->clock.step + 1));
+    if (!step->replayed) WF_TRY(wf_inbox_collect(world, world->clock.step + 1));
     schedule->threads = weft_pool_threads(world->pool);
     wf_throwaway_free(&world->queries->throwaway);
 
@@ -92,7 +93,8 @@ weft_status wf_step_run(weft_world *world, const wf_step *step) {
     advance(world, step, &tally.scope);
     world->stepping = false;
     wj_fpenv_leave(host);
-    return wf_tally_end(&tally);
+    weft_status status = wf_tally_end(&tally);
+    return world->recorder ? world->recorder->stepped(world, step, status) : status;
 }
 
 weft_status weft_step(weft_world *world, float dt) {

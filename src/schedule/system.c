@@ -1,4 +1,5 @@
 // Adding, removing, switching and rebinding systems.
+#include "message/recorder.h"
 #include "schedule/schedule.h"
 
 #include <stdio.h>
@@ -227,7 +228,7 @@ weft_status weft_system_enable(weft_world *world, weft_system system, bool enabl
     if (found->enabled == enabled) return WEFT_OK;
     wf_system_switch(found, enabled);
     wf_system_notify(world, found, WF_OPEN);
-    return WEFT_OK;
+    return world->recorder ? world->recorder->switched(world, found->name, enabled) : WEFT_OK;
 }
 
 weft_status weft_system_remove(weft_world *world, weft_system system) {

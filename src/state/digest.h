@@ -5,6 +5,9 @@
 #include "message/bus.h"
 #include "store/chunk.h"
 
+/// Journals name this beside each hash. It rises whenever the same state would hash differently.
+enum { WF_HASH_VERSION = 1 };
+
 /// Takes one more number into a hash.
 WF_INLINE uint64_t wf_digest_add(uint64_t hash, uint64_t value) {
     return wf_hash_bytes((uint64_t[]){hash, value}, 2 * sizeof hash, 0);

@@ -13,4 +13,18 @@ weft_status wf_journal_line(weft_world *world, const char *line, size_t length);
 /// it, and refuses every command but those that it records.
 weft_status wf_console_replay(weft_world *world, const char *line, size_t length);
 
+/// Records the whole state, which has just been replaced.
+weft_status wf_journal_state(weft_world *world);
+
+/// A snapshot has been taken, destroyed or restored.
+void wf_journal_taken(weft_world *world, weft_snapshot snapshot);
+void wf_journal_forget(weft_world *world, weft_snapshot snapshot);
+weft_status wf_journal_restored(weft_world *world, weft_snapshot snapshot);
+
+/// Ends the recording, while the world is still whole.
+weft_status wf_journal_stop(weft_world *world);
+
+/// Frees the replay, if there is one.
+void wf_replay_free(weft_world *world);
+
 #endif

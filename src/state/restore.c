@@ -1,5 +1,6 @@
 // Restoring a snapshot. Each image goes to the chunk at its place in its group, and brings its id.
 #include "command/stream.h"
+#include "state/journal.h"
 #include "state/snapshot.h"
 
 static bool plan_group(wf_rollback *job, const wf_kept_group *kept, const uint32_t **ids) {
@@ -231,5 +232,5 @@ weft_status weft_snapshot_restore(weft_world *world, weft_snapshot snapshot) {
     if (status == WEFT_OK) commit(&job);
     for (uint32_t i = 0; i < groups; i++) wf_group_unpin(world, kept[i].group);
     wf_release_retired(world);
-    return status;
+    return status == WEFT_OK ? wf_journal_restored(world, snapshot) : status;
 }

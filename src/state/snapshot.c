@@ -1,5 +1,6 @@
 // The lifetime of snapshots, and what taking and restoring one have in common.
 #include "state/snapshot.h"
+#include "state/journal.h"
 
 weft_snapshot weft_snapshot_create(weft_world *world) {
     if (wf_enter(world, WF_NEED_IDLE, __func__)) return (weft_snapshot){0};
@@ -59,6 +60,7 @@ weft_status weft_snapshot_destroy(weft_world *world, weft_snapshot snapshot) {
     WF_TRY(wf_snapshot_get(world, snapshot, __func__, &found));
     wf_registry_remove(&world->state->snapshots, snapshot.id);
     snapshot_free(world, found);
+    wf_journal_forget(world, snapshot);
     wf_bins_drain(&world->allocator, &world->state->bins);
     return WEFT_OK;
 }

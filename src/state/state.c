@@ -1,6 +1,8 @@
 // The lifetime of what hashes and snapshots keep, and how their work is spread.
 #include "state/state.h"
 
+#include "state/journal.h"
+
 // Less than this is copied or hashed in about the time that a parked worker takes to wake.
 enum { WORTH_SPREADING = 512 << 10 };
 
@@ -18,6 +20,7 @@ void wf_state_shrink(weft_world *world) {
 
 void wf_state_free(weft_world *world) {
     if (!world->state) return;
+    wf_replay_free(world);
     wf_snapshots_free(world);
     wf_outsides_free(world);
     wf_state_shrink(world);

@@ -43,6 +43,7 @@ typedef struct wf_state {
     WF_VEC(uint32_t) pages;              // of the entity table, to be copied
     WF_VEC(struct wf_system *) switched; // on or off
     wf_bytes staging;
+    struct wf_replay *replay; // or NULL
 } wf_state;
 
 weft_status wf_state_init(weft_world *world);

@@ -1,5 +1,6 @@
 // Taking a snapshot. Each chunk goes to the image that has its id.
 #include "command/stream.h"
+#include "state/journal.h"
 #include "state/snapshot.h"
 
 // A block is kept until it is this many times too large, so that most ids keep theirs for good.
@@ -169,5 +170,6 @@ weft_status weft_snapshot_take(weft_world *world, weft_snapshot snapshot) {
     wf_extras_take_commit(world, job.snapshot);
     job.snapshot->clock = world->clock;
     world->epoch++;
+    wf_journal_taken(world, snapshot);
     return WEFT_OK;
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static bool is_scalar(weft_scalar scalar) {
+bool wf_is_scalar(weft_scalar scalar) {
     switch (scalar) {
     case WEFT_BOOL:
     case WEFT_CHAR:
@@ -46,7 +46,7 @@ static weft_status copy_fields(const weft_world *world, wf_type *type, const wf_
     for (uint32_t i = 0; i < count; i++) {
         weft_field field = fields[i];
         WF_TRY(wf_check_name(world, field.name, "field"));
-        if (!is_scalar(field.scalar))
+        if (!wf_is_scalar(field.scalar))
             return bad_field(world, desc, field.name, "has no scalar type");
         for (uint32_t j = 0; j < i; j++)
             if (strcmp(fields[j].name, field.name) == 0)

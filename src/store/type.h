@@ -24,6 +24,8 @@ typedef struct wf_type_desc {
     bool partial; // members may go undescribed, because hooks look after them
 } wf_type_desc;
 
+bool wf_is_scalar(weft_scalar scalar);
+
 /// Checks and copies. On failure nothing is left to free.
 weft_status wf_type_init(const weft_world *world, wf_type *type, const wf_type_desc *desc);
 void wf_type_free(const weft_world *world, wf_type *type);

@@ -119,6 +119,7 @@ struct weft_world {
     struct wf_own_commands *commands;
     struct wf_queries *queries;
     struct wf_schedule *schedule;
+    struct wf_recorder *recorder; // NULL unless a journal is being recorded
     struct wf_state *state;
 };
 

@@ -1,0 +1,275 @@
+// Saving a world's whole state, and exporting some of its entities.
+#include "schedule/schedule.h"
+#include "state/encode.h"
+#include "state/outside.h"
+
+enum { DEAD_PER_BLOCK = 8192, BYTES_PER_COLUMN = 160, BYTES_BESIDE_ROWS = 4096 };
+
+static void put_head(wf_encoder *encoder) {
+    wf_output *out = &encoder->out;
+    const weft_world *world = out->world;
+    const wf_clock *clock = &world->clock;
+    wf_encoder_forget(encoder);
+    wf_block_begin(out, WF_BLOCK_HEAD);
+    wf_put_u32(out, encoder->version);
+    wf_put_bytes(out, &world->fixed_dt, sizeof(float));
+    wf_put_u32(out, world->max_ticks);
+    wf_put_u64(out, clock->step);
+    wf_put_u64(out, clock->tick);
+    wf_put_bytes(out, &clock->time, sizeof(double));
+    wf_put_bytes(out, &clock->banked, sizeof(double));
+    wf_put_u64(out, clock->dropped_ticks);
+    wf_put_u64(out, clock->skipped_commands);
+    wf_put_u64(out, clock->change);
+    wf_put_u64(out, clock->flushes);
+    wf_block_end(out);
+}
+
+static weft_status put_done(wf_encoder *encoder) {
+    wf_block_begin(&encoder->out, WF_BLOCK_DONE);
+    wf_block_end(&encoder->out);
+    wf_encoder_forget(encoder);
+    return encoder->out.status;
+}
+
+// The free ids in the order of their list, then the retired ones.
+static void put_dead(wf_output *out) {
+    const weft_world *world = out->world;
+    const wf_table *table = &world->table;
+    uint32_t dead = table->used - table->alive, next_free = table->free_head, next_retired = 0;
+    for (uint32_t done = 0; done < dead;) {
+        uint32_t count = WF_MIN(dead - done, DEAD_PER_BLOCK);
+        wf_block_begin(out, WF_BLOCK_DEAD);
+        wf_put_u32(out, count);
+        for (uint32_t end = done + count; done < end; done++) {
+            if (done < table->free_count) {
+                const wf_record *record = wf_record_at(world, next_free);
+                wf_put_u64(out, (uint64_t)record->generation << 32 | next_free);
+                next_free = record->location;
+            } else {
+                while (wf_record_at(world, next_retired)->generation != 0) next_retired++;
+                wf_put_u64(out, next_retired++);
+            }
+        }
+        wf_block_end(out);
+    }
+}
+
+static bool has_saved_singleton(const wf_component *component) {
+    return component->singleton.set && !component->transient;
+}
+
+static void put_singleton(wf_encoder *encoder, const wf_component *component) {
+    wf_output *out = &encoder->out;
+    uint32_t number = wf_describe_component(encoder, component);
+    wf_block_begin(out, WF_BLOCK_SINGLETON);
+    wf_put_u32(out, number);
+    wf_put_u64(out, component->singleton.tick);
+    wf_put_value(out, component, component->singleton.data);
+    wf_block_end(out);
+}
+
+static void put_queue(wf_output *out, const wf_channel *channel, const wf_queue *queue,
+                      bool with_steps) {
+    uint32_t count = queue->targets.count;
+    wf_put_u32(out, count);
+    wf_put_bytes(out, queue->targets.items, count * sizeof(weft_entity));
+    if (with_steps) wf_put_bytes(out, queue->steps.items, count * sizeof(uint64_t));
+    wf_put_values(out, &channel->type, queue->payloads.data, count);
+}
+
+static void put_channel(wf_encoder *encoder, const wf_channel *channel) {
+    wf_output *out = &encoder->out;
+    uint32_t number = wf_describe_channel(encoder, channel);
+    wf_block_begin(out, WF_BLOCK_CHANNEL);
+    wf_put_u32(out, number);
+    wf_put_u64(out, channel->delivered);
+    wf_put_u64(out, channel->dropped);
+    wf_put_u32(out, channel->spent);
+    put_queue(out, channel, &channel->log, false);
+    put_queue(out, channel, &channel->waiting, true);
+    wf_block_end(out);
+}
+
+static void put_system(wf_output *out, const wf_system *system) {
+    uint64_t readers = 0;
+    WF_EACH_TERM(term, system->enabled ? system->readers : 0) {
+        readers |= (uint64_t)!system->query.terms[term].channel->transient << term;
+    }
+    wf_block_begin(out, WF_BLOCK_SYSTEM);
+    wf_put_text(out, system->name);
+    wf_put_u32(out, system->enabled);
+    wf_put_u64(out, system->last_run);
+    wf_put_u32(out, (uint32_t)__builtin_popcountll(readers));
+    WF_EACH_TERM(term, readers) {
+        wf_put_text(out, system->query.terms[term].channel->type.name);
+        wf_put_u64(out, system->query.terms[term].reader.cursor);
+    }
+    wf_block_end(out);
+}
+
+static void put_outside(wf_output *out, wf_outside *outside) {
+    if (out->status != WEFT_OK) return;
+    out->status = wf_outside_save(out->world, outside, &outside->scratch);
+    wf_block_begin(out, WF_BLOCK_OUTSIDE);
+    wf_put_text(out, outside->desc.name);
+    wf_put_u64(out, outside->scratch.size);
+    wf_put_bytes(out, outside->scratch.bytes.data, outside->scratch.size);
+    wf_block_end(out);
+}
+
+weft_status wf_put_state(wf_encoder *encoder) {
+    wf_output *out = &encoder->out;
+    weft_world *world = out->world;
+    wf_callback callback;
+    wf_callback_begin(world, &callback, WF_READ_ONLY);
+    put_head(encoder);
+    for (const wf_group *group = world->first_group; group; group = group->next)
+        for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
+            wf_put_rows(encoder, group->chunks.items[i], NULL);
+    put_dead(out);
+    for (uint32_t i = 1; i < world->components.count; i++)
+        if (has_saved_singleton(world->components.items[i]))
+            put_singleton(encoder, world->components.items[i]);
+    for (uint32_t i = 0; i < world->bus->channels.count; i++)
+        if (!world->bus->channels.items[i]->transient)
+            put_channel(encoder, world->bus->channels.items[i]);
+    for (uint32_t i = 0; i < world->schedule->systems.count; i++)
+        put_system(out, world->schedule->systems.items[i].object);
+    for (uint32_t i = 0; i < wf_outside_count(world); i++)
+        put_outside(out, wf_outside_at(world, i));
+    wf_callback_end(world, &callback);
+    return put_done(encoder);
+}
+
+static weft_status check_archetype(const weft_world *world, const wf_archetype *archetype) {
+    for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
+        WF_TRY(wf_check_savable(world, archetype->slots[slot].component));
+    return WEFT_OK;
+}
+
+static weft_status check_commands(const weft_world *world, const char *call) {
+    if (!wf_commands_pending(world)) return WEFT_OK;
+    return wf_fail(world, WEFT_ERROR_STATE,
+                   "%s: the world's own commands are waiting: call weft_flush first", call);
+}
+
+weft_status wf_check_state(const weft_world *world, const char *call) {
+    WF_TRY(check_commands(world, call));
+    for (const wf_group *group = world->first_group; group; group = group->next)
+        WF_TRY(check_archetype(world, group->archetype));
+    for (uint32_t i = 1; i < world->components.count; i++)
+        if (has_saved_singleton(world->components.items[i]))
+            WF_TRY(wf_check_savable(world, world->components.items[i]));
+    return WEFT_OK;
+}
+
+// Near enough that a blob seldom has to grow and be copied.
+static size_t estimate_size(const weft_world *world) {
+    size_t size = BYTES_BESIDE_ROWS + (size_t)world->table.used * sizeof(weft_entity);
+    for (const wf_group *group = world->first_group; group; group = group->next) {
+        const wf_archetype *archetype = group->archetype;
+        size +=
+            (size_t)wf_group_chunk_count(group) * (archetype->slot_count + 1) * BYTES_PER_COLUMN;
+        for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
+            if (!archetype->slots[slot].component->transient)
+                size += (size_t)archetype->slots[slot].size * group->rows;
+    }
+    return size;
+}
+
+static weft_status finish(wf_encoder *encoder) {
+    (void)wf_output_publish(&encoder->out);
+    if (encoder->out.status != WEFT_OK) encoder->out.blob->size = 0;
+    return wf_output_close(&encoder->out);
+}
+
+weft_status weft_save(weft_world *world, const weft_save_desc *desc) {
+    WF_TRY(wf_enter(world, WF_NEED_IDLE, __func__));
+    WF_TRY(wf_require(world, desc, __func__, "desc"));
+    WF_TRY(wf_check_state(world, __func__));
+    wf_encoder encoder;
+    encoder.version = desc->version;
+    WF_TRY(wf_output_open(&encoder.out, world, desc, WF_FILE_SAVE, __func__));
+    if (desc->blob) (void)wf_output_reserve(&encoder.out, estimate_size(world));
+    (void)wf_put_state(&encoder);
+    return finish(&encoder);
+}
+
+// The rows to export, by chunk id.
+typedef uint64_t row_mask[WF_MASK_WORDS];
+
+// False if the row was chosen before.
+static bool choose(row_mask *chosen, wf_row at) {
+    uint64_t *word = &chosen[at.chunk->id][at.row / 64], bit = 1ULL << (at.row % 64);
+    bool fresh = !(*word & bit);
+    *word |= bit;
+    return fresh;
+}
+
+// A subtree that was chosen before is passed over, so nested matches cost no more than flat ones.
+static void choose_subtree(const weft_world *world, row_mask *chosen, weft_entity root) {
+    for (weft_entity entity = root;;) {
+        const weft_children *children = NULL;
+        if (choose(chosen, wf_row_of_live(world, entity)))
+            children = wf_link(world, entity, WF_CHILDREN);
+        weft_entity next = children ? children->first : WEFT_NO_ENTITY;
+        while (!next.id) {
+            if (entity.id == root.id) return;
+            const weft_parent *link = wf_link(world, entity, WF_PARENT);
+            next = link->next;
+            entity = link->entity;
+        }
+        entity = next;
+    }
+}
+
+static weft_status choose_rows(const weft_world *world, const wf_query *query, row_mask *chosen) {
+    for (uint32_t i = 0; i < query->entries.count; i++) {
+        const wf_entry *entry = &query->entries.items[i];
+        row_mask mask;
+        wf_coverage coverage = wf_entry_mask(query, entry, mask);
+        bool has_children = wf_archetype_has(entry->chunk->archetype, WF_CHILDREN);
+        for (uint32_t row = 0; coverage != WF_NO_ROWS && row < entry->count; row++) {
+            if (coverage == WF_SOME_ROWS && !(mask[row / 64] >> (row % 64) & 1)) continue;
+            if (has_children)
+                choose_subtree(world, chosen, entry->chunk->entities[entry->row + row]);
+            else
+                choose(chosen, (wf_row){entry->chunk, entry->row + row});
+        }
+    }
+    for (uint32_t id = 0; id < world->chunks.count; id++)
+        if (memcmp(chosen[id], (row_mask){0}, sizeof(row_mask)) != 0)
+            WF_TRY(check_archetype(world, world->chunks.items[id]->archetype));
+    return WEFT_OK;
+}
+
+static weft_status put_export(weft_world *world, row_mask *chosen, const weft_save_desc *desc) {
+    wf_encoder encoder;
+    encoder.version = desc->version;
+    WF_TRY(wf_output_open(&encoder.out, world, desc, WF_FILE_EXPORT, "weft_export"));
+    wf_callback callback;
+    wf_callback_begin(world, &callback, WF_READ_ONLY);
+    put_head(&encoder);
+    for (const wf_group *group = world->first_group; group; group = group->next)
+        for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
+            wf_put_rows(&encoder, group->chunks.items[i], chosen[group->chunks.items[i]->id]);
+    (void)put_done(&encoder);
+    wf_callback_end(world, &callback);
+    return finish(&encoder);
+}
+
+weft_status weft_export(weft_world *world, weft_query query, const weft_save_desc *desc) {
+    wf_query *found;
+    WF_TRY(wf_enter(world, WF_NEED_OPEN, __func__));
+    WF_TRY(wf_require(world, desc, __func__, "desc"));
+    WF_TRY(check_commands(world, __func__));
+    WF_TRY(wf_query_get(world, query, __func__, &found));
+    size_t size = world->chunks.count * sizeof(row_mask);
+    row_mask *chosen = wf_alloc(&world->allocator, size);
+    if (!chosen) return wf_no_memory(world, "exporting entities");
+    weft_status status = choose_rows(world, found, chosen);
+    if (status == WEFT_OK) status = put_export(world, chosen, desc);
+    wf_free(&world->allocator, chosen, size);
+    return status;
+}
