@@ -27,6 +27,11 @@ configure() {
         compilers=(CC=clang CXX=clang++)
         once=("${sanitized[@]}" -Db_sanitize=thread -Doptimization=2 -Dbench=disabled -Dgraphics=disabled)
         ;;
+    fuzz)
+        compilers=(CC=clang CXX=clang++)
+        once=("${sanitized[@]}" "-Db_sanitize=address,undefined" -Doptimization=1)
+        once+=(-Dc_args=-fsanitize=fuzzer-no-link -Dbench=disabled -Dgraphics=disabled)
+        ;;
     cross)
         once=(--cross-file "$root/scripts/aarch64.ini" -Dwerror=true -Doptimization=2)
         once+=(-Dmimalloc=disabled -Dbench=disabled -Dgraphics=disabled)

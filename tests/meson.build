@@ -1,4 +1,4 @@
-# The tests, in four suites: unit, stress, golden and build.
+# The tests, in five suites: unit, stress, fuzz, golden and build.
 
 # Linked into every test program, so these must not use Criterion.
 support_sources = files(
@@ -115,6 +115,7 @@ foreach suite, programs : {'stress': stress_tests, 'golden': golden_tests}
 endforeach
 
 subdir('stress')
+subdir('fuzz')
 
 if not meson.is_cross_build()
   compilers = {'c11': cc.cmd_array() + ['-x', 'c', '-std=c11', '-Wpedantic']}
