@@ -143,6 +143,10 @@ typedef struct weft_each_desc {
 /// to write singletons and lookups. Column pointers stay good until the system returns.
 WEFT_API weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc);
 
+/// Records an error of the system's own, which the step logs and returns as it does a refused
+/// access. The callback goes on. Returns `status`; WEFT_OK records nothing.
+WEFT_API weft_status weft_batch_fail(weft_batch *batch, weft_status status, const char *message);
+
 /// Another entity's plain or shared component, switched on or not. NULL if the entity is dead or
 /// lacks it, or if the access is refused.
 WEFT_API const void *weft_lookup_peek(weft_batch *batch, uint32_t term, weft_entity entity,

@@ -167,3 +167,9 @@ weft_status weft_batch_post(weft_batch *batch, uint32_t term, const weft_message
                         message->step};
     return wf_defer_post(&run->commands, &letter, false);
 }
+
+weft_status weft_batch_fail(weft_batch *batch, weft_status status, const char *message) {
+    wf_run *run = wf_run_of(batch, __func__);
+    if (!run || status == WEFT_OK) return status;
+    return wf_scope_fail(&run->scope, status, "%s", message ? message : weft_status_name(status));
+}
