@@ -10,8 +10,9 @@
 #include <weft/jobs.h>
 
 enum {
-    /// Smaller blocks feed more cores, but meet the same cells again and leave more to merge.
-    SMALL_BLOCK_POINTS = 4096,
+    /// Small blocks feed more cores. But a grid of sums has well-filled cells, which each block
+    /// meets again and leaves to be merged, so its blocks are as large as they can be.
+    SMALL_BLOCK_POINTS = 2048,
     MANY_BLOCKS = 64,
     SHARD_POINTS = 2048,
 };
@@ -20,9 +21,10 @@ static uint32_t divide_up(uint32_t count, uint32_t by) {
     return (count + by - 1) / by;
 }
 
-uint32_t wf_grid_block_count(uint32_t count) {
+uint32_t wf_grid_block_count(uint32_t count, bool sums_only) {
+    uint32_t points = sums_only ? WF_GRID_BLOCK_POINTS : SMALL_BLOCK_POINTS;
     // A power of two divides evenly among the usual numbers of cores.
-    uint32_t small = 1U << wf_grid_bits_for(divide_up(count, SMALL_BLOCK_POINTS));
+    uint32_t small = 1U << wf_grid_bits_for(divide_up(count, points));
     if (small <= MANY_BLOCKS) return small;
     return divide_up(count, WF_GRID_BLOCK_POINTS * MANY_BLOCKS) * MANY_BLOCKS;
 }
@@ -96,12 +98,17 @@ static void add_tallies(weft_grid_cell *cells, block b, uint32_t index) {
     for (uint32_t at = b.segments[index], end = b.segments[index + 1]; at < end; at++) {
         const wf_grid_tally *tally = &b.tallies[b.by_shard[at]];
         weft_grid_cell *cell = &cells[b.links[at].cell];
-        float sums[8];
-        memcpy(sums, tally->sums, sizeof sums);
-        for (int axis = 0; axis < 3; axis++) cell->position_sum[axis] += sums[axis];
-        for (int v = 0; v < WEFT_GRID_VALUES; v++) cell->value_sums[v] += sums[4 + v];
-        b.links[at].offset = cell->count;
-        cell->count += (uint32_t)sums[3];
+        uint32_t count = cell->count;
+        b.links[at].offset = count;
+        // The count is the position sum's fourth lane. It is kept out of the addition, as its bits
+        // are a subnormal float, and stored after it.
+        float *sum = (float *)((char *)cell + offsetof(weft_grid_cell, position_sum));
+        simde__m128 first_three = simde_mm_castsi128_ps(simde_mm_setr_epi32(-1, -1, -1, 0));
+        simde__m128 position = simde_mm_and_ps(simde_mm_loadu_ps(sum), first_three);
+        simde_mm_storeu_ps(sum, simde_mm_add_ps(position, simde_mm_loadu_ps(tally->sums)));
+        simde_mm_storeu_ps(cell->value_sums, simde_mm_add_ps(simde_mm_loadu_ps(cell->value_sums),
+                                                             simde_mm_loadu_ps(tally->sums + 4)));
+        cell->count = count + (uint32_t)tally->sums[3];
     }
 }
 
@@ -128,8 +135,11 @@ static void merge_shard(const weft_grid *grid, uint32_t index) {
     for (uint32_t i = 0; i < grid->block_count; i++) {
         // The tallies lie scattered in other cores' caches, so ask for them a block ahead.
         block b = block_at(grid, i), ahead = block_at(grid, i + 1 < grid->block_count ? i + 1 : i);
-        for (uint32_t at = ahead.segments[index]; at < ahead.segments[index + 1]; at++)
-            __builtin_prefetch(&ahead.tallies[ahead.by_shard[at]]);
+        for (uint32_t at = ahead.segments[index]; at < ahead.segments[index + 1]; at++) {
+            const wf_grid_tally *tally = &ahead.tallies[ahead.by_shard[at]];
+            __builtin_prefetch(tally);
+            __builtin_prefetch(&tally->sums[7]);
+        }
         link_tallies(grid, &shard, b, index);
         add_tallies(grid->at.merged + shard.base, b, index);
     }
@@ -236,7 +246,7 @@ weft_status weft_grid_build(weft_grid *grid, weft_pool *pool) {
                               "first");
     grid->filling = false;
     if (grid->count == 0) return WEFT_OK;
-    grid->block_count = wf_grid_block_count(grid->count);
+    grid->block_count = wf_grid_block_count(grid->count, grid->desc.sums_only);
     grid->block_points =
         divide_up(grid->count, grid->block_count * WF_GRID_PADDING) * WF_GRID_PADDING;
     grid->shard_count = wf_grid_shard_count(grid->count);

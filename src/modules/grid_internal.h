@@ -99,7 +99,7 @@ struct weft_grid {
 };
 
 /// Neither falls as `count` rises, so arrays that fit one count fit all smaller ones.
-uint32_t wf_grid_block_count(uint32_t count);
+uint32_t wf_grid_block_count(uint32_t count, bool sums_only);
 uint32_t wf_grid_shard_count(uint32_t count);
 
 /// Fills the tallies of the block that starts at `first`, leaves each point's in `cell_of`, and
@@ -107,7 +107,7 @@ uint32_t wf_grid_shard_count(uint32_t count);
 WEFT_KERNEL_DECLARE(uint32_t, wf_grid_tally_points,
                     (const weft_grid *grid, uint32_t first, uint32_t count));
 
-/// Measures a sieve's candidates, at least one, and sets a bit for each that is within the radius.
+/// Measures a sieve's candidates, and sets a bit for each that is within the radius.
 WEFT_KERNEL_DECLARE(uint64_t, wf_grid_sift, (const weft_grid *grid, wf_grid_sieve *sieve));
 
 /// The exponent of the least power of two that is at least `count`.

@@ -29,5 +29,5 @@ uint64_t WEFT_KERNEL(wf_grid_sift)(const weft_grid *grid, wf_grid_sieve *restric
         within |= (uint64_t)weft_m8_bits(weft_f8_le(squared, weft_f8_splat(sieve->radius_squared)))
                   << i;
     }
-    return within & ~UINT64_C(0) >> (WF_GRID_SIEVE - sieve->count);
+    return sieve->count < WF_GRID_SIEVE ? within & ((UINT64_C(1) << sieve->count) - 1) : within;
 }
