@@ -81,12 +81,15 @@ weft_sources = files(
   'modules/isa.c',
   'modules/math.c',
   'modules/random.c',
+  'modules/transform.c',
+  'modules/transform_plan.c',
 )
 
 # Compiled a second time for AVX2.
 weft_kernels = files(
   'modules/grid_sift.c',
   'modules/grid_tally.c',
+  'modules/transform_kernel.c',
 )
 
 # Both are used as headers alone, so a cross build needs no foreign packages.
