@@ -60,3 +60,6 @@ executable(
 )
 
 executable('weft-bench-state', 'state.c', dependencies: [weft_dep, harness_dep])
+if get_option('samples').allowed()
+  executable('weft-bench-samples', 'samples/main.c', dependencies: [harness_dep, workloads_dep])
+endif

@@ -15,3 +15,12 @@ samples_include = include_directories('.')
 sample_programs = {}
 
 subdir('common')
+subdir('boids')
+subdir('wave')
+
+# After all the samples, whose simulations it lists.
+workloads_dep = declare_dependency(
+  link_with: static_library('workloads', 'workloads.c', dependencies: simulation_deps),
+  dependencies: simulation_deps,
+)
+simulation_deps += workloads_dep

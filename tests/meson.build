@@ -52,8 +52,12 @@ unit_tests = {
     'modules/math.c',
     'modules/random.c',
     'modules/simd.c',
+    'modules/transform.c',
   ),
   'samples': files(
+    'samples/boids.c',
+    'samples/repeatable.c',
+    'samples/wave.c',
   ),
 }
 if get_option('bench').allowed()
@@ -71,6 +75,11 @@ stress_tests = {
 golden_tests = {
   'math': files('golden/math.c'),
 }
+if get_option('samples').allowed()
+  golden_tests += {'samples': files('golden/samples.c')}
+else
+  unit_tests += {'samples': []}
+endif
 
 test_support_dep = declare_dependency(
   include_directories: include_directories('.'),
@@ -131,6 +140,16 @@ if not meson.is_cross_build()
       kwargs: test_defaults,
     )
   endforeach
+
+  if get_option('samples').allowed()
+    test(
+      'dumps',
+      find_program('samples/dumps.sh'),
+      args: [sample_programs['wave'], sample_programs['boids']],
+      suite: 'unit',
+      kwargs: test_defaults,
+    )
+  endif
 
   sanitize = get_option('b_sanitize')
   test(

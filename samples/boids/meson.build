@@ -1,0 +1,23 @@
+# The boids sample.
+
+boids_avx2 = static_library('boids-avx2', 'kernel.c', c_args: avx2_args, dependencies: weft_dep)
+boids_dep = declare_dependency(
+  link_with: static_library(
+    'boids',
+    files('boids.c', 'reynolds.c', 'scalar.c', 'schools.c', 'kernel.c'),
+    include_directories: samples_include,
+    link_with: boids_avx2,
+    dependencies: weft_dep,
+  ),
+  include_directories: samples_include,
+  dependencies: weft_dep,
+)
+simulation_deps += boids_dep
+sample_programs += {
+  'boids': executable(
+    'weft-boids',
+    files('main.c', 'view.c'),
+    dependencies: [boids_dep, sample_dep],
+    install: true,
+  ),
+}

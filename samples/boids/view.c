@@ -1,0 +1,54 @@
+// Draws the boids: fish along their headings, a colour for each school, targets and the predator.
+#include "view.h"
+
+#include "model.h"
+
+static void draw(weft_batch *batch, view *v, view_mesh mesh, float scale, view_colour colour) {
+    const_lanes p = read_lanes(batch, TERM_POSITION), f = read_lanes(batch, TERM_HEADING);
+    view_solid *solids = view_solids(v, mesh, batch->count);
+    for (uint32_t i = 0; solids && i < batch->count; i++)
+        solids[i] = (view_solid){{p.x[i], p.y[i], p.z[i]}, {f.x[i], f.y[i], f.z[i]}, scale, colour};
+}
+
+static void draw_fish(weft_batch *batch, view *v, void *user) {
+    const boids *sim = user;
+    bool second = sim->model == BOIDS_CELLS && WEFT_SHARED(batch, School, TERM_SCHOOL)->number % 2;
+    draw(batch, v, VIEW_FISH, 1, second ? 0xffa23aff : 0x5fd0ffff);
+}
+
+static void draw_targets(weft_batch *batch, view *v, void *user) {
+    (void)user;
+    draw(batch, v, VIEW_SPHERE, 4, 0x8cff6bff);
+}
+
+static void draw_predator(weft_batch *batch, view *v, void *user) {
+    (void)user;
+    draw(batch, v, VIEW_FISH, 16, 0xe0384aff);
+}
+
+/// `which` picks the entities, and may be left zeroed.
+static bool add(view *v, boids *sim, const char *name, weft_term which, view_batch_fn *each) {
+    return view_add_system(
+        v, &(view_system_desc){.name = name,
+                               .terms = {WEFT_READ(sim->position), WEFT_READ(sim->heading), which},
+                               .each = each,
+                               .user = sim});
+}
+
+bool boids_view(sample *s, view *v) {
+    boids *sim = s->user;
+    if (sim->model == BOIDS_REYNOLDS) {
+        Flock flock;
+        if (weft_singleton_get(s->world, sim->flock, &flock, sizeof flock) != WEFT_OK) return false;
+        float half = flock.box / 2;
+        view_set_camera(v, &(view_camera){.centre = {half, half, half},
+                                          .radius = 1.5f * half,
+                                          .yaw = 0.5f,
+                                          .pitch = 0.35f});
+        return add(v, sim, "draw fish", (weft_term){0}, draw_fish);
+    }
+    view_set_camera(v, &(view_camera){.radius = 80, .pitch = 0.5f});
+    return add(v, sim, "draw fish", WEFT_READ(sim->school), draw_fish) &&
+           add(v, sim, "draw targets", WEFT_WITH(sim->target), draw_targets) &&
+           add(v, sim, "draw predator", WEFT_WITH(sim->obstacle), draw_predator);
+}

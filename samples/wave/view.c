@@ -1,0 +1,27 @@
+// Draws the wave: cubes coloured by height.
+#include "view.h"
+
+#include "wave.h"
+
+static void draw_cubes(weft_batch *batch, view *v, void *user) {
+    const wave *sim = user;
+    const weft_matrix *matrices = sim->local ? WEFT_CONST_COLUMN(batch, weft_matrix, 0) : NULL;
+    view_solid *solids = view_solids(v, VIEW_CUBE, batch->count);
+    for (uint32_t i = 0; solids && i < batch->count; i++) {
+        WavePosition p = wave_locate(sim, batch, i);
+        solids[i] = (view_solid){.position = {p.x, p.y, p.z},
+                                 .scale = 0.5f,
+                                 .colour = view_mix(0x1c4fa8ff, 0xffc86bff, (p.y + 1) / 2)};
+        for (int axis = 0; matrices && axis < 3; axis++)
+            solids[i].heading[axis] = matrices[i].m[8 + axis];
+    }
+}
+
+bool wave_view(sample *s, view *v) {
+    wave *sim = s->user;
+    view_set_camera(v, &(view_camera){.radius = 55, .yaw = 0.4f, .pitch = 0.55f});
+    return view_add_system(v, &(view_system_desc){.name = "draw cubes",
+                                                  .terms = {wave_place(sim), WEFT_WITH(sim->cube)},
+                                                  .each = draw_cubes,
+                                                  .user = sim});
+}
