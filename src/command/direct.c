@@ -1,6 +1,8 @@
 // The public calls that change entities. They act at once, but are queued inside callbacks.
 #include "command/stream.h"
 
+#include <assert.h>
+
 WF_INLINE weft_commands *deferring(weft_world *world) {
     return WF_UNLIKELY(world && world->lock == WF_DEFERRING) ? &world->commands->handle : NULL;
 }
@@ -40,6 +42,7 @@ weft_status wf_spawn_checked(weft_world *world, wf_spawn spawn, const weft_value
     if (spawn.count == 1 && !spawn.prefab.id && !spawn.parent.id &&
         wf_entity_create_known(world, values, spawn.value_count, out))
         return WEFT_OK;
+    assert(values || spawn.value_count == 0);
     wf_value checked[WEFT_MAX_ENTITY_COMPONENTS];
     for (uint32_t i = 0; i < spawn.value_count; i++)
         WF_TRY(wf_value_check(world, &values[i], call, &checked[i]));

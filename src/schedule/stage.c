@@ -25,7 +25,7 @@ static bool list_items(wf_stage *stage) {
     stage->items.count = 0;
     stage->layout_version = 0;
     for (;;) {
-        uint64_t serials[WF_STAGE_SYSTEMS], least = UINT64_MAX;
+        uint64_t serials[WF_STAGE_SYSTEMS] = {0}, least = UINT64_MAX;
         for (uint32_t s = 0; s < stage->system_count; s++) {
             serials[s] =
                 due >> s & 1 ? next_serial(&stage->systems[s]->query, next[s]) : UINT64_MAX;

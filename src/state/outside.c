@@ -109,7 +109,7 @@ weft_status wf_outside_save(weft_world *world, const wf_outside *outside, wf_blo
     sink to = {&world->allocator, into};
     into->size = 0;
     // Even empty state gets a block, so that nobody is handed a null pointer.
-    bool saved = append(desc->data, desc->size, &to);
+    bool saved = append(desc->data, desc->data ? desc->size : 0, &to);
     if (saved && desc->save) {
         wf_callback callback;
         wf_callback_begin(world, &callback, WF_READ_ONLY);

@@ -81,7 +81,7 @@ static wf_group *shared_group(weft_world *world, wf_archetype *archetype, wf_sha
         return NULL;
     }
     memcpy(group->shared, list, list_size(archetype));
-    for (uint32_t i = 0; i < archetype->shared_count; i++) list[i]->groups++;
+    for (uint32_t i = 0; i < archetype->shared_count; i++) group->shared[i]->groups++;
     wf_map_put(&world->shared_groups, key, group);
     return group;
 }

@@ -21,6 +21,7 @@ typedef struct spawning {
 } spawning;
 
 static const wf_value *given_value(const spawning *job, const node *of, uint32_t slot) {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.UndefReturn): pin_root sets every slot
     return of == job->nodes ? job->given[slot] : NULL;
 }
 
