@@ -18,7 +18,7 @@ bool run_set_threads(run *r, uint32_t threads) {
 bool run_frame(run *r) {
     sample *s = &r->sample;
     double start = sample_now_ms();
-    weft_status stepped = r->desc->step ? r->desc->step(s) : weft_step(s->world, SAMPLE_DT);
+    weft_status stepped = state_step(r);
     sample_count_frame(s, sample_now_ms() - start);
     return stepped == WEFT_OK;
 }

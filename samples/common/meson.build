@@ -9,6 +9,7 @@ sample_sources = files(
   'rewind.c',
   'sample.c',
   'shapes.c',
+  'state.c',
   'view.c',
 )
 

@@ -5,6 +5,8 @@
 #include "display.h"
 #include "options.h"
 
+#include <weft/journal.h>
+
 enum { RUN_FIGURES = 24 };
 
 /// A key that the sample added to the report, with its value as JSON.
@@ -34,6 +36,7 @@ typedef struct run {
     const char *picture;
     char default_picture[64];
     view view;
+    weft_replay_info replay;
 
     uint64_t frame_limit;
     bool ended; ///< By the user, or by the end of a journal.
@@ -52,6 +55,18 @@ bool run_goes_on(const run *r);
 
 /// What the corner of a picture says about the run.
 status run_status(const run *r);
+
+// state.c
+
+/// Fills the world from the sample, a save or a journal, and starts to record if asked to.
+bool state_start(run *r);
+
+/// The sample's next step, or the journal's.
+weft_status state_step(run *r);
+
+/// Ends the recording or the replay.
+bool state_stop(run *r);
+bool state_save(run *r);
 
 // interactive.c
 

@@ -39,7 +39,7 @@ static void log_error(weft_status code, const char *message, void *user) {
 
 static bool start_world(run *r) {
     sample *s = &r->sample;
-    if (!r->desc->setup(s) || !r->desc->populate(s)) return false;
+    if (!r->desc->setup(s) || !state_start(r)) return false;
     view_init(&r->view, s->world);
     return !r->display || !r->desc->view || r->desc->view(s, &r->view);
 }
@@ -68,9 +68,11 @@ static bool write_picture(run *r, FILE *out) {
 /// One output that fails does not cost the user the others.
 static bool finish_world(run *r) {
     sample *s = &r->sample;
-    bool ok = !r->desc->finish || r->desc->finish(s);
+    bool ok = state_stop(r);
+    ok &= !r->desc->finish || r->desc->finish(s);
     s->hash = weft_world_hash(s->world);
     ok &= s->hash != 0;
+    ok &= state_save(r);
     ok &= files_write(r, r->options.dump, write_dump);
     report_print(r);
     fflush(stdout);

@@ -1,0 +1,48 @@
+// --load, --save, --record and --replay. The library's messages name the file and the fault.
+#include "run.h"
+
+#include <inttypes.h>
+
+static bool start_replay(run *r) {
+    weft_load_desc from = {.path = r->options.replay};
+    if (weft_replay_start(r->sample.world, &from, &r->replay) != WEFT_OK) return false;
+    if (r->replay.steps < r->frame_limit) r->frame_limit = r->replay.steps;
+    if (r->replay.cut_off)
+        sample_fail(&r->sample, "%s was cut off; replaying its %" PRIu64 " whole steps", from.path,
+                    r->replay.steps);
+    return true;
+}
+
+bool state_start(run *r) {
+    const options *o = &r->options;
+    weft_world *world = r->sample.world;
+    if (o->replay) return start_replay(r);
+    bool filled = o->load ? weft_load(world, &(weft_load_desc){.path = o->load}) == WEFT_OK
+                          : r->desc->populate(&r->sample);
+    if (!filled || !o->record) return filled;
+    return weft_record_start(world, &(weft_record_desc){.to.path = o->record}) == WEFT_OK;
+}
+
+weft_status state_step(run *r) {
+    sample *s = &r->sample;
+    if (r->options.replay) return weft_replay_step(s->world, 1, &r->replay);
+    return r->desc->step ? r->desc->step(s) : weft_step(s->world, SAMPLE_DT);
+}
+
+static bool finish_replay(run *r) {
+    // Changes made after the last step, and the final hash, may still be to come.
+    bool rest = r->replay.played == r->replay.steps && !r->replay.finished;
+    bool agreed = !rest || weft_replay_step(r->sample.world, UINT64_MAX, &r->replay) == WEFT_OK;
+    sample_report_whole(&r->sample, "hashes_checked", r->replay.checked);
+    return weft_replay_stop(r->sample.world) == WEFT_OK && agreed;
+}
+
+bool state_stop(run *r) {
+    if (r->options.replay) return finish_replay(r);
+    return !r->options.record || weft_record_stop(r->sample.world) == WEFT_OK;
+}
+
+bool state_save(run *r) {
+    const char *path = r->options.save;
+    return !path || weft_save(r->sample.world, &(weft_save_desc){.path = path}) == WEFT_OK;
+}
