@@ -138,9 +138,8 @@ static void run_shared(wj_worker *worker, const body *work, uint32_t units) {
     worker->loop_depth--;
 }
 
-void wj_loop_run(wj_worker *worker, uint32_t count, uint32_t batch, weft_range_fn *run,
-                 void *user) {
-    if (!count) return;
+static void run_loop(wj_worker *worker, uint32_t count, uint32_t batch, weft_range_fn *run,
+                     void *user) {
     const body work = {run, user, count, batch};
     uint32_t units = batch ? (count - 1) / batch + 1 : count;
     if (units > 1 && worker->crew->lanes > 1 && worker->loop_depth < WJ_LOOP_DEPTH) {
@@ -151,6 +150,33 @@ void wj_loop_run(wj_worker *worker, uint32_t count, uint32_t batch, weft_range_f
     run_units(worker, &work, 0, units);
     wj_callback_leave(worker, &saved);
     wj_count(&worker->jobs);
+}
+
+static void start_tapped(const weft_loop_ *loop, weft_range_fn *run, void *user) {
+    run_loop(wj_self(loop->pool), loop->count, loop->batch, run, user);
+}
+
+void wj_loop_run(wj_worker *worker, uint32_t count, uint32_t batch, weft_range_fn *run,
+                 void *user) {
+    weft_pool *pool = worker->pool;
+    if (!count) return;
+    if (__builtin_expect(atomic_load(&pool->tappers) == 0, 1)) {
+        run_loop(worker, count, batch, run, user);
+        return;
+    }
+    void (*tap)(const weft_loop_ *) = atomic_load(&pool->tap);
+    tap(&(weft_loop_){pool, count, batch, run, user, start_tapped});
+}
+
+void weft_pool_tap_(weft_pool *pool, void (*tap)(const weft_loop_ *loop)) {
+    if (!pool) {
+        wj_fail_null(pool, __func__, "pool");
+    } else if (tap) {
+        atomic_store(&pool->tap, tap);
+        atomic_fetch_add(&pool->tappers, 1);
+    } else {
+        atomic_fetch_sub(&pool->tappers, 1);
+    }
 }
 
 weft_status weft_parallel_for(weft_pool *pool, uint32_t count, uint32_t batch, weft_range_fn *run,

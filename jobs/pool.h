@@ -106,6 +106,8 @@ struct weft_pool {
     bool hosted;
     _Atomic bool dismissed, stopping, background_started;
     _Atomic uint64_t stopwatch; // Runs while timing is on (see stats.c).
+    _Atomic uint32_t tappers;
+    void (*_Atomic tap)(const weft_loop_ *loop); // Set before `tappers` rises.
     weft_allocator allocator;
     weft_logger logger;
 

@@ -12,8 +12,8 @@ WEFT_BEGIN_C
 typedef struct weft_console weft_console;
 
 typedef struct weft_console_desc {
-    /// Gets the answers as whole lines, and watched messages as steps deliver them. It must not
-    /// call Weft. Zeroed: stdout.
+    /// Gets the answers, and watched messages as steps deliver them. Each ends with a newline, and
+    /// a long one comes in pieces. It must not call Weft. Zeroed: stdout.
     weft_writer out;
     /// Told why a line failed, as in `moves.txt:3: no channel "Hti"; did you mean "Hit"?`.
     /// Zeroed: the world's logger.
@@ -46,7 +46,7 @@ WEFT_API weft_status weft_console_script(weft_console *console, const char *name
 WEFT_API weft_status weft_console_poll(weft_console *console);
 
 typedef struct weft_console_info {
-    bool quit;          ///< A `quit` line has run. What that means is up to the host.
+    bool quit;          ///< `quit` has run, and no weft_console_run since. Kept lines wait.
     uint32_t waiting;   ///< Kept lines that have yet to run.
     uint64_t last_step; ///< The step that the last of those waits for.
 } weft_console_info;

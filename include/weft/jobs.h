@@ -178,6 +178,18 @@ WEFT_API void weft_pool_set_timing(weft_pool *pool, bool on);
 WEFT_API weft_status weft_pool_stats(const weft_pool *pool, uint32_t worker,
                                      weft_worker_stats *stats);
 
+/// Internal: a loop about to start. A tap calls `start` once, with this body or one that wraps it.
+typedef struct weft_loop_ {
+    weft_pool *pool;
+    uint32_t count, batch;
+    weft_range_fn *run;
+    void *user;
+    void (*start)(const struct weft_loop_ *loop, weft_range_fn *run, void *user);
+} weft_loop_;
+
+/// Internal: lets the ECS's profiler time the pool's loops, until as many calls have passed NULL.
+WEFT_API void weft_pool_tap_(weft_pool *pool, void (*tap)(const weft_loop_ *loop));
+
 WEFT_END_C
 
 #endif

@@ -12,7 +12,7 @@ WEFT_BEGIN_C
 typedef struct weft_zone {
     const char *name;   ///< Of a system or a phase, or the library's own. It lasts for the call.
     weft_system system; ///< Null unless the time is a system's.
-    uint32_t worker;    ///< As weft_pool_worker, but 0 for a stepping thread that has no index.
+    uint32_t worker;    ///< weft_pool_worker, or weft_pool_slots for a stepping thread with none.
 } weft_zone;
 
 /// Called on the zone's own thread, so on several at once. It must not call Weft.
@@ -54,7 +54,7 @@ typedef struct weft_profile_info {
     uint64_t steps;
     uint64_t ns;                        ///< From the beginning of each step to its end.
     uint64_t playback_ns;               ///< Playing commands and delivering messages.
-    const weft_system_profile *systems; ///< In the order in which they first ran.
+    const weft_system_profile *systems; ///< In the order in which they were first scheduled.
     const weft_worker_profile *workers;
     uint32_t system_count, worker_count;
 } weft_profile_info;

@@ -1,11 +1,8 @@
 // Running a phase: which stages stay on the stepping thread, and which become jobs.
 #include "jobs/clock.h"
-#include "schedule/schedule.h"
+#include "schedule/probe.h"
 
 enum {
-    // A phase below this, and this much more for each system, is not worth waking a thread for.
-    CHEAP_PHASE_NS = 25000,
-    CHEAP_SYSTEM_NS = 500,
     // Cheap stages that need nothing from each other are shared out once they add up to this.
     COSTLY_WAVE_NS = 100000,
 };
@@ -19,7 +16,11 @@ static void run_wave(uint32_t begin, uint32_t end, void *first) {
 }
 
 static void finish(const weft_world *world, wf_stage *stage) {
-    if (stage->job.id) (void)weft_job_wait(world->pool, stage->job);
+    if (!stage->job.id) return;
+    wf_zone zone;
+    wf_zone_begin(world, &zone, WF_IN_WAIT, NULL);
+    (void)weft_job_wait(world->pool, stage->job);
+    wf_zone_end(world, &zone);
     stage->job = (weft_job){0};
 }
 
@@ -64,7 +65,10 @@ static uint64_t run_graph(const weft_world *world, wf_phase *phase) {
         uint32_t wave = stage->wave_end - i;
         if (wave > 1 && is_costly_wave(world, stage, wave)) {
             for (uint32_t k = 0; k < wave; k++) finish_predecessors(world, stages, stage + k);
+            wf_zone zone;
+            wf_zone_begin(world, &zone, WF_IN_WAIT, NULL);
             (void)weft_parallel_for(world->pool, wave, 0, run_wave, stage);
+            wf_zone_end(world, &zone);
             i += wave - 1;
         } else if (!submit(world, stages, stage)) {
             while (stage->systems[0]->way == WF_EXCLUSIVE && finished < i)
@@ -90,8 +94,7 @@ static void run_systems(weft_world *world, wf_phase *phase) {
         return;
     }
     bool alone = world->schedule->threads == 1;
-    uint64_t cheap = CHEAP_PHASE_NS + (uint64_t)CHEAP_SYSTEM_NS * phase->order.count;
-    if (!alone && wf_worth_spreading(world, &phase->cost, cheap)) {
+    if (!alone && wf_worth_spreading(world, &phase->cost, wf_cheap_phase_ns(phase))) {
         wf_cost_note(world, &phase->cost, run_graph(world, phase));
         return;
     }
@@ -125,6 +128,9 @@ void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope) {
     if (world->schedule->failed) report_errors(world, phase, scope);
     commands->phase = phase->sources.items;
     commands->phase_count = count;
+    wf_zone zone;
+    wf_zone_begin(world, &zone, WF_IN_PLAYBACK, NULL);
     wf_play_all(world, scope);
+    wf_zone_end(world, &zone);
     commands->phase_count = 0;
 }

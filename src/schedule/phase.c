@@ -1,5 +1,5 @@
 // The list of phases, and the schedule's own lifetime.
-#include "schedule/schedule.h"
+#include "schedule/probe.h"
 
 enum { BUILT_IN_PHASES = 4 };
 
@@ -56,6 +56,7 @@ void wf_schedule_shrink(weft_world *world) {
 void wf_schedule_free(weft_world *world) {
     wf_schedule *schedule = world->schedule;
     if (!schedule) return;
+    if (schedule->profiler) schedule->profiler->release(schedule->profiler);
     for (uint32_t i = schedule->systems.count; i-- > 0;) {
         wf_system *system = schedule->systems.items[i].object;
         if (system->release) system->release(system->user);

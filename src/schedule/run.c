@@ -173,21 +173,32 @@ void wf_system_end(weft_world *world, wf_system *system) {
     }
 }
 
-void wf_system_run(weft_world *world, wf_system *system) {
+static void run_system(weft_world *world, wf_system *system) {
     if (!wf_system_begin(world, system)) return;
     if (system->way == WF_EACH) {
         wf_pass pass = wf_own_pass(world, system);
-        if (system->query.entries.count > 0) wf_pass_range(0, system->query.entries.count, &pass);
+        uint32_t count = system->query.entries.count;
+        if (count > 0) wf_loop_here(world, count, !system->tied, wf_pass_range, &pass);
     } else {
         wf_reductions_reset(world, system);
         if (system->way == WF_EXCLUSIVE) {
             world->clock.change = system->source.tick;
             world->lock = WF_OPEN;
         }
+        wf_zone zone;
+        wf_zone_begin(world, &zone, WF_IN_CALL, system);
         call_without_rows(world, system, false);
+        wf_zone_end(world, &zone);
         if (system->way == WF_EXCLUSIVE) world->lock = WF_PARALLEL;
     }
     wf_system_end(world, system);
+}
+
+void wf_system_run(weft_world *world, wf_system *system) {
+    wf_zone zone;
+    wf_zone_begin(world, &zone, WF_IN_STAGE, system);
+    run_system(world, system);
+    wf_zone_end(world, &zone);
 }
 
 static weft_status check_each(wf_run *run, const weft_each_desc *desc) {
@@ -224,10 +235,11 @@ weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
     }
     uint32_t count = query->entries.count;
     if (system->way == WF_EXCLUSIVE) world->lock = WF_PARALLEL;
-    if (pass.parallel && system->spreads && !system->tied_by_user && count > 1)
-        (void)weft_parallel_for(world->pool, count, 0, wf_pass_range, &pass);
+    bool shareable = pass.parallel && !system->tied_by_user;
+    if (shareable && system->spreads && count > 1)
+        wf_loop_spread(world, count, 0, wf_pass_range, &pass);
     else
-        wf_pass_range(0, count, &pass);
+        wf_loop_here(world, count, shareable, wf_pass_range, &pass);
     wf_pass_fold(&pass);
     if (system->way == WF_EXCLUSIVE) world->lock = WF_OPEN;
     run->commands.index = system->source.streams.count - 1;

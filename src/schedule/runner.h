@@ -2,7 +2,7 @@
 #ifndef WF_SCHEDULE_RUNNER_H
 #define WF_SCHEDULE_RUNNER_H
 
-#include "schedule/schedule.h"
+#include "schedule/probe.h"
 
 /// One way through a system's entries: its own, or one that it asks for with weft_batch_each.
 typedef struct wf_pass {
@@ -19,6 +19,7 @@ typedef struct wf_runner {
     wf_run run;
     wf_pass pass;
     wf_throwaway *throwaway;
+    wf_probe *probe;
 } wf_runner;
 
 WF_INLINE wf_pass wf_own_pass(weft_world *world, wf_system *system) {
@@ -56,6 +57,7 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     weft_batch *batch = &runner->batch;
     runner->pass = *pass;
     runner->throwaway = NULL;
+    runner->probe = world->schedule->probe;
     *batch = world->schedule->batch;
     batch->user = pass->user;
     batch->commands = &run->commands;
@@ -105,9 +107,8 @@ WF_INLINE void wf_runner_call(wf_runner *runner, uint32_t ordinal, uint32_t begi
     runner->pass.call(&runner->batch);
 }
 
-/// Runs one batch. The thread must be in the runner's scope.
-WF_INLINE void wf_runner_entry(wf_runner *runner, uint32_t ordinal) {
-    wf_coverage coverage = wf_runner_admit(runner, ordinal);
+/// Runs the rows of an entry that has been admitted.
+WF_INLINE void wf_runner_cover(wf_runner *runner, uint32_t ordinal, wf_coverage coverage) {
     uint32_t count = runner->run.query->entries.items[ordinal].count;
     if (WF_LIKELY(coverage == WF_ALL_ROWS)) {
         wf_runner_call(runner, ordinal, 0, count);
@@ -119,6 +120,17 @@ WF_INLINE void wf_runner_entry(wf_runner *runner, uint32_t ordinal) {
         for (uint32_t begin, end = 0; wf_mask_next_run(runner->run.mask, count, &begin, &end);)
             wf_runner_call(runner, ordinal, begin, end);
     }
+}
+
+/// wf_runner_entry while the profiler measures.
+void wf_probe_entry(wf_runner *runner, uint32_t ordinal);
+
+/// Runs one batch. The thread must be in the runner's scope.
+WF_INLINE void wf_runner_entry(wf_runner *runner, uint32_t ordinal) {
+    if (WF_UNLIKELY(runner->probe))
+        wf_probe_entry(runner, ordinal);
+    else
+        wf_runner_cover(runner, ordinal, wf_runner_admit(runner, ordinal));
 }
 
 #endif

@@ -115,14 +115,22 @@ struct wf_phase {
     wf_cost cost;
 };
 
+/// A phase with less work than this is not worth waking a thread for.
+WF_INLINE uint64_t wf_cheap_phase_ns(const wf_phase *phase) {
+    enum { PHASE_NS = 25000, SYSTEM_NS = 500 };
+    return PHASE_NS + (uint64_t)SYSTEM_NS * phase->order.count;
+}
+
 typedef struct wf_schedule {
     wf_registry systems;
     wf_map system_names;
     wf_phase *phases[WEFT_MAX_PHASES]; // in running order
     uint32_t phase_count;
-    uint32_t threads; // of the pool, in the running step
-    weft_batch batch; // what the running phase's batches start as
-    bool failed;      // some system has an error to report; under the world's mutex
+    uint32_t threads;          // of the pool, in the running step
+    weft_batch batch;          // what the running phase's batches start as
+    bool failed;               // some system has an error to report; under the world's mutex
+    struct wf_probe *profiler; // from its first start on
+    struct wf_probe *probe;    // the same while it is measuring, else NULL
 } wf_schedule;
 
 weft_status wf_schedule_init(weft_world *world);

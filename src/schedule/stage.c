@@ -78,7 +78,8 @@ static void run_item(const wf_stage *stage, wf_runner *runners, const uint32_t *
     run_pieces(chain, length, slot);
 }
 
-static void run_range(wf_stage *stage, uint32_t begin, uint32_t end) {
+static void run_range(uint32_t begin, uint32_t end, void *user) {
+    wf_stage *stage = user;
     uint32_t count = stage->system_count;
     if (count == 1) {
         wf_pass pass = wf_own_pass(stage->world, stage->systems[0]);
@@ -107,7 +108,9 @@ static uint32_t begin_stage(wf_stage *stage) {
             rows = WF_MAX(rows, stage->systems[s]->query.rows);
     if (rows == 0) return 0;
     if (stage->system_count == 1) return stage->systems[0]->query.entries.count;
-    stage->piecewise = rows >= PIECEWISE_ROWS || world->mode == WEFT_MODE_EAGER;
+    // A piece is too short to time.
+    stage->piecewise =
+        (rows >= PIECEWISE_ROWS || world->mode == WEFT_MODE_EAGER) && !world->schedule->probe;
     if (list_items(stage)) return stage->items.count / stage->system_count;
     for (uint32_t s = 0; s < stage->system_count; s++) {
         if (stage->systems[s]->due) wf_system_starve(world, stage->systems[s]);
@@ -127,9 +130,12 @@ void wf_stage_run_here(wf_stage *stage) {
         wf_system_run(stage->world, stage->systems[0]);
         return;
     }
+    wf_zone zone;
+    wf_zone_begin(stage->world, &zone, WF_IN_STAGE, stage->systems[0]);
     uint32_t items = begin_stage(stage);
-    if (items > 0) run_range(stage, 0, items);
+    if (items > 0) wf_loop_here(stage->world, items, true, run_range, stage);
     end_stage(stage);
+    wf_zone_end(stage->world, &zone);
 }
 
 /// The thread that spreads a stage times its own share, which no waking or waiting is part of.
@@ -144,7 +150,7 @@ static void spread_range(uint32_t begin, uint32_t end, void *user) {
     spreading *job = user;
     bool timed = wf_scope_slot() == job->owner;
     uint64_t start = timed ? wj_now_ns() : 0;
-    run_range(job->stage, begin, end);
+    run_range(begin, end, job->stage);
     if (!timed) return;
     job->ns += wj_now_ns() - start;
     job->items += end - begin;
@@ -166,6 +172,8 @@ void wf_stage_run(wf_stage *stage) {
             wf_cost_note(world, &stage->cost, wj_now_ns() - start);
         return;
     }
+    wf_zone zone;
+    wf_zone_begin(world, &zone, WF_IN_STAGE, first);
     uint32_t items = begin_stage(stage);
     spreading job = {stage, wf_scope_slot()};
     uint64_t grain = world->mode == WEFT_MODE_EAGER
@@ -174,8 +182,9 @@ void wf_stage_run(wf_stage *stage) {
     if (items == 1)
         spread_range(0, 1, &job);
     else if (items > 1)
-        (void)weft_parallel_for(world->pool, items, (uint32_t)WF_MAX(grain, 1), spread_range, &job);
+        wf_loop_spread(world, items, (uint32_t)WF_MAX(grain, 1), spread_range, &job);
     if (job.items > 0 || (items == 0 && first->due))
         wf_cost_note(world, &stage->cost, job.ns * items / WF_MAX(job.items, 1));
     end_stage(stage);
+    wf_zone_end(world, &zone);
 }

@@ -1,7 +1,7 @@
 // A step: time, messages from outside, and the phases in order.
 #include "jobs/fpenv.h"
 #include "message/recorder.h"
-#include "schedule/schedule.h"
+#include "schedule/probe.h"
 
 #include <math.h>
 #include <weft/step.h>
@@ -36,7 +36,10 @@ static void run_phases(weft_world *world, const wf_step *step, uint32_t begin, u
             .time = phase->fixed ? (double)clock->tick * world->fixed_dt : clock->time,
             .resimulating = world->resimulating,
         };
+        wf_zone zone;
+        wf_zone_begin(world, &zone, WF_IN_PHASE, phase);
         wf_phase_run(world, phase, scope);
+        wf_zone_end(world, &zone);
     }
 }
 
@@ -53,6 +56,8 @@ static void deliver_arrivals(weft_world *world) {
 static void advance(weft_world *world, const wf_step *step, wf_scope *scope) {
     const wf_schedule *schedule = world->schedule;
     wf_clock *clock = &world->clock;
+    wf_zone zone;
+    wf_zone_begin(world, &zone, WF_IN_DELIVERY, NULL);
     if (wf_commands_pending(world)) wf_play_all(world, scope);
     clock->step++;
     clock->time += step->dt;
@@ -60,6 +65,7 @@ static void advance(weft_world *world, const wf_step *step, wf_scope *scope) {
     world->furthest_step = WF_MAX(world->furthest_step, clock->step);
     uint32_t ticks = step->single_tick ? 1 : take_due_ticks(world, step->dt);
     deliver_arrivals(world);
+    wf_zone_end(world, &zone);
 
     uint32_t first_fixed = 0;
     while (!schedule->phases[first_fixed]->fixed) first_fixed++;
@@ -90,7 +96,10 @@ weft_status wf_step_run(weft_world *world, const wf_step *step) {
     wf_tally tally;
     wf_tally_begin(world, &tally);
     world->stepping = true;
+    wf_zone zone;
+    wf_zone_begin(world, &zone, WF_IN_STEP, NULL);
     advance(world, step, &tally.scope);
+    wf_zone_end(world, &zone);
     world->stepping = false;
     wj_fpenv_leave(host);
     weft_status status = wf_tally_end(&tally);

@@ -1,0 +1,159 @@
+// The console's state, and a line on its way through a command.
+#ifndef WF_CONSOLE_CONSOLE_H
+#define WF_CONSOLE_CONSOLE_H
+
+#include "profile/report.h"
+
+#include <weft/console.h>
+
+/// A line as it was given, and where it came from.
+typedef struct wf_source_line {
+    const char *text;
+    size_t size;
+    const char *script; // NULL for a line on its own
+    uint32_t number;
+} wf_source_line;
+
+typedef struct wf_kept_line {
+    wf_source_line source; // it owns both texts
+    uint64_t step;         // runs when this one is next
+    uint64_t serial;       // keeps the lines of one step in order
+} wf_kept_line;
+
+struct weft_console {
+    weft_world *world;
+    weft_console_desc desc;
+    uint32_t lines_run;
+    bool quit, busy;
+    bool replaying;      // it runs one line of a journal
+    uint64_t steps_owed; // by `step` lines
+
+    WF_VEC(wf_kept_line) kept; // the first to run comes last
+    uint64_t kept_ever;
+
+    weft_listener tap;    // from the first `watch` on
+    WF_VEC(bool) watched; // by channel index
+    bool watch_new;       // for the channels past those
+};
+
+typedef enum wf_token_kind { WF_END, WF_WORD, WF_QUOTED, WF_EQUALS, WF_COMMA } wf_token_kind;
+
+typedef struct wf_token {
+    wf_token_kind kind;
+    const char *text; // with its escapes undone; never NULL
+} wf_token;
+
+typedef struct wf_line {
+    wf_scope scope; // first; puts the line's place in front of every error
+    weft_console *console;
+    weft_world *world;
+    wf_source_line source;
+    bool checking; // look for mistakes, but not at entities, and do nothing
+    const char *usage;
+
+    WF_VEC(wf_token) tokens; // ends with two WF_ENDs, so looking one ahead is safe
+    const wf_token *next;
+    wf_bytes words, value;
+    wf_printer out;
+} wf_line;
+
+#define WF_LINE_FAIL(line, status, ...) (wf_scope_fail(&(line)->scope, status, __VA_ARGS__), status)
+#define WF_TYPO(line, ...) WF_LINE_FAIL(line, WEFT_ERROR_FORMAT, __VA_ARGS__)
+
+// words.c
+
+weft_status wf_line_split(wf_line *line);
+
+WF_INLINE bool wf_is_word(const wf_token *token) {
+    return token->kind == WF_WORD || token->kind == WF_QUOTED;
+}
+
+/// Takes the next word. `what` completes "expected ...".
+weft_status wf_take_word(wf_line *line, const char *what, const char **out);
+/// Takes the next word if it is this one in any case, unquoted and not the name of a field.
+bool wf_take_keyword(wf_line *line, const char *keyword);
+weft_status wf_take_end(wf_line *line);
+
+bool wf_same_but_for_case(const char *a, const char *b);
+
+/// An array of structs that start with their name or, if `indirect`, of pointers to such.
+typedef struct wf_names {
+    const char *what;
+    const void *items;
+    size_t stride;
+    uint32_t count;
+    bool indirect;
+} wf_names;
+
+/// The struct with this name, or the only one that has it in another case. Otherwise NULL, and the
+/// error names the nearest. `owner` is the name of what the names belong to, or NULL.
+/// With `index`, a name that ends in [N] finds the name before that, and other names give -1.
+void *wf_find_name(wf_line *line, const wf_names *names, const char *owner, const char *word,
+                   int64_t *index);
+
+weft_status wf_find_component(wf_line *line, const char *word, int64_t *index, wf_component **out);
+/// While the line is only being checked, the singleton need not have a value.
+weft_status wf_take_singleton(wf_line *line, wf_component **out);
+weft_status wf_take_channel(wf_line *line, wf_channel **out);
+weft_status wf_take_system(wf_line *line, wf_system **out);
+
+// value.c
+
+/// Digits alone, in decimal or after 0x. False if it is anything else or too large.
+bool wf_read_whole(const char *text, size_t size, uint64_t *out);
+/// Takes a count below 2^32. `what` is as for wf_take_word.
+weft_status wf_take_whole(wf_line *line, const char *what, uint64_t *out);
+/// True if the next word can only be meant as an entity.
+bool wf_entity_comes(const wf_line *line);
+/// Takes a live entity. It is null while the line is only being checked.
+weft_status wf_take_entity(wf_line *line, weft_entity *out);
+
+/// Makes `line->value` a copy of a value to edit.
+weft_status wf_value_start(wf_line *line, const wf_type *type, const void *from);
+/// Takes FIELD=VALUE pairs into `line->value` while they come.
+weft_status wf_take_fields(wf_line *line, const wf_type *type);
+
+/// Prints " FIELD=VALUE" for each field, as wf_take_fields reads them.
+void wf_print_fields(wf_printer *out, const wf_type *type, const void *value);
+void wf_print_entity(wf_printer *out, weft_entity entity);
+
+// The commands, in look.c, watch.c and act.c. Each takes the rest of its line.
+
+weft_status wf_do_status(wf_line *line);
+weft_status wf_do_systems(wf_line *line);
+weft_status wf_do_components(wf_line *line);
+weft_status wf_do_channels(wf_line *line);
+weft_status wf_do_archetypes(wf_line *line);
+weft_status wf_do_entities(wf_line *line);
+weft_status wf_do_show(wf_line *line);
+weft_status wf_do_schedule(wf_line *line);
+weft_status wf_do_stats(wf_line *line);
+weft_status wf_do_watch(wf_line *line);
+weft_status wf_do_unwatch(wf_line *line);
+
+weft_status wf_do_post(wf_line *line);
+weft_status wf_do_set(wf_line *line);
+weft_status wf_do_enable(wf_line *line);
+weft_status wf_do_disable(wf_line *line);
+weft_status wf_do_step(wf_line *line);
+weft_status wf_do_save(wf_line *line);
+weft_status wf_do_load(wf_line *line);
+weft_status wf_do_quit(wf_line *line);
+
+// dispatch.c
+
+typedef struct wf_line_kind {
+    bool empty; // it has no command
+    bool timed; // it starts with @STEP
+    uint64_t step;
+} wf_line_kind;
+
+/// Reports the line's first mistake, if any, and changes nothing.
+weft_status wf_line_check(weft_console *console, const wf_source_line *source, wf_line_kind *kind);
+/// Runs a line now, whatever step it names. Steps are left owing.
+weft_status wf_line_run(weft_console *console, const wf_source_line *source);
+/// Reports an error of the line.
+void wf_line_report(const weft_console *console, const wf_source_line *source, weft_status status,
+                    const char *message);
+
+#endif

@@ -1,0 +1,255 @@
+// Reading and printing values by their field descriptions.
+#include "console/console.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { SHOWN_ELEMENTS = 64 }; // of an array; the rest are counted
+
+typedef union scalar {
+    uint8_t u8;
+    uint16_t u16;
+    uint32_t u32;
+    uint64_t u64;
+    float f32;
+    double f64;
+    weft_entity entity;
+} scalar;
+
+static bool is_signed(weft_scalar type) {
+    return type == WEFT_I8 || type == WEFT_I16 || type == WEFT_I32 || type == WEFT_I64;
+}
+
+/// A type that describes no fields has this one.
+static weft_field raw_bytes(const wf_type *type) {
+    return (weft_field){"bytes", WEFT_U8, 0, type->size};
+}
+
+bool wf_read_whole(const char *text, size_t size, uint64_t *out) {
+    static const char digits[] = "0123456789abcdef";
+    bool hex = size > 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+    uint64_t base = hex ? 16 : 10;
+    *out = 0;
+    for (size_t i = hex ? 2 : 0; i < size; i++) {
+        int c = text[i] >= 'A' && text[i] <= 'F' ? text[i] - 'A' + 'a' : text[i];
+        const char *digit = memchr(digits, c, base);
+        if (!digit || __builtin_mul_overflow(*out, base, out) ||
+            __builtin_add_overflow(*out, (uint64_t)(digit - digits), out))
+            return false;
+    }
+    return size > 0;
+}
+
+weft_status wf_take_whole(wf_line *line, const char *what, uint64_t *out) {
+    const char *word;
+    WF_TRY(wf_take_word(line, what, &word));
+    if (wf_read_whole(word, strlen(word), out) && *out <= UINT32_MAX) return WEFT_OK;
+    return WF_TYPO(line, "expected %s from 0 to %u, not \"%.255s\"", what, UINT32_MAX, word);
+}
+
+bool wf_entity_comes(const wf_line *line) {
+    return line->next->kind == WF_WORD && *line->next->text >= '0' && *line->next->text <= '9';
+}
+
+/// An index alone means whichever entity has it now.
+static weft_status read_entity(wf_line *line, const char *word, bool live, weft_entity *out) {
+    const char *colon = strchr(word, ':');
+    uint64_t index, generation = 0;
+    if (!wf_read_whole(word, colon ? (size_t)(colon - word) : strlen(word), &index) ||
+        (colon && !wf_read_whole(colon + 1, strlen(colon + 1), &generation)) ||
+        (index | generation) > UINT32_MAX)
+        return WF_TYPO(line, "\"%.255s\" is not an entity: give INDEX or INDEX:GENERATION", word);
+    *out = WEFT_NO_ENTITY;
+    if (line->checking) return WEFT_OK;
+    if (!colon && index < line->world->table.used)
+        generation = wf_record_at(line->world, (uint32_t)index)->generation;
+    *out = (weft_entity){generation << 32 | index};
+    if ((live || !colon) && !wf_record_of(line->world, *out))
+        return WF_LINE_FAIL(line, WEFT_ERROR_HANDLE,
+                            "entity %.255s is not alive; \"entities\" lists those that are", word);
+    return WEFT_OK;
+}
+
+weft_status wf_take_entity(wf_line *line, weft_entity *out) {
+    const char *word;
+    WF_TRY(wf_take_word(line, "an entity", &word));
+    return read_entity(line, word, true, out);
+}
+
+static weft_status read_integer(wf_line *line, const weft_field *field, const char *word,
+                                scalar *out) {
+    uint32_t bits = 8 * WEFT_SCALAR_SIZE(field->scalar);
+    uint64_t most = UINT64_MAX >> (64 - bits + is_signed(field->scalar));
+    uint64_t lowest = is_signed(field->scalar) ? most + 1 : 0, magnitude;
+    bool negative = *word == '-';
+    const char *digits = word + (negative || *word == '+');
+    if (!wf_read_whole(digits, strlen(digits), &magnitude) ||
+        magnitude > (negative ? lowest : most))
+        return WF_TYPO(line,
+                       "%s takes a whole number from %s%" PRIu64 " to %" PRIu64 ", not \"%.255s\"",
+                       field->name, lowest ? "-" : "", lowest, most, word);
+    uint64_t value = negative ? 0 - magnitude : magnitude;
+    if (bits == 8) out->u8 = (uint8_t)value;
+    if (bits == 16) out->u16 = (uint16_t)value;
+    if (bits == 32) out->u32 = (uint32_t)value;
+    if (bits == 64) out->u64 = value;
+    return WEFT_OK;
+}
+
+static weft_status read_real(wf_line *line, const weft_field *field, const char *word,
+                             scalar *out) {
+    char *end;
+    wf_numerics numerics = wf_numerics_begin();
+    errno = 0;
+    if (field->scalar == WEFT_F32)
+        out->f32 = strtof(word, &end);
+    else
+        out->f64 = strtod(word, &end);
+    bool overflow = errno == ERANGE && isinf(field->scalar == WEFT_F32 ? out->f32 : out->f64);
+    wf_numerics_end(numerics);
+    if (end == word || *end)
+        return WF_TYPO(line, "%s takes a number such as -1.5, not \"%.255s\"", field->name, word);
+    if (overflow) return WF_TYPO(line, "%.255s is too large for %s", word, field->name);
+    return WEFT_OK;
+}
+
+static weft_status read_bool(wf_line *line, const weft_field *field, const char *word,
+                             scalar *out) {
+    static const char *const words[] = {"false", "true", "0", "1", "off", "on", "no", "yes"};
+    for (uint32_t i = 0; i < WF_COUNT(words); i++) {
+        out->u8 = i % 2;
+        if (wf_same_but_for_case(word, words[i])) return WEFT_OK;
+    }
+    return WF_TYPO(line, "%s takes true or false, not \"%.255s\"", field->name, word);
+}
+
+static weft_status read_scalar(wf_line *line, const weft_field *field, const char *word,
+                               scalar *out) {
+    switch (field->scalar) {
+    case WEFT_BOOL: return read_bool(line, field, word, out);
+    case WEFT_F32:
+    case WEFT_F64: return read_real(line, field, word, out);
+    case WEFT_ENTITY:
+        if (wf_same_but_for_case(word, "null")) return WEFT_OK;
+        return read_entity(line, word, false, &out->entity);
+    default: return read_integer(line, field, word, out);
+    }
+}
+
+static bool value_comes(const wf_token *token) {
+    return wf_is_word(token) && token[1].kind != WF_EQUALS;
+}
+
+static weft_status take_text(wf_line *line, const weft_field *field) {
+    const char *text = line->next++->text;
+    size_t size = strlen(text);
+    if (size > field->count)
+        return WF_TYPO(line, "%s holds %u bytes, and \"%.255s\" has %zu", field->name, field->count,
+                       text, size);
+    memset(line->value.data + field->offset, 0, field->count);
+    memcpy(line->value.data + field->offset, text, size);
+    return WEFT_OK;
+}
+
+static weft_status take_values(wf_line *line, const weft_field *field) {
+    if (!value_comes(line->next)) return WF_TYPO(line, "%s has no value after its =", field->name);
+    if (field->scalar == WEFT_CHAR) return take_text(line, field);
+    const wf_token *first = line->next++;
+    while (line->next->kind == WF_COMMA && value_comes(line->next + 1)) line->next += 2;
+    size_t count = (size_t)(line->next - first + 1) / 2, size = WEFT_SCALAR_SIZE(field->scalar);
+    if (count != field->count && field->count == 1)
+        return WF_TYPO(line, "%s takes one value, not %zu: write numbers without commas, as 1234.5",
+                       field->name, count);
+    if (count != field->count)
+        return WF_TYPO(line, "%s takes %u values with commas between, not %zu; %s[0]= sets one",
+                       field->name, field->count, count, field->name);
+    for (size_t i = 0; i < count; i++) {
+        scalar value = {.u64 = 0};
+        WF_TRY(read_scalar(line, field, first[2 * i].text, &value));
+        memcpy(line->value.data + field->offset + i * size, &value, size);
+    }
+    return WEFT_OK;
+}
+
+weft_status wf_value_start(wf_line *line, const wf_type *type, const void *from) {
+    if (!wf_bytes_reserve(&line->world->allocator, &line->value, type->size + 1, type->align, 0))
+        return wf_no_memory(line->world, "reading a value");
+    if (type->size > 0) memcpy(line->value.data, from, type->size);
+    return WEFT_OK;
+}
+
+weft_status wf_take_fields(wf_line *line, const wf_type *type) {
+    weft_field raw = raw_bytes(type);
+    bool described = type->fields.count > 0;
+    wf_names names = {"field", described ? type->fields.items : &raw, sizeof raw,
+                      described ? type->fields.count : type->size > 0};
+    while (wf_is_word(line->next) && line->next[1].kind == WF_EQUALS) {
+        int64_t index;
+        const weft_field *found = wf_find_name(line, &names, type->name, line->next->text, &index);
+        if (!found) return WEFT_ERROR_MISSING;
+        weft_field field = *found;
+        if (index >= field.count)
+            return WF_TYPO(line, "%s has no element %" PRId64 "; its last is %u", field.name, index,
+                           field.count - 1);
+        if (index >= 0) {
+            field.offset += (uint32_t)index * WEFT_SCALAR_SIZE(field.scalar);
+            field.count = 1;
+        }
+        line->next += 2;
+        WF_TRY(take_values(line, &field));
+        line->next += line->next->kind == WF_COMMA;
+    }
+    return WEFT_OK;
+}
+
+void wf_print_entity(wf_printer *out, weft_entity entity) {
+    if (entity.id)
+        wf_print(out, "%u:%u", WF_ENTITY_ARGS(entity));
+    else
+        wf_print_text(out, "null");
+}
+
+static void print_scalar(wf_printer *out, weft_scalar type, const char *at) {
+    scalar value = {.u64 = 0};
+    uint32_t size = WEFT_SCALAR_SIZE(type);
+    memcpy(&value, at, size);
+    uint64_t bits = size == 1   ? value.u8
+                    : size == 2 ? value.u16
+                    : size == 4 ? value.u32
+                                : value.u64;
+    uint64_t sign = is_signed(type) ? bits & 1ULL << (8 * size - 1) : 0;
+    switch (type) {
+    case WEFT_BOOL: wf_print_text(out, bits ? "true" : "false"); break;
+    case WEFT_F32: wf_print_real(out, value.f32, true); break;
+    case WEFT_F64: wf_print_real(out, value.f64, false); break;
+    case WEFT_ENTITY: wf_print_entity(out, value.entity); break;
+    default: wf_print(out, "%s%" PRIu64, sign ? "-" : "", sign ? 2 * sign - bits : bits);
+    }
+}
+
+static void print_field(wf_printer *out, const weft_field *field, const char *value) {
+    const char *at = value + field->offset;
+    wf_print_text(out, " ");
+    wf_print_name(out, field->name, 0);
+    wf_print_text(out, "=");
+    if (field->scalar == WEFT_CHAR) {
+        wf_print_text(out, "\"");
+        wf_print_escaped(out, at, strnlen(at, field->count), WF_IN_QUOTES);
+        wf_print_text(out, "\"");
+        return;
+    }
+    for (uint32_t i = 0; i < WF_MIN(field->count, SHOWN_ELEMENTS); i++) {
+        if (i > 0) wf_print_text(out, ",");
+        print_scalar(out, field->scalar, at + i * WEFT_SCALAR_SIZE(field->scalar));
+    }
+    if (field->count > SHOWN_ELEMENTS) wf_print(out, ",(%u more)", field->count - SHOWN_ELEMENTS);
+}
+
+void wf_print_fields(wf_printer *out, const wf_type *type, const void *value) {
+    weft_field raw = raw_bytes(type);
+    if (type->fields.count == 0 && type->size > 0) print_field(out, &raw, value);
+    for (uint32_t i = 0; i < type->fields.count; i++)
+        print_field(out, &type->fields.items[i], value);
+}
