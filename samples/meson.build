@@ -15,7 +15,9 @@ samples_include = include_directories('.')
 sample_programs = {}
 
 subdir('common')
+subdir('arena')
 subdir('boids')
+subdir('pathfind')
 subdir('wave')
 
 # After all the samples, whose simulations it lists.

@@ -1,7 +1,9 @@
 // The table of workloads, and the starting and stopping of one.
 #include "workloads.h"
 
+#include "arena/arena.h"
 #include "boids/boids.h"
+#include "pathfind/pathfind.h"
 #include "wave/wave.h"
 
 #include <stdlib.h>
@@ -39,11 +41,35 @@ static void release_boids(void *sim) {
     boids_release(sim);
 }
 
+static bool setup_arena(void *sim, weft_world *world, weft_isa isa) {
+    ((arena *)sim)->isa = isa;
+    return arena_setup(sim, world);
+}
+
+static bool populate_arena(void *sim, weft_world *world, uint32_t count, uint64_t seed) {
+    return arena_populate(sim, world, &(arena_desc){.bots = count, .players = 1, .seed = seed});
+}
+
+static void release_arena(void *sim) {
+    arena_release(sim);
+}
+
+static bool setup_pathfind(void *sim, weft_world *world, weft_isa isa) {
+    (void)isa;
+    return pathfind_setup(sim, world);
+}
+
+static bool populate_pathfind(void *sim, weft_world *world, uint32_t count, uint64_t seed) {
+    return pathfind_populate(sim, world, &(pathfind_desc){count, PATHFIND_SIDE, seed});
+}
+
 const workload workloads[] = {
     {"wave", 50000, 20, sizeof(wave), setup_wave, populate_wave},
     {"wave-local", 50000, 20, sizeof(wave), setup_local_wave, populate_wave},
     {"boids", 50000, 300, sizeof(boids), setup_boids, populate_boids, release_boids},
     {"reynolds", 50000, 3, sizeof(boids), setup_reynolds, populate_boids, release_boids},
+    {"arena", 100000, 120, sizeof(arena), setup_arena, populate_arena, release_arena},
+    {"pathfind", 500, 60, sizeof(pathfind), setup_pathfind, populate_pathfind},
     {0},
 };
 

@@ -77,6 +77,19 @@ golden_tests = {
 }
 if get_option('samples').allowed()
   golden_tests += {'samples': files('golden/samples.c')}
+  unit_tests += {
+    'arena': files(
+      'samples/arena/abilities.c',
+      'samples/arena/field.c',
+      'samples/arena/game.c',
+      'samples/arena/netsim.c',
+    ),
+    'pathfind': files(
+      'samples/pathfind/astar.c',
+      'samples/pathfind/movingai.c',
+      'samples/pathfind/world.c',
+    ),
+  }
 else
   unit_tests += {'samples': []}
 endif

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <weft/jobs.h>
 
 /// Opens a window if one is wanted and possible, or else what will draw a picture at the end.
@@ -46,7 +47,10 @@ static bool start_world(run *r) {
 
 static bool run_headless(run *r) {
     while (run_goes_on(r)) {
+        double due_ms = sample_now_ms() + 1000 * SAMPLE_DT;
         if (!run_frame(r)) return false;
+        double spare_ms = r->desc->paced && *r->desc->paced ? due_ms - sample_now_ms() : 0;
+        if (spare_ms > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(spare_ms * 1e6)}, NULL);
         sample_progress(&r->sample, "frame", r->report.frames, r->frame_limit);
     }
     return true;

@@ -80,6 +80,8 @@ typedef struct sample_desc {
     /// the exit status. The report follows unless it failed before adding a figure.
     const bool *bypass;
     int (*run)(sample *s);
+    /// If `*paced` is true, a run with no window keeps to sixty frames a second too.
+    const bool *paced;
 
     /// Registers components, channels and systems. It creates no entity: a load may follow.
     bool (*setup)(sample *s);

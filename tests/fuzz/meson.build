@@ -2,6 +2,9 @@
 # NAME.dict, if there is one, lists words for libFuzzer. Beside the name go any further sources.
 fuzz_targets = {
 }
+if get_option('samples').allowed()
+  fuzz_targets += {'map': []}
+endif
 
 # `./dev fuzz` compiles everything with this flag.
 with_libfuzzer = get_option('c_args').contains('-fsanitize=fuzzer-no-link')

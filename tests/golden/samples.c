@@ -1,4 +1,4 @@
-// Pins the hashes of the wave and the boids, with every compiler, processor and instruction set.
+// Pins the hashes of the samples, with every compiler, processor and instruction set.
 // After a deliberate change, `golden-samples --print` gives the new table.
 #include "workloads.h"
 
@@ -15,6 +15,8 @@ static const struct golden {
     {"wave-local", 3001, 20, 0x966f937a82a08a6b},
     {"boids", 5001, 60, 0x13e4d8d12e49c4b3},
     {"reynolds", 1001, 10, 0x8af2aca97ba10545},
+    {"arena", 200, 400, 0xb563bde9892b5416},
+    {"pathfind", 60, 80, 0x6995907f452d4721},
 };
 
 static uint64_t hash_of(const struct golden *row, weft_isa isa, uint32_t threads) {

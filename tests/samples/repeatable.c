@@ -1,4 +1,4 @@
-// The wave and the boids end on one hash however they are run, rewound or reloaded.
+// The samples end on one hash however they are run, rewound or reloaded.
 #include "support/hooks.h"
 #include "workloads.h"
 
@@ -6,13 +6,19 @@
 
 TestSuite(repeatable, .timeout = 120);
 
-enum { KINDS = 4, STEPS = 12 };
+/// The kinds after the steady ones are games, which spawn as they go and need longer to get going.
+enum { KINDS = 6, STEADY_KINDS = 4, STEPS = 12, GAME_STEPS = 45 };
 
 /// Large enough for several chunks, blocks of the grid and a parallel stage of transforms.
-static const workload_desc kinds[KINDS] = {{"wave", .count = 9001},
-                                           {"wave-local", .count = 5001},
-                                           {"boids", .count = 9001},
-                                           {"reynolds", .count = 4200}};
+static const workload_desc kinds[KINDS] = {{"wave", .count = 9001},  {"wave-local", .count = 5001},
+                                           {"boids", .count = 9001}, {"reynolds", .count = 4200},
+                                           {"arena", .count = 2500}, {"pathfind", .count = 40}};
+
+static uint32_t length_of(const workload_desc *desc) {
+    for (size_t k = 0; k < STEADY_KINDS; k++)
+        if (desc->name == kinds[k].name) return STEPS;
+    return GAME_STEPS;
+}
 
 static uint64_t finish(workload_run run, uint32_t steps) {
     cr_assert(run.world && workload_step(&run, steps));
@@ -25,7 +31,7 @@ static uint64_t finish(workload_run run, uint32_t steps) {
 static uint64_t straight_hash(workload_desc desc) {
     desc.world = (weft_world_desc){.threads = 1, .mode = WEFT_MODE_SERIAL};
     desc.isa = WEFT_ISA_BASELINE;
-    return finish(workload_start(&desc), STEPS);
+    return finish(workload_start(&desc), length_of(&desc));
 }
 
 Test(repeatable, every_thread_count_and_instruction_set_gives_the_serial_hash) {
@@ -37,8 +43,8 @@ Test(repeatable, every_thread_count_and_instruction_set_gives_the_serial_hash) {
             desc.world.threads = threads[t];
             desc.world.mode = threads[t] == 2 ? WEFT_MODE_AUTO : WEFT_MODE_EAGER;
             desc.isa = threads[t] == 3 ? WEFT_ISA_BASELINE : WEFT_ISA_AVX2;
-            cr_assert_eq(finish(workload_start(&desc), STEPS), expected, "%s on %u threads",
-                         desc.name, threads[t]);
+            cr_assert_eq(finish(workload_start(&desc), length_of(&desc)), expected,
+                         "%s on %u threads", desc.name, threads[t]);
         }
         desc.seed++;
         cr_assert_neq(straight_hash(desc), expected);
@@ -53,12 +59,13 @@ Test(repeatable, a_rewind_ends_on_the_hash_of_the_straight_run) {
         cr_assert_eq(weft_snapshot_take(run.world, snapshot), WEFT_OK);
         cr_assert_eq(weft_step(run.world, 0.25f), WEFT_OK);
         cr_assert_eq(weft_snapshot_restore(run.world, snapshot), WEFT_OK);
-        cr_assert_eq(finish(run, STEPS - 5), straight_hash(kinds[k]), "%s", kinds[k].name);
+        cr_assert_eq(finish(run, length_of(&kinds[k]) - 5), straight_hash(kinds[k]), "%s",
+                     kinds[k].name);
     }
 }
 
 Test(repeatable, a_steady_step_allocates_nothing) {
-    for (size_t k = 0; k < KINDS; k++) {
+    for (size_t k = 0; k < STEADY_KINDS; k++) {
         test_heap heap = {0};
         workload_desc desc = kinds[k];
         desc.world = (weft_world_desc){.threads = 1, .allocator = test_heap_allocator(&heap)};

@@ -1,0 +1,176 @@
+// weft-arena: the options, the keyboard, the CSV and the report of --netsim.
+#include "common/sample.h"
+#include "netsim.h"
+#include "view.h"
+
+enum { MAX_LAG_MS = NETSIM_MAX_LAG * 1000 / ARENA_RATE };
+
+typedef struct program {
+    arena arena;
+    arena_view view;
+    bool autoplay, no_zones, no_tweens, netsim, no_rollback;
+    uint64_t delay_ms, jitter_ms, loss;
+    double frame_start_ms;
+} program;
+
+static bool switch_off(const sample *s, const char *system) {
+    return weft_system_enable(s->world, weft_system_find(s->world, system), false) == WEFT_OK;
+}
+
+static const char *check(sample *s) {
+    const program *p = s->user;
+    if (p->no_rollback && !p->netsim) return "--no-rollback needs --netsim";
+    if (p->netsim && s->dump_path) return "--netsim has no --dump";
+    if (p->netsim && (p->no_zones || p->no_tweens))
+        return "--netsim plays the whole game; leave out --no-zones and --no-tweens";
+    return NULL;
+}
+
+static bool setup(sample *s) {
+    program *p = s->user;
+    p->arena.isa = s->isa;
+    return arena_setup(&p->arena, s->world);
+}
+
+static bool populate(sample *s) {
+    const program *p = s->user;
+    arena_desc desc = {.bots = s->count, .players = 1, .seed = s->seed};
+    return arena_populate(&p->arena, s->world, &desc) &&
+           (!p->no_zones || switch_off(s, "slow zones")) &&
+           (!p->no_tweens || switch_off(s, "tweens"));
+}
+
+static bool add_view(sample *s, view *v) {
+    program *p = s->user;
+    return arena_view_add(&p->view, &p->arena, s->world, v);
+}
+
+/// The game sees only this message, so a journal of the messages is a recording of the game.
+static void post_input(sample *s, const sample_input *keys) {
+    const program *p = s->user;
+    if (p->autoplay) return;
+    Input input = {0, keys->move_x, keys->move_y, keys->aim_x, keys->aim_y, keys->clicked};
+    for (uint32_t i = 0; i < p->arena.ability_count; i++) {
+        unsigned char key = p->arena.abilities[i].key;
+        if (key && key < sizeof keys->pressed && keys->pressed[key]) input.ability = i + 1;
+    }
+    weft_post(s->world, &(weft_message){p->arena.inputs, &input, sizeof input});
+}
+
+static bool finish(sample *s) {
+    const program *p = s->user;
+    Game game;
+    Tally tally;
+    if (weft_singleton_get(s->world, p->arena.game, &game, sizeof game) != WEFT_OK ||
+        weft_singleton_get(s->world, p->arena.tally, &tally, sizeof tally) != WEFT_OK)
+        return false;
+    s->count = game.bots;
+    sample_report_whole(s, "level", game.level + 1);
+    sample_report_whole(s, "casts", tally.casts);
+    sample_report_whole(s, "deaths", tally.deaths);
+    return true;
+}
+
+static bool dump(sample *s, FILE *out) {
+    static const char *const kinds[] = {"bot", "player", "prop"};
+    const arena *a = &((const program *)s->user)->arena;
+    weft_query query = weft_query_create(
+        s->world, &(weft_query_desc){
+                      .terms = {WEFT_READ(a->body), WEFT_READ(a->position), WEFT_READ(a->health)}});
+    fputs("kind,id,team,x,y,health\n", out);
+    weft_iter it = weft_query_iter(s->world, query);
+    while (weft_iter_next(&it)) {
+        const Body *bodies = WEFT_CONST_COLUMN(&it.batch, Body, 0);
+        const Position *at = WEFT_CONST_COLUMN(&it.batch, Position, 1);
+        const Health *healths = WEFT_CONST_COLUMN(&it.batch, Health, 2);
+        for (uint32_t i = 0; i < it.batch.count; i++)
+            fprintf(out, "%s,%u,%u,%.9g,%.9g,%.9g\n",
+                    bodies[i].kind <= BODY_PROP ? kinds[bodies[i].kind] : "other",
+                    (uint32_t)it.batch.entities[i].id, bodies[i].team, at[i].x, at[i].y,
+                    healths[i].now);
+    }
+    return it.status == WEFT_OK;
+}
+
+static void release(sample *s) {
+    program *p = s->user;
+    arena_release(&p->arena);
+}
+
+/// A frame of the report lasts until both peers have run one more step, rollbacks included.
+static void count_frame(uint64_t step, void *user) {
+    sample *s = user;
+    program *p = s->user;
+    double now = sample_now_ms();
+    if (step) sample_count_frame(s, now - p->frame_start_ms);
+    if (step) sample_progress(s, "step", step, s->frames);
+    p->frame_start_ms = now;
+}
+
+static uint32_t to_steps(uint64_t ms) {
+    return (uint32_t)((ms * ARENA_RATE + 500) / 1000);
+}
+
+static int run_netsim(sample *s) {
+    program *p = s->user;
+    netsim_desc desc = {.bots = s->count,
+                        .seed = s->seed,
+                        .steps = s->frames,
+                        .delay = to_steps(p->delay_ms),
+                        .jitter = to_steps(p->jitter_ms),
+                        .loss = (uint32_t)p->loss,
+                        .no_rollback = p->no_rollback,
+                        .isa = s->isa,
+                        .pool = s->pool,
+                        .progress = count_frame,
+                        .user = s};
+    netsim_result result;
+    if (!netsim_run(&desc, &result)) return SAMPLE_EXIT_FAILED;
+    s->hash = result.lag_free_hash;
+    sample_report_whole(s, "rollbacks", result.rollbacks);
+    sample_report_whole(s, "resimulated_steps", result.resimulated_steps);
+    sample_report_whole(s, "stalls", result.stalls);
+    sample_report_whole(s, "packets_lost", result.packets_lost);
+    sample_report_flag(s, "peers_agree", result.agree);
+    if (result.agree) return SAMPLE_EXIT_OK;
+    sample_fail(s, "a peer differs from the game with no lag: %s", result.difference.text);
+    return SAMPLE_EXIT_FAILED;
+}
+
+int main(int argc, char **argv) {
+    program p = {.delay_ms = 100, .jitter_ms = 50, .loss = 10};
+    sample_desc desc = {
+        .name = "arena",
+        .summary = "A top-down fight with abilities made of data, recording and rollback.",
+        .count = 60,
+        .max_count = ARENA_MAX_BOTS,
+        .options = {{"--bots", NULL, "let a bot play, in a window too", .flag = &p.autoplay},
+                    {"--no-zones", NULL, "switch the slow zones off", .flag = &p.no_zones},
+                    {"--no-tweens", NULL, "switch the tweens off", .flag = &p.no_tweens},
+                    {"--netsim", NULL, "play two peers over a simulated link, and compare them",
+                     .flag = &p.netsim},
+                    {"--delay", "MS", "the link's delay, one way", .whole = &p.delay_ms,
+                     .max = MAX_LAG_MS},
+                    {"--jitter", "MS", "the most that a packet takes beyond that",
+                     .whole = &p.jitter_ms, .max = MAX_LAG_MS},
+                    {"--loss", "PERCENT", "packets that the link loses", .whole = &p.loss,
+                     .max = NETSIM_MAX_LOSS},
+                    {"--no-rollback", NULL,
+                     "let wrong guesses stand, and see the peers drift apart",
+                     .flag = &p.no_rollback}},
+        .keys = {{"WASD, arrows", "move"},
+                 {"mouse", "aim; click to strike"},
+                 {"F Q E, 1 to 6", "abilities"}},
+        .user = &p,
+        .check = check,
+        .bypass = &p.netsim,
+        .run = run_netsim,
+        .setup = setup,
+        .populate = populate,
+        .view = add_view,
+        .input = post_input,
+        .finish = finish,
+        .dump = dump,
+        .release = release};
+    return sample_main(argc, argv, &desc);
+}

@@ -1,0 +1,74 @@
+// Puts everything that can be hit into the spatial grid, and finds it there.
+#include "parts.h"
+
+enum { KIND, TEAM, INVISIBLE };    // what a point carries, so that a query needs no lookups
+static const float cell_size = 16; // twice the longest query, a bot's sight
+
+static void put_batch(weft_batch *b) {
+    const arena *a = b->user;
+    const Position *positions = WEFT_CONST_COLUMN(b, Position, 0);
+    const Body *bodies = WEFT_CONST_COLUMN(b, Body, 1);
+    bool invisible = WEFT_CONST_COLUMN(b, Status, 2) != NULL;
+    float values[3][WEFT_CHUNK_ROWS];
+    for (uint32_t i = 0; i < b->count; i++) {
+        values[KIND][i] = bodies[i].kind;
+        values[TEAM][i] = bodies[i].team;
+        values[INVISIBLE][i] = invisible;
+    }
+    weft_grid_put(a->grid, &(weft_grid_input){.first = b->first,
+                                              .count = b->count,
+                                              .x = &positions->x,
+                                              .y = &positions->y,
+                                              .stride = sizeof *positions,
+                                              .values = {values[0], values[1], values[2]},
+                                              .entities = b->entities});
+}
+
+static void build_grid(weft_batch *b) {
+    const arena *a = b->user;
+    if (weft_grid_begin(a->grid, b->total_rows) != WEFT_OK) {
+        weft_batch_fail(b, WEFT_ERROR_MEMORY, "out of memory for the grid");
+        return;
+    }
+    weft_batch_each(b, &(weft_each_desc){.each = put_batch});
+    weft_grid_build(a->grid, b->pool);
+}
+
+typedef struct visitor {
+    target_fn *visit;
+    void *user;
+} visitor;
+
+static bool visit_point(const weft_grid_hit *hit, void *user) {
+    const visitor *v = user;
+    const float *values = hit->point->values;
+    v->visit(&(target){.entity = hit->point->entity,
+                       .body = {(uint8_t)values[KIND], (uint8_t)values[TEAM]},
+                       .invisible = values[INVISIBLE] != 0,
+                       .offset = {hit->offset[0], hit->offset[1]},
+                       .distance_squared = hit->distance_squared},
+             v->user);
+    return true;
+}
+
+void nearby_each(const arena *a, Vec centre, float radius, target_fn *visit, void *user) {
+    weft_grid_query(a->grid, &(weft_grid_query_desc){.centre = {centre.x, centre.y},
+                                                     .radius = radius,
+                                                     .visit = visit_point,
+                                                     .user = &(visitor){visit, user}});
+}
+
+bool nearby_setup(arena *a, weft_world *world) {
+    weft_world_info info = weft_world_inspect(world);
+    a->grid = weft_grid_create(&(weft_grid_desc){
+        .cell_size = cell_size, .isa = a->isa, .allocator = info.allocator, .logger = info.logger});
+    const weft_system_desc systems[] = {
+        {.name = "build grid",
+         .terms = {WEFT_READ(a->position), WEFT_READ(a->body),
+                   WEFT_OPTIONAL(WEFT_READ(a->statuses[STATUS_INVISIBLE])), WEFT_WITH(a->health),
+                   WEFT_WRITE_MEMORY(a->grid)},
+         .once = build_grid,
+         .phase = WEFT_PHASE_EARLY},
+    };
+    return a->grid && ADD_SYSTEMS(a, world, systems);
+}

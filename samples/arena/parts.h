@@ -1,0 +1,88 @@
+// What the files of the arena's logic share.
+#ifndef SAMPLES_ARENA_PARTS_H
+#define SAMPLES_ARENA_PARTS_H
+
+#include "data.h"
+
+#include <weft/random.h>
+
+// Each adds its file's systems.
+bool control_setup(arena *a, weft_world *world);
+bool cast_setup(arena *a, weft_world *world);
+bool stats_setup(arena *a, weft_world *world);
+bool motion_setup(arena *a, weft_world *world);
+bool health_setup(arena *a, weft_world *world);
+bool level_setup(arena *a, weft_world *world);
+bool opening_setup(arena *a, weft_world *world);
+bool nearby_setup(arena *a, weft_world *world);
+
+/// Registers the components and channels. One that fails is null, which a system then refuses.
+void schema_setup(arena *a, weft_world *world);
+
+/// Adds systems, each with `a` as its user pointer.
+bool arena_add_systems(arena *a, weft_world *world, const weft_system_desc *descs, size_t count);
+#define ADD_SYSTEMS(a, world, descs)                                                               \
+    arena_add_systems(a, world, descs, sizeof(descs) / sizeof *(descs))
+
+/// Where each use starts its random streams. Bots think with those from zero.
+enum { STREAM_REPLACEMENT = 100, STREAM_BOT = 200, STREAM_PROP = 300, STREAM_ZONE = 400 };
+
+/// From `low` up to `high`. Moves `key` on to its next stream.
+static inline float draw_real(weft_random_key *key, float low, float high) {
+    key->stream++;
+    return low + (high - low) * weft_random_uniform(*key);
+}
+
+/// Within `half_side` of the centre. Two statements, since an initialiser's order is open.
+static inline Vec draw_point(weft_random_key *key, float half_side) {
+    float x = draw_real(key, -half_side, half_side);
+    return (Vec){x, draw_real(key, -half_side, half_side)};
+}
+
+// spawn.c. All return provisional handles.
+
+/// A fighter with no equipment that nobody controls.
+weft_entity spawn_fighter(const arena *a, weft_commands *commands, Vec at, uint8_t team,
+                          uint32_t level);
+weft_entity spawn_bot(const arena *a, weft_commands *commands, const Game *game, uint8_t team,
+                      weft_random_key key);
+weft_entity spawn_player(const arena *a, weft_commands *commands, const Game *game,
+                         uint32_t number);
+weft_entity spawn_prop(const arena *a, weft_commands *commands, Vec at);
+Vec player_start(const Game *game, uint32_t number);
+
+// nearby.c: what can be hit, where it stood at the start of the step.
+
+typedef struct target {
+    weft_entity entity;
+    Body body;
+    bool invisible;
+    Vec offset; ///< From the centre.
+    float distance_squared;
+} target;
+
+typedef void target_fn(const target *t, void *user);
+
+/// The system must declare WEFT_READ_MEMORY(a->grid).
+void nearby_each(const arena *a, Vec centre, float radius, target_fn *visit, void *user);
+
+// effects.c
+
+/// The first terms of a system that calls effects_release.
+enum {
+    CAST_POSITION,
+    CAST_HEADING,
+    CAST_BODY,
+    CAST_STATS,
+    CAST_HARMS,
+    CAST_INFLUENCES,
+    CAST_RECASTS,
+    CAST_SHOWS,
+    CAST_GRID,
+    CAST_TERMS
+};
+
+/// Makes an ability take effect, cast by one of the batch's rows.
+void effects_release(weft_batch *b, uint32_t row, Recast cast);
+
+#endif
