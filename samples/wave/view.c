@@ -10,7 +10,7 @@ static void draw_cubes(weft_batch *batch, view *v, void *user) {
     for (uint32_t i = 0; solids && i < batch->count; i++) {
         WavePosition p = wave_locate(sim, batch, i);
         solids[i] = (view_solid){.position = {p.x, p.y, p.z},
-                                 .scale = 0.5f,
+                                 .scale = 0.6f,
                                  .colour = view_mix(0x1c4fa8ff, 0xffc86bff, (p.y + 1) / 2)};
         for (int axis = 0; matrices && axis < 3; axis++)
             solids[i].heading[axis] = matrices[i].m[8 + axis];
@@ -19,7 +19,9 @@ static void draw_cubes(weft_batch *batch, view *v, void *user) {
 
 bool wave_view(sample *s, view *v) {
     wave *sim = s->user;
-    view_set_camera(v, &(view_camera){.radius = 55, .yaw = 0.4f, .pitch = 0.55f});
+    // Nearly along the crests, or they would hide the troughs.
+    view_set_camera(
+        v, &(view_camera){.centre = {0, -12, 0}, .radius = 48, .yaw = -0.62f, .pitch = 0.5f});
     return view_add_system(v, &(view_system_desc){.name = "draw cubes",
                                                   .terms = {wave_place(sim), WEFT_WITH(sim->cube)},
                                                   .each = draw_cubes,
