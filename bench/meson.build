@@ -60,8 +60,21 @@ executable(
 )
 
 executable('weft-bench-state', 'state.c', dependencies: [weft_dep, harness_dep])
+
+scaling_formats_dep = declare_dependency(
+  link_with: static_library(
+    'scaling-formats',
+    files('scaling/svg.c', 'scaling/text.c'),
+    dependencies: math_dep,
+  ),
+)
 if get_option('samples').allowed()
   executable('weft-bench-samples', 'samples/main.c', dependencies: [harness_dep, workloads_dep])
+  scaling_program = executable(
+    'weft-bench-scaling',
+    files('scaling/main.c', 'scaling/measure.c'),
+    dependencies: [harness_dep, scaling_formats_dep, workloads_dep],
+  )
 endif
 
 ecs_adapters = []

@@ -61,7 +61,7 @@ unit_tests = {
   ),
 }
 if get_option('bench').allowed()
-  unit_tests += {'bench': files('bench/harness.c')}
+  unit_tests += {'bench': files('bench/harness.c', 'bench/scaling.c')}
 endif
 
 # Plain programs, since Criterion cannot start under ThreadSanitizer. With no arguments each runs a
@@ -111,6 +111,7 @@ test_deps = [
   test_support_dep,
   simulation_deps,
   get_variable('harness_dep', []),
+  get_variable('scaling_formats_dep', []),
 ]
 
 # Without abort_on_error a leak inside a Criterion test still exits with 0.
@@ -159,6 +160,16 @@ if not meson.is_cross_build()
       'dumps',
       find_program('samples/dumps.sh'),
       args: [sample_programs['wave'], sample_programs['boids']],
+      suite: 'unit',
+      kwargs: test_defaults,
+    )
+  endif
+
+  if is_variable('scaling_program')
+    test(
+      'scaling',
+      find_program('bench/scaling.sh'),
+      args: scaling_program,
       suite: 'unit',
       kwargs: test_defaults,
     )
