@@ -20,10 +20,7 @@ typedef enum wj_signal {
     WJ_SIGNAL_STANDBY, // There is work but no free core: search after a nap.
 } wj_signal;
 
-/// A position in a worker's scratch stack.
-typedef struct wj_mark {
-    size_t block, used;
-} wj_mark;
+typedef weft_mark_ wj_mark;
 
 /// The workers that share one kind of work: frame or background.
 typedef struct wj_crew {

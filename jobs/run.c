@@ -111,3 +111,16 @@ void wj_dispatch(wj_worker *worker, wj_record *record, uint64_t state) {
     else if (wj_record_claim(record, state, WJ_NO_RUNNER))
         wj_run(worker, record, state, false);
 }
+
+void weft_pool_call_(weft_pool *pool, weft_job_fn *run, void *user) {
+    if (!pool || !run) {
+        wj_fail_null(pool, __func__, pool ? "run" : "pool");
+        return;
+    }
+    wj_worker *self = wj_self(pool);
+    wj_worker *worker = self ? self : wj_guest_enter(pool, 0);
+    wj_callback saved = wj_callback_enter(worker, worker->current);
+    run(user);
+    wj_callback_leave(worker, &saved);
+    if (!self) wj_guest_leave(worker);
+}

@@ -53,3 +53,8 @@ void *weft_pool_scratch(weft_pool *pool, size_t size, size_t align) {
     }
     return memory;
 }
+
+weft_mark_ *weft_pool_top_(const weft_pool *pool) {
+    wj_worker *worker = pool ? wj_self(pool) : NULL;
+    return worker ? &worker->scratch : NULL;
+}

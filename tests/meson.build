@@ -69,6 +69,7 @@ endif
 stress_tests = {
   'jobs': files('stress/jobs.c'),
   'rollback': files('stress/rollback.c'),
+  'schedule': files('stress/schedule.c', 'stress/schedule_plan.c', 'stress/schedule_work.c'),
 }
 
 # Plain programs that compare results with fixed bits. They also run on AArch64, under emulation.

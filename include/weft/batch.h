@@ -32,10 +32,12 @@ struct weft_batch {
     void *user;
     weft_commands *commands; ///< Played back at the end of the phase.
     weft_world *world;
-    weft_pool *pool; ///< For jobs and scratch memory. Wait for what you start.
-    uint64_t step;   ///< The first is 1.
-    uint64_t tick;   ///< Ticks of the fixed phases so far, the running one included.
-    double time;     ///< Seconds at the end of this step, or of this tick in a fixed phase.
+    /// For jobs, and scratch memory that lasts until the callback returns. Every callback counts as
+    /// a job of this pool. Wait for what you start.
+    weft_pool *pool;
+    uint64_t step; ///< The first is 1.
+    uint64_t tick; ///< Ticks of the fixed phases so far, the running one included.
+    double time;   ///< Seconds at the end of this step, or of this tick in a fixed phase.
     /// The batch's place among the query's `total_batches`, and its first row's among the
     /// `total_rows`. All four count what enable bits and change filters pass over, so a row keeps
     /// its place until the structure changes.

@@ -190,6 +190,17 @@ typedef struct weft_loop_ {
 /// Internal: lets the ECS's profiler time the pool's loops, until as many calls have passed NULL.
 WEFT_API void weft_pool_tap_(weft_pool *pool, void (*tap)(const weft_loop_ *loop));
 
+/// Internal: calls `run` on this thread, under the rules of a job.
+WEFT_API void weft_pool_call_(weft_pool *pool, weft_job_fn *run, void *user);
+
+/// Internal: a position in a worker's scratch stack.
+typedef struct weft_mark_ {
+    size_t block, used;
+} weft_mark_;
+
+/// Internal: the top of the calling worker's scratch stack, which it may put back. Else NULL.
+WEFT_API weft_mark_ *weft_pool_top_(const weft_pool *pool);
+
 WEFT_END_C
 
 #endif

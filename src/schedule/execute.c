@@ -74,7 +74,7 @@ static uint64_t run_graph(const weft_world *world, wf_phase *phase) {
             while (stage->systems[0]->way == WF_EXCLUSIVE && finished < i)
                 finish(world, &stages[finished++]);
             finish_predecessors(world, stages, stage);
-            wf_stage_run(stage);
+            weft_pool_call_(world->pool, run_job, stage);
         }
     }
     uint64_t work = 0;
@@ -85,12 +85,24 @@ static uint64_t run_graph(const weft_world *world, wf_phase *phase) {
     return work;
 }
 
+static void run_serially(void *user) {
+    const wf_phase *phase = user;
+    for (uint32_t i = 0; i < phase->order.count; i++) {
+        phase->order.items[i]->spreads = false;
+        wf_system_run(phase->stages.items[0].world, phase->order.items[i]);
+    }
+}
+
+static void run_stages_here(void *user) {
+    const wf_phase *phase = user;
+    for (uint32_t i = 0; i < phase->stages.count; i++) wf_stage_run_here(&phase->stages.items[i]);
+}
+
+// A system that stays on this thread runs as a job all the same, so that it cannot tell: it has
+// scratch memory, and its waits take on no unrelated work.
 static void run_systems(weft_world *world, wf_phase *phase) {
     if (world->mode == WEFT_MODE_SERIAL) {
-        for (uint32_t i = 0; i < phase->order.count; i++) {
-            phase->order.items[i]->spreads = false;
-            wf_system_run(world, phase->order.items[i]);
-        }
+        weft_pool_call_(world->pool, run_serially, phase);
         return;
     }
     bool alone = world->schedule->threads == 1;
@@ -99,7 +111,7 @@ static void run_systems(weft_world *world, wf_phase *phase) {
         return;
     }
     uint64_t start = alone ? 0 : wj_now_ns();
-    for (uint32_t i = 0; i < phase->stages.count; i++) wf_stage_run_here(&phase->stages.items[i]);
+    weft_pool_call_(world->pool, run_stages_here, phase);
     if (!alone) wf_cost_note(world, &phase->cost, wj_now_ns() - start);
 }
 

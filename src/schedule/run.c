@@ -123,6 +123,7 @@ static bool call_without_rows(weft_world *world, wf_system *system, bool conditi
         answer = system->condition(&runner.batch);
     else
         system->call(&runner.batch);
+    *runner.scratch = runner.scratch_mark;
     *slot = outer;
     wf_runner_finish(&runner);
     return answer;

@@ -19,6 +19,7 @@ typedef struct wf_runner {
     wf_run run;
     wf_pass pass;
     wf_throwaway *throwaway;
+    weft_mark_ *scratch, scratch_mark; // the thread's stack, and where each callback leaves it
     wf_probe *probe;
 } wf_runner;
 
@@ -57,6 +58,8 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     weft_batch *batch = &runner->batch;
     runner->pass = *pass;
     runner->throwaway = NULL;
+    runner->scratch = weft_pool_top_(world->pool);
+    runner->scratch_mark = *runner->scratch;
     runner->probe = world->schedule->probe;
     *batch = world->schedule->batch;
     batch->user = pass->user;
@@ -105,6 +108,7 @@ WF_INLINE wf_coverage wf_runner_admit(wf_runner *runner, uint32_t ordinal) {
 WF_INLINE void wf_runner_call(wf_runner *runner, uint32_t ordinal, uint32_t begin, uint32_t end) {
     wf_run_select(&runner->run, &runner->run.query->entries.items[ordinal], begin, end);
     runner->pass.call(&runner->batch);
+    *runner->scratch = runner->scratch_mark;
 }
 
 /// Runs the rows of an entry that has been admitted.
