@@ -57,9 +57,10 @@ executable(
   'weft-bench-jobs',
   files('jobs.c', 'jobs_weft.c', 'jobs_work.c'),
   dependencies: [weft_jobs_dep, harness_dep, job_adapters],
+  install: true,
 )
 
-executable('weft-bench-state', 'state.c', dependencies: [weft_dep, harness_dep])
+executable('weft-bench-state', 'state.c', dependencies: [weft_dep, harness_dep], install: true)
 
 scaling_formats_dep = declare_dependency(
   link_with: static_library(
@@ -69,11 +70,12 @@ scaling_formats_dep = declare_dependency(
   ),
 )
 if get_option('samples').allowed()
-  executable('weft-bench-samples', 'samples/main.c', dependencies: [harness_dep, workloads_dep])
+  executable('weft-bench-samples', 'samples/main.c', dependencies: [harness_dep, workloads_dep], install: true)
   scaling_program = executable(
     'weft-bench-scaling',
     files('scaling/main.c', 'scaling/measure.c'),
     dependencies: [harness_dep, scaling_formats_dep, workloads_dep],
+    install: true,
   )
 endif
 

@@ -51,6 +51,7 @@ golden_hashes_in_debug() {
 installation() {
     meson configure debug -Dtests=disabled
     meson install -C debug
+    find debug/samples debug/bench -type f -name 'weft-*' -executable -printf '%f\n' | sort >built
     rm -rf debug
     for library in weft weft-jobs; do
         [[ -f prefix/lib/lib$library.a ]] || fail "lib$library.a is missing"
@@ -64,6 +65,8 @@ public_symbols() {
 }
 
 installed_programs() {
+    unset LD_LIBRARY_PATH
+    find prefix/bin -type f -printf '%f\n' | sort | diff built - || fail "a program is not installed"
     cd /
     for name in wave boids bench-scaling bench-ecs bench-jobs; do
         [[ -x $work/prefix/bin/weft-$name ]] || fail "weft-$name is not installed"
