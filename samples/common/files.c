@@ -33,6 +33,15 @@ bool files_check(const run *r) {
     return true;
 }
 
+static bool write_bytes(const void *data, size_t size, void *user) {
+    fwrite(data, 1, size, user);
+    return true;
+}
+
+weft_writer files_writer(FILE *out) {
+    return (weft_writer){write_bytes, out};
+}
+
 bool files_write(run *r, const char *path, bool (*write)(run *r, FILE *out)) {
     if (!path) return true;
     FILE *out = fopen(path, "wb");

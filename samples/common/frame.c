@@ -15,16 +15,21 @@ bool run_set_threads(run *r, uint32_t threads) {
     return true;
 }
 
-bool run_frame(run *r) {
+bool run_step(run *r) {
     sample *s = &r->sample;
     double start = sample_now_ms();
     weft_status stepped = state_step(r);
     sample_count_frame(s, sample_now_ms() - start);
+    r->failed |= stepped != WEFT_OK;
     return stepped == WEFT_OK;
 }
 
+bool run_frame(run *r) {
+    return console_poll(r) && (!run_goes_on(r) || run_step(r));
+}
+
 bool run_goes_on(const run *r) {
-    return !r->ended && r->report.frames < r->frame_limit;
+    return !r->ended && !r->failed && r->report.frames < r->frame_limit;
 }
 
 status run_status(const run *r) {

@@ -1,5 +1,4 @@
 // The frame loop in a window: sixty steps a second, whatever the screen's rate.
-#include "rewind.h"
 #include "run.h"
 
 #include <math.h>
@@ -12,17 +11,8 @@ enum { PAUSED_WAIT_MS = 50 };
 
 static const double frame_ms = 1000.0 / 60;
 
-typedef struct session {
-    run *run;
-    controls controls;
-    rewind_ring past;
-    sample_key keys[OPTIONS_KEYS];
-    double due_ms;  ///< When the next step should start.
-    double draw_ms; ///< Smoothed.
-} session;
-
-static bool step_forward(session *s) {
-    run *r = s->run;
+static bool step_forward(run *r) {
+    interaction *s = &r->interaction;
     sample_input *input = &s->controls.input;
     if (!r->options.replay) {
         if (!rewind_keep(&s->past)) return false;
@@ -33,7 +23,7 @@ static bool step_forward(session *s) {
     return run_frame(r);
 }
 
-static int steps_due(session *s) {
+static int steps_due(interaction *s) {
     double now = sample_now_ms();
     if (now < s->due_ms) return 0;
     double due = 1 + floor((now - s->due_ms) / frame_ms);
@@ -41,7 +31,8 @@ static int steps_due(session *s) {
     return (int)fmin(due, MOST_STEPS);
 }
 
-static bool advance(session *s) {
+static bool advance(run *r) {
+    interaction *s = &r->interaction;
     controls *c = &s->controls;
     int due = steps_due(s), single = c->steps;
     c->steps = 0;
@@ -49,27 +40,28 @@ static bool advance(session *s) {
 
     // Catching up must not make a costly simulation's pictures rarer still.
     double enough = c->paused ? INFINITY : sample_now_ms() + frame_ms;
-    for (int left = c->paused ? single : due; left > 0 && run_goes_on(s->run); left--) {
-        if (!step_forward(s)) return false;
+    for (int left = c->paused ? single : due; left > 0 && run_goes_on(r); left--) {
+        if (!step_forward(r)) return false;
         if (sample_now_ms() > enough) break;
     }
     return true;
 }
 
-static bool change_threads(session *s) {
-    int wanted = (int)s->run->threads + s->controls.threads;
+static bool change_threads(run *r) {
+    interaction *s = &r->interaction;
+    int wanted = (int)r->threads + s->controls.threads;
     s->controls.threads = 0;
     wanted = wanted < 1 ? 1 : wanted > OPTIONS_MAX_THREADS ? OPTIONS_MAX_THREADS : wanted;
-    return wanted == (int)s->run->threads || run_set_threads(s->run, wanted);
+    return wanted == (int)r->threads || run_set_threads(r, wanted);
 }
 
-static const char *state_name(const session *s) {
+static const char *state_name(const interaction *s) {
     if (s->controls.rewinding) return s->past.count ? "rewinding" : "cannot rewind";
     return s->controls.paused ? "paused" : NULL;
 }
 
-static bool show(session *s) {
-    run *r = s->run;
+static bool show(run *r) {
+    interaction *s = &r->interaction;
     double start = sample_now_ms(), drawn_ms;
     if (!view_gather(&r->view)) return false;
     double gathered_ms = sample_now_ms() - start;
@@ -83,17 +75,22 @@ static bool show(session *s) {
     return true;
 }
 
-bool run_in_window(run *r) {
-    session s = {.run = r, .past = {.world = r->sample.world, .budget = REWIND_BUDGET}};
-    options_list_keys(r->desc, s.keys);
-    s.due_ms = sample_now_ms();
-    while (show(&s)) {
-        if (!run_goes_on(r)) return true;
-        bool still = s.controls.paused && !s.controls.rewinding;
-        double wait_ms = still ? PAUSED_WAIT_MS : fmax(ceil(s.due_ms - sample_now_ms()), 0);
-        display_poll(r->display, &r->view, (int)wait_ms, &s.controls);
-        if (s.controls.quit) return true;
-        if (!change_threads(&s) || !advance(&s)) break;
-    }
-    return false;
+bool interactive_start(run *r) {
+    interaction *s = &r->interaction;
+    s->past.world = r->sample.world;
+    s->past.budget = REWIND_BUDGET;
+    options_list_keys(r->desc, s->keys);
+    bool shown = show(r);
+    s->due_ms = sample_now_ms();
+    return shown;
+}
+
+bool interactive_turn(run *r) {
+    interaction *s = &r->interaction;
+    bool still = s->controls.paused && !s->controls.rewinding;
+    double wait_ms = still ? PAUSED_WAIT_MS : fmax(ceil(s->due_ms - sample_now_ms()), 0);
+    display_poll(r->display, &r->view, (int)wait_ms, &s->controls);
+    r->ended |= s->controls.quit;
+    r->failed |= !(change_threads(r) && advance(r) && show(r));
+    return !r->failed;
 }

@@ -1,10 +1,13 @@
 # The options, the frame loop and the viewer that all samples share.
 
 sample_sources = files(
+  'console.c',
   'files.c',
   'frame.c',
   'interactive.c',
+  'lines.c',
   'options.c',
+  'profile.c',
   'report.c',
   'rewind.c',
   'sample.c',
@@ -36,8 +39,15 @@ else
   graphics_deps = []
 endif
 
+edit_dep = dependency('libedit', required: false, include_type: 'system')
+
 sample_dep = declare_dependency(
-  link_with: static_library('sample', sample_sources, dependencies: [weft_dep, graphics_deps]),
+  link_with: static_library(
+    'sample',
+    sample_sources,
+    c_args: edit_dep.found() ? '-DSAMPLES_HAVE_LIBEDIT' : [],
+    dependencies: [weft_dep, graphics_deps, edit_dep],
+  ),
   include_directories: samples_include,
   dependencies: weft_dep,
 )

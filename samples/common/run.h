@@ -4,7 +4,9 @@
 
 #include "display.h"
 #include "options.h"
+#include "rewind.h"
 
+#include <weft/console.h>
 #include <weft/journal.h>
 
 enum { RUN_FIGURES = 24 };
@@ -23,6 +25,15 @@ typedef struct report {
     double progress_ms; ///< When the progress line was last written.
 } report;
 
+/// What a run in a window keeps from one picture to the next.
+typedef struct interaction {
+    controls controls;
+    rewind_ring past;
+    sample_key keys[OPTIONS_KEYS];
+    double due_ms;  ///< When the next step should start.
+    double draw_ms; ///< Smoothed.
+} interaction;
+
 typedef struct run {
     sample sample; ///< First, so that the calls in sample.h can find the run.
     const sample_desc *desc;
@@ -36,10 +47,13 @@ typedef struct run {
     const char *picture;
     char default_picture[64];
     view view;
+    interaction interaction;
     weft_replay_info replay;
+    weft_console *console; ///< NULL without --console and --script.
 
     uint64_t frame_limit;
-    bool ended; ///< By the user, or by the end of a journal.
+    bool ended;  ///< By the user.
+    bool failed; ///< A step or a picture failed, and has said why.
 } run;
 
 // frame.c
@@ -48,6 +62,9 @@ typedef struct run {
 bool run_set_threads(run *r, uint32_t threads);
 
 /// Takes one timed step.
+bool run_step(run *r);
+
+/// Runs the script's lines that are due and then, unless they end the run, a step.
 bool run_frame(run *r);
 
 /// True until the run has had its frames or has been ended.
@@ -70,8 +87,30 @@ bool state_save(run *r);
 
 // interactive.c
 
-/// The frame loop of a run in a window.
-bool run_in_window(run *r);
+/// Readies the window's frame loop, and shows the first picture.
+bool interactive_start(run *r);
+
+/// Handles the keys, moves the world if it is time to, and shows a picture.
+bool interactive_turn(run *r);
+
+// console.c
+
+/// Creates the console if it is wanted, and runs the script's first lines.
+bool console_start(run *r);
+bool console_poll(run *r);
+
+/// For --console: runs lines from stdin until `quit` or their end. A window goes on meanwhile.
+bool console_converse(run *r);
+
+/// Warns of timed lines that the run did not reach.
+void console_finish(const run *r);
+
+// profile.c
+
+bool profile_start(run *r);
+
+/// Writes the reports that were asked for.
+bool profile_finish(run *r);
 
 // report.c
 
@@ -86,6 +125,9 @@ FILE *report_stream(const run *r);
 
 /// Fails now if a file that the run will write at its end could not be written.
 bool files_check(const run *r);
+
+/// It never fails: whoever closes or flushes the stream finds its errors, and can name the file.
+weft_writer files_writer(FILE *out);
 
 /// Writes the file through `write`, unless `path` is NULL.
 bool files_write(run *r, const char *path, bool (*write)(run *r, FILE *out));

@@ -45,15 +45,25 @@ static bool start_world(run *r) {
     return !r->display || !r->desc->view || r->desc->view(s, &r->view);
 }
 
-static bool run_headless(run *r) {
-    while (run_goes_on(r)) {
-        double due_ms = sample_now_ms() + 1000 * SAMPLE_DT;
-        if (!run_frame(r)) return false;
-        double spare_ms = r->desc->paced && *r->desc->paced ? due_ms - sample_now_ms() : 0;
-        if (spare_ms > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(spare_ms * 1e6)}, NULL);
-        sample_progress(&r->sample, "frame", r->report.frames, r->frame_limit);
-    }
+static bool headless_turn(run *r) {
+    double due_ms = sample_now_ms() + 1000 * SAMPLE_DT;
+    if (!run_frame(r)) return false;
+    double spare_ms = r->desc->paced && *r->desc->paced ? due_ms - sample_now_ms() : 0;
+    if (spare_ms > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(spare_ms * 1e6)}, NULL);
+    // It would run into the console's answers.
+    if (!r->console) sample_progress(&r->sample, "frame", r->report.frames, r->frame_limit);
     return true;
+}
+
+static bool run_frames(run *r) {
+    sample *s = &r->sample;
+    if (!profile_start(r) || !console_start(r)) return false;
+    if ((s->windowed && !interactive_start(r)) || !console_converse(r)) return false;
+    while (run_goes_on(r)) {
+        if (!(s->windowed ? interactive_turn(r) : headless_turn(r))) return false;
+    }
+    console_finish(r);
+    return !r->failed;
 }
 
 static bool write_dump(run *r, FILE *out) {
@@ -78,6 +88,7 @@ static bool finish_world(run *r) {
     ok &= s->hash != 0;
     ok &= state_save(r);
     ok &= files_write(r, r->options.dump, write_dump);
+    ok &= profile_finish(r);
     report_print(r);
     fflush(stdout);
 
@@ -94,8 +105,8 @@ static bool run_world(run *r) {
     s->world = weft_world_create(&(weft_world_desc){.pool = s->pool, .logger = {log_error, s}});
     if (!s->world) return false;
 
-    bool ok =
-        start_world(r) && (s->windowed ? run_in_window(r) : run_headless(r)) && finish_world(r);
+    bool ok = start_world(r) && run_frames(r) && finish_world(r);
+    weft_console_destroy(r->console);
     weft_world_destroy(s->world);
     s->world = NULL;
     if (r->desc->release) r->desc->release(s);

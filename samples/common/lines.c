@@ -1,0 +1,105 @@
+// Both ways of reading go through read_byte, so a window stays alive with no second thread.
+#include "lines.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#ifdef SAMPLES_HAVE_LIBEDIT
+#include <histedit.h>
+#include <locale.h>
+#include <wchar.h>
+#endif
+
+#define PROMPT "weft> "
+
+static bool read_byte(lines *l, char *byte) {
+    struct pollfd input = {STDIN_FILENO, POLLIN};
+    while (l->idle && poll(&input, 1, 0) <= 0)
+        if (!l->idle(l->user)) return false;
+    ssize_t got;
+    do got = read(STDIN_FILENO, byte, 1);
+    while (got < 0 && errno == EINTR);
+    return got == 1;
+}
+
+static bool append(lines *l, char byte) {
+    char *end = list_grow(&l->text, 1, 1);
+    if (end) *end = byte;
+    return end;
+}
+
+static const char *read_plain(lines *l) {
+    if (isatty(STDIN_FILENO)) fputs(PROMPT, stderr);
+    l->text.count = 0;
+    // A zero byte would hide the rest of its line, and leave a different command.
+    for (char byte = 0; byte != '\n' && read_byte(l, &byte);)
+        if (!append(l, byte ? byte : '?')) return NULL;
+    return l->text.count && append(l, '\0') ? l->text.data : NULL;
+}
+
+#ifdef SAMPLES_HAVE_LIBEDIT
+enum { HISTORY_LINES = 500 };
+
+static char *prompt(EditLine *editor) {
+    (void)editor;
+    return PROMPT;
+}
+
+static int read_character(EditLine *editor, wchar_t *character) {
+    lines *l;
+    el_get(editor, EL_CLIENTDATA, &l);
+    mbstate_t state = {0};
+    for (char byte; read_byte(l, &byte);) {
+        size_t used = mbrtowc(character, &byte, 1, &state);
+        if (used == (size_t)-1) state = (mbstate_t){0};
+        if (used <= 1) return 1;
+    }
+    return 0;
+}
+
+static bool start_editor(lines *l) {
+    if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO)) return false;
+    setlocale(LC_CTYPE, "");
+    if (!l->history) l->history = history_init();
+    // It writes to stderr, since stdout may be kept for the report.
+    if (l->history) l->editor = el_init("weft", stdin, stderr, stderr);
+    if (!l->editor) return false;
+    HistEvent event;
+    history(l->history, &event, H_SETSIZE, HISTORY_LINES);
+    history(l->history, &event, H_SETUNIQUE, 1);
+    el_set(l->editor, EL_CLIENTDATA, l);
+    el_set(l->editor, EL_PROMPT, prompt);
+    el_set(l->editor, EL_EDITOR, "emacs");
+    el_set(l->editor, EL_SIGNAL, 1);
+    el_set(l->editor, EL_HIST, history, l->history);
+    el_set(l->editor, EL_GETCFN, read_character);
+    return true;
+}
+
+static const char *read_edited(lines *l) {
+    int length;
+    const char *line = el_gets(l->editor, &length);
+    HistEvent event;
+    if (line && length > 1) history(l->history, &event, H_ENTER, line);
+    if (!line) fputc('\n', stderr);
+    return line;
+}
+#endif
+
+const char *lines_read(lines *l) {
+#ifdef SAMPLES_HAVE_LIBEDIT
+    if (l->editor || start_editor(l)) return read_edited(l);
+#endif
+    return read_plain(l);
+}
+
+void lines_release(lines *l) {
+#ifdef SAMPLES_HAVE_LIBEDIT
+    if (l->editor) el_end(l->editor);
+    if (l->history) history_end(l->history);
+#endif
+    free(l->text.data);
+}
