@@ -1,4 +1,4 @@
-# The tests, in five suites: unit, stress, fuzz, golden and build.
+# The tests, in six suites: unit, stress, fuzz, golden, programs and build.
 
 # Linked into every test program, so these must not use Criterion.
 support_sources = files(
@@ -140,6 +140,9 @@ endforeach
 
 subdir('stress')
 subdir('fuzz')
+if get_option('samples').allowed() and not meson.is_cross_build()
+  subdir('samples/common')
+endif
 
 if not meson.is_cross_build()
   compilers = {'c11': cc.cmd_array() + ['-x', 'c', '-std=c11', '-Wpedantic']}

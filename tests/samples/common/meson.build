@@ -1,0 +1,30 @@
+# The samples' common code, and the programs as their users run them.
+
+common_sources = files('options.c', 'rewind.c')
+if has_graphics
+  common_sources += files('picture.c')
+endif
+if criterion_dep.found()
+  test(
+    'sample-common',
+    executable('test-sample-common', common_sources, dependencies: [sample_dep, graphics_deps, criterion_dep]),
+    suite: 'unit',
+    kwargs: test_defaults,
+  )
+endif
+
+programs = []
+foreach name, program : sample_programs
+  programs += program
+  test('cli-' + name, find_program('cli.sh'), args: program, suite: 'programs', kwargs: test_defaults)
+endforeach
+test(
+  'png',
+  find_program('png.sh'),
+  args: [has_graphics ? 'graphics' : 'none', programs],
+  suite: 'programs',
+  kwargs: test_defaults,
+)
+if has_graphics
+  test('window', find_program('window.sh'), args: sample_programs['wave'], suite: 'programs', kwargs: test_defaults)
+endif
