@@ -6,6 +6,9 @@ support_sources = files(
   'support/full_world_play.c',
   'support/hooks.c',
   'support/stress.c',
+  'support/validate.c',
+  'support/validate_stamps.c',
+  'support/validate_store.c',
   'modules/lane_inputs.c',
   'modules/lanes.c',
 )
@@ -68,6 +71,17 @@ endif
 # short seeded form; `./dev stress` passes `--seconds N --seed N`.
 stress_tests = {
   'jobs': files('stress/jobs.c'),
+  'model': files(
+    'stress/model.c',
+    'stress/model_changes.c',
+    'stress/model_check.c',
+    'stress/model_messages.c',
+    'stress/model_moments.c',
+    'stress/model_naive.c',
+    'stress/model_queries.c',
+    'stress/model_steps.c',
+    'stress/model_values.c',
+  ),
   'rollback': files('stress/rollback.c'),
   'schedule': files('stress/schedule.c', 'stress/schedule_plan.c', 'stress/schedule_work.c'),
 }

@@ -1,0 +1,318 @@
+// What each change does to the naive model, written from the public headers' promises.
+#include "stress/model_naive.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void *list_room(void *items, uint32_t count, uint32_t *capacity, size_t size) {
+    if (count < *capacity) return items;
+    *capacity = 2 * count + 4;
+    void *grown = realloc(items, *capacity * size);
+    if (!grown) abort();
+    return grown;
+}
+
+void *list_copy(const void *items, size_t size) {
+    if (size == 0) return NULL;
+    void *copy = malloc(size);
+    if (!copy) abort();
+    return memcpy(copy, items, size);
+}
+
+item given_item(const given *value, uint32_t index) {
+    return (item){value->first.seed + index, index % 3 == 1 ? 0 : value->first.ref};
+}
+
+uint64_t observation(kind of, bool added, uint32_t word) {
+    uint64_t bits = ((uint64_t)word << 8 | of << 1 | added) * 0x9e3779b97f4a7c15ULL;
+    return (bits ^ bits >> 29) | 1;
+}
+
+static being *being_copy(const being *original) {
+    being *copy = list_copy(original, sizeof *original);
+    UNSHARE(copy->buffers[0]);
+    UNSHARE(copy->buffers[1]);
+    UNSHARE(copy->children);
+    return copy;
+}
+
+static void being_free(being *it) {
+    free(it->buffers[0].at);
+    free(it->buffers[1].at);
+    free(it->children.at);
+    free(it);
+}
+
+void naive_init(naive *state, watching observers) {
+    *state = (naive){.watching = observers, .mailboxes = {{.read = true}, {.read = true}}};
+    naive_names(state, 1);
+}
+
+naive naive_copy(const naive *state) {
+    naive copy = *state;
+    UNSHARE(copy.beings);
+    UNSHARE(copy.handles);
+    UNSHARE(copy.living);
+    UNSHARE(copy.reactions);
+    UNSHARE(copy.newborn);
+    UNSHARE(copy.heard);
+    for (uint32_t i = 0; i < CHANNELS; i++) {
+        UNSHARE(copy.mailboxes[i].unread);
+        UNSHARE(copy.mailboxes[i].waiting);
+    }
+    for (uint32_t i = 0; i < copy.living.count; i++)
+        copy.beings.at[copy.living.at[i]] = being_copy(copy.beings.at[copy.living.at[i]]);
+    return copy;
+}
+
+void naive_free(naive *state) {
+    for (uint32_t i = 0; i < state->living.count; i++)
+        being_free(state->beings.at[state->living.at[i]]);
+    for (uint32_t i = 0; i < CHANNELS; i++) {
+        free(state->mailboxes[i].unread.at);
+        free(state->mailboxes[i].waiting.at);
+    }
+    free(state->beings.at);
+    free(state->handles.at);
+    free(state->living.at);
+    free(state->reactions.at);
+    free(state->newborn.at);
+    free(state->heard.at);
+    *state = (naive){0};
+}
+
+name naive_names(naive *state, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        PUSH(state->beings, NULL);
+        PUSH(state->handles, 0);
+    }
+    return state->beings.count - count;
+}
+
+static void observe(naive *state, name who, kind of, bool added) {
+    if (state->watching == UNWATCHED || !among(OBSERVED, of)) return;
+    const being *it = state->beings.at[who];
+    uint32_t word = among(BUFFERS, of) ? it->buffers[of - TRAIL].count : it->values[of].seed & 255;
+    state->observed += observation(of, added, among(TAGS, of) ? 0 : word);
+    if (state->watching != REACTING) return;
+    if (of == WATCHED)
+        PUSH(state->reactions, (change){added ? ADD : REMOVE, who, .values = {{ECHO}}});
+    if (of == DOOM && added) PUSH(state->reactions, (change){DESTROY, who});
+    if (of == SPROUT && added) {
+        name child = naive_names(state, 1);
+        PUSH(state->reactions, (change){SPAWN, 0, who, child, 1, 1, {{POINT}}});
+        PUSH(state->reactions, (change){SET, who, .values = {{LINK, {1, child}}}});
+    }
+}
+
+static void observe_all(naive *state, name who, bool added) {
+    for (kind of = 0; state->watching != UNWATCHED && of < KINDS; of++)
+        if (among(state->beings.at[who]->has, of)) observe(state, who, of, added);
+}
+
+static void store(being *it, const given *value, uint32_t index, bool append) {
+    kind of = value->kind;
+    item fresh = given_item(value, value->per_entity ? index : 0);
+    if (!among(it->has, of) || !among(SHARED, of) || it->values[of].seed != fresh.seed)
+        it->changed |= BIT(of);
+    if (among(BUFFERS, of)) {
+        if (!append || !among(it->has, of)) it->buffers[of - TRAIL].count = 0;
+        for (uint32_t i = 0; i < value->elements; i++)
+            PUSH(it->buffers[of - TRAIL], given_item(value, i));
+    }
+    it->values[of] = fresh;
+    it->has |= BIT(of);
+}
+
+static void attach(naive *state, name child, name parent) {
+    being *it = state->beings.at[child];
+    if (it->parent) {
+        being *old = state->beings.at[it->parent];
+        uint32_t at = --old->children.count;
+        while (old->children.at[at] != child) at--;
+        memmove(old->children.at + at, old->children.at + at + 1,
+                (old->children.count - at) * sizeof(name));
+    }
+    it->parent = parent;
+    if (!parent) return;
+    PUSH(state->beings.at[parent]->children, child);
+    state->beings.at[parent]->had_children = true;
+}
+
+static void destroy(naive *state, name who) {
+    being *it = state->beings.at[who];
+    while (it->children.count > 0) destroy(state, it->children.at[it->children.count - 1]);
+    observe_all(state, who, false);
+    attach(state, who, 0);
+    name moved = state->living.at[--state->living.count];
+    state->living.at[it->place] = moved;
+    state->beings.at[moved]->place = it->place;
+    state->beings.at[who] = NULL;
+    being_free(it);
+}
+
+typedef LIST(name) names;
+
+static void list_subtree(const naive *state, name root, names *out) {
+    PUSH(*out, root);
+    const being *it = state->beings.at[root];
+    for (uint32_t i = 0; it && i < it->children.count; i++)
+        list_subtree(state, it->children.at[i], out);
+}
+
+uint32_t naive_subtree_size(const naive *state, name root) {
+    const being *it = state->beings.at[root];
+    uint32_t size = 1;
+    for (uint32_t i = 0; it && i < it->children.count; i++)
+        size += naive_subtree_size(state, it->children.at[i]);
+    return size;
+}
+
+// A prefab's subtree, and the names of one copy of it.
+typedef struct copying {
+    names originals;
+    name root, rest;
+} copying;
+
+static name copy_name(const copying *job, uint32_t index) {
+    return index == 0 ? job->root : job->rest + index - 1;
+}
+
+static void redirect(const copying *job, name *ref) {
+    for (uint32_t i = 0; *ref && i < job->originals.count; i++) {
+        if (job->originals.at[i] != *ref) continue;
+        *ref = copy_name(job, i);
+        return;
+    }
+}
+
+static void copy_being(naive *state, const copying *job, uint32_t index) {
+    const being *original = state->beings.at[job->originals.at[index]];
+    being *it = being_copy(original ? original : &(being){0});
+    it->has &= ~BIT(PREFAB);
+    it->changed = it->has;
+    if (index == 0) it->parent = 0;
+    redirect(job, &it->parent);
+    for (uint32_t i = 0; i < it->children.count; i++) redirect(job, &it->children.at[i]);
+    for (kind of = 0; of < KINDS; of++) redirect(job, &it->values[of].ref);
+    for (uint32_t i = 0; i < it->buffers[0].count; i++) redirect(job, &it->buffers[0].at[i].ref);
+    name who = copy_name(job, index);
+    it->place = state->living.count;
+    PUSH(state->living, who);
+    PUSH(state->newborn, who);
+    state->beings.at[who] = it;
+    state->handles.at[who] = UNKNOWN;
+}
+
+static outcome spawn(naive *state, const change *what) {
+    if ((what->entity && !state->beings.at[what->entity]) ||
+        (what->parent && !state->beings.at[what->parent])) {
+        memset(state->handles.at + what->first, 0, what->count * sizeof(uint64_t));
+        return DEAD;
+    }
+    copying job = {0};
+    list_subtree(state, what->entity, &job.originals);
+    uint32_t first_born = state->newborn.count;
+    for (uint32_t copy = 0; copy < what->count; copy++) {
+        job.root = what->first + copy;
+        job.rest = naive_names(state, job.originals.count - 1);
+        for (uint32_t i = 0; i < job.originals.count; i++) copy_being(state, &job, i);
+        for (uint32_t i = 0; i < what->value_count; i++)
+            store(state->beings.at[job.root], &what->values[i], copy, false);
+    }
+    free(job.originals.at);
+    for (uint32_t i = 0; i < what->count; i++) attach(state, what->first + i, what->parent);
+    for (uint32_t i = first_born; i < state->newborn.count; i++)
+        observe_all(state, state->newborn.at[i], true);
+    return DONE;
+}
+
+static outcome set_parent(naive *state, name child, name parent) {
+    if (parent && !state->beings.at[parent]) return DEAD;
+    if (state->beings.at[child]->parent == parent) return DONE;
+    for (name above = parent; above; above = state->beings.at[above]->parent)
+        if (above == child) return LOOP;
+    attach(state, child, parent);
+    return DONE;
+}
+
+outcome naive_change(naive *state, const change *what) {
+    const given *value = what->values;
+    if (what->verb == SPAWN) return spawn(state, what);
+    if (what->verb == POST)
+        return naive_accept(state, (letter){what->count, value->first, what->entity, what->step},
+                            false);
+    being *it = state->beings.at[what->entity];
+    if (!it) return DEAD;
+    bool had = among(it->has, value->kind);
+    switch (what->verb) {
+    case DESTROY: destroy(state, what->entity); break;
+    case PARENT: return set_parent(state, what->entity, what->parent);
+    case REMOVE:
+        if (had) observe(state, what->entity, value->kind, false);
+        it->has &= ~BIT(value->kind);
+        it->off &= ~BIT(value->kind);
+        break;
+    case ENABLE:
+        if (!had) return LACKING;
+        it->off = what->on ? it->off & ~BIT(value->kind) : it->off | BIT(value->kind);
+        break;
+    default:
+        if (!had || what->verb != ADD) store(it, value, 0, what->verb == APPEND);
+        if (!had) observe(state, what->entity, value->kind, true);
+    }
+    return DONE;
+}
+
+void naive_react(naive *state) {
+    for (uint32_t i = 0; i < state->reactions.count; i++) {
+        change reaction = state->reactions.at[i]; // the list may move
+        state->skipped += naive_change(state, &reaction) == DEAD;
+    }
+    state->reactions.count = 0;
+}
+
+outcome naive_play(naive *state, const change *what) {
+    outcome result = naive_change(state, what);
+    naive_react(state);
+    state->skipped += result == DEAD;
+    return result == DEAD ? DONE : result;
+}
+
+uint32_t naive_capacity(uint32_t channel) {
+    return channel == HITS ? HITS_CAPACITY : NEWS_CAPACITY;
+}
+
+static void route(naive *state, letter message, bool at_once) {
+    mailbox *box = &state->mailboxes[message.channel];
+    if (!at_once &&
+        (message.step > state->step || (message.channel == HITS && box->spent == HITS_BUDGET))) {
+        PUSH(box->waiting, message);
+        return;
+    }
+    box->spent += !at_once;
+    box->delivered++;
+    if (box->read) PUSH(box->unread, message);
+    PUSH(state->heard, message);
+}
+
+outcome naive_accept(naive *state, letter message, bool at_once) {
+    mailbox *box = &state->mailboxes[message.channel];
+    if (box->unread.count + box->waiting.count >= naive_capacity(message.channel)) {
+        box->dropped++;
+        return FULL;
+    }
+    route(state, message, at_once);
+    return DONE;
+}
+
+void naive_begin_step(naive *state) {
+    state->step++;
+    for (mailbox *box = state->mailboxes; box < state->mailboxes + CHANNELS; box++) {
+        letters waited = box->waiting;
+        box->waiting = (letters){0};
+        box->spent = 0;
+        for (uint32_t i = 0; i < waited.count; i++) route(state, waited.at[i], false);
+        free(waited.at);
+    }
+}

@@ -1,0 +1,137 @@
+// The invariants of what stands on the store: queries, channels, commands and systems.
+#include "validate.h"
+
+#include "schedule/schedule.h"
+
+static bool should_match(const wf_query *query, const wf_group *group) {
+    bool prefab = wf_archetype_has(group->archetype, WF_PREFAB);
+    bool disabled = wf_archetype_has(group->archetype, WF_DISABLED);
+    uint32_t anys = 0, anys_met = 0;
+    for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++) {
+        if (term->kind > WEFT_TERM_WITHOUT) continue;
+        uint32_t slot = wf_slot_of(group->archetype, term->component->index);
+        bool has = slot != WF_NO_SLOT;
+        if (has ? term->kind == WEFT_TERM_WITHOUT : wf_term_required(term)) return false;
+        if (term->value && memcmp(term->value, group->chunks.items[0]->columns[slot].data,
+                                  term->component->type.size) != 0)
+            return false;
+        prefab &= term->component->index != WF_PREFAB;
+        disabled &= term->component->index != WF_DISABLED;
+        anys += (term->flags & WEFT_TERM_ANY) != 0;
+        anys_met += (term->flags & WEFT_TERM_ANY) && has;
+    }
+    return !prefab && !disabled && (anys == 0 || anys_met > 0);
+}
+
+// The entries of one match cover its rows in order.
+static const char *check_entries(const wf_query *query, uint32_t match, uint32_t *next,
+                                 uint32_t *rows) {
+    const wf_group *group = query->matches.items[match].group;
+    for (uint32_t row = 0; row < group->rows;) {
+        HOLDS(*next < query->entries.count);
+        const wf_entry *entry = &query->entries.items[(*next)++];
+        HOLDS(entry->match == match && entry->first == *rows);
+        HOLDS(entry->chunk == wf_group_chunk(group, row) && entry->row == row % WEFT_CHUNK_ROWS);
+        uint32_t left = entry->chunk->count - entry->row;
+        HOLDS(entry->count == (query->batch_rows ? WF_MIN(query->batch_rows, left) : left));
+        for (uint32_t i = 0; i < query->term_count; i++)
+            HOLDS(!wf_term_matches_rows(&query->terms[i]) ||
+                  wf_entry_slots(query, entry)[i] ==
+                      wf_slot_of(group->archetype, query->terms[i].component->index));
+        row += entry->count;
+        *rows += entry->count;
+    }
+    return NULL;
+}
+
+// A query may lag behind the world, but one that says it is up to date must be.
+static const char *check_query(const weft_world *world, const wf_query *query) {
+    HOLDS(query->layout_version <= world->layout_version);
+    HOLDS(query->seen_serial <= world->order_serial);
+    if (query->layout_version != world->layout_version) return NULL;
+    uint32_t match = 0, entries = 0, rows = 0;
+    for (const wf_group *group = world->first_group; group; group = group->next) {
+        if (!should_match(query, group)) continue;
+        HOLDS(match < query->matches.count && query->matches.items[match].group == group);
+        HOLDS(query->matches.items[match].serial == group->serial);
+        SOUND(check_entries(query, match++, &entries, &rows));
+    }
+    HOLDS(match == query->matches.count && entries == query->entries.count && rows == query->rows);
+    return NULL;
+}
+
+static const char *check_queue(const wf_channel *channel, const wf_queue *queue) {
+    HOLDS(queue->payloads.capacity >= (size_t)queue->targets.count * channel->type.size);
+    HOLDS((uintptr_t)queue->payloads.data % channel->type.align == 0);
+    return NULL;
+}
+
+static const char *check_channel(const wf_bus *bus, const wf_channel *channel) {
+    const wf_queue *waiting = &channel->waiting;
+    SOUND(check_queue(channel, &channel->log));
+    SOUND(check_queue(channel, waiting));
+    HOLDS(channel->log.targets.count <= channel->delivered);
+    HOLDS(wf_channel_kept(channel) + waiting->targets.count <= channel->capacity);
+    HOLDS(channel->spent <= channel->budget && waiting->steps.count == waiting->targets.count);
+    for (uint32_t i = 0; i < waiting->steps.count; i++)
+        HOLDS(waiting->steps.items[i] >= channel->next_due);
+    for (uint32_t i = 0; i < channel->readers.count; i++) {
+        const wf_reader *reader = channel->readers.items[i];
+        HOLDS(!reader->active ||
+              (reader->cursor <= channel->delivered &&
+               channel->delivered - reader->cursor <= channel->log.targets.count));
+    }
+    uint32_t posts = 0, inputs = 0;
+    wf_letter letter;
+    for (size_t at = 0; wf_mail_next(&bus->inbox, &at, &letter);)
+        posts += letter.channel == channel;
+    for (uint32_t i = 0; i < bus->inputs.count; i++)
+        inputs += bus->inputs.items[i].letter.channel == channel;
+    HOLDS(posts == channel->posts && inputs == channel->inputs);
+    return NULL;
+}
+
+static const char *check_bus(const wf_bus *bus) {
+    HOLDS(bus->by_name.count == bus->channels.count);
+    for (uint32_t i = 0; i < bus->channels.count; i++) {
+        wf_channel *const *sorted = &bus->by_name.items[i];
+        HOLDS(bus->channels.items[i]->index == i);
+        HOLDS(i == 0 || strcmp(sorted[-1]->type.name, sorted[0]->type.name) < 0);
+        SOUND(check_channel(bus, bus->channels.items[i]));
+    }
+    for (uint32_t i = 1; i < bus->inputs.count; i++)
+        HOLDS(bus->inputs.items[i - 1].letter.step <= bus->inputs.items[i].letter.step);
+    return NULL;
+}
+
+static bool is_played(const wf_stream *stream) {
+    return !stream || (stream->used == 0 && stream->spawned == 0 && stream->real.count == 0);
+}
+
+static const char *check_system(const weft_world *world, const wf_system *system) {
+    SOUND(check_query(world, &system->query));
+    WF_EACH_TERM(term, system->readers) {
+        HOLDS(system->query.terms[term].reader.active == system->enabled);
+    }
+    if (world->stepping) return NULL;
+    HOLDS(system->last_run < world->clock.change && system->error == WEFT_OK);
+    for (uint32_t i = 0; i < system->source.streams.capacity; i++)
+        HOLDS(is_played(system->source.streams.items[i]));
+    return NULL;
+}
+
+const char *validate_world(const weft_world *world) {
+    HOLDS(world->lock == WF_OPEN && !world->callbacks_queued);
+    SOUND(validate_store(world));
+    for (uint32_t i = 0; i < world->queries->registry.count; i++)
+        SOUND(check_query(world, world->queries->registry.items[i].object));
+    for (uint32_t i = 0; i < world->schedule->systems.count; i++)
+        SOUND(check_system(world, world->schedule->systems.items[i].object));
+    const wf_stream *waiting = &world->commands->user;
+    HOLDS(is_played(&world->commands->callbacks));
+    HOLDS(waiting->real.count == 0 && waiting->spawned <= waiting->real.capacity);
+    pthread_mutex_lock(&world->bus->mutex);
+    const char *fault = check_bus(world->bus);
+    pthread_mutex_unlock(&world->bus->mutex);
+    return fault;
+}
