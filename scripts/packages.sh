@@ -2,7 +2,7 @@
 # The Debian packages that ./dev uses, and their installation.
 
 library_packages=(gcc libc6-dev meson ninja-build pkgconf libsimde-dev libxxhash-dev libmimalloc-dev)
-test_packages=("${library_packages[@]}" g++ libcriterion-dev spin)
+test_packages=("${library_packages[@]}" g++ libcriterion-dev spin graphviz locales)
 graphics_packages=(libsdl2-dev libepoxy-dev libcglm-dev libpng-dev libedit-dev libegl1 libgl1-mesa-dri)
 window_test_packages=(xvfb xauth xdotool)
 clang_packages=(clang libclang-rt-dev)

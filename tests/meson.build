@@ -9,6 +9,7 @@ support_sources = files(
   'support/validate.c',
   'support/validate_stamps.c',
   'support/validate_store.c',
+  'support/text.c',
   'modules/lane_inputs.c',
   'modules/lanes.c',
 )
@@ -47,7 +48,21 @@ unit_tests = {
     'state/snapshot_faults.c',
     'state/twins.c',
   ),
+  'console': files(
+    'console/commands.c',
+    'console/faults.c',
+    'console/fixture.c',
+    'console/script.c',
+    'console/typos.c',
+  ),
   'profile': files(
+    'profile/explain.c',
+    'profile/faults.c',
+    'profile/figures.c',
+    'profile/fixture.c',
+    'profile/predict.c',
+    'profile/simulate.c',
+    'profile/trace.c',
   ),
   'modules': files(
     'modules/grid.c',
@@ -82,6 +97,7 @@ stress_tests = {
     'stress/model_steps.c',
     'stress/model_values.c',
   ),
+  'profile': files('stress/profile.c'),
   'rollback': files('stress/rollback.c'),
   'schedule': files('stress/schedule.c', 'stress/schedule_plan.c', 'stress/schedule_work.c'),
 }

@@ -17,10 +17,11 @@ weft_status wf_do_post(wf_line *line) {
     }
     WF_TRY(wf_take_end(line));
     if (line->checking) return WEFT_OK;
-    return weft_post(line->world,
-                     &(weft_message){.channel = wf_channel_handle(line->world, channel),
-                                     .data = line->value.data,
-                                     .target = target});
+    // weft_post would take the line's scope for a callback's, and keep the message from the
+    // journal.
+    weft_message message = {wf_channel_handle(line->world, channel), line->value.data,
+                            .target = target};
+    return wf_inbox_post(line->world, &message, "post");
 }
 
 /// Takes the rest of a `set` line. `line->value` holds the value as it is.
@@ -99,7 +100,7 @@ static weft_status set_on_entity(wf_line *line) {
 /// Unlike the calls behind the other commands, those behind this one do not journal themselves.
 weft_status wf_do_set(wf_line *line) {
     WF_TRY(wf_entity_comes(line) ? set_on_entity(line) : set_singleton(line));
-    if (line->checking || line->console->replaying) return WEFT_OK;
+    if (line->checking) return WEFT_OK;
     return wf_journal_line(line->world, line->source.text, line->source.size);
 }
 

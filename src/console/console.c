@@ -220,7 +220,7 @@ weft_status weft_console_poll(weft_console *console) {
     // A `load` may turn the clock back, but the lines after it are due all the same.
     for (uint64_t now = next_step(console); !console->quit && take_due(console, 0, now, &due);
          now = WF_MAX(now, next_step(console))) {
-        weft_status status = run(console, &due.source, now + 1);
+        weft_status status = run(console, &due.source, due.step + 1);
         free_kept(console, &due);
         WF_TRY(status);
     }

@@ -70,8 +70,7 @@ void wf_line_report(const weft_console *console, const wf_source_line *source, w
     char text[2 * WF_MESSAGE_SIZE];
     (void)snprintf(text, sizeof text, "%.512s%s%u: %s", source->script ? source->script : "line",
                    source->script ? ":" : " ", source->number, message);
-    for (char *c = text; *c; c++)
-        if ((unsigned char)*c < ' ') *c = '?';
+    wf_one_line(text);
     console->desc.errors.write(status, text, console->desc.errors.user);
 }
 

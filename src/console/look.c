@@ -1,9 +1,9 @@
 // The commands that only look at the world.
 #include "console/console.h"
+#include "state/state.h"
 
 #include <inttypes.h>
 #include <weft/profile.h>
-#include <weft/snapshot.h>
 
 enum { SHOWN_ROWS = 20 }; // entities, or elements of a buffer, unless the line asks for more
 
@@ -11,8 +11,10 @@ weft_status wf_do_status(wf_line *line) {
     WF_TRY(wf_take_end(line));
     if (line->checking) return WEFT_OK;
     weft_world_info info = weft_world_inspect(line->world);
+    uint64_t hash;
+    WF_TRY(wf_world_hash(line->world, &hash));
     wf_print(&line->out, "step %" PRIu64 ", time %.3f s, entities %u, hash %016" PRIx64 "\n",
-             info.step, info.time, info.entities, weft_world_hash(line->world));
+             info.step, info.time, info.entities, hash);
     return WEFT_OK;
 }
 

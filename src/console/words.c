@@ -179,8 +179,9 @@ static void report_unknown(wf_line *line, const wf_names *names, const char *own
         // A name that the word abbreviates or extends is nearer than its length would make it.
         size_t common = WF_MIN(strlen(name), strlen(word)), same = 0;
         while (same < common && lower(name[same]) == lower(word[same])) same++;
-        uint32_t distance = 2 * edit_distance(name, word);
-        if (same == common && same >= 3) distance = WF_MIN(distance, 3);
+        uint32_t distance = 4 * edit_distance(name, word);
+        if (same == common && same >= 3) distance = WF_MIN(distance, 6);
+        distance += strlen(name) != strlen(word); // So "setp" is nearer to "step" than to "set".
         if (distance >= least) continue;
         least = distance;
         nearest = name;

@@ -1,6 +1,7 @@
 # The fuzz targets. Each is NAME.c, which defines LLVMFuzzerTestOneInput, and the files in seeds/NAME/.
 # NAME.dict, if there is one, lists words for libFuzzer. Beside the name go any further sources.
 fuzz_targets = {
+  'console': [],
 }
 if get_option('samples').allowed()
   fuzz_targets += {'map': []}
