@@ -119,6 +119,23 @@ static void widen(int32_t low[3], int32_t high[3], const int32_t from[3], const 
     }
 }
 
+static void clear_slots(const weft_grid *grid, wf_grid_shard *shard, uint32_t bits) {
+    shard->slot_bits = bits;
+    memset(grid->at.slots + (size_t)shard->base * WF_GRID_SLOTS_PER_TALLY, (uint8_t)WEFT_GRID_NONE,
+           sizeof *grid->at.slots << bits);
+}
+
+/// The table was sized for the tallies. Where points come in no order, cells are far fewer, and a
+/// table that fits them stays in cache for the queries.
+static void shrink_slots(const weft_grid *grid, wf_grid_shard *shard) {
+    uint32_t bits = wf_grid_bits_for(shard->cell_count) + 1;
+    if (bits + 2 > shard->slot_bits) return;
+    clear_slots(grid, shard, bits);
+    const weft_grid_cell *cells = grid->at.merged + shard->base;
+    for (uint32_t c = 0; c < shard->cell_count; c++)
+        *wf_grid_probe(grid, shard, cells, wf_grid_key_of(&cells[c])) = c;
+}
+
 static void merge_shard(const weft_grid *grid, uint32_t index) {
     wf_grid_shard shard = {.low = {INT32_MAX, INT32_MAX, INT32_MAX},
                            .high = {INT32_MIN, INT32_MIN, INT32_MIN}};
@@ -128,10 +145,7 @@ static void merge_shard(const weft_grid *grid, uint32_t index) {
         shard.base += segment[0];
         tally_count += segment[1] - segment[0];
     }
-    shard.slot_bits = wf_grid_bits_for(tally_count) + 1;
-    if (tally_count > 0)
-        memset(grid->at.slots + (size_t)shard.base * WF_GRID_SLOTS_PER_TALLY,
-               (uint8_t)WEFT_GRID_NONE, sizeof *grid->at.slots << shard.slot_bits);
+    if (tally_count > 0) clear_slots(grid, &shard, wf_grid_bits_for(tally_count) + 1);
     for (uint32_t i = 0; i < grid->block_count; i++) {
         // The tallies lie scattered in other cores' caches, so ask for them a block ahead.
         block b = block_at(grid, i), ahead = block_at(grid, i + 1 < grid->block_count ? i + 1 : i);
@@ -149,6 +163,7 @@ static void merge_shard(const weft_grid *grid, uint32_t index) {
         shard.point_count += cell->count;
         widen(shard.low, shard.high, cell->coordinates, cell->coordinates);
     }
+    if (!grid->desc.sums_only) shrink_slots(grid, &shard);
     grid->at.shards[index] = shard;
 }
 
