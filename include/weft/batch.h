@@ -115,6 +115,10 @@ WEFT_API void *weft_batch_value(weft_batch *batch, uint32_t term, size_t size, b
 /// One row's elements of a buffer, or its unread messages, in order, of a WEFT_INBOX.
 WEFT_API weft_span weft_batch_span(weft_batch *batch, uint32_t term, uint32_t row, size_t size);
 
+/// The first row from `row` on that has messages in a WEFT_INBOX, or else `batch->count`. A loop
+/// over these costs what the messages cost, however many rows have none.
+WEFT_API uint32_t weft_batch_next_recipient(weft_batch *batch, uint32_t term, uint32_t row);
+
 /// One row's buffer, writable.
 WEFT_API weft_buffer weft_batch_buffer(weft_batch *batch, uint32_t term, uint32_t row, size_t size);
 

@@ -48,7 +48,7 @@ static void finish_casts(weft_batch *b) {
 }
 
 static void repeat_casts(weft_batch *b) {
-    for (uint32_t i = 0; i < b->count; i++) {
+    for (uint32_t i = 0; (i = weft_batch_next_recipient(b, CAST_TERMS, i)) < b->count; i++) {
         weft_span inbox = weft_batch_span(b, CAST_TERMS, i, sizeof(Recast));
         for (uint32_t m = 0; m < inbox.count; m++)
             effects_release(b, i, ((const Recast *)inbox.data)[m]);

@@ -2,7 +2,7 @@
 #include "parts.h"
 
 enum { THINK_EVERY = 12 }; // steps; each bot at its own offset
-static const float sight = 8, reach = 2;
+static const float sight = 8, reach = 2.5f;
 
 typedef struct lookout {
     uint8_t team;
@@ -46,8 +46,9 @@ static void think(weft_batch *b) {
         if (l.found) {
             float distance = sqrtf(l.nearest.distance_squared);
             Vec to = vec_unit(l.nearest.offset, (Vec){1, 0});
-            // Once in reach, it circles.
-            intent->move = distance > reach ? to : (Vec){-0.4f * to.y, 0.4f * to.x};
+            // Once in reach, it circles and gives a little ground.
+            Vec around = vec_along((Vec){-0.4f * to.y, 0.4f * to.x}, to, (distance - reach) / 3);
+            intent->move = distance > reach ? to : around;
             intent->aim = vec_along(positions[i], l.nearest.offset, 1);
             intent->ability = pick_ability(a, key, distance);
         } else if (weft_random_below(key, 4) == 0) {

@@ -77,10 +77,15 @@ typedef struct Player {
     uint32_t number;
 } Player;
 
+typedef struct BaseStats {
+    float values[STAT_KINDS];
+} BaseStats;
+
+/// The BaseStats with all modifiers applied.
 typedef struct Stats {
     float values[STAT_KINDS];
+    uint64_t until; ///< The last step that they hold in. Zero it to have them worked out again.
 } Stats;
-typedef Stats BaseStats;
 
 /// An element of a buffer that is kept in the order in which they apply. Also a message.
 typedef struct Modifier {

@@ -2,15 +2,18 @@
 #include "view.h"
 
 enum { FLASH_STEPS = SECONDS(0.4), BANNER_STEPS = SECONDS(1.5) };
-static const float earshot = 60; // keeps a huge battle's far flashes from crowding out the near
+// Metres from the player. A huge battle's far flashes would crowd out the near, and numbers
+// everywhere would hide the fight.
+static const float area_reach = 60, number_reach = 10;
 
 void flashes_listen(weft_world *world, const weft_message *message, void *user) {
     arena_view *av = user;
     flash heard = {*(const Show *)message->data, weft_world_inspect(world).step};
     const Position *ear = weft_peek(world, av->followed, av->arena->position);
+    float reach = heard.show.kind == SHOW_HARM ? number_reach : area_reach;
     if (heard.show.kind == SHOW_LINE || heard.show.kind == SHOW_LEVEL)
         av->banner = heard;
-    else if (!ear || vec_length(vec_between(*ear, heard.show.at)) < earshot)
+    else if (!ear || vec_length(vec_between(*ear, heard.show.at)) < reach)
         av->flashes[av->next_flash++ % FLASHES] = heard;
 }
 
@@ -26,39 +29,52 @@ static view_colour fade(view_colour colour, float opacity) {
 
 static void draw_cast(view *v, const ability *cast, const Show *show, float t) {
     Vec at = show->at;
-    if (cast->area == AREA_CONE)
+    if (cast->area == AREA_CONE) {
         view_sector(v, at.x, at.y, show->direction.x, show->direction.y, cast->radius,
-                    cast->half_angle, fade(cast->colour, 0.3f * (1 - t)));
-    else if (cast->area == AREA_CIRCLE)
-        view_disc(v, at.x, at.y, cast->radius, fade(cast->colour, 0.3f * (1 - t)));
-    else
-        view_ring(v, at.x, at.y, 0.6f + t, 0.12f, fade(cast->colour, 1 - t));
+                    cast->half_angle, fade(cast->colour, 0.25f * (1 - t)));
+    } else if (cast->area == AREA_CIRCLE) {
+        view_disc(v, at.x, at.y, cast->radius, fade(cast->colour, 0.1f * (1 - t)));
+        if (cast->radius >= 1)
+            view_ring(v, at.x, at.y, cast->radius, 0.08f, fade(cast->colour, 0.6f * (1 - t)));
+    } else {
+        view_ring(v, at.x, at.y, 0.8f + t, 0.12f, fade(cast->colour, 1 - t));
+    }
 }
 
-static void draw_flash(const arena_view *av, view *v, const Show *show, float t) {
-    Vec at = show->at;
-    const ability *cast = arena_ability(av->arena, show->which);
-    if (show->kind == SHOW_CAST && cast) draw_cast(v, cast, show, t);
-    if (show->kind == SHOW_DEATH)
-        view_ring(v, at.x, at.y, 0.5f + 1.5f * t, 0.25f, fade(0xffffffff, 1 - t));
-    if (show->kind == SHOW_HARM && fabsf(show->amount) >= 5)
-        view_label(v, at.x, at.y + 1.3f + t,
-                   fade(show->amount > 0 ? 0xffb3a7ff : 0x69f0aeff, 1 - t * t), "%+.0f",
-                   -show->amount);
-}
-
-void flashes_draw(weft_world *world, view *v, void *user) {
+void flashes_draw_areas(weft_world *world, view *v, void *user) {
     arena_view *av = user;
     uint64_t now = weft_world_inspect(world).step;
     for (flash *f = av->flashes; f < av->flashes + FLASHES; f++) {
         float t = age(f, now, FLASH_STEPS);
-        if (t < 1) draw_flash(av, v, &f->show, t);
+        if (t >= 1) continue;
+        const Show *show = &f->show;
+        const ability *cast = arena_ability(av->arena, show->which);
+        if (show->kind == SHOW_CAST && cast) draw_cast(v, cast, show, t);
+        if (show->kind == SHOW_DEATH)
+            view_ring(v, show->at.x, show->at.y, 0.5f + 1.5f * t, 0.25f, fade(0xffffffff, 1 - t));
     }
-    if (age(&av->banner, now, BANNER_STEPS) >= 1) return;
+}
+
+static void draw_banner(const arena_view *av, view *v) {
     const Show *show = &av->banner.show;
-    Vec at = {av->centre.x, av->centre.y + 14};
+    Vec at = {av->centre.x, av->centre.y - 22};
+    view_rect(v, at.x, at.y, 32, 2.4f, 0x080c12e0);
     if (show->kind == SHOW_LEVEL)
         view_label(v, at.x, at.y, 0xffd54fff, "Level %u", show->which + 1);
     else if (arena_line(show->which))
         view_label(v, at.x, at.y, 0xffd54fff, "Herald: %s", arena_line(show->which));
+}
+
+void flashes_draw_words(weft_world *world, view *v, void *user) {
+    arena_view *av = user;
+    uint64_t now = weft_world_inspect(world).step;
+    for (flash *f = av->flashes; f < av->flashes + FLASHES; f++) {
+        float t = age(f, now, FLASH_STEPS);
+        const Show *show = &f->show;
+        if (t >= 1 || show->kind != SHOW_HARM || fabsf(show->amount) < 5) continue;
+        view_label(v, show->at.x, show->at.y + 2.2f + t,
+                   fade(show->amount > 0 ? 0xffb3a7ff : 0x69f0aeff, 1 - t * t), "%+.0f",
+                   -show->amount);
+    }
+    if (age(&av->banner, now, BANNER_STEPS) < 1) draw_banner(av, v);
 }

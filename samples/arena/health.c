@@ -17,9 +17,8 @@ static void take_harm(weft_batch *b) {
     const Position *positions = WEFT_CONST_COLUMN(b, Position, 1);
     const Stats *stats = WEFT_CONST_COLUMN(b, Stats, 2);
     const Status *curses = WEFT_CONST_COLUMN(b, Status, 3);
-    for (uint32_t i = 0; i < b->count; i++) {
+    for (uint32_t i = 0; (i = weft_batch_next_recipient(b, 4, i)) < b->count; i++) {
         weft_span inbox = weft_batch_span(b, 4, i, sizeof(Harm));
-        if (inbox.count == 0) continue;
         float damage = 0, healing = 0;
         for (uint32_t m = 0; m < inbox.count; m++) {
             float amount = ((const Harm *)inbox.data)[m].amount;

@@ -142,7 +142,7 @@ int main(int argc, char **argv) {
     sample_desc desc = {
         .name = "arena",
         .summary = "A top-down fight with abilities made of data, recording and rollback.",
-        .count = 60,
+        .count = 40,
         .max_count = ARENA_MAX_BOTS,
         .options = {{"--bots", NULL, "let a bot play, in a window too", .flag = &p.autoplay},
                     {"--no-zones", NULL, "switch the slow zones off", .flag = &p.no_zones},

@@ -1,6 +1,8 @@
 // Walking, slow zones and tweens. None knows of the others, so any may be switched off.
 #include "parts.h"
 
+enum { ZONE_EVERY = 6 }; // steps; too short a wait to feel
+
 static float keep_within(float value, float limit) {
     return value > limit ? limit : value > -limit ? value : -limit;
 }
@@ -31,13 +33,13 @@ static void slow(const target *t, void *user) {
     weft_batch_post(s->batch, 2, &(weft_message){.data = &s->modifier, .target = t->entity});
 }
 
-/// The modifier lasts one step, so nothing has to notice that a fighter has left.
+/// The modifier lasts until the next look, so nothing has to notice that a fighter has left.
 static void slow_in_zones(weft_batch *b) {
     const Position *positions = WEFT_CONST_COLUMN(b, Position, 0);
     const Zone *zones = WEFT_CONST_COLUMN(b, Zone, 1);
     for (uint32_t i = 0; i < b->count; i++) {
-        Modifier modifier = {b->step + 1, zones[i].speed_factor, 0,
-                             STAT_SPEED,  MODIFY_MULTIPLY,       FROM_ZONE};
+        Modifier modifier = {b->step + ZONE_EVERY, zones[i].speed_factor, 0,
+                             STAT_SPEED,           MODIFY_MULTIPLY,       FROM_ZONE};
         nearby_each(b->user, positions[i], zones[i].radius, slow, &(slowing){b, modifier});
     }
 }
@@ -68,6 +70,7 @@ bool motion_setup(arena *a, weft_world *world) {
          .terms = {WEFT_READ(a->position), WEFT_READ(a->zone), WEFT_POST(a->influences),
                    WEFT_READ_MEMORY(a->grid)},
          .each = slow_in_zones,
+         .every = ZONE_EVERY,
          .batch_rows = 64},
         {.name = "move",
          .terms = {WEFT_WRITE(a->position), WEFT_WRITE(a->heading), WEFT_READ(a->intent),

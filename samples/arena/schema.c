@@ -14,6 +14,8 @@
 enum { BUSY_CHANNEL = 4 * ARENA_MAX_BOTS };
 
 // clang-format off
+#define USUAL_STATS {[STAT_SPEED] = 5, [STAT_POWER] = 1, [STAT_FRAILTY] = 1, [STAT_RECOVERY] = 6}
+
 static void add_fighter_components(arena *a, weft_world *world) {
     a->position = WEFT_COMPONENT(world, Position, .fields = {F32(Vec, x), F32(Vec, y)});
     a->heading = WEFT_COMPONENT(world, Heading, .fields = {F32(Vec, x), F32(Vec, y)},
@@ -30,9 +32,10 @@ static void add_fighter_components(arena *a, weft_world *world) {
 }
 
 static void add_ability_components(arena *a, weft_world *world) {
-    const Stats usual = {{[STAT_SPEED] = 5, [STAT_POWER] = 1, [STAT_FRAILTY] = 1, [STAT_RECOVERY] = 6}};
-    a->base_stats = WEFT_COMPONENT(world, BaseStats, .fields = {F32(Stats, values)}, .defaults = &usual);
-    a->stats = WEFT_COMPONENT(world, Stats, .fields = {F32(Stats, values)}, .defaults = &usual);
+    a->base_stats = WEFT_COMPONENT(world, BaseStats, .fields = {F32(BaseStats, values)},
+                                   .defaults = &(BaseStats){USUAL_STATS});
+    a->stats = WEFT_COMPONENT(world, Stats, .fields = {F32(Stats, values), U64(Stats, until)},
+                              .defaults = &(Stats){USUAL_STATS});
     a->modifiers = WEFT_COMPONENT(world, Modifier, .kind = WEFT_KIND_BUFFER, .inline_count = 3,
                                   .fields = {MODIFIER_FIELDS});
     a->cooldowns = WEFT_COMPONENT(world, Cooldown, .kind = WEFT_KIND_BUFFER, .inline_count = 4,

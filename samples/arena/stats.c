@@ -25,12 +25,13 @@ static void insert(weft_buffer *buffer, const Modifier *added) {
 }
 
 static void take_modifiers(weft_batch *b) {
-    for (uint32_t i = 0; i < b->count; i++) {
+    Stats *stats = WEFT_COLUMN(b, Stats, 2);
+    for (uint32_t i = 0; (i = weft_batch_next_recipient(b, 1, i)) < b->count; i++) {
         weft_span inbox = weft_batch_span(b, 1, i, sizeof(Modifier));
-        if (inbox.count == 0) continue;
         weft_buffer buffer = weft_batch_buffer(b, 0, i, sizeof(Modifier));
         for (uint32_t m = 0; m < inbox.count; m++)
             insert(&buffer, (const Modifier *)inbox.data + m);
+        stats[i].until = 0;
     }
 }
 
@@ -38,6 +39,7 @@ static void take_modifiers(weft_batch *b) {
 static void fold(Stats *stats, weft_buffer *buffer, uint64_t now) {
     Modifier *held = buffer->data;
     uint32_t kept = 0;
+    stats->until = UINT64_MAX;
     for (uint32_t i = 0; i < buffer->count; i++) {
         const Modifier *m = &held[i];
         if (m->until < now || m->stat >= STAT_KINDS) continue;
@@ -45,6 +47,7 @@ static void fold(Stats *stats, weft_buffer *buffer, uint64_t now) {
         *value = m->op == MODIFY_SET   ? m->amount
                  : m->op == MODIFY_ADD ? *value + m->amount
                                        : *value * m->amount;
+        if (m->until < stats->until) stats->until = m->until;
         if (kept++ != i) held[kept - 1] = *m;
     }
     if (kept != buffer->count) weft_buffer_resize(buffer, kept);
@@ -54,8 +57,9 @@ static void work_out_stats(weft_batch *b) {
     Stats *stats = WEFT_COLUMN(b, Stats, 0);
     const BaseStats *bases = WEFT_CONST_COLUMN(b, BaseStats, 1);
     for (uint32_t i = 0; i < b->count; i++) {
+        if (b->step <= stats[i].until) continue;
         weft_buffer modifiers = weft_batch_buffer(b, 2, i, sizeof(Modifier));
-        stats[i] = bases[i];
+        memcpy(stats[i].values, bases[i].values, sizeof bases[i].values);
         fold(&stats[i], &modifiers, b->step);
         for (int s = 0; s < STAT_KINDS; s++)
             stats[i].values[s] = stats[i].values[s] > 0 ? stats[i].values[s] : 0;
@@ -90,7 +94,7 @@ bool stats_setup(arena *a, weft_world *world) {
          .each = work_out_stats},
         {.name = "mana", .terms = {WEFT_WRITE(a->mana), WEFT_READ(a->stats)}, .each = recover_mana},
         {.name = "take modifiers",
-         .terms = {WEFT_WRITE(a->modifiers), WEFT_INBOX(a->influences)},
+         .terms = {WEFT_WRITE(a->modifiers), WEFT_INBOX(a->influences), WEFT_WRITE(a->stats)},
          .each = take_modifiers,
          .phase = WEFT_PHASE_LATE},
     };

@@ -4,7 +4,7 @@
 static const float sight = 24; ///< Metres from the picture's centre to its nearer edges.
 static const view_colour team_colours[] = {0x4f9df7ff, 0xf0564fff}, gold = 0xffd54fff;
 static const view_colour status_colours[STATUS_KINDS] = {0xff8a30ff, 0x8bd450ff, 0xff5a6eff,
-                                                         0x90a4ae60, 0x9be7ffff};
+                                                         0x90a4aeff, 0x9be7ffff};
 
 static void list_abilities(const arena *a, weft_batch *b, uint32_t row, view *v) {
     const Mana *mana = &WEFT_CONST_COLUMN(b, Mana, 2)[row];
@@ -20,11 +20,11 @@ static void list_abilities(const arena *a, weft_batch *b, uint32_t row, view *v)
             if (cooldown->ability == number && cooldown->ready > now) wait = cooldown->ready - now;
         }
         if (mana->level < entry->level)
-            view_caption(v, "%c %s (level %u)", entry->key, entry->name, entry->level);
+            view_caption(v, "[%c] %s (level %u)", entry->key, entry->name, entry->level);
         else if (wait)
-            view_caption(v, "%c %s (%.1f s)", entry->key, entry->name, (double)wait / ARENA_RATE);
+            view_caption(v, "[%c] %s (%.1f s)", entry->key, entry->name, (double)wait / ARENA_RATE);
         else
-            view_caption(v, "%c %s%s", entry->key, entry->name,
+            view_caption(v, "[%c] %s%s", entry->key, entry->name,
                          mana->now < entry->mana ? " (no mana)" : "");
     }
 }
@@ -59,8 +59,10 @@ static void draw_places(weft_batch *b, view *v, void *user) {
     const Zone *zones = WEFT_CONST_COLUMN(b, Zone, 1);
     const Checkpoint *checkpoints = WEFT_CONST_COLUMN(b, Checkpoint, 2);
     for (uint32_t i = 0; zones && i < b->count; i++) {
-        view_disc(v, at[i].x, at[i].y, zones[i].radius, 0x3fb8d828);
-        view_ring(v, at[i].x, at[i].y, zones[i].radius, 0.08f, 0x3fb8d880);
+        view_disc(v, at[i].x, at[i].y, zones[i].radius, 0x3fb8d81c);
+        view_ring(v, at[i].x, at[i].y, zones[i].radius, 0.08f, 0x3fb8d860);
+        view_ring(v, at[i].x, at[i].y, zones[i].radius * 2 / 3, 0.06f, 0x3fb8d830);
+        view_ring(v, at[i].x, at[i].y, zones[i].radius / 3, 0.06f, 0x3fb8d830);
     }
     for (uint32_t i = 0; checkpoints && i < b->count; i++) {
         view_disc(v, at[i].x, at[i].y, checkpoints[i].radius, gold & 0xffffff30);
@@ -71,8 +73,21 @@ static void draw_places(weft_batch *b, view *v, void *user) {
 static void draw_health(view *v, Vec at, Health health) {
     if (health.now >= health.most) return;
     float width = 1.4f * health.now / health.most;
-    view_rect(v, at.x, at.y + 1, 1.4f, 0.16f, 0x00000090);
-    view_rect(v, at.x - 0.7f + width / 2, at.y + 1, width, 0.16f, 0x7ee08aff);
+    view_rect(v, at.x, at.y + 1, 1.4f, 0.2f, 0x000000c0);
+    view_rect(v, at.x - 0.7f + width / 2, at.y + 1, width, 0.2f, 0x7ee08aff);
+}
+
+static void draw_crate(view *v, Vec at) {
+    view_rect(v, at.x, at.y, 1.1f, 1.1f, 0x6b4c2eff);
+    view_rect(v, at.x, at.y, 0.8f, 0.8f, 0x9c7248ff);
+}
+
+static void draw_fighter(view *v, Vec at, Heading heading, Body body, bool invisible) {
+    view_colour colour = body.kind == BODY_HERALD ? gold : team_colours[body.team % 2];
+    view_colour veil = invisible ? 0xffffff38 : 0xffffffff;
+    if (body.kind == BODY_PLAYER) view_ring(v, at.x, at.y, 0.95f, 0.2f, 0xffffffff);
+    view_disc(v, at.x, at.y, 0.7f, colour & veil);
+    view_arrow(v, at.x, at.y, heading.x, heading.y, 0.5f, 0x10151dff & veil);
 }
 
 enum { POSITION, BODY, HEADING, HEALTH, FIRST_STATUS };
@@ -85,20 +100,19 @@ static void draw_bodies(weft_batch *b, view *v, void *user) {
     const Health *healths = WEFT_CONST_COLUMN(b, Health, HEALTH);
     bool invisible = WEFT_CONST_COLUMN(b, Status, FIRST_STATUS + STATUS_INVISIBLE) != NULL;
     for (uint32_t i = 0; i < b->count; i++) {
-        body_kind kind = bodies[i].kind;
-        view_colour colour = kind == BODY_HERALD ? gold : team_colours[bodies[i].team % 2];
-        if (invisible) colour &= 0xffffff40;
-        if (kind == BODY_PLAYER) view_ring(v, at[i].x, at[i].y, 1.25f, 0.14f, 0xffffffff);
-        if (kind == BODY_PROP || !headings)
-            view_rect(v, at[i].x, at[i].y, 1, 1, 0x9c7248ff);
+        if (headings)
+            draw_fighter(v, at[i], headings[i], bodies[i], invisible);
         else
-            view_arrow(v, at[i].x, at[i].y, headings[i].x, headings[i].y, 0.7f, colour);
+            draw_crate(v, at[i]);
         if (healths) draw_health(v, at[i], healths[i]);
     }
+    // A row of dots above the health bar.
+    float x = -0.5f;
     for (uint32_t kind = 0; kind < STATUS_KINDS; kind++) {
         if (!WEFT_CONST_COLUMN(b, Status, FIRST_STATUS + kind)) continue;
         for (uint32_t i = 0; i < b->count; i++)
-            view_ring(v, at[i].x, at[i].y, 0.8f + 0.08f * (float)kind, 0.08f, status_colours[kind]);
+            view_disc(v, at[i].x + x, at[i].y + 1.4f, 0.22f, status_colours[kind]);
+        x += 0.5f;
     }
 }
 
@@ -112,7 +126,8 @@ static void draw_sparks(weft_batch *b, view *v, void *user) {
         const ability *entry = arena_ability(av->arena, sparks[i].ability);
         if (!entry) continue;
         view_disc(v, at[i].x, at[i].y, 0.15f + entry->radius / 6, entry->colour);
-        if (casting) view_ring(v, at[i].x, at[i].y, entry->radius, 0.06f, entry->colour);
+        if (casting)
+            view_ring(v, at[i].x, at[i].y, entry->radius, 0.06f, entry->colour & 0xffffff70);
     }
 }
 
@@ -137,13 +152,14 @@ bool arena_view_add(arena_view *av, const arena *a, weft_world *world, view *v) 
          .terms = {WEFT_READ(a->position), WEFT_ANY(WEFT_READ(a->zone)),
                    WEFT_ANY(WEFT_READ(a->checkpoint))},
          .each = draw_places},
+        {.name = "draw areas", .once = flashes_draw_areas, .user = av},
         bodies,
         {.name = "draw sparks",
          .terms = {WEFT_READ(a->position), WEFT_READ(a->spark),
                    WEFT_OPTIONAL(WEFT_READ(a->casting))},
          .each = draw_sparks,
          .user = av},
-        {.name = "draw flashes", .once = flashes_draw, .user = av},
+        {.name = "draw words", .once = flashes_draw_words, .user = av},
     };
     for (size_t i = 0; i < sizeof systems / sizeof *systems; i++)
         if (!view_add_system(v, &systems[i])) return false;

@@ -28,6 +28,6 @@ bool arena_view_add(arena_view *av, const arena *a, weft_world *world, view *v);
 // flashes.c
 
 weft_listener_fn flashes_listen;
-view_world_fn flashes_draw;
+view_world_fn flashes_draw_areas, flashes_draw_words;
 
 #endif

@@ -41,6 +41,9 @@ static void draw_grid(weft_world *world, view *v, void *user) {
                  workshop_searching(&sim->workshop) ? "running" : "done");
     view_caption(v, "%" PRIu64 " arrivals, %" PRIu64 " replans", journeys.arrivals,
                  journeys.replans);
+    view_caption(v, "grey: what agents see");
+    view_caption(v, "orange: moving blocks");
+    view_caption(v, "red: waiting for a path");
 }
 
 static void draw_blocks(weft_batch *b, view *v, void *user) {

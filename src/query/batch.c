@@ -102,6 +102,16 @@ weft_span weft_batch_span(weft_batch *batch, uint32_t term, uint32_t row, size_t
     return buffer ? wf_buffer_span(run->query->terms[term].component, buffer) : (weft_span){0};
 }
 
+uint32_t weft_batch_next_recipient(weft_batch *batch, uint32_t term, uint32_t row) {
+    wf_run *run = wf_run_of(batch, __func__);
+    if (!run) return batch ? batch->count : 0;
+    const wf_term *inbox = wf_run_term(run, term, WEFT_TERM_INBOX, __func__);
+    if (!inbox || !needs_rows(run, inbox, __func__) || row >= batch->count) return batch->count;
+    uint32_t location = wf_location(run->chunk, batch->internal.row + row);
+    uint32_t gap = wf_delivery_gap(&inbox->delivery, location, &run->inbox_hint);
+    return gap < batch->count - row ? row + gap : batch->count;
+}
+
 weft_buffer weft_batch_buffer(weft_batch *batch, uint32_t term, uint32_t row, size_t size) {
     wf_run *run = wf_run_of(batch, __func__);
     if (!run) return (weft_buffer){0};

@@ -81,13 +81,26 @@ bool wf_delivery_reaches(const wf_delivery *delivery, const wf_chunk *chunk) {
     return at < delivery->keys.count && delivery->keys.items[at] >> (32 + WF_ROW_BITS) == chunk->id;
 }
 
+// As first_from, but with no search if `hint` is the answer.
+static uint32_t first_near(const wf_delivery *delivery, uint32_t location, uint32_t hint) {
+    const uint64_t *keys = delivery->keys.items;
+    uint32_t count = delivery->keys.count, first = WF_MIN(hint, count);
+    if ((first > 0 && keys[first - 1] >> 32 >= location) ||
+        (first < count && keys[first] >> 32 < location))
+        return first_from(delivery, location);
+    return first;
+}
+
+uint32_t wf_delivery_gap(const wf_delivery *delivery, uint32_t location, uint32_t *hint) {
+    *hint = first_near(delivery, location, *hint);
+    if (*hint == delivery->keys.count) return UINT32_MAX;
+    return (uint32_t)(delivery->keys.items[*hint] >> 32) - location;
+}
+
 weft_span wf_delivery_for(const wf_term *term, uint32_t location, uint32_t *hint) {
     const wf_delivery *delivery = &term->delivery;
     const uint64_t *keys = delivery->keys.items;
-    uint32_t count = delivery->keys.count, first = WF_MIN(*hint, count);
-    if ((first > 0 && keys[first - 1] >> 32 >= location) ||
-        (first < count && keys[first] >> 32 < location))
-        first = first_from(delivery, location);
+    uint32_t count = delivery->keys.count, first = first_near(delivery, location, *hint);
     uint32_t end = first;
     while (end < count && keys[end] >> 32 == location) end++;
     *hint = end;

@@ -102,4 +102,7 @@ bool wf_delivery_reaches(const wf_delivery *delivery, const wf_chunk *chunk);
 /// The messages of an inbox for one row. `*hint` speeds up going through rows in order.
 weft_span wf_delivery_for(const wf_term *term, uint32_t location, uint32_t *hint);
 
+/// How far beyond `location` the next row with messages is. UINT32_MAX if there is none.
+uint32_t wf_delivery_gap(const wf_delivery *delivery, uint32_t location, uint32_t *hint);
+
 #endif

@@ -78,7 +78,7 @@ Test(abilities, haste_stacks_with_a_slow_zone_and_each_ends_alone) {
     // Two zones that overlap slow no more than one.
     for (int i = 0; i < 2; i++)
         WEFT_CREATE(the.world, {the.arena.position}, {the.arena.zone, &(Zone){3, 0.5f}});
-    field_step(2);
+    field_step(7);
     EXPECT_NEAR(SPEED_OF(me), 2.5);
     field_cast(me, "haste", 0, 0);
     field_step(10);

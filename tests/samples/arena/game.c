@@ -120,8 +120,8 @@ Test(game, zones_and_tweens_switch_off_without_touching_the_rest) {
 
     enable("slow zones", true);
     enable("tweens", false);
-    field_step(61); // the zone is felt a step later
-    EXPECT_NEAR(ITS(me, Position, position)->x, 5 + 5.0 / 60 + 2.5);
+    field_step(66); // zones look for fighters every sixth step
+    EXPECT_NEAR(ITS(me, Position, position)->x, 5 + 0.5 + 2.5);
     EXPECT_NEAR(ITS(zone, Position, position)->y, 4);
 
     enable("tweens", true);
