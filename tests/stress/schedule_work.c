@@ -171,6 +171,15 @@ static void post(const turn *t, uint32_t term, const cell *value) {
     STRESS_CHECK(!weft_batch_post(t->batch, term, &message));
 }
 
+// Checked for every row, this shows that skipping ahead finds all the recipients and no others.
+static weft_span read_inbox(weft_batch *b, uint32_t term, uint32_t row) {
+    uint32_t later = weft_batch_next_recipient(b, term, row + 1);
+    weft_span messages = weft_batch_span(b, term, row, 0);
+    STRESS_CHECK(later > row && later <= b->count);
+    STRESS_CHECK(weft_batch_next_recipient(b, term, row) == (messages.count ? row : later));
+    return messages;
+}
+
 static void run_row(const turn *t, uint32_t row, uint32_t columns, uint64_t bits) {
     weft_batch *b = t->batch;
     const actor *a = t->actor;
@@ -180,7 +189,7 @@ static void run_row(const turn *t, uint32_t row, uint32_t columns, uint64_t bits
         if (kind <= WEFT_TERM_WITH && is_enableable(a->subjects[term]))
             bits = mix(bits, weft_batch_enabled(b, term, row));
         if (columns >> term & 1) bits = read_column(t, term, row, bits);
-        if (kind == WEFT_TERM_INBOX) bits = mix_span(bits, weft_batch_span(b, term, row, 0));
+        if (kind == WEFT_TERM_INBOX) bits = mix_span(bits, read_inbox(b, term, row));
         if (kind > WEFT_TERM_WITHOUT) bits = read_other(t, term, bits);
     }
     cell value = cell_from(t->play, bits);
