@@ -30,10 +30,20 @@ unit_tests = {
     'jobs/wait.c',
   ),
   'base': files(
+    'base/containers.c',
   ),
   'store': files(
+    'store/callbacks.c',
+    'store/components.c',
+    'store/entities.c',
+    'store/fixture.c',
+    'store/hierarchy.c',
+    'store/memory.c',
   ),
   'query': files(
+    'query/bulk.c',
+    'query/terms.c',
+    'store/fixture.c',
   ),
   'command': files(
   ),
