@@ -13,14 +13,6 @@ WF_INLINE weft_status find(const weft_world *world, weft_entity entity, const ch
     return wf_row_get(world, entity, call, at);
 }
 
-weft_status wf_check_value_list(const weft_world *world, const weft_value *values, uint32_t count,
-                                const char *call) {
-    if (count > WEFT_MAX_ENTITY_COMPONENTS)
-        return wf_fail(world, WEFT_ERROR_LIMIT, "%s: %u components are over the limit of %d", call,
-                       count, WEFT_MAX_ENTITY_COMPONENTS);
-    return count > 0 ? wf_require(world, values, call, "the list of values") : WEFT_OK;
-}
-
 weft_status wf_spawn_values(const weft_world *world, const weft_spawn_desc *desc, const char *call,
                             const weft_value **values, uint32_t *count) {
     WF_TRY(wf_require(world, desc, call, "desc"));

@@ -110,9 +110,6 @@ WF_INLINE wf_command *wf_command_next(char *bytes, size_t *at, char **payload) {
 
 weft_status wf_defer_post(weft_commands *commands, const wf_letter *letter, bool at_once);
 
-weft_status wf_check_value_list(const weft_world *world, const weft_value *values, uint32_t count,
-                                const char *call);
-
 /// The values of a descriptor, from its inline array or its list.
 weft_status wf_spawn_values(const weft_world *world, const weft_spawn_desc *desc, const char *call,
                             const weft_value **values, uint32_t *count);

@@ -40,10 +40,10 @@ static weft_status plan_route(bulk *job, const wf_selection *selection, route *o
     bool reserved = wf_group_reserve(world, to, to->incoming);
     for (; reserved && out->full < full; out->full++) {
         wf_chunk *heir = wf_chunk_create_heir(world, to, from->archetype);
-        if (!heir) return wf_no_memory(world, "moving entities");
+        if (!heir) return wf_no_room(world, "moving entities");
         job->heirs[job->heir_count++] = heir;
     }
-    return reserved ? WEFT_OK : wf_no_memory(world, "moving entities");
+    return reserved ? WEFT_OK : wf_no_room(world, "moving entities");
 }
 
 static weft_status plan(bulk *job) {

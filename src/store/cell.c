@@ -25,6 +25,14 @@ weft_status wf_value_check_rare(const weft_world *world, wf_value *value, const 
     return WEFT_OK;
 }
 
+weft_status wf_check_value_list(const weft_world *world, const weft_value *values, uint32_t count,
+                                const char *call) {
+    if (count > WEFT_MAX_ENTITY_COMPONENTS)
+        return wf_fail(world, WEFT_ERROR_LIMIT, "%s: %u components are over the limit of %d", call,
+                       count, WEFT_MAX_ENTITY_COMPONENTS);
+    return count > 0 ? wf_require(world, values, call, "the list of values") : WEFT_OK;
+}
+
 weft_status wf_cell_failed(const weft_world *world, const wf_component *component,
                            weft_status status) {
     const char *name = component->type.name;

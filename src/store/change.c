@@ -121,7 +121,7 @@ static weft_status prepare(weft_world *world, wf_row at, wf_archetype *archetype
     WF_TRY(wf_group_pin_like(world, archetype, at.chunk->group, value, out));
     if (*out == at.chunk->group || wf_group_reserve(world, *out, 1)) return WEFT_OK;
     wf_group_unpin(world, *out);
-    return wf_no_memory(world, "making room for an entity");
+    return wf_no_room(world, "making room for an entity");
 }
 
 // The group, if the row can move there with nothing to find or allocate.

@@ -40,6 +40,14 @@ size_t wf_chunk_bytes(const wf_chunk *chunk) {
                                                   : archetype->row_bytes * WEFT_CHUNK_ROWS);
 }
 
+weft_status wf_no_room(const weft_world *world, const char *doing) {
+    if (world->chunks_allocated < WF_MAX_CHUNKS) return wf_no_memory(world, doing);
+    return wf_fail(world, WEFT_ERROR_LIMIT,
+                   "the world reached its limit of %d chunks while %s: each distinct shared value "
+                   "takes a chunk, so make a component with many values plain",
+                   WF_MAX_CHUNKS, doing);
+}
+
 static wf_chunk *create_header(weft_world *world, wf_group *group, uint32_t capacity) {
     wf_archetype *archetype = group->archetype;
     size_t total = (size_t)world->chunks_allocated + 1;

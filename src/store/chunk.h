@@ -36,6 +36,9 @@ struct wf_chunk {
 /// A chunk with no rows, which is not yet among its group's. NULL on failure.
 wf_chunk *wf_chunk_create(weft_world *world, wf_group *group, uint32_t capacity);
 
+/// Reports that a chunk could not be made, for want of memory or of ids. See wf_no_memory.
+weft_status wf_no_room(const weft_world *world, const char *doing) __attribute__((cold));
+
 /// A full-sized chunk for `group` that lacks the entities and the columns that `from` also has.
 wf_chunk *wf_chunk_create_heir(weft_world *world, wf_group *group, const wf_archetype *from);
 

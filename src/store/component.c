@@ -131,6 +131,11 @@ static weft_status register_again(weft_world *world, wf_component *known, const 
                        "component \"%s\" is already registered with another description: use "
                        "weft_component_find, or another name",
                        desc->name);
+    if (known->managed && (desc->on_add || desc->on_remove))
+        return wf_fail(world, WEFT_ERROR_ARGUMENT,
+                       "component \"%s\" is a hierarchy link, which takes no observers: watch it "
+                       "with WEFT_CHANGED",
+                       desc->name);
     take_callbacks(world, known, desc);
     return WEFT_OK;
 }

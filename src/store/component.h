@@ -79,6 +79,10 @@ typedef struct wf_value {
     bool per_entity;
 } wf_value;
 
+/// Checks the length of a list of values, before any is read.
+weft_status wf_check_value_list(const weft_world *world, const weft_value *values, uint32_t count,
+                                const char *call);
+
 weft_status wf_value_check_rare(const weft_world *world, wf_value *value, const char *call);
 
 /// Checks that users may give this component this value.

@@ -63,7 +63,7 @@ weft_status wf_link_prepare(weft_world *world, weft_entity entity, uint32_t comp
     WF_TRY(wf_archetype_toggle(world, from->archetype, component, &archetype));
     WF_TRY(wf_group_pin_like(world, archetype, from, NULL, out));
     if (wf_group_reserve(world, *out, ++(*out)->incoming)) return WEFT_OK;
-    return wf_no_memory(world, "linking a child and its parent");
+    return wf_no_room(world, "linking a child and its parent");
 }
 
 void wf_link_commit(weft_world *world, weft_entity entity, uint32_t component, wf_group *group) {

@@ -67,7 +67,7 @@ static weft_status reserve_node(spawning *job, node *of) {
         reserved = wf_map_room(&world->allocator, &job->by_source);
         if (reserved) wf_map_put(&job->by_source, of->source.id, of);
     }
-    return reserved ? WEFT_OK : wf_no_memory(world, "making room for entities");
+    return reserved ? WEFT_OK : wf_no_room(world, "making room for entities");
 }
 
 // Destroys the first `count` cells of a node's column.

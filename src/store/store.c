@@ -78,10 +78,32 @@ void wf_store_shrink(weft_world *world) {
     drain_caches(world);
 }
 
+static void add_promised(weft_world *world, wf_group *group, void *total) {
+    (void)world;
+    *(uint64_t *)total += group->reserved - WF_MIN(group->rows, group->reserved);
+}
+
+static weft_status reserve_rows(weft_world *world, wf_group *group, uint32_t count) {
+    // A spawn lists its entities if it has observers to tell, or a parent to link them to.
+    bool listed = world->observers > 0 || group->archetype->linked;
+    size_t scratch = WF_LINE + (listed ? count * sizeof(weft_entity) : 0);
+    if (!wf_group_reserve(world, group, count) ||
+        !wf_bytes_reserve(&world->allocator, &world->scratch, scratch, 1, 0))
+        return wf_no_room(world, "reserving room for entities");
+    // All groups draw on one table of ids, which must cover what each has been promised.
+    uint32_t before = group->reserved;
+    uint64_t ids = 0;
+    group->reserved = WF_MAX(before, group->rows + count);
+    wf_groups_visit(world, add_promised, &ids);
+    weft_status status = wf_table_reserve(world, ids);
+    if (status != WEFT_OK) group->reserved = before;
+    return status;
+}
+
 weft_status weft_world_reserve(weft_world *world, const weft_value *values, uint32_t value_count,
                                uint32_t count) {
     WF_TRY(wf_enter(world, WF_NEED_OPEN, __func__));
-    if (value_count > 0) WF_TRY(wf_require(world, values, __func__, "values"));
+    WF_TRY(wf_check_value_list(world, values, value_count, __func__));
     wf_set set = {0};
     for (uint32_t i = 0; i < value_count; i++) {
         wf_component *component;
@@ -99,12 +121,10 @@ weft_status weft_world_reserve(weft_world *world, const weft_value *values, uint
     WF_TRY(wf_table_reserve(world, count));
     wf_group *group;
     WF_TRY(wf_group_pin(world, archetype, shared, &group));
-    bool reserved = wf_group_reserve(world, group, count) &&
-                    wf_bytes_reserve(&world->allocator, &world->scratch, 1, 1, 0);
-    if (reserved) group->reserved = WF_MAX(group->reserved, group->rows + count);
+    weft_status status = reserve_rows(world, group, count);
     wf_group_unpin(world, group);
     wf_release_retired(world);
-    return reserved ? WEFT_OK : wf_no_memory(world, "reserving room for entities");
+    return status;
 }
 
 typedef struct census {

@@ -76,7 +76,8 @@ WORLD_TEST(components, a_contradictory_description_is_refused) {
         {{"C", 4, .fields = {{"a", WEFT_I32, 1}}}, "runs past"},
         {{"C", 4, .fields = {{"a", WEFT_I64, UINT32_MAX, UINT32_MAX}}}, "runs past"},
         {{"C", 8, .fields = {{"a", WEFT_I32}, {"a", WEFT_I32, 4}}}, "described twice"},
-        {{"C", 8, .fields = {{"a", WEFT_I64}, {"b", WEFT_I32, 4}}}, "\"b\" of component \"C\" over"},
+        {{"C", 8, .fields = {{"a", WEFT_I64}, {"b", WEFT_I32, 4}}},
+         "\"b\" of component \"C\" over"},
         {{"C", 8, 4, .fields = {{"a", WEFT_I32}}}, "describe every member"},
     };
     for (uint32_t i = 0; i < COUNT_OF(cases); i++) {

@@ -119,9 +119,9 @@ WORLD_TEST(hierarchy, children_are_destroyed_before_their_parents) {
 
 WORLD_TEST(prefabs, a_copy_has_every_value_and_bit_but_the_tag) {
     const Waypoint nodes[6] = {[5] = {9}};
-    weft_entity prefab = WEFT_CREATE(
-        world, {WEFT_PREFAB}, {position, &(Position){1}}, {velocity, &(Velocity){.gear = 4}},
-        {team, &(Team){2}}, {health}, WEFT_VALUE(path, &nodes), {label, &(Label){"ant"}});
+    weft_entity prefab = WEFT_CREATE(world, {WEFT_PREFAB}, {position, &(Position){1}},
+                                     {velocity, &(Velocity){.gear = 4}}, {team, &(Team){2}},
+                                     {health}, WEFT_VALUE(path, &nodes), {label, &(Label){"ant"}});
     OK(weft_enable(world, prefab, health, false));
     weft_entity copies[1500];
     SPAWN(copies, .count = 1500, .prefab = prefab, .with = {{position, &(Position){5}}, {frozen}});

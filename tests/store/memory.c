@@ -53,10 +53,10 @@ static void check_alignment(void) {
         descs[i].size = descs[i].align = alignment;
         c[i] = weft_component_add(world, &descs[i]);
     }
-    weft_system_add(world, &(weft_system_desc){
-                               .terms = {WEFT_READ(c[0]), WEFT_READ(c[1]), WEFT_READ(c[2]),
-                                         WEFT_READ_SINGLETON(c[0]), WEFT_REDUCE(c[4], fold_aligned)},
-                               .each = visit_aligned});
+    weft_system_add(world, &(weft_system_desc){.terms = {WEFT_READ(c[0]), WEFT_READ(c[1]),
+                                                         WEFT_READ(c[2]), WEFT_READ_SINGLETON(c[0]),
+                                                         WEFT_REDUCE(c[4], fold_aligned)},
+                                               .each = visit_aligned});
     weft_commands *commands = weft_world_commands(world);
     // Chunks of every size, and buffers both inline and on the heap.
     for (uint32_t count = 1; count <= 1024; count *= 4) {
@@ -87,9 +87,9 @@ WORLD_TEST(memory, columns_and_lanes_are_aligned_and_padded_for_vectors) {
     typedef struct {
         uint8_t r, g, b;
     } Colour;
-    weft_component colour = WEFT_COMPONENT(
-        world, Colour, .kind = WEFT_KIND_SPLIT,
-        .fields = {{"r", WEFT_U8, 0}, {"g", WEFT_U8, 1}, {"b", WEFT_U8, 2}});
+    weft_component colour =
+        WEFT_COMPONENT(world, Colour, .kind = WEFT_KIND_SPLIT,
+                       .fields = {{"r", WEFT_U8, 0}, {"g", WEFT_U8, 1}, {"b", WEFT_U8, 2}});
     weft_query query = QUERY(WEFT_WRITE(position), WEFT_WRITE(colour));
     alignment = 64;
     for (uint32_t total = 1; total < 1100; total += total / 3 + 1) {
