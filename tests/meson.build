@@ -95,6 +95,7 @@ endif
 # Plain programs, since Criterion cannot start under ThreadSanitizer. With no arguments each runs a
 # short seeded form; `./dev stress` passes `--seconds N --seed N`.
 stress_tests = {
+  'faults': files('stress/faults.c', 'stress/faults_calls.c', 'stress/faults_steps.c'),
   'jobs': files('stress/jobs.c'),
   'model': files(
     'stress/model.c',
@@ -109,6 +110,7 @@ stress_tests = {
   ),
   'profile': files('stress/profile.c'),
   'rollback': files('stress/rollback.c'),
+  'soak': files('stress/soak.c'),
   'schedule': files('stress/schedule.c', 'stress/schedule_plan.c', 'stress/schedule_work.c'),
 }
 
