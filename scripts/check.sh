@@ -40,8 +40,9 @@ stage_tidy() {
     sed -n 's|^ *"file": "\.\./\(.*\)",$|\1|p' "$build/compile_commands.json" | sort -u |
         xargs -n 4 -P "$(nproc)" clang-tidy --quiet -p "$build" 2>&1 |
         sed '/^[0-9]* warnings\{0,1\} generated\.$/d'
-    # These belong to projects of their own.
-    clang-tidy --quiet tests/package/*.c tests/package/*.cpp -- -Iinclude -D_GNU_SOURCE
+    # Projects of their own, and what the samples fall back on without graphics and libedit.
+    clang-tidy --quiet tests/package/*.c tests/package/*.cpp samples/common/{no_display,lines}.c \
+        -- -Iinclude -D_GNU_SOURCE
 }
 
 # Everything with clang and assertions, warnings as errors, under ASan and UBSan.

@@ -44,8 +44,12 @@ release_archive() {
 
 golden_hashes_in_debug() {
     meson setup debug archive --buildtype debug --prefix "$work/prefix" --libdir lib \
-        -Dwerror=true -Dmimalloc=enabled
+        -Dwerror=true -Dmimalloc=enabled -Dgraphics=disabled
     meson test -C debug --suite golden --print-errorlogs
+}
+
+samples_without_graphics() {
+    meson test -C debug png --print-errorlogs
 }
 
 installation() {
@@ -75,6 +79,7 @@ installed_programs() {
         "$program" --help
         [[ $program == */weft-bench-* ]] || "$program" --headless --frames 2 --count 50
     done
+    "$work/prefix/bin/weft-bench-scaling" --sample boids --threads 1,2 --rounds 1 --count 50 --json | holds boids
 }
 
 pkg_config_from_c_and_cpp() {
@@ -147,9 +152,9 @@ subproject_without_mimalloc() {
 
 export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/lib
 failed=0
-for step in release_archive golden_hashes_in_debug installation public_symbols installed_programs \
-    pkg_config_from_c_and_cpp pkg_config_static jobs_alone plugin_reload hosts_malloc_left_alone \
-    cmake_package_after_a_move subproject_without_mimalloc; do
+for step in release_archive golden_hashes_in_debug samples_without_graphics installation \
+    public_symbols installed_programs pkg_config_from_c_and_cpp pkg_config_static jobs_alone \
+    plugin_reload hosts_malloc_left_alone cmake_package_after_a_move subproject_without_mimalloc; do
     # Not `step || ...`, which would switch off `set -e` inside the step.
     set +e
     (
