@@ -46,10 +46,26 @@ unit_tests = {
     'store/fixture.c',
   ),
   'command': files(
+    'command/playback.c',
+    'command/provisional.c',
+    'schedule/modes.c',
+    'store/fixture.c',
   ),
   'schedule': files(
+    'schedule/batches.c',
+    'schedule/filters.c',
+    'schedule/modes.c',
+    'schedule/order.c',
+    'schedule/refusals.c',
+    'schedule/time.c',
+    'store/fixture.c',
   ),
   'message': files(
+    'message/delivery.c',
+    'message/numbers.c',
+    'message/readers.c',
+    'schedule/modes.c',
+    'store/fixture.c',
   ),
   'state': files(
     'state/hash.c',
