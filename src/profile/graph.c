@@ -4,6 +4,9 @@
 // stepping thread take turns, and an exclusive system or the end of a phase waits for everything.
 #include "profile/profile.h"
 
+// With many systems the sample has fewer steps, so that a prediction stays quick.
+enum { SAMPLED_RUNS = 1 << 15 };
+
 /// Returns the new task, which waits for `after`. Once memory has run out the step leaves the
 /// sample, and this and `join` do nothing.
 static uint32_t append(wf_profile *profile, uint32_t after, wf_task task) {
@@ -43,11 +46,15 @@ static void drain_own(wf_profile *profile, uint32_t which) {
 }
 
 void wf_graph_begin_step(wf_profile *profile) {
+    if (profile->steps == 0) {
+        uint32_t fit = SAMPLED_RUNS / WF_MAX(profile->world->schedule->systems.count, 1);
+        profile->sample_size = WF_MIN(WF_MAX(fit, 1), WF_SAMPLED_STEPS);
+    }
     // Reservoir sampling: every step so far is as likely to be kept, whatever rhythm steps have.
     uint64_t slot = profile->steps;
-    if (slot >= WF_SAMPLED_STEPS) slot = wf_hash_bytes(&slot, sizeof slot, 0) % (slot + 1);
+    if (slot >= profile->sample_size) slot = wf_hash_bytes(&slot, sizeof slot, 0) % (slot + 1);
     profile->joint = WF_NO_TASK;
-    profile->graph = slot < WF_SAMPLED_STEPS ? &profile->sample[slot] : NULL;
+    profile->graph = slot < profile->sample_size ? &profile->sample[slot] : NULL;
     if (profile->graph) profile->graph->tasks.count = profile->graph->links.count = 0;
 }
 

@@ -14,7 +14,7 @@ static wf_account *account_at(wf_profile *profile, uint32_t index) {
 }
 
 static bool simulate_sample(const wf_profile *profile, uint32_t cores, wf_forecast *sum) {
-    for (uint32_t i = 0; i < WF_MIN(profile->steps, WF_SAMPLED_STEPS); i++) {
+    for (uint32_t i = 0; i < WF_MIN(profile->steps, profile->sample_size); i++) {
         wf_forecast one;
         if (!wf_simulate(wf_profile_allocator(profile), &profile->sample[i], cores, blame, &one))
             return false;

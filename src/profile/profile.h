@@ -96,6 +96,7 @@ struct wf_profile {
     WF_VEC(uint32_t) last_task; // of each stage, while a phase's tasks are added
     wf_account own[WF_OWN_ACCOUNTS];
     wf_graph sample[WF_SAMPLED_STEPS];
+    uint32_t sample_size; // how many of those are for use
 
     wf_trace trace;
 

@@ -79,6 +79,12 @@ Test(predict, the_sample_does_not_fall_in_with_a_rhythm) {
     cr_assert_float_eq(on(1).serial_fraction, 0.5, 0.1);
 }
 
+Test(predict, a_thousand_systems_fill_every_core) {
+    for (int i = 0; i < 1024; i++) SYSTEM(.once = work, .user = MICROSECONDS(50));
+    measure(40);
+    TAKES(64, 16 * 50);
+}
+
 Test(predict, a_world_that_does_nothing_gives_numbers) {
     measure(1);
     cr_assert(on(2).work_ns == 0 && on(2).step_ns == 0 && on(2).speedup == 1);
