@@ -8,19 +8,33 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <weft/profile.h>
 
 enum { MIN_TURN_FRAMES = 2, MAX_TURN_FRAMES = 200 };
 static const double turn_ms = 10; ///< How long a turn should take on one thread.
 
+/// What is noted of each frame. Times are by point, and speed-ups as cores_of lists them.
+enum {
+    SERIAL_FRACTION,
+    FRAME_MS,
+    SPEEDUPS = FRAME_MS + SCALING_MAX_POINTS,
+    FIGURES = SPEEDUPS + SCALING_MAX_POINTS + SCALING_FORECASTS,
+};
+
 typedef struct race {
-    /// By point, and then the one that is profiled: that costs time, so its frames do not count.
-    workload_run runs[SCALING_MAX_POINTS + 1];
-    uint32_t run_count;
+    workload_run runs[SCALING_MAX_POINTS];
+    workload_run profiled; ///< Profiling takes time, so this one's frames are not timed.
     uint32_t turn_frames, frames;
-    double *frame_ms; ///< `frames` for each run.
+    double *figures;
+    char (*limits)[SCALING_NAME_BYTES];
 } race;
+
+/// One figure of every frame.
+static double *series(const race *r, size_t figure) {
+    return r->figures + figure * r->frames;
+}
 
 static bool time_frames(const workload_run *run, uint32_t frames, double *ms) {
     for (uint32_t i = 0; i < frames; i++) {
@@ -34,8 +48,9 @@ static bool time_frames(const workload_run *run, uint32_t frames, double *ms) {
 static bool start(race *r, const scaling_plan *plan, const char *sample) {
     double ms[MIN_TURN_FRAMES];
     for (uint32_t i = 0; i <= plan->point_count; i++) {
-        weft_world_desc world = {.threads = i < plan->point_count ? plan->threads[i] : 1};
-        workload_run *run = &r->runs[r->run_count++];
+        bool last = i == plan->point_count;
+        weft_world_desc world = {.threads = last ? 1 : plan->threads[i]};
+        workload_run *run = last ? &r->profiled : &r->runs[i];
         *run = workload_start(&(workload_desc){sample, world, .count = plan->count, .seed = 1});
         if (!run->world || !workload_step(run, run->kind->warmup) ||
             !time_frames(run, MIN_TURN_FRAMES, ms))
@@ -44,20 +59,47 @@ static bool start(race *r, const scaling_plan *plan, const char *sample) {
     double fitting = turn_ms / bench_median(ms, MIN_TURN_FRAMES);
     r->turn_frames = (uint32_t)fmin(fmax(fitting, MIN_TURN_FRAMES), MAX_TURN_FRAMES);
     r->frames = r->turn_frames * plan->rounds;
-    r->frame_ms = calloc((size_t)r->run_count * r->frames, sizeof *r->frame_ms);
-    return r->frame_ms && weft_profile_start(r->runs[plan->point_count].world, NULL) == WEFT_OK;
+    r->figures = calloc(r->frames, FIGURES * sizeof *r->figures);
+    r->limits = calloc(r->frames, sizeof *r->limits);
+    return r->figures && r->limits;
 }
 
-static bool take_turns(const race *r) {
+/// Lets the last world's workers park. Then a frame wakes this one's, and fills the caches.
+static bool hand_over(const workload_run *run) {
+    nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+    return workload_step(run, 1);
+}
+
+/// The cores of each speed-up that is predicted: those of the points, then of the forecasts.
+static uint32_t cores_of(const scaling_plan *plan, uint32_t figure) {
+    return figure < plan->point_count ? plan->threads[figure]
+                                      : scaling_forecast_cores(figure - plan->point_count);
+}
+
+/// Each frame is profiled and predicted alone. In a mean over many, one that the machine had
+/// interrupted would pass for serial work.
+static bool profile_frame(race *r, const scaling_plan *plan, uint32_t frame) {
+    weft_world *world = r->profiled.world;
+    if (weft_profile_start(world, NULL) != WEFT_OK || !workload_step(&r->profiled, 1)) return false;
+    weft_prediction p = {0};
+    for (uint32_t i = 0; i < plan->point_count + SCALING_FORECASTS; i++) {
+        if (weft_profile_predict(world, cores_of(plan, i), &p) != WEFT_OK) return false;
+        series(r, SPEEDUPS + i)[frame] = p.speedup;
+    }
+    series(r, SERIAL_FRACTION)[frame] = p.serial_fraction;
+    snprintf(r->limits[frame], sizeof *r->limits, "%s", p.limit);
+    return true;
+}
+
+static bool take_turns(race *r, const scaling_plan *plan) {
     for (uint32_t done = 0; done < r->frames; done += r->turn_frames) {
-        for (size_t i = 0; i < r->run_count; i++) {
-            // The last world's workers park; then an untimed frame wakes these and fills the
-            // caches.
-            nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
-            if (!workload_step(&r->runs[i], 1) ||
-                !time_frames(&r->runs[i], r->turn_frames, r->frame_ms + i * r->frames + done))
+        for (uint32_t i = 0; i < plan->point_count; i++)
+            if (!hand_over(&r->runs[i]) ||
+                !time_frames(&r->runs[i], r->turn_frames, series(r, FRAME_MS + i) + done))
                 return false;
-        }
+        if (!hand_over(&r->profiled)) return false;
+        for (uint32_t frame = done; frame < done + r->turn_frames; frame++)
+            if (!profile_frame(r, plan, frame)) return false;
     }
     return true;
 }
@@ -72,37 +114,50 @@ static bool hashes_agree(const race *r, const scaling_plan *plan) {
     return true;
 }
 
-static bool predict(weft_world *world, scaling_curve *curve) {
-    weft_prediction p;
-    for (scaling_point *point = curve->points; point < curve->points + curve->point_count;
-         point++) {
-        if (weft_profile_predict(world, point->threads, &p) != WEFT_OK) return false;
-        point->predicted = p.speedup;
+static int compare_names(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+static const char *commonest_limit(const race *r) {
+    qsort(r->limits, r->frames, sizeof *r->limits, compare_names);
+    uint32_t best = 0, most = 0;
+    for (uint32_t first = 0, i = 0; i < r->frames; i++) {
+        if (strcmp(r->limits[i], r->limits[first]) != 0) first = i;
+        if (i - first >= most) best = i, most = i - first;
     }
-    for (uint32_t i = 0; i < SCALING_FORECASTS; i++) {
-        if (weft_profile_predict(world, scaling_forecast_cores(i), &p) != WEFT_OK) return false;
-        curve->forecasts[i] = p.speedup;
-    }
-    curve->serial_fraction = p.serial_fraction;
-    snprintf(curve->limit, sizeof curve->limit, "%s", p.limit);
-    return true;
+    return r->limits[best];
+}
+
+static double median(const race *r, uint32_t figure) {
+    return bench_median(series(r, figure), r->frames);
+}
+
+static void sum_up(const race *r, const scaling_plan *plan, scaling_curve *out) {
+    const workload *kind = r->profiled.kind;
+    *out = (scaling_curve){.sample = kind->name,
+                           .count = plan->count ? plan->count : kind->count,
+                           .cores = plan->cores,
+                           .point_count = plan->point_count,
+                           .serial_fraction = median(r, SERIAL_FRACTION)};
+    for (uint32_t i = 0; i < plan->point_count; i++)
+        out->points[i] =
+            (scaling_point){plan->threads[i], median(r, FRAME_MS + i), median(r, SPEEDUPS + i)};
+    for (uint32_t i = 0; i < SCALING_FORECASTS; i++)
+        out->forecasts[i] = median(r, SPEEDUPS + plan->point_count + i);
+    memcpy(out->limit, commonest_limit(r), sizeof out->limit);
 }
 
 bool scaling_measure(const scaling_plan *plan, const char *sample, scaling_curve *out) {
     race r = {0};
-    bool sound = start(&r, plan, sample) && take_turns(&r) && hashes_agree(&r, plan);
+    bool sound = start(&r, plan, sample) && take_turns(&r, plan) && hashes_agree(&r, plan);
     if (sound) {
-        *out = (scaling_curve){.sample = sample,
-                               .count = plan->count ? plan->count : r.runs[0].kind->count,
-                               .cores = plan->cores,
-                               .point_count = plan->point_count};
-        for (size_t i = 0; i < plan->point_count; i++)
-            out->points[i] = (scaling_point){plan->threads[i],
-                                             bench_median(r.frame_ms + i * r.frames, r.frames)};
-        sound = predict(r.runs[plan->point_count].world, out);
+        sum_up(&r, plan, out);
+    } else {
+        fprintf(stderr, "%s could not be measured\n", sample);
     }
-    if (!sound) fprintf(stderr, "%s could not be measured\n", sample);
-    for (uint32_t i = 0; i < r.run_count; i++) workload_stop(&r.runs[i]);
-    free(r.frame_ms);
+    for (uint32_t i = 0; i < plan->point_count; i++) workload_stop(&r.runs[i]);
+    workload_stop(&r.profiled);
+    free(r.figures);
+    free(r.limits);
     return sound;
 }

@@ -9,6 +9,7 @@
 enum {
     SCALING_MAX_POINTS = 32,
     SCALING_FORECASTS = 6, ///< At 2, 4, 8, 16, 32 and 64 cores.
+    SCALING_NAME_BYTES = 64,
     SCALING_MAX_ROUNDS = 1000,
 };
 
@@ -26,7 +27,7 @@ typedef struct scaling_point {
     double predicted; ///< The speed-up, given a core for each thread.
 } scaling_point;
 
-/// One sample. The predictions come from a profile on one thread.
+/// One sample. The predictions are those of the median frame, profiled on one thread.
 typedef struct scaling_curve {
     const char *sample;
     uint32_t count, cores;
@@ -34,7 +35,7 @@ typedef struct scaling_curve {
     uint32_t point_count;
     double forecasts[SCALING_FORECASTS]; ///< Predicted speed-ups.
     double serial_fraction;
-    char limit[64]; ///< The system that has the most of the critical path.
+    char limit[SCALING_NAME_BYTES]; ///< The system that has the most of the critical path.
 } scaling_curve;
 
 static inline uint32_t scaling_forecast_cores(uint32_t forecast) {
