@@ -81,8 +81,8 @@ typedef struct weft_grid_cell {
 typedef struct weft_grid_info {
     const weft_grid_cell *cells; ///< Those that hold a point.
     uint32_t cell_count;
-    /// Cell after cell, and neighbouring cells tend to be close together, so that queries made in
-    /// this order stay in cache. NULL with `sums_only`.
+    /// Each cell's are together, and tend to follow those of a neighbouring cell, so that queries
+    /// made in this order stay in cache. It is not the order of `cells`. NULL with `sums_only`.
     const weft_grid_point *points;
     uint32_t point_count;    ///< Not counting those left out.
     const uint32_t *cell_of; ///< By point number: a position in `cells`, or WEFT_GRID_NONE.

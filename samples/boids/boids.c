@@ -5,19 +5,19 @@
 
 enum { HEADING_STREAMS = 8 }; ///< The first of three random streams. Places use those below.
 
-weft_component boids_add_vector(weft_world *world, const char *name, weft_kind kind) {
+static weft_component add_vector(weft_world *world, const char *name) {
     return weft_component_add(
         world, &(weft_component_desc){.name = name,
                                       .size = sizeof(Position),
-                                      .kind = kind,
+                                      .kind = WEFT_KIND_SPLIT,
                                       .fields = {WEFT_FIELD(Position, x, WEFT_F32),
                                                  WEFT_FIELD(Position, y, WEFT_F32),
                                                  WEFT_FIELD(Position, z, WEFT_F32)}});
 }
 
 bool boids_setup(boids *sim, weft_world *world) {
-    sim->position = boids_add_vector(world, "Position", WEFT_KIND_SPLIT);
-    sim->heading = boids_add_vector(world, "Heading", WEFT_KIND_SPLIT);
+    sim->position = add_vector(world, "Position");
+    sim->heading = add_vector(world, "Heading");
     sim->spawner = WEFT_COMPONENT(
         world, Spawner,
         .fields = {WEFT_FIELD(Spawner, prefab, WEFT_ENTITY), WEFT_FIELD(Spawner, count, WEFT_U32),

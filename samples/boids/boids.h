@@ -7,10 +7,10 @@
 #include <weft/isa.h>
 #include <weft/weft.h>
 
-/// Positions and headings are split. A heading has a length of one, and turns toward its goal.
+/// Positions and headings are split. A heading has a length of one.
 typedef struct boids_vector {
     float x, y, z;
-} Position, Heading, Goal;
+} Position, Heading;
 
 /// Shared by all the fish of a school.
 typedef struct School {
@@ -61,7 +61,7 @@ typedef struct boids {
 
     weft_component position, heading;
     weft_component school, spawner, patrol, target, obstacle, target_spots, obstacle_spots;
-    weft_component flock, goal;
+    weft_component flock;
     weft_grid *grid;      ///< Rebuilt in each step, from the positions at its start.
     uint64_t summed_step; ///< While the grid holds the running step's sums.
     Flock grid_made_for;

@@ -45,8 +45,6 @@ static inline Heading boids_unit(Heading v) {
     return length > 0 ? (Heading){v.x / length, v.y / length, v.z / length} : (Heading){0};
 }
 
-weft_component boids_add_vector(weft_world *world, const char *name, weft_kind kind);
-
 /// A random point in the cube that fits round a spawner's sphere.
 Position boids_in_cube(const Spawner *spawner, uint64_t seed, uint32_t number, uint64_t attempt);
 

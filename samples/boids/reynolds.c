@@ -4,22 +4,30 @@
 #include <weft/jobs.h>
 #include <weft/math.h>
 
-enum { TERM_FLOCK = TERM_HEADING + 1, TERM_GOAL };
+enum { TERM_FLOCK = TERM_HEADING + 1 };
 enum { SENSE_RANGE = 256 }; ///< Boids in one job of the search for neighbours.
 
 static const float density = 0.04f; ///< Boids in a unit of volume: about 11 within the radius.
 static const float cell_radii = 1.5f;
 
+/// What the passes of one step share.
+typedef struct survey {
+    Flock flock;
+    weft_grid *grid;
+    Heading *goals; ///< What each boid turns toward, by its row among all.
+} survey;
+
 static void put(weft_batch *b) {
-    const boids *sim = b->user;
+    const survey *s = b->user;
     const_lanes p = read_lanes(b, TERM_POSITION), f = read_lanes(b, TERM_HEADING);
-    weft_grid_put(sim->grid, &(weft_grid_input){.first = b->first,
-                                                .count = b->count,
-                                                .x = p.x,
-                                                .y = p.y,
-                                                .z = p.z,
-                                                .values = {f.x, f.y, f.z},
-                                                .entities = b->entities});
+    weft_grid_put(s->grid, &(weft_grid_input){.first = b->first,
+                                              .count = b->count,
+                                              .x = p.x,
+                                              .y = p.y,
+                                              .z = p.z,
+                                              .values = {f.x, f.y, f.z}});
+    // A boid that is not a number is left out of the grid, and keeps this goal.
+    for (uint32_t i = 0; i < b->count; i++) s->goals[b->first + i] = lanes_at(f, i);
 }
 
 /// `to + weight * more`.
@@ -55,21 +63,12 @@ static Heading choose_goal(const weft_grid *grid, const Flock *flock, const weft
     return boids_unit(add(goal, flock->separation, sum.apart));
 }
 
-/// What the jobs of one step share.
-typedef struct survey {
-    weft_batch *batch;
-    const weft_grid *grid;
-    Flock flock;
-} survey;
-
 /// Goes through the boids in the grid's order, in which their neighbours are still in cache.
 static void choose_goals(uint32_t begin, uint32_t end, void *user) {
     const survey *s = user;
     const weft_grid_point *points = weft_grid_inspect(s->grid).points;
-    for (const weft_grid_point *boid = points + begin; boid < points + end; boid++) {
-        Goal *goal = WEFT_LOOKUP(s->batch, Goal, TERM_GOAL, boid->entity);
-        if (goal) *goal = choose_goal(s->grid, &s->flock, boid);
-    }
+    for (const weft_grid_point *boid = points + begin; boid < points + end; boid++)
+        s->goals[boid->number] = choose_goal(s->grid, &s->flock, boid);
 }
 
 static float wrap(float at, float box) {
@@ -78,8 +77,9 @@ static float wrap(float at, float box) {
 }
 
 static void move(weft_batch *b) {
-    const Flock *flock = WEFT_CONST_SINGLETON(b, Flock, TERM_FLOCK);
-    const Goal *goals = WEFT_CONST_COLUMN(b, Goal, TERM_GOAL);
+    const survey *s = b->user;
+    const Flock *flock = &s->flock;
+    const Heading *goals = s->goals + b->first;
     const_lanes p = read_lanes(b, TERM_POSITION), f = read_lanes(b, TERM_HEADING);
     lanes positions = write_lanes(b, TERM_POSITION), headings = write_lanes(b, TERM_HEADING);
     for (uint32_t i = 0; i < b->count; i++) {
@@ -109,18 +109,23 @@ static weft_grid *grid_for(boids *sim, const weft_world *world, Flock flock) {
     return sim->grid;
 }
 
-static void sense(weft_batch *b) {
-    Flock flock = *WEFT_CONST_SINGLETON(b, Flock, TERM_FLOCK);
-    weft_grid *grid = grid_for(b->user, b->world, flock);
-    weft_status status = grid ? weft_grid_begin(grid, b->total_rows) : WEFT_ERROR_ARGUMENT;
+static void fly(weft_batch *b) {
+    if (b->total_rows == 0) return;
+    survey s = {.flock = *WEFT_CONST_SINGLETON(b, Flock, TERM_FLOCK),
+                .goals = weft_pool_scratch(b->pool, b->total_rows * sizeof *s.goals, 0)};
+    s.grid = grid_for(b->user, b->world, s.flock);
+    weft_status status = !s.grid    ? WEFT_ERROR_ARGUMENT
+                         : !s.goals ? WEFT_ERROR_MEMORY
+                                    : weft_grid_begin(s.grid, b->total_rows);
     if (status != WEFT_OK) {
-        weft_batch_fail(b, status, "there is no grid, so the boids keep their goals");
+        weft_batch_fail(b, status, "the boids cannot be sorted into a grid, so they stay still");
         return;
     }
-    weft_batch_each(b, &(weft_each_desc){put});
-    weft_grid_build(grid, b->pool);
-    weft_parallel_for(b->pool, weft_grid_inspect(grid).point_count, SENSE_RANGE, choose_goals,
-                      &(survey){b, grid, flock});
+    if (weft_batch_each(b, &(weft_each_desc){put, &s}) != WEFT_OK) return;
+    weft_grid_build(s.grid, b->pool);
+    weft_parallel_for(b->pool, weft_grid_inspect(s.grid).point_count, SENSE_RANGE, choose_goals,
+                      &s);
+    weft_batch_each(b, &(weft_each_desc){move, &s});
 }
 
 bool reynolds_setup(boids *sim, weft_world *world) {
@@ -130,18 +135,12 @@ bool reynolds_setup(boids *sim, weft_world *world) {
                    WEFT_FIELD(Flock, alignment, WEFT_F32), WEFT_FIELD(Flock, cohesion, WEFT_F32),
                    WEFT_FIELD(Flock, separation, WEFT_F32), WEFT_FIELD(Flock, agility, WEFT_F32),
                    WEFT_FIELD(Flock, speed, WEFT_F32)});
-    sim->goal = boids_add_vector(world, "Goal", WEFT_KIND_PLAIN);
-    weft_system_desc sensing = {.name = "sense",
-                                .terms = {WEFT_READ(sim->position), WEFT_READ(sim->heading),
-                                          WEFT_READ_SINGLETON(sim->flock),
-                                          WEFT_WRITE_LOOKUP(sim->goal)},
-                                .once = sense,
-                                .user = sim};
-    weft_system_desc moving = {.name = "move",
+    weft_system_desc flying = {.name = "fly",
                                .terms = {WEFT_WRITE(sim->position), WEFT_WRITE(sim->heading),
-                                         WEFT_READ_SINGLETON(sim->flock), WEFT_READ(sim->goal)},
-                               .each = move};
-    return weft_system_add(world, &sensing).id && weft_system_add(world, &moving).id;
+                                         WEFT_READ_SINGLETON(sim->flock)},
+                               .once = fly,
+                               .user = sim};
+    return weft_system_add(world, &flying).id;
 }
 
 static Position anywhere(const Spawner *spawner, uint64_t seed, uint32_t number) {
@@ -157,11 +156,10 @@ bool reynolds_populate(const boids *sim, weft_world *world, uint32_t count, uint
                    .agility = 3,
                    .speed = 10};
     float half = flock.box / 2;
-    Spawner spawner = {
-        .prefab = WEFT_CREATE(world, {WEFT_PREFAB}, {sim->position}, {sim->heading}, {sim->goal}),
-        .count = count,
-        .centre = {half, half, half},
-        .radius = half};
+    Spawner spawner = {.prefab = WEFT_CREATE(world, {WEFT_PREFAB}, {sim->position}, {sim->heading}),
+                       .count = count,
+                       .centre = {half, half, half},
+                       .radius = half};
     return weft_singleton_set(world, sim->flock, &flock, sizeof flock) == WEFT_OK &&
            boids_spawn(sim, world, spawner, seed, anywhere);
 }

@@ -15,6 +15,9 @@ enum {
     SMALL_BLOCK_POINTS = 2048,
     MANY_BLOCKS = 64,
     SHARD_POINTS = 2048,
+    RANKED_CELLS = 64, ///< A shard with fewer is not worth sorting.
+    RANKED_CUBES = 8,
+    RANKS = RANKED_CUBES * WF_GRID_CUBE * WF_GRID_CUBE * WF_GRID_CUBE,
 };
 
 static uint32_t divide_up(uint32_t count, uint32_t by) {
@@ -136,6 +139,39 @@ static void shrink_slots(const weft_grid *grid, wf_grid_shard *shard) {
         *wf_grid_probe(grid, shard, cells, wf_grid_key_of(&cells[c])) = c;
 }
 
+/// A cell's rank in a walk through its cube, row by row, below a few bits that tell cubes apart.
+static uint32_t rank_of(const weft_grid_cell *cell) {
+    uint32_t rank = (uint32_t)(wf_grid_hash(wf_grid_cube_of(wf_grid_key_of(cell))) >> 32) /
+                    (UINT32_MAX / RANKED_CUBES + 1);
+    for (int axis = 3; axis-- > 0;)
+        rank = rank * WF_GRID_CUBE + (uint32_t)cell->coordinates[axis] % WF_GRID_CUBE;
+    return rank;
+}
+
+/// Decides where each cell's points start. A counting sort by rank puts neighbours side by side, so
+/// that queries made in the points' order find most of their cells in the nearest cache.
+static void place_points(const weft_grid *grid, const wf_grid_shard *shard) {
+    const weft_grid_cell *cells = grid->at.merged + shard->base;
+    uint32_t *starts = grid->at.starts + shard->base;
+    bool ranked = shard->cell_count >= RANKED_CELLS;
+    uint32_t cursors[RANKS], ranks = ranked ? RANKS : 1;
+    memset(cursors, 0, ranks * sizeof *cursors);
+    for (uint32_t c = 0; c < shard->cell_count; c++) {
+        starts[c] = ranked ? rank_of(&cells[c]) : 0;
+        cursors[starts[c]] += cells[c].count;
+    }
+    for (uint32_t rank = 0, start = 0; rank < ranks; rank++) {
+        uint32_t count = cursors[rank];
+        cursors[rank] = start;
+        start += count;
+    }
+    for (uint32_t c = 0; c < shard->cell_count; c++) {
+        uint32_t *cursor = &cursors[starts[c]];
+        starts[c] = *cursor;
+        *cursor += cells[c].count;
+    }
+}
+
 static void merge_shard(const weft_grid *grid, uint32_t index) {
     wf_grid_shard shard = {.low = {INT32_MAX, INT32_MAX, INT32_MAX},
                            .high = {INT32_MIN, INT32_MIN, INT32_MIN}};
@@ -159,11 +195,13 @@ static void merge_shard(const weft_grid *grid, uint32_t index) {
     }
     for (uint32_t c = shard.base; c < shard.base + shard.cell_count; c++) {
         const weft_grid_cell *cell = &grid->at.merged[c];
-        if (!grid->desc.sums_only) grid->at.starts[c] = shard.point_count;
         shard.point_count += cell->count;
         widen(shard.low, shard.high, cell->coordinates, cell->coordinates);
     }
-    if (!grid->desc.sums_only) shrink_slots(grid, &shard);
+    if (!grid->desc.sums_only) {
+        shrink_slots(grid, &shard);
+        place_points(grid, &shard);
+    }
     grid->at.shards[index] = shard;
 }
 

@@ -18,6 +18,7 @@ enum {
     WF_GRID_PADDING =
         16,             ///< Blocks start at multiples of it, so no vector or cache line is shared.
     WF_GRID_SIEVE = 64, ///< A bit for each candidate in one word.
+    WF_GRID_CUBE = 8,   ///< Cells along the edge of a cube that is kept together.
     WF_GRID_SHARDS = 1024,       ///< At most.
     WF_GRID_SLOTS_PER_TALLY = 4, ///< Room for the power of two that leaves a table half empty.
 };
@@ -78,6 +79,7 @@ typedef struct wf_grid_arrays {
 /// Points of the cells that a query covers, tested together so that the test takes no branch.
 typedef struct wf_grid_sieve {
     float centre[4], radius_squared;
+    bool crosses; ///< The radius reaches round the end of an axis that wraps.
     uint32_t count;
     /// Positions in `points`. Those after `count`, up to a whole vector, must be valid too.
     uint32_t candidates[WF_GRID_SIEVE + WF_GRID_PADDING];
@@ -152,10 +154,15 @@ static inline uint64_t wf_grid_hash(simde__m128i key) {
     return halves[0] * 0x9e3779b1c2b2ae3dU + halves[1] * 0xd6e8feb885ebca77U;
 }
 
-/// Cubes of 8 cells a side stay in one shard, so that queries find neighbours close in memory.
+static inline simde__m128i wf_grid_cube_of(simde__m128i key) {
+    return simde_mm_and_si128(key,
+                              simde_mm_setr_epi32(-WF_GRID_CUBE, -WF_GRID_CUBE, -WF_GRID_CUBE, ~0));
+}
+
+/// A cube stays in one shard, so that queries find neighbours close in memory.
 /// With no queries to serve, single cells spread the work more evenly.
 static inline uint32_t wf_grid_shard_of(const weft_grid *grid, simde__m128i key) {
-    if (!grid->desc.sums_only) key = simde_mm_and_si128(key, simde_mm_setr_epi32(~7, ~7, ~7, ~0));
+    if (!grid->desc.sums_only) key = wf_grid_cube_of(key);
     // Mixed again, or the cells of a shard would all want the same slots of its table.
     uint64_t hash = wf_grid_hash(key);
     hash = (hash ^ (hash >> 29)) * 0xbf58476d1ce4e5b9U;

@@ -1,6 +1,8 @@
 // Reads a built grid: its arrays, one cell, or the points within a radius.
 #include "grid_internal.h"
 
+enum { FOUND_CELLS = 32 };
+
 /// Widens the range of cells by more than rounding can move a distance. In radii, or in lengths of
 /// a wrapping axis.
 static const float slack = 1e-6f;
@@ -20,11 +22,12 @@ static inline const weft_grid_cell *find_key(const weft_grid *grid, simde__m128i
 }
 
 /// Wraps a position into `out`. False if it is not finite.
-static bool enter(const weft_grid *grid, const float position[3], float out[4]) {
-    for (int axis = 0; axis < 3; axis++)
-        out[axis] = wf_grid_wrap(position[axis], grid->desc.wrap[axis]);
-    out[3] = 0;
-    return isfinite(out[0]) && isfinite(out[1]) && isfinite(out[2]);
+static inline bool enter(const weft_grid *grid, const float position[3], simde__m128 *out) {
+    const float *wrap = grid->desc.wrap;
+    float x = wf_grid_wrap(position[0], wrap[0]), y = wf_grid_wrap(position[1], wrap[1]);
+    float z = wf_grid_wrap(position[2], wrap[2]);
+    *out = simde_mm_setr_ps(x, y, z, 0);
+    return isfinite(x) && isfinite(y) && isfinite(z);
 }
 
 static bool readable(const weft_grid *grid, const void *argument, const char *call) {
@@ -42,9 +45,9 @@ static bool readable(const weft_grid *grid, const void *argument, const char *ca
 
 const weft_grid_cell *weft_grid_find(const weft_grid *grid, const float position[3],
                                      uint32_t layer) {
-    float at[4];
-    if (!readable(grid, position, "weft_grid_find") || !enter(grid, position, at)) return NULL;
-    return find_key(grid, simde_mm_or_si128(wf_grid_locate(grid, simde_mm_loadu_ps(at)),
+    simde__m128 at;
+    if (!readable(grid, position, "weft_grid_find") || !enter(grid, position, &at)) return NULL;
+    return find_key(grid, simde_mm_or_si128(wf_grid_locate(grid, at),
                                             simde_mm_setr_epi32(0, 0, 0, (int32_t)layer)));
 }
 
@@ -54,36 +57,40 @@ typedef struct span {
     int64_t count;
 } span;
 
-static void find_spans(const weft_grid *grid, const float centre[4], float radius, span spans[3]) {
-    float from[4] = {0}, to[4] = {0}, reach[3], top[4];
-    for (int axis = 0; axis < 3; axis++) {
-        float wrap = grid->desc.wrap[axis];
-        reach[axis] = radius + radius * slack + wrap * slack + least_distance;
-        // On an axis that wraps, `from` goes below zero and `to` is folded back, so that neither
-        // meets the clamp at the top.
-        from[axis] = centre[axis] - reach[axis];
-        to[axis] = centre[axis] + reach[axis];
-        if (wrap > 0 && to[axis] >= wrap) to[axis] -= wrap;
-    }
+/// True if the radius reaches round the end of an axis that wraps.
+static bool find_spans(const weft_grid *grid, simde__m128 centre, float radius, span spans[3]) {
+    const float *wraps = grid->desc.wrap;
+    simde__m128 wrap = simde_mm_setr_ps(wraps[0], wraps[1], wraps[2], 0);
+    simde__m128 reach = simde_mm_add_ps(simde_mm_set1_ps(radius + radius * slack + least_distance),
+                                        simde_mm_mul_ps(wrap, simde_mm_set1_ps(slack)));
+    // On an axis that wraps, `from` goes below zero and `to` is folded back, so that neither meets
+    // the clamp at the top.
+    simde__m128 from = simde_mm_sub_ps(centre, reach), to = simde_mm_add_ps(centre, reach);
+    simde__m128 beyond = simde_mm_cmpge_ps(to, wrap);
+    to = simde_mm_sub_ps(to, simde_mm_and_ps(beyond, wrap));
+    int folded = simde_mm_movemask_ps(beyond);
+    bool crosses = false;
     int32_t low[4], high[4];
-    simde_mm_storeu_si128((void *)low, wf_grid_locate(grid, simde_mm_loadu_ps(from)));
-    simde_mm_storeu_si128((void *)high, wf_grid_locate(grid, simde_mm_loadu_ps(to)));
+    float top[4];
+    simde_mm_storeu_si128((void *)low, wf_grid_locate(grid, from));
+    simde_mm_storeu_si128((void *)high, wf_grid_locate(grid, to));
     simde_mm_storeu_ps(top, grid->top);
     for (int axis = 0; axis < 3; axis++) {
-        float wrap = grid->desc.wrap[axis];
         int64_t first = low[axis], last = high[axis], cells = (int64_t)top[axis] + 1;
-        if (wrap == 0) {
+        if (wraps[axis] == 0) {
             if (first < grid->low[axis]) first = grid->low[axis];
             if (last > grid->high[axis]) last = grid->high[axis];
             spans[axis] = (span){(int32_t)first, INT32_MAX, last < first ? 0 : last - first + 1};
             continue;
         }
-        if (centre[axis] + reach[axis] >= wrap) last += cells;
+        if (folded >> axis & 1) last += cells;
+        crosses |= first < 0 || last >= cells;
         bool all = last - first + 1 >= cells;
         if (first < 0) first += cells, last += cells;
         spans[axis] =
             (span){all ? 0 : (int32_t)first, (int32_t)cells - 1, all ? cells : last - first + 1};
     }
+    return crosses;
 }
 
 static int32_t after(span along, int32_t at) {
@@ -113,33 +120,63 @@ static void visit_candidates(search *s) {
     sieve->count = 0;
 }
 
-static inline void search_cell(search *s, const weft_grid_cell *cell) {
-    wf_grid_sieve *sieve = &s->sieve;
-    uint32_t next = (uint32_t)(cell->points - s->grid->at.points), end = next + cell->count;
-    do {
-        // Writing more than the cell has costs less than a loop whose length cannot be predicted.
-        uint32_t taken = end - next < WF_GRID_PADDING ? end - next : WF_GRID_PADDING;
-        if (sieve->count + taken > WF_GRID_SIEVE) visit_candidates(s);
-        uint32_t *to = sieve->candidates + sieve->count;
-        for (uint32_t i = 0; i < WF_GRID_PADDING; i++) to[i] = next + i;
-        sieve->count += taken;
-        next += taken;
-    } while (next < end && !s->ended);
+/// A cell's points, as positions in `points`.
+typedef struct stretch {
+    uint32_t first, count;
+} stretch;
+
+static inline stretch stretch_of(const weft_grid *grid, const weft_grid_cell *cell) {
+    return cell ? (stretch){(uint32_t)(cell->points - grid->at.points), cell->count} : (stretch){0};
 }
 
+static void search_stretches(search *s, const stretch *stretches, size_t count) {
+    uint32_t filled = s->sieve.count;
+    for (size_t k = 0; k < count; k++) {
+        uint32_t next = stretches[k].first, end = next + stretches[k].count;
+        do {
+            uint32_t taken = end - next < WF_GRID_PADDING ? end - next : WF_GRID_PADDING;
+            if (filled + taken > WF_GRID_SIEVE) {
+                s->sieve.count = filled;
+                visit_candidates(s);
+                if (s->ended) return;
+                filled = 0;
+            }
+            // Writing more than the cell has costs less than a loop of unpredictable length.
+            uint32_t *to = s->sieve.candidates + filled;
+            for (uint32_t i = 0; i < WF_GRID_PADDING; i++) to[i] = next + i;
+            filled += taken;
+            next += taken;
+        } while (next < end);
+    }
+    s->sieve.count = filled;
+}
+
+/// Finds many cells before it uses any, so that their hashes and cache misses overlap.
 static void search_spans(const weft_grid *grid, search *s, const span spans[3]) {
-    int32_t z = spans[2].first;
+    stretch found[FOUND_CELLS];
+    size_t count = 0;
+    int32_t z = spans[2].first, layer = (int32_t)s->desc->layer;
     for (int64_t k = 0; k < spans[2].count; k++, z = after(spans[2], z)) {
         int32_t y = spans[1].first;
         for (int64_t j = 0; j < spans[1].count; j++, y = after(spans[1], y)) {
             int32_t x = spans[0].first;
             for (int64_t i = 0; i < spans[0].count; i++, x = after(spans[0], x)) {
-                const weft_grid_cell *cell =
-                    find_key(grid, simde_mm_setr_epi32(x, y, z, (int32_t)s->desc->layer));
-                if (cell) search_cell(s, cell);
+                found[count++] =
+                    stretch_of(grid, find_key(grid, simde_mm_setr_epi32(x, y, z, layer)));
+                if (count < FOUND_CELLS) continue;
+                search_stretches(s, found, count);
                 if (s->ended) return;
+                count = 0;
             }
         }
+    }
+    search_stretches(s, found, count);
+}
+
+static void search_layer(const weft_grid *grid, search *s) {
+    for (uint32_t c = 0; c < grid->info.cell_count && !s->ended; c++) {
+        stretch points = stretch_of(grid, &grid->at.cells[c]);
+        if (grid->at.cells[c].layer == s->desc->layer) search_stretches(s, &points, 1);
     }
 }
 
@@ -150,27 +187,27 @@ uint32_t weft_grid_query(const weft_grid *grid, const weft_grid_query_desc *desc
                        "sums_only");
         return 0;
     }
-    float centre[4];
+    simde__m128 centre;
     if (!readable(grid, desc, "weft_grid_query") || !(desc->radius >= 0) ||
-        !enter(grid, desc->centre, centre))
+        !enter(grid, desc->centre, &centre))
         return 0;
     span spans[3];
-    find_spans(grid, centre, desc->radius, spans);
+    bool crosses = find_spans(grid, centre, desc->radius, spans);
     double volume = (double)spans[0].count * (double)spans[1].count * (double)spans[2].count;
     if (volume == 0) return 0;
 
     search s;
     s.grid = grid;
     s.desc = desc;
-    memcpy(s.sieve.centre, centre, sizeof centre);
+    simde_mm_storeu_ps(s.sieve.centre, centre);
     s.sieve.radius_squared = desc->radius * desc->radius;
+    s.sieve.crosses = crosses;
     s.visited = s.sieve.count = 0;
     s.ended = false;
     if (volume <= grid->info.cell_count) {
         search_spans(grid, &s, spans);
     } else {
-        for (uint32_t c = 0; c < grid->info.cell_count && !s.ended; c++)
-            if (grid->at.cells[c].layer == desc->layer) search_cell(&s, &grid->at.cells[c]);
+        search_layer(grid, &s);
     }
     visit_candidates(&s);
     return s.visited;

@@ -5,24 +5,25 @@
 #include <weft/simd.h>
 
 /// An axis with no bounds has a wrap of zero, which changes nothing.
-WFV_INLINE weft_f8 short_way(weft_f8 to, float from, float wrap) {
-    weft_f8 offset = weft_f8_sub(to, weft_f8_splat(from)), zero = weft_f8_splat(0);
+WFV_INLINE weft_f8 short_way(weft_f8 offset, float wrap) {
+    weft_f8 zero = weft_f8_splat(0);
     weft_m8 over = weft_f8_lt(weft_f8_splat(wrap / 2), offset);
     weft_m8 under = weft_f8_lt(offset, weft_f8_splat(-wrap / 2));
     weft_f8 back = weft_f8_select(under, weft_f8_splat(-wrap), zero);
     return weft_f8_sub(offset, weft_f8_select(over, weft_f8_splat(wrap), back));
 }
 
-uint64_t WEFT_KERNEL(wf_grid_sift)(const weft_grid *grid, wf_grid_sieve *restrict sieve) {
-    const float *wrap = grid->desc.wrap, *centre = sieve->centre;
+WFV_INLINE uint64_t sift(const weft_grid *grid, wf_grid_sieve *restrict sieve, bool crosses) {
+    const float *wrap = grid->desc.wrap, *positions = grid->at.points->position;
+    weft_v8 centre = weft_v8_splat(sieve->centre[0], sieve->centre[1], sieve->centre[2]);
     uint64_t within = 0;
     for (uint32_t i = 0; i < sieve->count; i += WEFT_LANES) {
         weft_f8 at[4];
-        weft_f8_gather_records(grid->at.points->position, sizeof(weft_grid_point),
-                               sieve->candidates + i, at);
-        weft_v8 offset = {short_way(at[0], centre[0], wrap[0]),
-                          short_way(at[1], centre[1], wrap[1]),
-                          short_way(at[2], centre[2], wrap[2])};
+        weft_f8_gather_records(positions, sizeof(weft_grid_point), sieve->candidates + i, at);
+        weft_v8 offset = weft_v8_sub((weft_v8){at[0], at[1], at[2]}, centre);
+        if (crosses)
+            offset = (weft_v8){short_way(offset.x, wrap[0]), short_way(offset.y, wrap[1]),
+                               short_way(offset.z, wrap[2])};
         weft_f8 squared = weft_v8_dot(offset, offset);
         weft_v8_store(sieve->offsets[0] + i, sieve->offsets[1] + i, sieve->offsets[2] + i, offset);
         weft_f8_store(sieve->squared + i, squared);
@@ -30,4 +31,8 @@ uint64_t WEFT_KERNEL(wf_grid_sift)(const weft_grid *grid, wf_grid_sieve *restric
                   << i;
     }
     return sieve->count < WF_GRID_SIEVE ? within & ((UINT64_C(1) << sieve->count) - 1) : within;
+}
+
+uint64_t WEFT_KERNEL(wf_grid_sift)(const weft_grid *grid, wf_grid_sieve *restrict sieve) {
+    return sieve->crosses ? sift(grid, sieve, true) : sift(grid, sieve, false);
 }

@@ -99,11 +99,34 @@ Test(grid, every_point_is_in_the_cell_that_floor_names_with_its_sums) {
             wrong += !lies_in(cell, i, 3) || weft_grid_find(grid, bodies[i].at, layers[i]) != cell;
         }
         for (uint32_t c = 0; c < info.cell_count; held += info.cells[c++].count)
-            wrong += info.cells[c].points != info.points + held || !holds_its_points(&info, c);
+            wrong += info.cells[c].points < info.points ||
+                     info.cells[c].points + info.cells[c].count > info.points + count ||
+                     !holds_its_points(&info, c);
         cr_assert_eq(wrong, 0, "%u points within %g", count, reaches[run % 3]);
         cr_assert(held == count && info.point_count == count);
         cr_assert_null(weft_grid_find(grid, bodies[0].at, 9));
     }
+    weft_grid_destroy(grid);
+}
+
+Test(grid, points_of_neighbouring_cells_follow_each_other) {
+    enum { SIDE = 8, COUNT = SIDE * SIDE * SIDE };
+    weft_grid *grid = weft_grid_create(&(weft_grid_desc){.cell_size = 1});
+    for (uint32_t i = 0; i < COUNT; i++) {
+        uint32_t cell = i * 197 % COUNT, x = cell % SIDE, y = cell / SIDE % SIDE,
+                 z = cell / SIDE / SIDE;
+        bodies[i] = (body){{(float)x - SIDE, (float)y, (float)z}};
+        layers[i] = 0;
+    }
+    const weft_grid_point *points = fill(grid, COUNT, NULL).points;
+    uint32_t beside = 0;
+    for (uint32_t i = 1; i < COUNT; i++) {
+        float apart = 0;
+        for (int axis = 0; axis < 3; axis++)
+            apart += fabsf(points[i].position[axis] - points[i - 1].position[axis]);
+        beside += apart == 1;
+    }
+    cr_assert_geq(beside, (SIDE - 1) * SIDE * SIDE, "a walk along rows has more such steps");
     weft_grid_destroy(grid);
 }
 
