@@ -2,6 +2,7 @@
 
 # Linked into every test program, so these must not use Criterion.
 support_sources = files(
+  'support/blocks.c',
   'support/full_world.c',
   'support/full_world_play.c',
   'support/hooks.c',
@@ -68,8 +69,14 @@ unit_tests = {
     'store/fixture.c',
   ),
   'state': files(
+    'state/bad_files.c',
+    'state/export.c',
     'state/hash.c',
+    'state/journal.c',
+    'state/migrate.c',
     'state/save.c',
+    'state/save_faults.c',
+    'state/saves.c',
     'state/snapshot.c',
     'state/snapshot_faults.c',
     'state/twins.c',
@@ -132,6 +139,7 @@ stress_tests = {
 
 # Plain programs that compare results with fixed bits. They also run on AArch64, under emulation.
 golden_tests = {
+  'format': files('fixtures/program.c', 'golden/format.c'),
   'math': files('golden/math.c'),
 }
 if get_option('samples').allowed()

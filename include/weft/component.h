@@ -61,7 +61,7 @@ typedef struct weft_hooks {
     /// Without it, only the described fields of a component with `destroy` are hashed.
     uint64_t (*hash)(const void *value, void *user);
     /// Writes the value as bytes with no pointers. Without `save` and `load`, saving a component
-    /// that has `copy` is refused unless it is transient.
+    /// that has any other hook is refused unless it is transient.
     bool (*save)(const void *value, const weft_writer *out, void *user);
     /// Fills uninitialised `value` from what `save` wrote. Treat the bytes as untrusted.
     bool (*load)(void *value, const void *data, size_t size, void *user);

@@ -30,13 +30,13 @@ typedef struct weft_reader {
 typedef struct weft_save_desc {
     // Give exactly one of these three.
     const char *path;   ///< Replaced in one go: after a crash or a failure the old file is whole.
-    weft_blob *blob;    ///< Replaced, reusing its memory. Empty after a failure.
+    weft_blob *blob;    ///< Replaced, reusing its memory. After a failure: as it was, or empty.
     weft_writer writer; ///< Gets the bytes in order. It must not call Weft.
     uint32_t version;   ///< Your program's own, which migrations are told.
 } weft_save_desc;
 
 /// Writes the world's state: `weft_save(world, &(weft_save_desc){.path = "slot1.weft"})`.
-/// WEFT_ERROR_SCHEMA if a value owns memory and its component has no `save` and `load` hooks.
+/// WEFT_ERROR_SCHEMA if a value's component has hooks, but not `save` and `load`.
 /// WEFT_ERROR_STATE while the world's own commands wait.
 WEFT_API weft_status weft_save(weft_world *world, const weft_save_desc *desc);
 

@@ -1,4 +1,5 @@
 // Turning saved values into those of the world's types.
+#include "jobs/fpenv.h"
 #include "state/schema.h"
 
 // Where one scalar of a view's first row is. `*stride` leads to the same of the next row.
@@ -140,6 +141,7 @@ weft_status wf_values_load(const wf_schema *schema, const wf_saved_type *saved, 
         copy_scalars(to, 0, from, 0, saved->size, 1, count);
     else if (!saved->covered)
         fill_defaults(saved, to, count);
+    wj_fpenv host = wj_fpenv_enter(); // or the host's settings could flush a small float to zero
     for (uint32_t i = 0; i < saved->moves.count; i++) {
         const wf_move *move = &saved->moves.items[i];
         if (move->from_scalar != move->to_scalar || move->to_scalar == WEFT_BOOL)
@@ -148,7 +150,9 @@ weft_status wf_values_load(const wf_schema *schema, const wf_saved_type *saved, 
             copy_scalars(to, move->to, from, move->from, WEFT_SCALAR_SIZE(move->to_scalar),
                          move->count, count);
     }
-    return saved->migration ? migrate(schema, saved, from, to, count) : WEFT_OK;
+    weft_status status = saved->migration ? migrate(schema, saved, from, to, count) : WEFT_OK;
+    wj_fpenv_leave(host);
+    return status;
 }
 
 weft_status wf_column_open(const wf_schema *schema, wf_column_reader *column, wf_saved_type *saved,

@@ -23,9 +23,9 @@ uint32_t wf_packed_size(const wf_type *type) {
 }
 
 weft_status wf_check_savable(const weft_world *world, const wf_component *component) {
-    if (!component->hooks.copy || component->hooks.save || component->transient) return WEFT_OK;
+    if (!wf_has_hooks(component) || component->hooks.save || component->transient) return WEFT_OK;
     return wf_fail(world, WEFT_ERROR_SCHEMA,
-                   "%s has a copy hook, so its bytes may hold pointers: give it save and load "
+                   "%s has hooks, so its bytes may hold pointers: give it save and load "
                    "hooks, or make it transient",
                    component->type.name);
 }

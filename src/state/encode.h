@@ -18,6 +18,12 @@ wf_encoding wf_encoding_of(const wf_component *component);
 /// The bytes of a value without its padding.
 uint32_t wf_packed_size(const wf_type *type);
 
+/// Any hook says that a value may be more than its bytes: an interned pointer needs only `hash`.
+WF_INLINE bool wf_has_hooks(const wf_component *component) {
+    const weft_hooks *hooks = &component->hooks;
+    return hooks->init || hooks->copy || hooks->hash || hooks->save;
+}
+
 /// Fails, with a report, if the component's values cannot be saved.
 weft_status wf_check_savable(const weft_world *world, const wf_component *component);
 

@@ -212,23 +212,29 @@ weft_status wf_extras_restore_reserve(weft_world *world, const wf_snapshot *snap
     return status;
 }
 
-// A system that is younger than the snapshot starts afresh, as if it were added right now.
-static void restart_system(weft_world *world, wf_system *system) {
+// A system that the snapshot or the save lacks starts afresh, as if it were added right now.
+static void restart_system(wf_system *system) {
     system->last_run = 0;
     for (uint32_t i = 0; i < system->query.term_count; i++) {
         wf_term *term = &system->query.terms[i];
         if (wf_term_reads_channel(term) && !term->channel->transient)
             term->reader.cursor = term->channel->delivered;
-        // It had a value when the system was added, so it has its memory and this cannot fail.
-        if (wf_term_lacks_singleton(term)) (void)wf_singleton_set(world, term->component, NULL);
     }
 }
 
-// NULL if the system is younger than the snapshot. Both lists are by id, and `*at` starts at zero.
+// Each had a value when the system was added, so it has its memory and this cannot fail.
+static void supply_singletons(weft_world *world, const wf_system *system) {
+    for (uint32_t i = 0; i < system->query.term_count; i++)
+        if (wf_term_lacks_singleton(&system->query.terms[i]))
+            (void)wf_singleton_set(world, system->query.terms[i].component, NULL);
+}
+
+// NULL if the snapshot lacks the system. Both lists are by id, and `*at` starts at zero.
 static const wf_kept_system *kept_system(const wf_snapshot *snapshot, const wf_system *system,
                                          uint32_t *at) {
     while (*at < snapshot->systems.count && snapshot->systems.items[*at].id < system->id) ++*at;
-    return *at < snapshot->systems.count ? &snapshot->systems.items[*at] : NULL;
+    bool found = *at < snapshot->systems.count && snapshot->systems.items[*at].id == system->id;
+    return found ? &snapshot->systems.items[*at] : NULL;
 }
 
 // Switching a system trims the channels that it reads, so it comes before they are restored.
@@ -247,8 +253,9 @@ static void rewind_systems(weft_world *world, const wf_snapshot *snapshot) {
     for (uint32_t i = 0, at = 0; i < world->schedule->systems.count; i++) {
         wf_system *system = system_at(world, i);
         const wf_kept_system *kept = kept_system(snapshot, system, &at);
+        supply_singletons(world, system);
         if (!kept) {
-            restart_system(world, system);
+            restart_system(system);
             continue;
         }
         system->last_run = kept->last_run;

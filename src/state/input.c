@@ -94,13 +94,14 @@ static weft_status read_header(wf_input_stream *in) {
         return wf_fail(in->world, WEFT_ERROR_FORMAT, "%s is not a Weft save or journal", in->name);
     if (in->end < sizeof header) return truncated(in);
     memcpy(&header, in->data, sizeof header);
+    // Every version has this header, so a damaged number is never taken for a newer one.
+    if (header.link != wf_file_link(&header) || header.version == 0 || header.kind == 0)
+        return wf_corrupt(in, "its header is damaged");
     if (header.version > WF_FORMAT_VERSION)
         return wf_fail(
             in->world, WEFT_ERROR_VERSION,
             "%s has format version %u, and this release reads up to %d: use a newer Weft", in->name,
             header.version, WF_FORMAT_VERSION);
-    if (header.link != wf_file_link(&header) || header.version == 0 || header.kind == 0)
-        return wf_corrupt(in, "its header is damaged");
     if (header.kind > WF_FILE_JOURNAL) return wf_too_new(in, "a kind of content");
     in->kind = header.kind;
     in->link = header.link;

@@ -87,10 +87,12 @@ static weft_status read_channel(wf_loader *loader, wf_cursor *payload) {
     if (log.count > delivered || delivered > INT64_MAX)
         return wf_corrupt(schema->in, "a channel's counts are impossible");
     const wf_channel *channel = saved->channel;
-    if (channel && channel->transient) return WEFT_OK;
     uint64_t held = (uint64_t)log.count + waiting.count;
+    if (held > 0 && channel && channel->transient)
+        return wf_schema_lose(schema, "messages for %s, which is now transient: undo that",
+                              saved->name);
     if (held > 0) WF_TRY(wf_schema_plan(schema, saved));
-    if (!channel) return WEFT_OK;
+    if (!channel || channel->transient) return WEFT_OK;
     if (held > channel->capacity) {
         WF_TRY(wf_schema_lose(schema, "%llu messages for %s: raise its capacity",
                               (unsigned long long)held, channel->type.name));

@@ -244,7 +244,7 @@ static weft_status plan_values(wf_schema *schema, wf_saved_type *saved) {
     const wf_component *component = saved->component;
     bool hooked = saved->encoding == WF_ENCODING_HOOKED;
     // Bytes from a file never go straight into a value that hooks look after.
-    bool guarded = component && (component->hooks.copy || component->hooks.load);
+    bool guarded = component && wf_has_hooks(component);
     if (hooked && guarded && component->hooks.load && !saved->migration) {
         saved->by_hook = true;
         return WEFT_OK;
@@ -275,13 +275,13 @@ weft_status wf_schema_plan(wf_schema *schema, wf_saved_type *saved) {
                                   : (type->size == 0) != (saved->size == 0);
     saved->value = wf_alloc_aligned(allocator, type->size, type->align);
     if (!saved->value) return no_memory(schema);
-    saved->valueless = saved->encoding == WF_ENCODING_NONE || (component && component->transient);
-    if (saved->valueless) return WEFT_OK;
-    if (type->size == 0) {
-        saved->valueless = true;
-        return wf_schema_lose(schema, "values of %s, which now has none: give it a size",
-                              saved->name);
-    }
+    bool transient = component && component->transient;
+    saved->valueless = saved->encoding == WF_ENCODING_NONE || transient || type->size == 0;
+    if (saved->encoding == WF_ENCODING_NONE) return WEFT_OK;
+    if (saved->valueless)
+        return wf_schema_lose(schema, "values of %s, which %s", saved->name,
+                              transient ? "is now transient: undo that"
+                                        : "now has none: give it a size");
     for (uint32_t i = 0; !saved->migration && i < schema->desc->migration_count; i++)
         if (strcmp(schema->desc->migrations[i].name, type->name) == 0)
             saved->migration = &schema->desc->migrations[i];

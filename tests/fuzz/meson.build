@@ -2,6 +2,8 @@
 # NAME.dict, if there is one, lists words for libFuzzer. Beside the name go any further sources.
 fuzz_targets = {
   'console': [],
+  'journal': files('../fixtures/program.c', 'state.c'),
+  'save': files('../fixtures/program.c', 'state.c'),
 }
 if get_option('samples').allowed()
   fuzz_targets += {'map': []}

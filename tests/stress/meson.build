@@ -1,4 +1,4 @@
-# The job system's checks that need more than a list of sources.
+# The checks that need more than a list of sources.
 
 job_faults = executable(
   'stress-job-faults',
@@ -7,6 +7,14 @@ job_faults = executable(
   dependencies: test_deps,
 )
 test('job-faults', job_faults, suite: 'stress', kwargs: test_defaults)
+
+file_faults = executable(
+  'stress-file-faults',
+  'file_faults.c',
+  link_args: '-Wl,--wrap=read,--wrap=write,--wrap=fsync,--wrap=rename',
+  dependencies: test_deps,
+)
+test('file-faults', file_faults, suite: 'stress', kwargs: test_defaults)
 
 # In the build suite, which the sanitizer builds leave out: the models do not depend on the build.
 if find_program('spin', required: false).found()
