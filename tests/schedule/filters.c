@@ -1,6 +1,7 @@
 // Change filters and enable bits, as systems see them.
-#include "schedule/modes.h"
 #include "store/world.h"
+
+#include "schedule/modes.h"
 
 enum { CHUNK = WEFT_CHUNK_ROWS, ROWS = 3 * CHUNK };
 
