@@ -52,6 +52,27 @@ WF_INLINE void wf_copy(void *to, const void *from, size_t size) {
     }
 }
 
+/// The same for a value that the caller has probably just written, member by member. A load that
+/// spans two recent stores must wait for both to reach the cache, so this loads words.
+WF_INLINE void wf_copy_fresh(void *to, const void *from, size_t size) {
+    char *out = to;
+    const char *in = from;
+    if (WF_LIKELY(size - 4 <= 12)) {
+        size_t second = size / 8 * 4, fourth = size - 4, third = fourth - second;
+        uint32_t a, b, c, d;
+        memcpy(&a, in, 4);
+        memcpy(&b, in + second, 4);
+        memcpy(&c, in + third, 4);
+        memcpy(&d, in + fourth, 4);
+        memcpy(out, &a, 4);
+        memcpy(out + second, &b, 4);
+        memcpy(out + third, &c, 4);
+        memcpy(out + fourth, &d, 4);
+    } else if (size != 0) {
+        memmove(out, in, size);
+    }
+}
+
 /// A size of zero is allowed. NULL only on failure.
 void *wf_alloc_aligned(const weft_allocator *allocator, size_t size, size_t align);
 /// NULL is ignored.

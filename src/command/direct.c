@@ -1,5 +1,6 @@
 // The public calls that change entities. They act at once, but are queued inside callbacks.
 #include "command/stream.h"
+#include "store/quick.h"
 
 #include <assert.h>
 
@@ -11,6 +12,13 @@ WF_INLINE weft_status find(const weft_world *world, weft_entity entity, const ch
                            wf_row *at) {
     WF_TRY(wf_enter(world, WF_NEED_OPEN, call));
     return wf_row_get(world, entity, call, at);
+}
+
+// Whether the quick ways are worth trying. If one declines, the full way finds out why.
+WF_INLINE bool find_quickly(const weft_world *world, weft_entity entity, wf_row *at) {
+    if (WF_UNLIKELY(!world || world->lock != WF_OPEN)) return false;
+    *at = wf_row_of(world, entity);
+    return WF_LIKELY(at->chunk);
 }
 
 weft_status wf_spawn_values(const weft_world *world, const weft_spawn_desc *desc, const char *call,
@@ -31,8 +39,9 @@ weft_status wf_spawn_values(const weft_world *world, const weft_spawn_desc *desc
 
 weft_status wf_spawn_checked(weft_world *world, wf_spawn spawn, const weft_value *values,
                              const char *call, weft_entity *out) {
+    weft_entity entity;
     if (spawn.count == 1 && !spawn.prefab.id && !spawn.parent.id &&
-        wf_entity_create_known(world, values, spawn.value_count, out))
+        wf_quick_create(world, values, spawn.value_count, out ? out : &entity))
         return WEFT_OK;
     assert(values || spawn.value_count == 0);
     wf_value checked[WEFT_MAX_ENTITY_COMPONENTS];
@@ -55,24 +64,39 @@ weft_status weft_spawn(weft_world *world, const weft_spawn_desc *desc, weft_enti
     return wf_finish_change(world, wf_spawn_checked(world, spawn, values, __func__, out));
 }
 
-weft_entity weft_create(weft_world *world, const weft_value *values, uint32_t count) {
+WF_NOINLINE static weft_entity create_fully(weft_world *world, const weft_value *values,
+                                            uint32_t count) {
+    static const char call[] = "weft_create";
     if (deferring(world)) return weft_defer_create(deferring(world), values, count);
     weft_entity entity = {0};
-    if (wf_enter(world, WF_NEED_OPEN, __func__)) return entity;
-    if ((!values || !wf_entity_create_known(world, values, count, &entity)) &&
-        wf_check_value_list(world, values, count, __func__) == WEFT_OK)
-        (void)wf_spawn_checked(world, (wf_spawn){.count = 1, .value_count = count}, values,
-                               __func__, &entity);
+    if (wf_enter(world, WF_NEED_OPEN, call)) return entity;
+    if (wf_check_value_list(world, values, count, call) == WEFT_OK)
+        (void)wf_spawn_checked(world, (wf_spawn){.count = 1, .value_count = count}, values, call,
+                               &entity);
     (void)wf_finish_change(world, WEFT_OK);
     return entity;
 }
 
-weft_status weft_destroy(weft_world *world, weft_entity entity) {
+weft_entity weft_create(weft_world *world, const weft_value *values, uint32_t count) {
+    weft_entity entity;
+    if (WF_LIKELY(world && world->lock == WF_OPEN && values &&
+                  wf_quick_create(world, values, count, &entity)))
+        return entity;
+    return create_fully(world, values, count);
+}
+
+WF_NOINLINE static weft_status destroy_fully(weft_world *world, weft_entity entity) {
     if (deferring(world)) return weft_defer_destroy(deferring(world), entity);
     wf_row at;
-    WF_TRY(find(world, entity, __func__, &at));
+    WF_TRY(find(world, entity, "weft_destroy", &at));
     wf_entity_destroy(world, at);
     return wf_finish_change(world, WEFT_OK);
+}
+
+weft_status weft_destroy(weft_world *world, weft_entity entity) {
+    wf_row at;
+    if (find_quickly(world, entity, &at) && wf_quick_destroy(world, entity, at)) return WEFT_OK;
+    return destroy_fully(world, entity);
 }
 
 WF_INLINE weft_status put(weft_world *world, weft_entity entity, const weft_value *given,
@@ -84,34 +108,75 @@ WF_INLINE weft_status put(weft_world *world, weft_entity entity, const weft_valu
     return wf_finish_change(world, wf_entity_put(world, at, &value, how));
 }
 
-weft_status weft_add(weft_world *world, weft_entity entity, weft_component component) {
+WF_NOINLINE static weft_status add_fully(weft_world *world, weft_entity entity,
+                                         weft_component component) {
     if (deferring(world)) return weft_defer_add(deferring(world), entity, component);
-    return put(world, entity, &(weft_value){component}, WF_PUT_KEEP, __func__);
+    return put(world, entity, &(weft_value){component}, WF_PUT_KEEP, "weft_add");
+}
+
+weft_status weft_add(weft_world *world, weft_entity entity, weft_component component) {
+    wf_row at;
+    if (find_quickly(world, entity, &at) &&
+        wf_quick_move(world, entity, at, wf_quick_index(world, component), true, NULL, 0))
+        return WEFT_OK;
+    return add_fully(world, entity, component);
+}
+
+WF_NOINLINE static weft_status set_fully(weft_world *world, weft_entity entity,
+                                         weft_component component, const void *data, size_t size) {
+    if (deferring(world)) return weft_defer_set(deferring(world), entity, component, data, size);
+    return put(world, entity, &(weft_value){component, data, size}, WF_PUT_REPLACE, "weft_set");
 }
 
 weft_status weft_set(weft_world *world, weft_entity entity, weft_component component,
                      const void *data, size_t size) {
-    if (deferring(world)) return weft_defer_set(deferring(world), entity, component, data, size);
-    return put(world, entity, &(weft_value){component, data, size}, WF_PUT_REPLACE, __func__);
+    wf_row at;
+    if (find_quickly(world, entity, &at)) {
+        uint64_t index = wf_quick_index(world, component);
+        if (wf_quick_overwrite(world, at, index, data, size) ||
+            wf_quick_move(world, entity, at, index, true, data, size))
+            return WEFT_OK;
+    }
+    return set_fully(world, entity, component, data, size);
 }
 
-weft_status weft_remove(weft_world *world, weft_entity entity, weft_component component) {
+WF_NOINLINE static weft_status remove_fully(weft_world *world, weft_entity entity,
+                                            weft_component component) {
+    static const char call[] = "weft_remove";
     if (deferring(world)) return weft_defer_remove(deferring(world), entity, component);
     wf_row at;
     wf_value value;
-    WF_TRY(find(world, entity, __func__, &at));
-    WF_TRY(wf_value_check(world, &(weft_value){component}, __func__, &value));
+    WF_TRY(find(world, entity, call, &at));
+    WF_TRY(wf_value_check(world, &(weft_value){component}, call, &value));
     return wf_finish_change(world, wf_entity_remove(world, at, value.component));
+}
+
+weft_status weft_remove(weft_world *world, weft_entity entity, weft_component component) {
+    wf_row at;
+    if (find_quickly(world, entity, &at) &&
+        wf_quick_move(world, entity, at, wf_quick_index(world, component), false, NULL, 0))
+        return WEFT_OK;
+    return remove_fully(world, entity, component);
+}
+
+WF_NOINLINE static weft_status enable_fully(weft_world *world, weft_entity entity,
+                                            weft_component component, bool enabled) {
+    static const char call[] = "weft_enable";
+    if (deferring(world)) return weft_defer_enable(deferring(world), entity, component, enabled);
+    wf_row at;
+    wf_component *found;
+    WF_TRY(find(world, entity, call, &at));
+    WF_TRY(wf_component_get(world, component, call, &found));
+    return wf_entity_enable(world, at, found, enabled);
 }
 
 weft_status weft_enable(weft_world *world, weft_entity entity, weft_component component,
                         bool enabled) {
-    if (deferring(world)) return weft_defer_enable(deferring(world), entity, component, enabled);
     wf_row at;
-    wf_component *found;
-    WF_TRY(find(world, entity, __func__, &at));
-    WF_TRY(wf_component_get(world, component, __func__, &found));
-    return wf_entity_enable(world, at, found, enabled);
+    if (find_quickly(world, entity, &at) &&
+        wf_quick_enable(world, at, wf_quick_index(world, component), enabled))
+        return WEFT_OK;
+    return enable_fully(world, entity, component, enabled);
 }
 
 weft_status weft_set_parent(weft_world *world, weft_entity child, weft_entity parent) {

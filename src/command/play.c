@@ -1,5 +1,6 @@
 // Playing commands back, and replacing provisional handles with real ones.
 #include "command/stream.h"
+#include "store/quick.h"
 
 // Callbacks that keep causing one another are cut off after this many rounds.
 enum { MOST_ROUNDS = 1 << 20 };
@@ -73,8 +74,8 @@ static void resolve_written(weft_world *world, uint64_t since) {
     }
 }
 
-static void play_spawn(weft_world *world, wf_stream *stream, const wf_command *command, char *bytes,
-                       size_t *at) {
+WF_NOINLINE static void play_spawn(weft_world *world, wf_stream *stream, const wf_command *command,
+                                   char *bytes, size_t *at) {
     const wf_argument *argument = (const wf_argument *)(command + 1);
     weft_value values[WEFT_MAX_ENTITY_COMPONENTS];
     size_t first_value = *at;
@@ -119,8 +120,27 @@ static void play_parent(weft_world *world, const wf_command *command, weft_entit
         (void)wf_entity_set_parent(world, child, parent);
 }
 
+// A provisional handle is never alive, so a command on one goes the full way.
+WF_INLINE bool play_quickly(weft_world *world, const wf_command *command, const char *payload) {
+    weft_entity entity = command->entity;
+    wf_row at = wf_row_of(world, entity);
+    uint32_t index = command->subject;
+    if (WF_UNLIKELY(!at.chunk)) return false;
+    switch (command->op) {
+    case WF_OP_PUT:
+        return world->components.items[index]->type.entity_offsets.count == 0 &&
+               (wf_quick_move(world, entity, at, index, true, payload, 0) ||
+                (command->flag == WF_PUT_REPLACE &&
+                 wf_quick_overwrite(world, at, index, payload, 0)));
+    case WF_OP_REMOVE: return wf_quick_move(world, entity, at, index, false, NULL, 0);
+    case WF_OP_DESTROY: return wf_quick_destroy(world, entity, at);
+    case WF_OP_ENABLE: return wf_quick_enable(world, at, index, command->flag);
+    default: return false;
+    }
+}
+
 // Errors reach the thread's scope, so the statuses are not needed here.
-WF_INLINE void play_change(weft_world *world, const wf_command *command, char *payload) {
+WF_NOINLINE static void play_change(weft_world *world, const wf_command *command, char *payload) {
     weft_entity entity = resolve(world, command->entity);
     wf_row at = wf_row_of(world, entity);
     wf_component *component = world->components.items[command->subject];
@@ -148,6 +168,7 @@ static void play(weft_world *world, wf_stream *stream, char *bytes, size_t size)
     for (size_t at = 0; at < size;) {
         char *payload;
         const wf_command *command = wf_command_next(bytes, &at, &payload);
+        if (play_quickly(world, command, payload)) continue;
         if (command->op == WF_OP_SPAWN)
             play_spawn(world, stream, command, bytes, &at);
         else if (command->op == WF_OP_POST)

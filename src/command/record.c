@@ -88,7 +88,7 @@ WF_INLINE weft_status append_value(const weft_world *world, wf_stream *stream, w
     WF_TRY(append(world, stream, command, NULL, value->data ? component->type.align : 0, &payload));
     if (!value->data) return WEFT_OK;
     if (WF_LIKELY(!component->hooks.copy)) {
-        wf_copy(payload, value->data, size);
+        wf_copy_fresh(payload, value->data, size);
         return WEFT_OK;
     }
     weft_status status = copy_with_hook(world, value, payload, count);
@@ -180,7 +180,7 @@ weft_status wf_defer_post(weft_commands *commands, const wf_letter *letter, bool
                           .entity = letter->target};
     WF_TRY(append(commands->world, stream, command, &(wf_argument){.step = letter->step},
                   type->align, &payload));
-    wf_copy(payload, letter->data, type->size);
+    wf_copy_fresh(payload, letter->data, type->size);
     return WEFT_OK;
 }
 

@@ -1,5 +1,6 @@
 // The public calls that read and write one entity's values in place.
 #include "store/change.h"
+#include "store/quick.h"
 
 #include <weft/buffer.h>
 #include <weft/entity.h>
@@ -70,17 +71,23 @@ weft_status weft_get(const weft_world *world, weft_entity entity, weft_component
     return WEFT_OK;
 }
 
-const void *weft_peek(const weft_world *world, weft_entity entity, weft_component component) {
+WF_NOINLINE static const void *peek_fully(const weft_world *world, weft_entity entity,
+                                          weft_component component) {
+    static const char call[] = "weft_peek";
     place found;
-    if (locate(world, entity, component, WF_NEED_READ, __func__, &found)) return NULL;
-    if (WF_UNLIKELY(found.component->kind != WEFT_KIND_PLAIN &&
-                    found.component->kind != WEFT_KIND_SHARED)) {
-        wf_wrong_kind(world, found.component, __func__);
+    if (locate(world, entity, component, WF_NEED_READ, call, &found)) return NULL;
+    if (found.component->kind != WEFT_KIND_PLAIN && found.component->kind != WEFT_KIND_SHARED) {
+        wf_wrong_kind(world, found.component, call);
         return NULL;
     }
-    if (found.slot == WF_NO_SLOT) return NULL;
-    return found.at.chunk->columns[found.slot].data +
-           (size_t)found.component->cell_size * found.at.row;
+    return found.slot == WF_NO_SLOT ? NULL : wf_cell(found.at.chunk, found.slot, found.at.row);
+}
+
+const void *weft_peek(const weft_world *world, weft_entity entity, weft_component component) {
+    const void *value = NULL;
+    if (WF_LIKELY(world && wf_allows(world, WF_NEED_READ)))
+        value = wf_quick_peek(world, entity, wf_quick_index(world, component));
+    return WF_LIKELY(value) ? value : peek_fully(world, entity, component);
 }
 
 void *weft_edit(weft_world *world, weft_entity entity, weft_component component) {

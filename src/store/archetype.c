@@ -26,15 +26,28 @@ void wf_set_remove(wf_set *set, uint32_t component) {
         if (set->items[at] == component) WF_VEC_ERASE(set, at);
 }
 
+bool wf_archetype_observed(const wf_archetype *archetype, bool added) {
+    for (uint32_t slot = 0; slot < archetype->slot_count; slot++) {
+        const wf_component *component = archetype->slots[slot].component;
+        if (added ? component->on_add : component->on_remove) return true;
+    }
+    return false;
+}
+
 static size_t archetype_size(uint32_t slot_count) {
     return sizeof(wf_archetype) + slot_count * sizeof(wf_slot);
 }
 
 static void add_slot(wf_archetype *archetype, wf_component *component) {
     uint32_t slot = archetype->slot_count++;
-    bool split = component->kind == WEFT_KIND_SPLIT;
-    archetype->slots[slot] = (wf_slot){component, component->cell_size, (uint16_t)component->index,
-                                       split, component->enableable};
+    bool split = component->kind == WEFT_KIND_SPLIT, plain = component->kind == WEFT_KIND_PLAIN;
+    archetype->slots[slot] = (wf_slot){component,
+                                       component->cell_size,
+                                       (uint16_t)component->index,
+                                       split,
+                                       component->enableable,
+                                       plain || component->kind == WEFT_KIND_SHARED,
+                                       plain && component->simple && !component->managed};
     uint8_t *hint = &archetype->hints[component->index % WF_SLOT_HINTS];
     if (*hint == WF_NO_SLOT) *hint = (uint8_t)slot;
     archetype->flat &= !split && !component->enableable;
@@ -100,6 +113,11 @@ weft_status wf_archetype_follow(weft_world *world, wf_archetype *from, uint32_t 
         WF_TRY(wf_archetype_get(world, &set, &to));
         wf_map_put(&world->edges, key, to);
     }
+    const wf_component *changed = world->components.items[component];
+    bool adding = to->slot_count > from->slot_count;
+    bool quick = from->flat && to->flat && changed->simple && !changed->managed;
+    from->edge_way = !quick ? WF_QUICK_NOTHING : adding ? WF_QUICK_ADD : WF_QUICK_REMOVE;
+    from->edge_slot = (uint8_t)wf_slot_of(adding ? to : from, component);
     from->edge_component = component;
     from->edge = to;
     return WEFT_OK;

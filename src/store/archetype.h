@@ -11,8 +11,13 @@ typedef struct wf_slot {
     wf_component *component;
     uint32_t size;  // the component's cell size
     uint16_t index; // the component's
-    bool split, enableable;
+    bool split : 1, enableable : 1;
+    bool whole : 1; // plain or shared, so a value can be pointed at
+    bool bare : 1;  // plain, and users may overwrite it as bytes
 } wf_slot;
+
+/// What wf_quick_move may do along an edge.
+enum { WF_QUICK_NOTHING, WF_QUICK_ADD, WF_QUICK_REMOVE };
 
 /// An archetype lasts as long as its world.
 struct wf_archetype {
@@ -29,8 +34,9 @@ struct wf_archetype {
     size_t row_bytes;
     wf_group *group; // the only one, if no component is shared
     uint32_t edge_component;
-    wf_archetype *edge; // the edge followed last
-    wf_slot slots[];    // by component index
+    uint8_t edge_way, edge_slot; // the slot is the component's, in the archetype that has it
+    wf_archetype *edge;          // the edge followed last
+    wf_slot slots[];             // by component index
 };
 
 WF_INLINE uint32_t wf_slot_of(const wf_archetype *archetype, uint32_t component) {
@@ -43,6 +49,9 @@ WF_INLINE uint32_t wf_slot_of(const wf_archetype *archetype, uint32_t component)
 WF_INLINE bool wf_archetype_has(const wf_archetype *archetype, uint32_t component) {
     return wf_slot_of(archetype, component) != WF_NO_SLOT;
 }
+
+/// True if any of its components has an on-add observer or, if not `added`, an on-remove one.
+bool wf_archetype_observed(const wf_archetype *archetype, bool added);
 
 /// A sorted set of component indices, for finding an archetype.
 typedef struct wf_set {

@@ -39,12 +39,8 @@ void wf_observe(weft_world *world, wf_chunk *chunk, uint32_t slot, uint32_t row,
 
 void wf_observe_rows(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count, bool added) {
     const wf_archetype *archetype = chunk->archetype;
-    bool any = false;
-    for (uint32_t slot = 0; world->observers > 0 && slot < archetype->slot_count; slot++) {
-        const wf_component *component = archetype->slots[slot].component;
-        any |= (added ? component->on_add : component->on_remove) != NULL;
-    }
-    for (uint32_t r = row; any && r < row + count; r++)
+    if (world->observers == 0 || !wf_archetype_observed(archetype, added)) return;
+    for (uint32_t r = row; r < row + count; r++)
         for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
             wf_observe(world, chunk, slot, r, 1, added);
 }

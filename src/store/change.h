@@ -43,11 +43,6 @@ typedef struct wf_spawn {
 /// `out` may be NULL. It is filled before any observer is called.
 weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_entity *out);
 
-/// The fast way to one entity, for lists of components seen before. False, with nothing done or
-/// reported, whenever wf_entities_spawn is needed.
-bool wf_entity_create_known(weft_world *world, const weft_value *values, uint32_t count,
-                            weft_entity *out);
-
 /// Rows of one group: all of them, or those of the listed entities.
 typedef struct wf_selection {
     wf_group *group;

@@ -76,7 +76,7 @@ WF_INLINE uint64_t wf_column_stamp(const wf_chunk *chunk, uint32_t slot) {
 }
 
 /// The cell of a plain or buffer component, or the value of a shared one.
-WF_INLINE void *wf_cell(const wf_chunk *chunk, uint32_t slot, uint32_t row) {
+WF_INLINE void *wf_cell(const wf_chunk *chunk, size_t slot, uint32_t row) {
     return chunk->columns[slot].data + (size_t)chunk->archetype->slots[slot].size * row;
 }
 

@@ -3,6 +3,7 @@
 // Each node of the subtree becomes one run of rows, with a row for each copy. Without a prefab
 // there is one node, which copies nothing.
 #include "store/change.h"
+#include "store/quick.h"
 
 typedef struct node {
     weft_entity source;
@@ -223,12 +224,6 @@ static void announce(const spawning *job, weft_entity *ids) {
     }
 }
 
-WF_INLINE wf_recipe *recipe_for(weft_world *world, const weft_value *values, uint32_t count) {
-    uint64_t mix = 0;
-    for (uint32_t i = 0; i < count; i++) mix = mix * 5 + values[i].component.id;
-    return &world->recipes[mix % WF_RECIPES];
-}
-
 static void remember_recipe(const spawning *job) {
     const wf_spawn *spawn = job->spawn;
     wf_group *group = job->nodes->group;
@@ -239,37 +234,12 @@ static void remember_recipe(const spawning *job) {
         const wf_component *component = spawn->values[i].component;
         if (!component->simple) return;
         values[i].component = wf_component_handle(job->world, component);
-        recipe.ids[i] = values[i].component.id;
-        recipe.slots[i] = (uint8_t)wf_slot_of(group->archetype, component->index);
+        recipe.parts[i] =
+            (wf_ingredient){values[i].component.id, component->defaults, component->cell_size,
+                            (uint8_t)wf_slot_of(group->archetype, component->index),
+                            component->kind == WEFT_KIND_SPLIT};
     }
-    *recipe_for(job->world, values, recipe.count) = recipe;
-}
-
-bool wf_entity_create_known(weft_world *world, const weft_value *values, uint32_t count,
-                            weft_entity *out) {
-    if (count > WF_RECIPE_VALUES) return false;
-    const wf_recipe *recipe = recipe_for(world, values, count);
-    const wf_table *table = &world->table;
-    wf_group *group = recipe->group;
-    if (!group || recipe->count != count || group->rows == group->room ||
-        (table->free_count == 0 && table->used == table->pages.count * WF_PAGE_RECORDS))
-        return false;
-    wf_chunk *chunk = wf_group_chunk(group, group->rows);
-    uint32_t row = group->rows % WEFT_CHUNK_ROWS;
-    for (uint32_t i = 0; i < count; i++) {
-        const weft_value *value = &values[i];
-        const wf_slot *slot = &group->archetype->slots[recipe->slots[i]];
-        if (value->component.id != recipe->ids[i] || value->per_entity ||
-            (value->size != slot->size && value->size != 0))
-            return false;
-        wf_row_write(chunk, recipe->slots[i], row,
-                     value->data ? value->data : slot->component->defaults);
-    }
-    wf_group_push(world, group);
-    weft_entity entity = wf_table_take(world, chunk, row);
-    if (out) *out = entity;
-    if (WF_UNLIKELY(world->observers > 0)) wf_observe_rows(world, chunk, row, 1, true);
-    return true;
+    *wf_recipe_for(job->world, values, recipe.count) = recipe;
 }
 
 static weft_status reserve(spawning *job) {

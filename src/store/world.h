@@ -56,14 +56,21 @@ typedef struct wf_retired {
     size_t size;
 } wf_retired;
 
-enum { WF_RECIPE_VALUES = 8, WF_RECIPES = 16 };
+enum { WF_RECIPE_VALUES = 16, WF_RECIPES = 16 };
+
+typedef struct wf_ingredient {
+    uint64_t id; // the component's handle
+    const void *defaults;
+    uint32_t size;
+    uint8_t slot;
+    bool split;
+} wf_ingredient;
 
 /// Remembers where a list of simple components leads, for creating entities one at a time.
 typedef struct wf_recipe {
     wf_group *group;
     uint32_t count;
-    uint8_t slots[WF_RECIPE_VALUES];
-    uint64_t ids[WF_RECIPE_VALUES];
+    wf_ingredient parts[WF_RECIPE_VALUES];
 } wf_recipe;
 
 struct weft_world {

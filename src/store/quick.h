@@ -1,0 +1,203 @@
+// The commonest changes to one entity, inline.
+//
+// Each does exactly what its counterpart in change.h does, or returns false having done nothing. So
+// a caller tries these first, and errors, hooks, observers and allocation stay off its hot path.
+#ifndef WF_STORE_QUICK_H
+#define WF_STORE_QUICK_H
+
+#include "store/table.h"
+
+/// The index that a user's component handle stands for, if the handle is this world's. Any other
+/// handle gives a number that no component has.
+WF_INLINE uint64_t wf_quick_index(const weft_world *world, weft_component component) {
+    return component.id ^ world->tag;
+}
+
+/// False if the chunk lacks the component, or an earlier slot shares its hint.
+WF_INLINE bool wf_quick_slot(const wf_chunk *chunk, uint64_t index, size_t *slot) {
+    const wf_archetype *archetype = chunk->archetype;
+    *slot = archetype->hints[index % WF_SLOT_HINTS];
+    return *slot != WF_NO_SLOT && archetype->slots[*slot].index == index;
+}
+
+/// A plain or shared value, or NULL.
+WF_INLINE const void *wf_quick_peek(const weft_world *world, weft_entity entity, uint64_t index) {
+    wf_row at = wf_row_of(world, entity);
+    size_t slot;
+    if (WF_UNLIKELY(!at.chunk || !wf_quick_slot(at.chunk, index, &slot) ||
+                    !at.chunk->archetype->slots[slot].whole))
+        return NULL;
+    const void *cell = wf_cell(at.chunk, slot, at.row);
+    if (!cell) __builtin_unreachable();
+    return cell;
+}
+
+WF_INLINE bool wf_quick_enable(weft_world *world, wf_row at, uint64_t index, bool enabled) {
+    size_t slot;
+    if (WF_UNLIKELY(!wf_quick_slot(at.chunk, index, &slot) || !at.chunk->columns[slot].off))
+        return false;
+    wf_column *column = &at.chunk->columns[slot];
+    wf_column_touch(world, column);
+    wf_row_enable(column, at.row, enabled);
+    return true;
+}
+
+WF_INLINE void wf_shift_small(char *to, char *gap, const char *last, size_t size, bool kept) {
+    uint64_t head = 0, tail = 0; // `gap` may be `last`, and memmove would be a call
+    size_t first = WF_MIN(size, sizeof head);
+    if (kept) memcpy(to, gap, size);
+    memcpy(&head, last, first);
+    memcpy(&tail, last + first, size - first);
+    memcpy(gap, &head, first);
+    memcpy(gap + first, &tail, size - first);
+}
+
+/// Copies the cell at `gap` to `to` if it is `kept`, and then the one at `last` to `gap`. Spelled
+/// out, the usual sizes take a few moves each.
+WF_INLINE void wf_shift_cell(char *to, char *gap, const char *last, size_t size, bool kept) {
+    if (size == 12) {
+        wf_shift_small(to, gap, last, 12, kept);
+    } else if (size == 4) {
+        wf_shift_small(to, gap, last, 4, kept);
+    } else if (size == 8) {
+        wf_shift_small(to, gap, last, 8, kept);
+    } else if (size == 16) {
+        wf_shift_small(to, gap, last, 16, kept);
+    } else {
+        if (kept) memcpy(to, gap, size);
+        memmove(gap, last, size);
+    }
+}
+
+/// The row that would fill a gap in the chunk's group. Row 0 would leave its chunk empty.
+WF_INLINE wf_row wf_quick_filler(const wf_chunk *chunk) {
+    const wf_group *group = chunk->group;
+    uint32_t last = group->rows - 1;
+    return (wf_row){wf_group_chunk(group, last), last % WEFT_CHUNK_ROWS};
+}
+
+/// Gives the gap its filler's id, and drops the filler's row. The columns are the caller's to copy.
+WF_INLINE void wf_quick_fill(weft_world *world, wf_row gap, wf_row filler) {
+    weft_entity moved = filler.chunk->entities[filler.row];
+    gap.chunk->entities[gap.row] = moved;
+    wf_record_edit(world, (uint32_t)moved.id)->location = wf_location(gap.chunk, gap.row);
+    filler.chunk->count = filler.row;
+    gap.chunk->group->rows--;
+    wf_chunk_touch(world, gap.chunk);
+    wf_chunk_touch(world, filler.chunk);
+    world->layout_version++;
+}
+
+/// Adds or removes a component along the edge that the row's archetype followed last. `data` is the
+/// value to add, or NULL for the default, and `size` is as in weft_value.
+WF_INLINE bool wf_quick_move(weft_world *world, weft_entity entity, wf_row from, uint64_t index,
+                             bool adding, const void *data, size_t size) {
+    const wf_archetype *archetype = from.chunk->archetype;
+    if (WF_UNLIKELY(archetype->edge_component != index ||
+                    archetype->edge_way != (adding ? WF_QUICK_ADD : WF_QUICK_REMOVE)))
+        return false;
+    size_t changed = archetype->edge_slot;
+    const wf_slot *slot = &(adding ? archetype->edge : archetype)->slots[changed];
+    wf_group *group = archetype->edge->group;
+    wf_row filler = wf_quick_filler(from.chunk);
+    if (WF_UNLIKELY(!group || group->rows == group->room || group->rows % WEFT_CHUNK_ROWS == 0 ||
+                    filler.row == 0 || (size != slot->size && size != 0) ||
+                    (adding ? slot->component->on_add : slot->component->on_remove)))
+        return false;
+
+    wf_row to = {wf_group_chunk(group, group->rows), group->rows % WEFT_CHUNK_ROWS};
+    // The value goes in first, because it may lie in a row that the move overwrites.
+    if (adding && slot->size > 0)
+        wf_copy_fresh(to.chunk->columns[changed].data + (size_t)slot->size * to.row,
+                      data ? data : slot->component->defaults, slot->size);
+    to.chunk->entities[to.row] = entity;
+    to.chunk->count = to.row + 1;
+    group->rows++;
+    wf_chunk_touch(world, to.chunk);
+    wf_quick_fill(world, from, filler);
+    wf_record_edit(world, (uint32_t)entity.id)->location = wf_location(to.chunk, to.row);
+
+    for (size_t i = 0, count = archetype->slot_count; i < count; i++) {
+        size_t cell = archetype->slots[i].size;
+        if (cell == 0) continue;
+        char *gap = from.chunk->columns[i].data + cell * from.row;
+        const char *last = filler.chunk->columns[i].data + cell * filler.row;
+        size_t place = adding ? i + (i >= changed) : i - (i > changed);
+        if (!adding && i == changed)
+            wf_shift_cell(NULL, gap, last, cell, false);
+        else
+            wf_shift_cell(to.chunk->columns[place].data + cell * to.row, gap, last, cell, true);
+    }
+    return true;
+}
+
+/// Overwrites a value that is plain bytes. `size` is as in weft_value.
+WF_INLINE bool wf_quick_overwrite(weft_world *world, wf_row at, uint64_t index, const void *data,
+                                  size_t size) {
+    size_t slot;
+    if (!wf_quick_slot(at.chunk, index, &slot)) return false;
+    const wf_slot *of = &at.chunk->archetype->slots[slot];
+    if (WF_UNLIKELY(!of->bare || !data || (size != of->size && size != 0))) return false;
+    wf_column *column = &at.chunk->columns[slot];
+    wf_column_touch(world, column);
+    wf_copy_fresh(column->data + (size_t)of->size * at.row, data, of->size);
+    return true;
+}
+
+WF_INLINE bool wf_quick_destroy(weft_world *world, weft_entity entity, wf_row at) {
+    const wf_archetype *archetype = at.chunk->archetype;
+    wf_row filler = wf_quick_filler(at.chunk);
+    if (WF_UNLIKELY(!archetype->flat || archetype->owns || archetype->linked || filler.row == 0 ||
+                    (world->observers > 0 && wf_archetype_observed(archetype, false))))
+        return false;
+    wf_quick_fill(world, at, filler);
+    wf_table_release(world, entity);
+    for (size_t i = 0, count = archetype->slot_count; i < count; i++) {
+        size_t cell = archetype->slots[i].size;
+        if (cell > 0)
+            wf_shift_cell(NULL, at.chunk->columns[i].data + cell * at.row,
+                          filler.chunk->columns[i].data + cell * filler.row, cell, false);
+    }
+    return true;
+}
+
+WF_INLINE wf_recipe *wf_recipe_for(weft_world *world, const weft_value *values, uint32_t count) {
+    uint64_t mix = count ? values[0].component.id * 5 + values[count - 1].component.id : 0;
+    return &world->recipes[(mix + 3ULL * count) % WF_RECIPES];
+}
+
+/// Creates an entity from a list of components that has been seen before.
+WF_INLINE bool wf_quick_create(weft_world *world, const weft_value *values, uint32_t count,
+                               weft_entity *out) {
+    if (WF_UNLIKELY(count > WF_RECIPE_VALUES)) return false;
+    const wf_recipe *recipe = wf_recipe_for(world, values, count);
+    const wf_table *table = &world->table;
+    wf_group *group = recipe->group;
+    if (WF_UNLIKELY(!group || recipe->count != count || group->rows == group->room ||
+                    group->rows % WEFT_CHUNK_ROWS == 0 ||
+                    (table->free_count == 0 && table->used % WF_PAGE_RECORDS == 0) ||
+                    (world->observers > 0 && wf_archetype_observed(group->archetype, true))))
+        return false;
+    wf_chunk *chunk = wf_group_chunk(group, group->rows);
+    uint32_t row = group->rows % WEFT_CHUNK_ROWS;
+    const wf_ingredient *part = recipe->parts;
+    for (const weft_value *value = values; value < values + count; value++, part++) {
+        size_t size = part->size;
+        if (WF_UNLIKELY(value->component.id != part->id || value->per_entity ||
+                        (value->size != 0 && value->size != size)))
+            return false;
+        const void *data = value->data ? value->data : part->defaults;
+        if (WF_UNLIKELY(part->split))
+            wf_column_fill(chunk, part->slot, row, 1, data, 0);
+        else if (size > 0)
+            wf_copy_fresh(chunk->columns[part->slot].data + size * row, data, size);
+    }
+    chunk->count = row + 1;
+    group->rows++;
+    wf_chunk_touch(world, chunk);
+    world->layout_version++;
+    *out = wf_table_take(world, chunk, row);
+    return true;
+}
+
+#endif
