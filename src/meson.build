@@ -85,6 +85,7 @@ weft_sources = files(
   'store/group.c',
   'store/hierarchy.c',
   'store/shared.c',
+  'store/shortcut.c',
   'store/singleton.c',
   'store/spawn.c',
   'store/store.c',

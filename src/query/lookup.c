@@ -1,5 +1,6 @@
 // Reaching the components of other entities from a system.
 #include "query/run.h"
+#include "store/shortcut.h"
 
 #define KIND(kind) (1U << WEFT_KIND_##kind)
 
@@ -49,11 +50,26 @@ static void mark(const found *place) {
     __atomic_store_n(&column->stamp, place->run->scope.world->epoch, __ATOMIC_RELAXED);
 }
 
-const void *weft_lookup_peek(weft_batch *batch, uint32_t term, weft_entity entity, size_t size) {
+WF_NOINLINE static const void *peek_fully(weft_batch *batch, uint32_t term, weft_entity entity,
+                                          size_t size) {
     found place;
-    if (!find(batch, term, entity, size, false, KIND(PLAIN) | KIND(SHARED), __func__, &place))
+    if (!find(batch, term, entity, size, false, KIND(PLAIN) | KIND(SHARED), "weft_lookup_peek",
+              &place))
         return NULL;
     return wf_cell(place.at.chunk, place.slot, place.at.row);
+}
+
+const void *weft_lookup_peek(weft_batch *batch, uint32_t term, weft_entity entity, size_t size) {
+    if (WF_LIKELY(batch && batch->internal.run && term < batch->internal.term_count)) {
+        const wf_run *run = batch->internal.run;
+        const wf_term *of = &run->query->terms[term];
+        const void *value;
+        if (WF_LIKELY(of->kind == WEFT_TERM_LOOKUP && !of->aliases_writes &&
+                      of->component->cell_size == size &&
+                      wf_shortcut(run->scope.world, of->component, entity, &value)))
+            return value;
+    }
+    return peek_fully(batch, term, entity, size);
 }
 
 void *weft_lookup_edit(weft_batch *batch, uint32_t term, weft_entity entity, size_t size) {

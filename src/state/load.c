@@ -1,5 +1,6 @@
 // Loading a save: staging and checking the whole of it, and then putting it in the world's place.
 #include "state/load.h"
+#include "store/shortcut.h"
 
 #include "command/stream.h"
 #include "state/journal.h"
@@ -139,6 +140,7 @@ static void install_chunks(weft_world *world, wf_staging *staging) {
         group->rows += chunk->count;
     }
     staging->chunks.count = 0;
+    wf_shortcuts_rebuild(world);
     // Room that was reserved comes back out of what the old rows gave up, if memory allows.
     for (uint32_t i = 0; i < staging->groups.count; i++) {
         wf_group *group = staging->groups.items[i].group;

@@ -2,6 +2,7 @@
 #include "command/stream.h"
 #include "state/journal.h"
 #include "state/snapshot.h"
+#include "store/shortcut.h"
 
 static bool plan_group(wf_rollback *job, const wf_kept_group *kept, const uint32_t **ids) {
     weft_world *world = job->world;
@@ -179,6 +180,7 @@ static void list_chunks(weft_world *world, const wf_snapshot *snapshot) {
     world->free_chunk_ids.count = 0;
     for (uint32_t id = world->chunks.count; id-- > 0;)
         if (!world->chunks.items[id]) WF_VEC_PUSH(&world->free_chunk_ids, id);
+    wf_shortcuts_rebuild(world);
 }
 
 static void copy(uint32_t begin, uint32_t end, void *user) {

@@ -1,6 +1,6 @@
 // The public calls that read and write one entity's values in place.
 #include "store/change.h"
-#include "store/quick.h"
+#include "store/shortcut.h"
 
 #include <weft/buffer.h>
 #include <weft/entity.h>
@@ -84,10 +84,12 @@ WF_NOINLINE static const void *peek_fully(const weft_world *world, weft_entity e
 }
 
 const void *weft_peek(const weft_world *world, weft_entity entity, weft_component component) {
-    const void *value = NULL;
-    if (WF_LIKELY(world && wf_allows(world, WF_NEED_READ)))
-        value = wf_quick_peek(world, entity, wf_quick_index(world, component));
-    return WF_LIKELY(value) ? value : peek_fully(world, entity, component);
+    if (WF_LIKELY(world && wf_allows(world, WF_NEED_READ))) {
+        const wf_component *of = wf_component_of(world, component);
+        const void *value;
+        if (WF_LIKELY(of && wf_shortcut(world, of, entity, &value))) return value;
+    }
+    return peek_fully(world, entity, component);
 }
 
 void *weft_edit(weft_world *world, weft_entity entity, weft_component component) {

@@ -46,7 +46,7 @@ static void add_slot(wf_archetype *archetype, wf_component *component) {
                                        (uint16_t)component->index,
                                        split,
                                        component->enableable,
-                                       plain || component->kind == WEFT_KIND_SHARED,
+
                                        plain && component->simple && !component->managed};
     uint8_t *hint = &archetype->hints[component->index % WF_SLOT_HINTS];
     if (*hint == WF_NO_SLOT) *hint = (uint8_t)slot;

@@ -12,8 +12,7 @@ typedef struct wf_slot {
     uint32_t size;  // the component's cell size
     uint16_t index; // the component's
     bool split : 1, enableable : 1;
-    bool whole : 1; // plain or shared, so a value can be pointed at
-    bool bare : 1;  // plain, and users may overwrite it as bytes
+    bool bare : 1; // plain, and users may overwrite it as bytes
 } wf_slot;
 
 /// What wf_quick_move may do along an edge.

@@ -1,5 +1,5 @@
 // The memory of chunks.
-#include "store/group.h"
+#include "store/shortcut.h"
 
 uint32_t wf_chunk_capacity(const wf_archetype *archetype, uint32_t rows) {
     uint32_t capacity = archetype->least_rows;
@@ -79,7 +79,7 @@ static bool take_columns(weft_world *world, wf_chunk *chunk, const wf_archetype 
         const wf_slot *slot = &chunk->archetype->slots[i];
         if (slot->size == 0 || (except && wf_archetype_has(except, slot->index))) continue;
         chunk->columns[i].data = wf_slabs_take(&world->allocator, &slot->component->slabs);
-        if (!chunk->columns[i].data) return false;
+        if (!chunk->columns[i].data || !wf_shortcuts_reserve(world, slot->component)) return false;
     }
     return true;
 }
@@ -110,6 +110,7 @@ wf_chunk *wf_chunk_create_heir(weft_world *world, wf_group *group, const wf_arch
 }
 
 void wf_chunk_inherit(weft_world *world, wf_chunk *heir, wf_chunk *from) {
+    wf_shortcuts_set(from, from->id, false);
     for (uint32_t i = 0; i < heir->archetype->slot_count; i++) {
         const wf_slot *slot = &heir->archetype->slots[i];
         uint32_t source = wf_slot_of(from->archetype, slot->index);
@@ -126,6 +127,7 @@ void wf_chunk_inherit(weft_world *world, wf_chunk *heir, wf_chunk *from) {
     heir->id = from->id;
     from->entities = NULL;
     world->chunks.items[heir->id] = heir;
+    wf_shortcuts_set(heir, heir->id, true);
     wf_chunk_touch(world, heir);
     wf_chunk_free(world, from);
 }
@@ -168,6 +170,8 @@ bool wf_chunk_resize(weft_world *world, wf_chunk *chunk, uint32_t capacity) {
         other->block = NULL;
     }
     wf_chunk_free(world, other);
+    if (chunk->id < world->chunks.count && world->chunks.items[chunk->id] == chunk)
+        wf_shortcuts_set(chunk, chunk->id, true);
     world->layout_version++;
     return true;
 }

@@ -92,9 +92,11 @@ WF_INLINE bool wf_row_enabled(const wf_column *column, uint32_t row) {
            !(__atomic_load_n(&column->off[row / 64], __ATOMIC_RELAXED) >> (row % 64) & 1);
 }
 
+/// By the byte, so that a run of these does not wait on one word 64 times over.
 WF_INLINE void wf_row_enable(const wf_column *column, uint32_t row, bool enabled) {
-    uint64_t *word = &column->off[row / 64];
-    *word = (*word & ~(1ULL << (row % 64))) | (uint64_t)!enabled << (row % 64);
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bytes must lie in order in words");
+    uint8_t *byte = (uint8_t *)column->off + row / 8, bit = (uint8_t)(1U << row % 8);
+    *byte = enabled ? *byte & (uint8_t)~bit : *byte | bit;
 }
 
 void wf_gather(const wf_chunk *chunk, uint32_t slot, uint32_t row, void *out);

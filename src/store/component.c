@@ -28,6 +28,7 @@ static void component_free(weft_world *world, wf_component *component) {
     wf_free(allocator, component->lane_sizes, type->size);
     WF_VEC_FREE(allocator, &component->lanes);
     wf_slabs_drain(allocator, &component->slabs);
+    WF_VEC_FREE(allocator, &component->shortcuts);
     wf_type_free(world, &component->type);
     wf_free(allocator, component, sizeof *component);
 }

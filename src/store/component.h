@@ -38,7 +38,8 @@ struct wf_component {
     weft_hooks hooks;
     weft_observer_fn *on_add, *on_remove;
     void *user;
-    wf_slabs slabs; // columns of full chunks
+    wf_slabs slabs;           // columns of full chunks
+    WF_VEC(char *) shortcuts; // see shortcut.h; its count is not used
     wf_singleton singleton;
 };
 

@@ -1,5 +1,5 @@
 // A group's chunks, and its place in the iteration order.
-#include "store/group.h"
+#include "store/shortcut.h"
 
 // A group that has filled a chunk gets its next at full size, unless its rows are larger than this.
 enum { MODEST_ROW = 1024 };
@@ -59,6 +59,7 @@ void wf_group_extend(weft_world *world, wf_group *group, uint32_t count) {
                             ? world->free_chunk_ids.items[--world->free_chunk_ids.count]
                             : world->chunks.count++;
             world->chunks.items[chunk->id] = chunk;
+            wf_shortcuts_set(chunk, chunk->id, true);
         }
         uint32_t length = wf_run_length(group->rows, end);
         chunk->count += length;
@@ -91,6 +92,7 @@ void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows) {
         for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++)
             chunk->columns[slot].tick = 0;
         world->chunks.items[chunk->id] = NULL;
+        wf_shortcuts_set(chunk, chunk->id, false);
         WF_VEC_PUSH(&world->free_chunk_ids, chunk->id);
         emptied_one = true;
     }

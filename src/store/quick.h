@@ -20,18 +20,6 @@ WF_INLINE bool wf_quick_slot(const wf_chunk *chunk, uint64_t index, size_t *slot
     return *slot != WF_NO_SLOT && archetype->slots[*slot].index == index;
 }
 
-/// A plain or shared value, or NULL.
-WF_INLINE const void *wf_quick_peek(const weft_world *world, weft_entity entity, uint64_t index) {
-    wf_row at = wf_row_of(world, entity);
-    size_t slot;
-    if (WF_UNLIKELY(!at.chunk || !wf_quick_slot(at.chunk, index, &slot) ||
-                    !at.chunk->archetype->slots[slot].whole))
-        return NULL;
-    const void *cell = wf_cell(at.chunk, slot, at.row);
-    if (!cell) __builtin_unreachable();
-    return cell;
-}
-
 WF_INLINE bool wf_quick_enable(weft_world *world, wf_row at, uint64_t index, bool enabled) {
     size_t slot;
     if (WF_UNLIKELY(!wf_quick_slot(at.chunk, index, &slot) || !at.chunk->columns[slot].off))
@@ -42,30 +30,32 @@ WF_INLINE bool wf_quick_enable(weft_world *world, wf_row at, uint64_t index, boo
     return true;
 }
 
-WF_INLINE void wf_shift_small(char *to, char *gap, const char *last, size_t size, bool kept) {
-    uint64_t head = 0, tail = 0; // `gap` may be `last`, and memmove would be a call
-    size_t first = WF_MIN(size, sizeof head);
-    if (kept) memcpy(to, gap, size);
-    memcpy(&head, last, first);
-    memcpy(&tail, last + first, size - first);
-    memcpy(gap, &head, first);
-    memcpy(gap + first, &tail, size - first);
+// `gap` may be `last`, so bytes go by way of registers.
+WF_INLINE void wf_shift_bytes(char *to, char *gap, const char *last, size_t size, bool kept) {
+    char moved[16], filler[16];
+    memcpy(moved, gap, size);
+    memcpy(filler, last, size);
+    if (kept) memcpy(to, moved, size);
+    memcpy(gap, filler, size);
 }
 
-/// Copies the cell at `gap` to `to` if it is `kept`, and then the one at `last` to `gap`. Spelled
-/// out, the usual sizes take a few moves each.
+/// Copies the cell at `gap` to `to` if it is `kept`, and then the one at `last` to `gap`. A call to
+/// memcpy here would cost the caller its registers, whatever the size.
 WF_INLINE void wf_shift_cell(char *to, char *gap, const char *last, size_t size, bool kept) {
     if (size == 12) {
-        wf_shift_small(to, gap, last, 12, kept);
+        wf_shift_bytes(to, gap, last, 8, kept);
+        wf_shift_bytes(to + 8, gap + 8, last + 8, 4, kept);
     } else if (size == 4) {
-        wf_shift_small(to, gap, last, 4, kept);
-    } else if (size == 8) {
-        wf_shift_small(to, gap, last, 8, kept);
-    } else if (size == 16) {
-        wf_shift_small(to, gap, last, 16, kept);
+        wf_shift_bytes(to, gap, last, 4, kept);
     } else {
-        if (kept) memcpy(to, gap, size);
-        memmove(gap, last, size);
+        size_t at = 0;
+        for (; at + 16 <= size; at += 16) wf_shift_bytes(to + at, gap + at, last + at, 16, kept);
+        if (size & 8) wf_shift_bytes(to + at, gap + at, last + at, 8, kept);
+        at += size & 8;
+        if (size & 4) wf_shift_bytes(to + at, gap + at, last + at, 4, kept);
+        at += size & 4;
+        if (size & 2) wf_shift_bytes(to + at, gap + at, last + at, 2, kept);
+        if (size & 1) wf_shift_bytes(to + size - 1, gap + size - 1, last + size - 1, 1, kept);
     }
 }
 
@@ -117,16 +107,22 @@ WF_INLINE bool wf_quick_move(weft_world *world, weft_entity entity, wf_row from,
     wf_quick_fill(world, from, filler);
     wf_record_edit(world, (uint32_t)entity.id)->location = wf_location(to.chunk, to.row);
 
-    for (size_t i = 0, count = archetype->slot_count; i < count; i++) {
-        size_t cell = archetype->slots[i].size;
+    const wf_slot *changed_slot = &archetype->slots[changed];
+    const wf_column *home = from.chunk->columns, *last = filler.chunk->columns;
+    const wf_column *target = to.chunk->columns;
+    for (const wf_slot *of = archetype->slots, *end = of + archetype->slot_count; of < end;
+         of++, home++, last++, target++) {
+        size_t cell = of->size;
+        if (adding && of == changed_slot) target++;
+        bool kept = adding || of != changed_slot;
+        if (!kept) target--;
         if (cell == 0) continue;
-        char *gap = from.chunk->columns[i].data + cell * from.row;
-        const char *last = filler.chunk->columns[i].data + cell * filler.row;
-        size_t place = adding ? i + (i >= changed) : i - (i > changed);
-        if (!adding && i == changed)
-            wf_shift_cell(NULL, gap, last, cell, false);
+        char *gap = home->data + cell * from.row;
+        if (kept)
+            wf_shift_cell(target->data + cell * to.row, gap, last->data + cell * filler.row, cell,
+                          true);
         else
-            wf_shift_cell(to.chunk->columns[place].data + cell * to.row, gap, last, cell, true);
+            wf_shift_cell(gap, gap, last->data + cell * filler.row, cell, false);
     }
     return true;
 }
@@ -154,9 +150,9 @@ WF_INLINE bool wf_quick_destroy(weft_world *world, weft_entity entity, wf_row at
     wf_table_release(world, entity);
     for (size_t i = 0, count = archetype->slot_count; i < count; i++) {
         size_t cell = archetype->slots[i].size;
-        if (cell > 0)
-            wf_shift_cell(NULL, at.chunk->columns[i].data + cell * at.row,
-                          filler.chunk->columns[i].data + cell * filler.row, cell, false);
+        if (cell == 0) continue;
+        char *gap = at.chunk->columns[i].data + cell * at.row;
+        wf_shift_cell(gap, gap, filler.chunk->columns[i].data + cell * filler.row, cell, false);
     }
     return true;
 }

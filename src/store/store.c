@@ -29,8 +29,11 @@ static void drain_caches(weft_world *world) {
     wf_release_retired(world);
     wf_bins_drain(allocator, &world->bins);
     wf_slabs_drain(allocator, &world->id_slabs);
-    for (uint32_t i = 1; i < world->components.count; i++)
-        wf_slabs_drain(allocator, &world->components.items[i]->slabs);
+    for (uint32_t i = 1; i < world->components.count; i++) {
+        wf_component *component = world->components.items[i];
+        wf_slabs_drain(allocator, &component->slabs);
+        if (component->slabs.total == 0) WF_VEC_FREE(allocator, &component->shortcuts);
+    }
     wf_table_trim(world, (world->table.used + WF_PAGE_RECORDS - 1) / WF_PAGE_RECORDS);
     wf_bytes_free(allocator, &world->scratch);
     wf_map_free(allocator, &world->spawn_map);
