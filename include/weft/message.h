@@ -41,7 +41,7 @@ typedef struct weft_channel_info {
     uint32_t unread;        ///< Delivered, and still to be seen by some reader.
     uint32_t waiting;       ///< For a later step, or for budget.
     uint64_t delivered;     ///< Ever.
-    uint64_t dropped;       ///< Ever, because the channel was full.
+    uint64_t dropped;       ///< Ever, because the channel was full or memory ran out.
 } weft_channel_info;
 
 WEFT_API weft_status weft_channel_inspect(const weft_world *world, weft_channel channel,

@@ -88,7 +88,8 @@ WEFT_API weft_system weft_system_find(const weft_world *world, const char *name)
 WEFT_API weft_status weft_system_enable(weft_world *world, weft_system system, bool enabled);
 
 /// Takes `user` and all the callbacks from `desc`, folds included, and ignores the rest of it. The
-/// system must keep its way of running. No callback is called, so the old ones may be unloaded.
+/// system must keep its way of running, and a term that had a fold needs one. No callback is
+/// called, so the old ones may be unloaded.
 WEFT_API weft_status weft_system_rebind(weft_world *world, weft_system system,
                                         const weft_system_desc *desc);
 

@@ -33,7 +33,7 @@ typedef struct wf_channel {
     uint32_t spent; // of this step's budget
 
     uint64_t next_due; // no waiting message is due before this step
-    bool overflowed;   // and that has been reported in this step
+    bool overflowed;   // in the running step, which has reported it
     WF_VEC(wf_reader *) readers;
     uint32_t posts, inputs; // held for it outside the state; under the bus's mutex
 } wf_channel;
@@ -95,6 +95,7 @@ weft_status wf_bus_accept(weft_world *world, const wf_letter *letter, bool at_on
 
 /// Renews the budgets and delivers the waiting messages that are due, likewise.
 void wf_bus_begin_step(weft_world *world);
+void wf_bus_end_step(weft_world *world);
 
 /// How many delivered messages some active reader has yet to see.
 uint32_t wf_channel_kept(const wf_channel *channel);

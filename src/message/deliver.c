@@ -87,21 +87,18 @@ static bool is_full(const wf_channel *channel) {
 
 static weft_status overflow(const weft_world *world, wf_channel *channel, bool at_once) {
     channel->dropped++;
-    if (channel->overflowed && world->stepping && !at_once) return WEFT_ERROR_LIMIT;
-    channel->overflowed = true;
+    if (world->stepping && !at_once) {
+        if (channel->overflowed) return WEFT_ERROR_LIMIT;
+        channel->overflowed = true;
+    }
     return wf_fail(world, WEFT_ERROR_LIMIT,
                    "channel \"%s\" is full at %u messages, and drops the rest: raise its capacity, "
                    "or read it more often",
                    channel->type.name, channel->capacity);
 }
 
-weft_status wf_bus_accept(weft_world *world, const wf_letter *letter, bool at_once) {
+static weft_status deliver_or_hold(weft_world *world, const wf_letter *letter) {
     wf_channel *channel = letter->channel;
-    if (WF_UNLIKELY(is_full(channel))) {
-        wf_channel_trim(channel);
-        if (is_full(channel)) return overflow(world, channel, at_once);
-    }
-    if (at_once) return deliver(world, letter);
     if (letter->step <= world->clock.step && has_budget(channel)) {
         WF_TRY(deliver(world, letter));
         channel->spent += channel->budget > 0;
@@ -116,6 +113,18 @@ weft_status wf_bus_accept(weft_world *world, const wf_letter *letter, bool at_on
     waiting->steps.count = waiting->targets.count;
     channel->next_due = WF_MIN(channel->next_due, letter->step);
     return WEFT_OK;
+}
+
+weft_status wf_bus_accept(weft_world *world, const wf_letter *letter, bool at_once) {
+    wf_channel *channel = letter->channel;
+    if (WF_UNLIKELY(is_full(channel))) {
+        wf_channel_trim(channel);
+        if (is_full(channel)) return overflow(world, channel, at_once);
+    }
+    if (at_once) return deliver(world, letter);
+    weft_status status = deliver_or_hold(world, letter);
+    channel->dropped += status != WEFT_OK; // its poster has long been told that it was taken
+    return status;
 }
 
 static void deliver_due(weft_world *world, wf_channel *channel) {
@@ -146,7 +155,14 @@ void wf_bus_begin_step(weft_world *world) {
     for (uint32_t i = 0; i < bus->channels.count; i++) {
         wf_channel *channel = bus->by_name.items[i];
         channel->spent = 0;
-        channel->overflowed = false;
         if (channel->next_due <= world->clock.step) deliver_due(world, channel);
+    }
+}
+
+void wf_bus_end_step(weft_world *world) {
+    for (uint32_t i = 0; i < world->bus->channels.count; i++) {
+        wf_channel *channel = world->bus->channels.items[i];
+        channel->overflowed = false;
+        wf_channel_trim(channel);
     }
 }

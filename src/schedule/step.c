@@ -78,8 +78,7 @@ static void advance(weft_world *world, const wf_step *step, wf_scope *scope) {
     }
     run_phases(world, step, end_fixed, schedule->phase_count, scope);
 
-    for (uint32_t i = 0; i < world->bus->channels.count; i++)
-        wf_channel_trim(world->bus->channels.items[i]);
+    wf_bus_end_step(world);
     world->epoch++;
 }
 

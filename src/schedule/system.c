@@ -261,6 +261,11 @@ weft_system weft_system_find(const weft_world *world, const char *name) {
     return (weft_system){found ? found->id : 0};
 }
 
+static weft_fold_fn *fold_at(const weft_system_desc *desc, uint32_t index) {
+    if (desc->term_list) return index < desc->term_count ? desc->term_list[index].fold : NULL;
+    return index < WEFT_INLINE ? desc->terms[index].fold : NULL;
+}
+
 weft_status weft_system_rebind(weft_world *world, weft_system system,
                                const weft_system_desc *desc) {
     WF_TRY(wf_enter(world, WF_NEED_IDLE, __func__));
@@ -273,11 +278,16 @@ weft_status weft_system_rebind(weft_world *world, weft_system system,
         return wf_fail(world, WEFT_ERROR_ARGUMENT,
                        "system \"%s\" must keep its way of running: remove it and add another",
                        found->name);
-    take_callbacks(found, desc);
-    const weft_term *terms = desc->term_list ? desc->term_list : desc->terms;
-    uint32_t count = desc->term_list ? desc->term_count : WEFT_INLINE;
     WF_EACH_TERM(index, found->reductions) {
-        if (index < count && terms[index].fold) found->query.terms[index].fold = terms[index].fold;
+        const wf_term *term = &found->query.terms[index];
+        if (term->fold && !fold_at(desc, index))
+            return wf_fail(world, WEFT_ERROR_ARGUMENT,
+                           "system \"%s\" needs its fold for %s again, as term %u", found->name,
+                           wf_term_name(term), (uint32_t)index);
+    }
+    take_callbacks(found, desc);
+    WF_EACH_TERM(index, found->reductions) {
+        found->query.terms[index].fold = fold_at(desc, index);
     }
     return WEFT_OK;
 }

@@ -20,9 +20,10 @@ static void *allocate(size_t size, size_t align, void *user) {
     test_heap *heap = user;
     uint64_t call = atomic_fetch_add_explicit(&heap->calls, 1, memory_order_relaxed) + 1;
     size_t offset = offset_for(align);
-    void *start = NULL;
-    if (heap->fail_all || call == heap->fail_call || size > SIZE_MAX - offset ||
-        posix_memalign(&start, offset, offset + size) != 0) {
+    bool refused = heap->fail_all || call == heap->fail_call || size > SIZE_MAX - offset;
+    // Not posix_memalign, which mimalloc 2.0.9 replaces with one that misaligns some blocks.
+    void *start = refused ? NULL : weft_allocator_default().allocate(offset + size, offset, NULL);
+    if (!start) {
         atomic_fetch_add_explicit(&heap->failures, 1, memory_order_relaxed);
         return NULL;
     }
@@ -43,7 +44,8 @@ static void release(void *block, size_t size, size_t align, void *user) {
     }
     atomic_fetch_sub_explicit(&heap->live_blocks, 1, memory_order_relaxed);
     atomic_fetch_sub_explicit(&heap->live_bytes, (int64_t)size, memory_order_relaxed);
-    free((char *)block - offset_for(align));
+    size_t offset = offset_for(align);
+    weft_allocator_default().release((char *)block - offset, offset + size, offset, NULL);
 }
 
 weft_allocator test_heap_allocator(test_heap *heap) {
