@@ -24,8 +24,10 @@ int main(int argc, char **argv) {
         {"destroy_bulk", M, .targets = {{best, .at_least = 3}}},
         {"add_remove", 100ULL * K, .targets = {{"flecs", .at_least = 2.5}}},
         {"toggle", 100ULL * K, .targets = {{best, .at_least = 2}}},
+        {"toggle_rows", 100ULL * K}, // the peers do as in toggle
         {"add_remove_bulk", 100ULL * K, .targets = {{best, .at_least = 3}}},
         {"get_random", M, .targets = {{best, .at_least = 1.5}}},
+        {"get_gathered", M}, // the peers do as in get_random
         {"deferred", 100ULL * K, .targets = {{best, .at_least = 3}}},
         {"small_systems", SMALL_SYSTEMS, 1, WORK_FRAMES, 31,
          .targets = {{"arrays", .at_most = 1.5}}},

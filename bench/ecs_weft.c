@@ -5,7 +5,7 @@
 #include <weft/transform.h>
 #include <weft/weft.h>
 
-enum { SUBSET_PARTS = 17, FEW_ROWS = 16 };
+enum { SUBSET_PARTS = 17, FEW_ROWS = 16, GATHERED = 512 };
 
 typedef struct scene {
     bench_case spec;
@@ -13,7 +13,7 @@ typedef struct scene {
     weft_world *world;
     weft_component vectors[WORK_VECTORS], health, *counters;
     weft_transform_module transforms;
-    weft_query moving, nodes;
+    weft_query moving, healthy, nodes;
     weft_entity *entities;
     work_vec3 *start[WORK_VECTORS];
     uint64_t sum;
@@ -37,11 +37,13 @@ static void *setup_empty(const bench_case *spec) {
     s->world = weft_world_create(&(weft_world_desc){.threads = spec->threads});
     for (uint32_t v = 0; v < WORK_VECTORS; v++)
         s->vectors[v] = numbered(s, "Vector", v, sizeof(work_vec3));
-    s->health =
-        weft_component_add(s->world, &(weft_component_desc){.name = "Health",
-                                                            .size = sizeof(int),
-                                                            .enableable = work_is(spec, "toggle")});
+    s->health = weft_component_add(
+        s->world, &(weft_component_desc){.name = "Health",
+                                         .size = sizeof(int),
+                                         .enableable = work_is(spec, "toggle") ||
+                                                       work_is(spec, "toggle_rows")});
     s->moving = query_of(s, WEFT_READ(s->vectors[WORK_POSITION]));
+    s->healthy = query_of(s, WEFT_EVEN_DISABLED(WEFT_WRITE(s->health)));
     if (spec->memory) return s;
     s->entities = calloc(s->count, sizeof *s->entities);
     for (int v = 0; v < (work_is(spec, "chain") ? WORK_VECTORS : 2); v++)
@@ -190,6 +192,15 @@ static void *setup_toggle(const bench_case *spec) {
     return s;
 }
 
+// One call for each entity, on a batch's own rows, as a system would make it.
+static void toggle_rows(void *state) {
+    const scene *s = state;
+    for (int on = 1; on >= 0; on--)
+        for (weft_iter it = weft_query_iter(s->world, s->healthy); weft_iter_next(&it);)
+            for (uint32_t row = 0; row < it.batch.count; row++)
+                weft_batch_enable(&it.batch, 0, row, on);
+}
+
 static void toggle(void *state) {
     const scene *s = state;
     for (uint32_t i = 0; i < s->count; i++) weft_enable(s->world, s->entities[i], s->health, true);
@@ -211,6 +222,19 @@ static void *setup_shuffled(const bench_case *spec) {
     scene *s = setup_empty(spec);
     if (s) create_shuffled(s);
     return s;
+}
+
+static void get_gathered(void *state) {
+    scene *s = state;
+    uint64_t sum = 0;
+    for (uint32_t first = 0; first < s->count; first += GATHERED) {
+        work_vec3 positions[GATHERED];
+        uint32_t count = s->count - first < GATHERED ? s->count - first : GATHERED;
+        weft_gather(s->world, s->entities + first, count, s->vectors[WORK_POSITION], positions,
+                    sizeof *positions);
+        for (uint32_t i = 0; i < count; i++) sum += (uint32_t)positions[i].x;
+    }
+    s->sum = sum;
 }
 
 static void get_random(void *state) {
@@ -317,8 +341,10 @@ static const bench_trial trials[] = {
     {"destroy_bulk", setup_empty, create_bulk, destroy_bulk, checksum, teardown},
     {"add_remove", setup, NULL, add_remove, checksum, teardown},
     {"toggle", setup_toggle, NULL, toggle, checksum, teardown},
+    {"toggle_rows", setup_toggle, NULL, toggle_rows, checksum, teardown},
     {"add_remove_bulk", setup, NULL, add_remove_bulk, checksum, teardown},
     {"get_random", setup_shuffled, NULL, get_random, checksum, teardown},
+    {"get_gathered", setup_shuffled, NULL, get_gathered, checksum, teardown},
     {"deferred", setup, remove_each, deferred, checksum, teardown},
     {"small_systems", setup_systems, NULL, frames, checksum, teardown},
     {"hierarchy", setup_hierarchy, NULL, hierarchy, hierarchy_checksum, teardown},

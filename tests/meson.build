@@ -38,6 +38,7 @@ unit_tests = {
     'store/components.c',
     'store/entities.c',
     'store/fixture.c',
+    'store/gather.c',
     'store/hierarchy.c',
     'store/memory.c',
   ),

@@ -211,9 +211,12 @@ const bench_trial trials[] = {
     {"destroy_bulk", setup_empty, create_bulk, destroy_bulk, checksum, teardown},
     {"add_remove", setup, nullptr, add_remove, checksum, teardown},
     {"toggle", setup, nullptr, add_remove, checksum, teardown},
+    {"toggle_rows", setup, nullptr, add_remove, checksum, teardown},
     {"toggle", setup, nullptr, toggle_tag, checksum, teardown},
+    {"toggle_rows", setup, nullptr, toggle_tag, checksum, teardown},
     {"add_remove_bulk", setup, nullptr, add_remove_bulk, checksum, teardown},
     {"get_random", setup_shuffled, nullptr, get_random, checksum, teardown},
+    {"get_gathered", setup_shuffled, nullptr, get_random, checksum, teardown},
     {"hierarchy", setup_hierarchy, nullptr, hierarchy, hierarchy_checksum, teardown},
     {"memory", setup_empty, nullptr, create, checksum, teardown},
 };

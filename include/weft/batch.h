@@ -165,6 +165,10 @@ WEFT_API void *weft_lookup_edit(weft_batch *batch, uint32_t term, weft_entity en
 WEFT_API bool weft_lookup_get(weft_batch *batch, uint32_t term, weft_entity entity, void *out,
                               size_t size);
 
+/// The same for `count` entities, as in weft_gather. A refused access leaves `out` as it was.
+WEFT_API uint32_t weft_lookup_gather(weft_batch *batch, uint32_t term, const weft_entity *entities,
+                                     uint32_t count, void *out, size_t size);
+
 /// Overwrites a plain or split component, or a whole buffer, that the entity has. `data` and `size`
 /// are as in weft_value. False if the entity is dead or lacks it, or on an error.
 WEFT_API bool weft_lookup_set(weft_batch *batch, uint32_t term, weft_entity entity,

@@ -60,6 +60,11 @@ WEFT_API weft_status weft_set(weft_world *world, weft_entity entity, weft_compon
 WEFT_API weft_status weft_get(const weft_world *world, weft_entity entity, weft_component component,
                               void *out, size_t size);
 
+/// weft_get for `count` entities, into an array, and several times as fast where they lie far
+/// apart. One that is dead or lacks the component gets its default. Returns how many had it.
+WEFT_API uint32_t weft_gather(const weft_world *world, const weft_entity *entities, uint32_t count,
+                              weft_component component, void *out, size_t size);
+
 /// Points at the entity's plain or shared component until the next structural change.
 /// NULL, with no message, if the entity is dead or lacks it. Not for systems: they use a lookup.
 WEFT_API const void *weft_peek(const weft_world *world, weft_entity entity,

@@ -57,7 +57,9 @@ WF_INLINE void wf_copy(void *to, const void *from, size_t size) {
 WF_INLINE void wf_copy_fresh(void *to, const void *from, size_t size) {
     char *out = to;
     const char *in = from;
-    if (WF_LIKELY(size - 4 <= 12)) {
+    if (size == 4) {
+        memmove(out, in, 4);
+    } else if (WF_LIKELY(size - 4 <= 12)) {
         size_t second = size / 8 * 4, fourth = size - 4, third = fourth - second;
         uint32_t a, b, c, d;
         memcpy(&a, in, 4);

@@ -133,8 +133,8 @@ weft_status weft_set(weft_world *world, weft_entity entity, weft_component compo
     wf_row at;
     if (find_quickly(world, entity, &at)) {
         uint64_t index = wf_quick_index(world, component);
-        if (wf_quick_overwrite(world, at, index, data, size) ||
-            wf_quick_move(world, entity, at, index, true, data, size))
+        if (wf_quick_move(world, entity, at, index, true, data, size) ||
+            wf_quick_overwrite(world, at, index, data, size))
             return WEFT_OK;
     }
     return set_fully(world, entity, component, data, size);

@@ -102,8 +102,34 @@ WF_INLINE weft_status begin_for(weft_commands *commands, weft_entity entity, con
     return WF_LIKELY(entity.id) ? WEFT_OK : wf_dead_entity(commands->world, entity, call);
 }
 
-WF_INLINE weft_status defer_put(weft_commands *commands, weft_entity entity,
-                                const weft_value *given, wf_put put, const char *call) {
+// Appends a command on a small value of plain bytes, if nothing needs opening, growing or refusing.
+WF_INLINE bool append_quickly(const weft_commands *commands, wf_op op, uint32_t flag,
+                              weft_entity entity, const weft_value *value) {
+    enum { MOST_BYTES = 16 };
+    if (WF_UNLIKELY(!commands || commands->row_pure || !entity.id)) return false;
+    weft_world *world = commands->world;
+    wf_stream *stream = commands->source         ? commands->source->streams.items[commands->index]
+                        : world->lock == WF_OPEN ? &world->commands->user
+                                                 : NULL;
+    const wf_component *component = wf_component_of(world, value->component);
+    if (WF_UNLIKELY(!stream || !component || !component->simple || component->managed))
+        return false;
+    size_t at = stream->used, size = value->data ? component->type.size : 0;
+    if (WF_UNLIKELY(at == 0 || at + sizeof(wf_command) + MOST_BYTES > stream->bytes.capacity ||
+                    (value->size != size && value->size != 0) || size > MOST_BYTES ||
+                    (value->data && (size < 4 || component->type.align > _Alignof(wf_command)))))
+        return false;
+    wf_command *command = (wf_command *)(stream->bytes.data + at);
+    *command =
+        (wf_command){op & 7U,        flag & 3U, value->data != NULL, 0, component->index & 0xFFFFU,
+                     (uint32_t)size, entity};
+    stream->used = at + sizeof *command + wf_round_up(size, _Alignof(wf_command));
+    wf_copy_fresh(command + 1, value->data, size);
+    return true;
+}
+
+WF_NOINLINE static weft_status defer_put(weft_commands *commands, weft_entity entity,
+                                         const weft_value *given, wf_put put, const char *call) {
     wf_stream *stream;
     wf_value value;
     WF_TRY(begin_for(commands, entity, call, &stream));
@@ -117,11 +143,16 @@ WF_INLINE weft_status defer_put(weft_commands *commands, weft_entity entity,
 }
 
 weft_status weft_defer_add(weft_commands *commands, weft_entity entity, weft_component component) {
+    if (append_quickly(commands, WF_OP_PUT, WF_PUT_KEEP, entity, &(weft_value){component}))
+        return WEFT_OK;
     return defer_put(commands, entity, &(weft_value){component}, WF_PUT_KEEP, __func__);
 }
 
 weft_status weft_defer_set(weft_commands *commands, weft_entity entity, weft_component component,
                            const void *data, size_t size) {
+    if (append_quickly(commands, WF_OP_PUT, WF_PUT_REPLACE, entity,
+                       &(weft_value){component, data, size}))
+        return WEFT_OK;
     return defer_put(commands, entity, &(weft_value){component, data, size}, WF_PUT_REPLACE,
                      __func__);
 }
@@ -134,6 +165,7 @@ weft_status weft_defer_append(weft_commands *commands, weft_entity entity, weft_
 
 weft_status weft_defer_remove(weft_commands *commands, weft_entity entity,
                               weft_component component) {
+    if (append_quickly(commands, WF_OP_REMOVE, 0, entity, &(weft_value){component})) return WEFT_OK;
     wf_stream *stream;
     wf_value value;
     WF_TRY(begin_for(commands, entity, __func__, &stream));

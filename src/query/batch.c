@@ -130,12 +130,14 @@ bool weft_batch_enabled(weft_batch *batch, uint32_t term, uint32_t row) {
            wf_row_enabled(&run->chunk->columns[run->slots[term]], batch->internal.row + row);
 }
 
-weft_status weft_batch_enable(weft_batch *batch, uint32_t term, uint32_t row, bool enabled) {
-    wf_run *run = wf_run_of(batch, __func__);
+WF_NOINLINE static weft_status enable_fully(weft_batch *batch, uint32_t term, uint32_t row,
+                                            bool enabled) {
+    static const char call[] = "weft_batch_enable";
+    wf_run *run = wf_run_of(batch, call);
     if (!run) return WEFT_ERROR_ARGUMENT;
-    const wf_term *found = wf_run_term(run, term, WEFT_TERM_COLUMN, __func__);
+    const wf_term *found = wf_run_term(run, term, WEFT_TERM_COLUMN, call);
     if (!found || !wf_run_allows(run, found, 0, true)) return WEFT_ERROR_ACCESS;
-    if (!has_row(run, found, row, __func__))
+    if (!has_row(run, found, row, call))
         return run->chunk ? WEFT_ERROR_ARGUMENT : WEFT_ERROR_ACCESS;
     row += batch->internal.row;
     if (!found->component->enableable)
@@ -151,6 +153,20 @@ weft_status weft_batch_enable(weft_batch *batch, uint32_t term, uint32_t row, bo
     else
         __atomic_fetch_or(&column->off[row / 64], 1ULL << (row % 64), __ATOMIC_RELAXED);
     return WEFT_OK;
+}
+
+weft_status weft_batch_enable(weft_batch *batch, uint32_t term, uint32_t row, bool enabled) {
+    if (WF_LIKELY(batch && batch->internal.run && row < batch->count &&
+                  term < batch->internal.term_count)) {
+        const wf_run *run = batch->internal.run;
+        uint32_t slot = run->slots[term];
+        if (WF_LIKELY(run->query->writes >> term & 1 && !run->query->batch_rows &&
+                      slot != WF_NO_SLOT && run->chunk->columns[slot].off)) {
+            wf_row_enable(&run->chunk->columns[slot], batch->internal.row + row, enabled);
+            return WEFT_OK;
+        }
+    }
+    return enable_fully(batch, term, row, enabled);
 }
 
 weft_messages weft_batch_messages(weft_batch *batch, uint32_t term, size_t size) {

@@ -23,8 +23,9 @@ WF_NOINLINE static bool races_with_own_writes(wf_run *run, const wf_term *lookup
 }
 
 // False if the access is refused, or the entity is dead or lacks the component.
-WF_INLINE bool find(weft_batch *batch, uint32_t index, weft_entity entity, size_t size, bool write,
-                    uint32_t kinds, const char *call, found *out) {
+// Fills in the run and the component, unless the access is refused.
+WF_INLINE bool permit(weft_batch *batch, uint32_t index, size_t size, bool write, uint32_t kinds,
+                      const char *call, found *out) {
     wf_run *run =
         WF_LIKELY(batch && batch->internal.run) ? batch->internal.run : wf_run_of(batch, call);
     const wf_term *term = run ? wf_run_term(run, index, WEFT_TERM_LOOKUP, call) : NULL;
@@ -36,8 +37,15 @@ WF_INLINE bool find(weft_batch *batch, uint32_t index, weft_entity entity, size_
     if (!wf_run_allows(run, term, size, write) ||
         (WF_UNLIKELY(term->aliases_writes) && run->per_batch && races_with_own_writes(run, term)))
         return false;
-    *out = (found){run, term->component, wf_row_of(run->scope.world, entity), WF_NO_SLOT};
-    if (out->at.chunk) out->slot = wf_slot_of(out->at.chunk->archetype, term->component->index);
+    *out = (found){run, term->component, .slot = WF_NO_SLOT};
+    return true;
+}
+
+WF_INLINE bool find(weft_batch *batch, uint32_t index, weft_entity entity, size_t size, bool write,
+                    uint32_t kinds, const char *call, found *out) {
+    if (!permit(batch, index, size, write, kinds, call, out)) return false;
+    out->at = wf_row_of(out->run->scope.world, entity);
+    if (out->at.chunk) out->slot = wf_slot_of(out->at.chunk->archetype, out->component->index);
     return out->slot != WF_NO_SLOT;
 }
 
@@ -90,6 +98,20 @@ bool weft_lookup_get(weft_batch *batch, uint32_t term, weft_entity entity, void 
     }
     wf_row_read(place.at.chunk, place.slot, place.at.row, out);
     return true;
+}
+
+uint32_t weft_lookup_gather(weft_batch *batch, uint32_t term, const weft_entity *entities,
+                            uint32_t count, void *out, size_t size) {
+    found place;
+    if (!permit(batch, term, size, false, KIND(PLAIN) | KIND(SPLIT) | KIND(SHARED), __func__,
+                &place) ||
+        count == 0)
+        return 0;
+    if (entities && out)
+        return wf_gather_entities(place.run->scope.world, place.component, entities, count, out);
+    wf_scope_fail(&place.run->scope, WEFT_ERROR_ARGUMENT, "%s: %s is NULL", __func__,
+                  out ? "entities" : "out");
+    return 0;
 }
 
 bool weft_lookup_set(weft_batch *batch, uint32_t term, weft_entity entity, const void *data,

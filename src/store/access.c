@@ -71,6 +71,23 @@ weft_status weft_get(const weft_world *world, weft_entity entity, weft_component
     return WEFT_OK;
 }
 
+uint32_t weft_gather(const weft_world *world, const weft_entity *entities, uint32_t count,
+                     weft_component component, void *out, size_t size) {
+    wf_component *found;
+    if (wf_enter(world, WF_NEED_READ, __func__) ||
+        wf_component_get(world, component, __func__, &found))
+        return 0;
+    if (found->kind > WEFT_KIND_SHARED) {
+        wf_wrong_kind(world, found, __func__);
+        return 0;
+    }
+    if (wf_type_check(world, &found->type, size) || count == 0 ||
+        wf_require(world, entities, __func__, "entities") ||
+        wf_require(world, out, __func__, "out"))
+        return 0;
+    return wf_gather_entities(world, found, entities, count, out);
+}
+
 WF_NOINLINE static const void *peek_fully(const weft_world *world, weft_entity entity,
                                           weft_component component) {
     static const char call[] = "weft_peek";

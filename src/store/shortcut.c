@@ -1,4 +1,4 @@
-// Keeping the shortcuts true.
+// Keeping the shortcuts true, and reading many entities through them.
 #include "store/shortcut.h"
 
 // A rare component in a world of many chunks would otherwise spend more on this than on values.
@@ -26,4 +26,45 @@ void wf_shortcuts_rebuild(const weft_world *world) {
     }
     for (uint32_t id = 0; id < world->chunks.count; id++)
         if (world->chunks.items[id]) wf_shortcuts_set(world->chunks.items[id], id, true);
+}
+
+WF_NOINLINE static bool read_the_long_way(const weft_world *world, const wf_component *component,
+                                          weft_entity entity, void *out) {
+    wf_row at = wf_row_of(world, entity);
+    uint32_t slot = at.chunk ? wf_slot_of(at.chunk->archetype, component->index) : WF_NO_SLOT;
+    if (slot == WF_NO_SLOT)
+        memcpy(out, component->defaults, component->type.size);
+    else
+        wf_row_read(at.chunk, slot, at.row, out);
+    return slot != WF_NO_SLOT;
+}
+
+// Each pass over a block asks for what the next will read, so no miss waits for another.
+uint32_t wf_gather_entities(const weft_world *world, const wf_component *component,
+                            const weft_entity *entities, uint32_t count, void *out) {
+    enum { BLOCK = 128 };
+    size_t size = component->type.size;
+    uint32_t missing = 0;
+    for (size_t first = 0; first < count; first += BLOCK) {
+        const weft_entity *block = entities + first;
+        size_t length = WF_MIN(count - first, BLOCK);
+        const void *values[BLOCK];
+        for (size_t i = 0; i < length; i++)
+            if ((uint32_t)block[i].id < world->table.used)
+                __builtin_prefetch(wf_record_at(world, (uint32_t)block[i].id));
+        for (size_t i = 0; i < length; i++) {
+            if (wf_shortcut(world, component, block[i], &values[i]))
+                __builtin_prefetch(values[i]);
+            else
+                values[i] = NULL;
+        }
+        char *to = (char *)out + first * size;
+        for (size_t i = 0; i < length; i++, to += size) {
+            if (WF_LIKELY(values[i]))
+                wf_copy(to, values[i], size);
+            else
+                missing += !read_the_long_way(world, component, block[i], to);
+        }
+    }
+    return count - missing;
 }

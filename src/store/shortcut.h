@@ -17,6 +17,10 @@ void wf_shortcuts_set(const wf_chunk *chunk, uint32_t id, bool live);
 /// For when many chunks have changed their ids.
 void wf_shortcuts_rebuild(const weft_world *world);
 
+/// Copies out each entity's plain, split or shared value, or the default. Returns how many had one.
+uint32_t wf_gather_entities(const weft_world *world, const wf_component *component,
+                            const weft_entity *entities, uint32_t count, void *out);
+
 /// Points `*out` at a live entity's value. False if there is no shortcut to it.
 WF_INLINE bool wf_shortcut(const weft_world *world, const wf_component *component,
                            weft_entity entity, const void **out) {

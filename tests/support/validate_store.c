@@ -121,6 +121,16 @@ static const char *check_chunk(const weft_world *world, const wf_chunk *chunk, t
     return NULL;
 }
 
+static const char *check_shortcuts(const weft_world *world, const wf_component *component) {
+    for (uint32_t id = 0; id < component->shortcuts.capacity; id++) {
+        if (!component->shortcuts.items[id]) continue;
+        const wf_chunk *chunk = id < world->chunks.count ? world->chunks.items[id] : NULL;
+        uint32_t slot = chunk ? wf_slot_of(chunk->archetype, component->index) : WF_NO_SLOT;
+        HOLDS(slot != WF_NO_SLOT && chunk->columns[slot].data == component->shortcuts.items[id]);
+    }
+    return NULL;
+}
+
 static const char *check_group(const weft_world *world, const wf_group *group, totals *sum) {
     HOLDS(group->pins == 0 && group->incoming == 0);
     HOLDS((group->serial != 0) == (group->rows > 0));
@@ -252,6 +262,7 @@ static const char *check_accounts(const weft_world *world, const totals *sum) {
         const wf_singleton *singleton = &component->singleton;
         HOLDS(component->index == i && singleton->stamp <= world->epoch);
         HOLDS(!singleton->set || (singleton->data && singleton->tick <= world->clock.change));
+        SOUND(check_shortcuts(world, component));
         columns += component->slabs.total - component->slabs.free.count;
         observers += component->on_add || component->on_remove;
     }
