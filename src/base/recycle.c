@@ -55,10 +55,10 @@ void wf_bins_drain(const weft_allocator *allocator, wf_bins *bins) {
 
 // Slabs double until they are worth a huge page, and from then on grow by half.
 static wf_slab next_slab(const wf_slabs *slabs) {
-    size_t held = slabs->total * slabs->size;
-    if (held < HUGE_PAGE / 2 && slabs->size < HUGE_PAGE)
-        return (wf_slab){.size = WF_MAX(held, slabs->size), .align = slabs->align};
-    size_t size = WF_MAX(WF_MIN(held / 2, LARGEST_SLAB), slabs->size);
+    size_t held = slabs->total * slabs->size, wanted = slabs->expected * slabs->size;
+    if (held + wanted < HUGE_PAGE / 2 && slabs->size < HUGE_PAGE)
+        return (wf_slab){.size = WF_MAX(WF_MAX(held, wanted), slabs->size), .align = slabs->align};
+    size_t size = WF_MAX(WF_MIN(WF_MAX(held / 2, wanted), LARGEST_SLAB), slabs->size);
     return (wf_slab){.size = wf_round_up(size, HUGE_PAGE), .align = HUGE_PAGE};
 }
 
@@ -82,6 +82,7 @@ static bool add_slab(const weft_allocator *allocator, wf_slabs *slabs) {
 
 void *wf_slabs_take(const weft_allocator *allocator, wf_slabs *slabs) {
     if (slabs->free.count == 0 && !add_slab(allocator, slabs)) return NULL;
+    slabs->expected -= slabs->expected > 0;
     char *block = slabs->free.items[--slabs->free.count];
     WF_UNPOISON(block, slabs->size);
     return block;

@@ -27,7 +27,8 @@ typedef struct wf_slab {
 /// columns of successive chunks read as one long array. Set `size` and `align`; zero the rest.
 typedef struct wf_slabs {
     size_t size, align;
-    size_t total; // blocks in all slabs
+    size_t total;    // blocks in all slabs
+    size_t expected; // blocks that are about to be taken, if known; they had better share a slab
     WF_VEC(wf_slab) slabs;
     WF_VEC(char *) free; // has room for `total`; the next to be taken is last
 } wf_slabs;

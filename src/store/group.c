@@ -20,7 +20,13 @@ void wf_group_unlink(weft_world *world, wf_group *group) {
     world->order_version++;
 }
 
-bool wf_group_grow(weft_world *world, wf_group *group, uint32_t rows) {
+static void expect_chunks(weft_world *world, const wf_archetype *archetype, size_t chunks) {
+    world->id_slabs.expected = chunks;
+    for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
+        archetype->slots[slot].component->slabs.expected = chunks;
+}
+
+static bool add_room(weft_world *world, wf_group *group, uint32_t rows) {
     const wf_archetype *archetype = group->archetype;
     if (!WF_VEC_RESERVE(&world->allocator, &group->chunks,
                         ((size_t)rows + WEFT_CHUNK_ROWS - 1) / WEFT_CHUNK_ROWS))
@@ -40,6 +46,15 @@ bool wf_group_grow(weft_world *world, wf_group *group, uint32_t rows) {
         group->room = first + capacity;
     }
     return true;
+}
+
+bool wf_group_grow(weft_world *world, wf_group *group, uint32_t rows) {
+    size_t chunks = ((size_t)rows + WEFT_CHUNK_ROWS - 1) / WEFT_CHUNK_ROWS;
+    if (chunks <= group->room / WEFT_CHUNK_ROWS + 1) return add_room(world, group, rows);
+    expect_chunks(world, group->archetype, chunks - group->room / WEFT_CHUNK_ROWS);
+    bool grown = add_room(world, group, rows);
+    expect_chunks(world, group->archetype, 0);
+    return grown;
 }
 
 void wf_group_drop_chunks(weft_world *world, wf_group *group, uint32_t keep) {
