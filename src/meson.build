@@ -81,6 +81,7 @@ weft_sources = files(
   'store/chunk.c',
   'store/column.c',
   'store/component.c',
+  'store/convoy.c',
   'store/error.c',
   'store/group.c',
   'store/hierarchy.c',

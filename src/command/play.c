@@ -1,9 +1,13 @@
 // Playing commands back, and replacing provisional handles with real ones.
 #include "command/stream.h"
+#include "store/convoy.h"
 #include "store/quick.h"
 
 // Callbacks that keep causing one another are cut off after this many rounds.
 enum { MOST_ROUNDS = 1 << 20 };
+
+// After a convoy shorter than this, as many commands go one by one before the next is tried.
+enum { SHORT_CONVOY = 16 };
 
 static const wf_stream *stream_of(const wf_own_commands *own, uint64_t bits, uint32_t *width) {
     uint32_t salt = (uint32_t)(bits >> 37);
@@ -163,11 +167,39 @@ WF_NOINLINE static void play_change(weft_world *world, const wf_command *command
         wf_cells_destroy(world, component, payload, 1);
 }
 
+// Commands that differ only in their entities and values, and so have one length.
+WF_INLINE bool alike(const wf_command *a, const char *b) {
+    return memcmp(a, b, offsetof(wf_command, entity)) == 0;
+}
+
+// Plays a run of like adds or removes, or the start of one. Returns how many bytes that took.
+WF_NOINLINE static size_t play_convoy(weft_world *world, const wf_command *first,
+                                      const char *payload, size_t stride, size_t left) {
+    const char *bytes = (const char *)first;
+    wf_convoy convoy = {(const char *)&first->entity, payload, stride, 1, first->subject,
+                        first->op == WF_OP_PUT};
+    if ((1U << first->align_bits) > _Alignof(wf_command) ||
+        world->components.items[first->subject]->type.entity_offsets.count > 0)
+        return 0;
+    size_t most = WF_MIN(left / stride, WF_CONVOY_LENGTH);
+    while (convoy.count < most && alike(first, bytes + convoy.count * stride)) convoy.count++;
+    return wf_convoy_move(world, &convoy) * stride;
+}
+
 static void play(weft_world *world, wf_stream *stream, char *bytes, size_t size) {
     bool nested = stream == &world->commands->callbacks;
-    for (size_t at = 0; at < size;) {
+    for (size_t at = 0, next_try = 0; at < size;) {
         char *payload;
+        size_t start = at;
         const wf_command *command = wf_command_next(bytes, &at, &payload);
+        if (at < size && start >= next_try && command->op <= WF_OP_REMOVE &&
+            alike(command, bytes + at)) {
+            size_t stride = at - start;
+            size_t played = play_convoy(world, command, payload, stride, size - start);
+            if (played < SHORT_CONVOY * stride) next_try = start + SHORT_CONVOY * stride;
+            at = WF_MAX(at, start + played);
+            if (played > 0) continue;
+        }
         if (play_quickly(world, command, payload)) continue;
         if (command->op == WF_OP_SPAWN)
             play_spawn(world, stream, command, bytes, &at);

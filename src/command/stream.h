@@ -20,7 +20,7 @@ typedef enum wf_op {
 
 /// A command is this header, then a wf_argument if its kind has one, then its aligned payload.
 typedef struct wf_command {
-    uint32_t op : 3, flag : 2, has_payload : 1, align_bits : 4, subject : 16;
+    uint32_t op : 3, flag : 2, has_payload : 1, align_bits : 4, subject : 22;
     uint32_t size; // of the payload
     weft_entity entity;
 } wf_command;

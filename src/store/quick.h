@@ -78,24 +78,35 @@ WF_INLINE void wf_quick_fill(weft_world *world, wf_row gap, wf_row filler) {
     world->layout_version++;
 }
 
-/// Adds or removes a component along the edge that the row's archetype followed last. `data` is the
-/// value to add, or NULL for the default, and `size` is as in weft_value.
-WF_INLINE bool wf_quick_move(weft_world *world, weft_entity entity, wf_row from, uint64_t index,
-                             bool adding, const void *data, size_t size) {
-    const wf_archetype *archetype = from.chunk->archetype;
+/// Finds where a row of `from` would go along the edge that its archetype followed last, and the
+/// row that would fill its gap. `size` is as in weft_value.
+WF_INLINE bool wf_quick_route(const wf_chunk *from, uint64_t index, bool adding, size_t size,
+                              wf_row *to, wf_row *filler) {
+    const wf_archetype *archetype = from->archetype;
     if (WF_UNLIKELY(archetype->edge_component != index ||
                     archetype->edge_way != (adding ? WF_QUICK_ADD : WF_QUICK_REMOVE)))
         return false;
+    const wf_slot *slot = &(adding ? archetype->edge : archetype)->slots[archetype->edge_slot];
+    const wf_group *group = archetype->edge->group;
+    *filler = wf_quick_filler(from);
+    if (WF_UNLIKELY(!group || group->rows == group->room || group->rows % WEFT_CHUNK_ROWS == 0 ||
+                    filler->row == 0 || (size != slot->size && size != 0) ||
+                    (adding ? slot->component->on_add : slot->component->on_remove)))
+        return false;
+    *to = (wf_row){wf_group_chunk(group, group->rows), group->rows % WEFT_CHUNK_ROWS};
+    return true;
+}
+
+/// Adds or removes a component by such a route. `data` is the value to add, or NULL for the
+/// default.
+WF_INLINE bool wf_quick_move(weft_world *world, weft_entity entity, wf_row from, uint64_t index,
+                             bool adding, const void *data, size_t size) {
+    wf_row to, filler;
+    if (!wf_quick_route(from.chunk, index, adding, size, &to, &filler)) return false;
+    const wf_archetype *archetype = from.chunk->archetype;
     size_t changed = archetype->edge_slot;
     const wf_slot *slot = &(adding ? archetype->edge : archetype)->slots[changed];
     wf_group *group = archetype->edge->group;
-    wf_row filler = wf_quick_filler(from.chunk);
-    if (WF_UNLIKELY(!group || group->rows == group->room || group->rows % WEFT_CHUNK_ROWS == 0 ||
-                    filler.row == 0 || (size != slot->size && size != 0) ||
-                    (adding ? slot->component->on_add : slot->component->on_remove)))
-        return false;
-
-    wf_row to = {wf_group_chunk(group, group->rows), group->rows % WEFT_CHUNK_ROWS};
     // The value goes in first, because it may lie in a row that the move overwrites.
     if (adding && slot->size > 0)
         wf_copy_fresh(to.chunk->columns[changed].data + (size_t)slot->size * to.row,

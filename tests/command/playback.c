@@ -1,6 +1,7 @@
 // The order in which commands are played, what is skipped, and what observers see.
 #include "schedule/modes.h"
 #include "support/stress.h"
+#include "support/validate.h"
 
 #include <weft/snapshot.h>
 
@@ -119,7 +120,8 @@ static void make_change(script *s, weft_commands *commands) {
                                  {frozen}};
     weft_value v = values[stress_below(&s->random, COUNT_OF(values))];
     if (kind < 2) {
-        *slot = commands ? WEFT_DEFER_CREATE(commands, v, {health}) : WEFT_CREATE(world, v, {health});
+        *slot =
+            commands ? WEFT_DEFER_CREATE(commands, v, {health}) : WEFT_CREATE(world, v, {health});
     } else if (!commands && !weft_alive(world, e)) {
         s->skipped++;
     } else if (kind == 2) {
@@ -138,7 +140,8 @@ static void make_change(script *s, weft_commands *commands) {
 }
 
 static void run_script(weft_batch *batch) {
-    for (uint32_t i = 0; i < CHANGES; i++) make_change(running, batch->user ? batch->commands : NULL);
+    for (uint32_t i = 0; i < CHANGES; i++)
+        make_change(running, batch->user ? batch->commands : NULL);
 }
 
 static uint64_t hash_after(script *s, bool deferred) {
@@ -329,4 +332,39 @@ WORLD_TEST(playback, payloads_keep_their_alignment_as_a_stream_grows) {
     OK(weft_flush(world));
     for (int32_t i = 0; i < 100; i++)
         CHECK(((const Wide *)weft_peek(world, entities[i], wide))->number == i);
+}
+
+// The same changes, made one by one in another world, must leave the very same rows and ids.
+WORLD_TEST(playback, long_runs_of_like_commands_match_direct_calls) {
+    enum { COUNT = 3 * WEFT_CHUNK_ROWS + 9, ROUNDS = 12 };
+    static const size_t sizes[] = {4, 1, 12, 0, 8, 16, 23, 48};
+    static weft_entity entities[COUNT];
+    weft_world *worlds[2] = {world, weft_world_create(&(weft_world_desc){.threads = 1})};
+    weft_component parts[2][COUNT_OF(sizes)];
+    for (int w = 0; w < 2; w++) {
+        for (uint32_t i = 0; i < COUNT_OF(sizes); i++)
+            parts[w][i] = weft_component_add(
+                worlds[w], &(weft_component_desc){(char[]){(char)('a' + i), 0}, sizes[i]});
+        OK(weft_spawn(worlds[w], &(weft_spawn_desc){COUNT, .with = {{parts[w][2]}}}, entities));
+    }
+    weft_commands *commands = weft_world_commands(world);
+    for (uint32_t round = 0; round < ROUNDS * COUNT_OF(sizes); round++) {
+        uint32_t part = round * 3 % COUNT_OF(sizes), stride = round % 5 * 37 + 1, way = round % 7;
+        for (uint32_t i = 0; i < COUNT - round * 7; i++) {
+            weft_entity entity = entities[(i * stride + round) % (COUNT - round % 2 * 2000)];
+            uint32_t value[12] = {i, round, ~i, i, i, i, [11] = i};
+            const void *data = way == 0 || sizes[part] == 0 ? NULL : value;
+            if (way < 4) {
+                OK(weft_defer_set(commands, entity, parts[0][part], data, 0));
+                OK(weft_set(worlds[1], entity, parts[1][part], data, 0));
+            } else {
+                OK(weft_defer_remove(commands, entity, parts[0][part]));
+                OK(weft_remove(worlds[1], entity, parts[1][part]));
+            }
+        }
+        OK(weft_flush(world));
+        CHECK(weft_world_hash(world) == weft_world_hash(worlds[1]));
+    }
+    CHECK(validate_world(world) == NULL);
+    weft_world_destroy(worlds[1]);
 }
