@@ -1,8 +1,10 @@
-// Snapshots and hashes of a million entities, beside a memcpy of as many bytes.
+// Snapshots, hashes, saves and loads of a million entities, beside a memcpy of as many bytes.
+// Saves and loads are timed by the byte, and the others by the entity.
 #include "harness/harness.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <weft/save.h>
 #include <weft/weft.h>
 
 typedef struct {
@@ -13,6 +15,8 @@ enum {
     ENTITIES = 1000000,
     // Both components, the id in the chunk and the record in the entity table.
     ENTITY_BYTES = sizeof(Position) + sizeof(Velocity) + 2 * sizeof(weft_entity),
+    // A save has no entity table. Its headers, half a percent more, are not counted.
+    SAVED_BYTES = ENTITY_BYTES - sizeof(weft_entity),
     ONE_PERCENT = 100 * WEFT_CHUNK_ROWS, // rows from one written chunk to the next
 };
 
@@ -21,6 +25,7 @@ typedef struct scene {
     weft_component position, velocity;
     weft_query all;
     weft_snapshot snapshot;
+    weft_blob saved;
     weft_entity *entities;
     uint32_t count;
     bool failed;
@@ -46,8 +51,20 @@ static void hash(void *state) {
     s->failed |= weft_world_hash(s->world) == 0;
 }
 
+static void save(void *state) {
+    scene *s = state;
+    s->failed |= weft_save(s->world, &(weft_save_desc){.blob = &s->saved}) != WEFT_OK;
+}
+
+static void load(void *state) {
+    scene *s = state;
+    weft_load_desc desc = {.data = s->saved.data, .size = s->saved.size};
+    s->failed |= weft_load(s->world, &desc) != WEFT_OK;
+}
+
 static void close_scene(void *state) {
     scene *s = state;
+    weft_blob_free(&s->saved);
     weft_world_destroy(s->world);
     free(s->entities);
     free(s);
@@ -68,6 +85,7 @@ static void *open_scene(const bench_case *spec) {
     s->snapshot = weft_snapshot_create(s->world);
     spawn_all(s);
     take(s);
+    save(s);
     if (s->entities && !s->failed) return s;
     close_scene(s);
     return NULL;
@@ -92,11 +110,10 @@ static void write_some(void *state) {
     s->failed |= weft_step(s->world, 0) != WEFT_OK;
 }
 
-// How many entities have their values after the snapshot has been restored over others.
-static uint64_t count_intact(void *state) {
-    scene *s = state;
+// How many entities have their values after these were overwritten and brought back.
+static uint64_t count_intact(scene *s, void (*bring_back)(void *)) {
     s->failed |= weft_bulk_set(s->world, s->all, s->velocity, NULL, 0) != WEFT_OK;
-    restore(s);
+    bring_back(s);
     weft_query query = weft_query_create(s->world, &(weft_query_desc){{WEFT_READ(s->velocity)}});
     uint64_t intact = 0;
     for (weft_iter it = weft_query_iter(s->world, query); weft_iter_next(&it);) {
@@ -106,16 +123,32 @@ static uint64_t count_intact(void *state) {
     return s->failed ? 0 : intact;
 }
 
+static uint64_t count_restored(void *state) {
+    return count_intact(state, restore);
+}
+
+static uint64_t count_loaded(void *state) {
+    return count_intact(state, load);
+}
+
 typedef struct arrays {
-    size_t size;
+    size_t size, entity_bytes;
     char bytes[]; // the source, then the copy
 } arrays;
 
-static void *open_arrays(const bench_case *spec) {
-    size_t size = spec->n * ENTITY_BYTES;
+static arrays *make_arrays(size_t count, size_t entity_bytes) {
+    size_t size = count * entity_bytes;
     arrays *a = malloc(sizeof *a + 2 * size);
-    if (a) a->size = size;
+    if (a) *a = (arrays){size, entity_bytes};
     return a;
+}
+
+static void *open_arrays(const bench_case *spec) {
+    return make_arrays(spec->n, ENTITY_BYTES);
+}
+
+static void *open_saved_arrays(const bench_case *spec) {
+    return make_arrays(spec->n, SAVED_BYTES);
 }
 
 static void write_arrays(void *state) {
@@ -131,35 +164,43 @@ static void copy_arrays(void *state) {
 static uint64_t count_copied(void *state) {
     const arrays *a = state;
     uint64_t copied = 0;
-    for (size_t at = 0; at < a->size; at += ENTITY_BYTES) copied += a->bytes[a->size + at] == 3;
+    for (size_t at = 0; at < a->size; at += a->entity_bytes) copied += a->bytes[a->size + at] == 3;
     return copied;
 }
 
 static const bench_case cases[] = {
     {"snapshot", ENTITIES, .targets = {{"arrays", .at_most = 1.3}}},
-    {"snapshot_1_percent", ENTITIES, .targets = {{BENCH_PREVIOUS, .at_most = 0.05}}},
+    {"snapshot_1pct", ENTITIES, .targets = {{BENCH_PREVIOUS, .at_most = 0.05}}},
     {"snapshot", ENTITIES, 2},
     {"restore", ENTITIES, .targets = {{"arrays", .at_most = 1.3}}},
-    {"restore_1_percent", ENTITIES, .targets = {{BENCH_PREVIOUS, .at_most = 0.05}}},
+    {"restore_1pct", ENTITIES, .targets = {{BENCH_PREVIOUS, .at_most = 0.05}}},
     {"restore", ENTITIES, 2},
     {"hash", ENTITIES},
-    {"hash_1_percent", ENTITIES},
+    {"hash_1pct", ENTITIES, .targets = {{BENCH_PREVIOUS, .at_most = 0.05}}},
     {"hash", ENTITIES, 2},
+    {"save", ENTITIES, .units = (double)ENTITIES * SAVED_BYTES,
+     .targets = {{.at_least = 1}, {"arrays", .at_least = 0.5}}, .either_target = true},
+    {"load", ENTITIES, .units = (double)ENTITIES * SAVED_BYTES,
+     .targets = {{.at_least = 1}, {"arrays", .at_least = 0.5}}, .either_target = true},
 };
 
 static const bench_trial weft_trials[] = {
-    {"snapshot", open_scene, write_all, take, count_intact, close_scene},
-    {"snapshot_1_percent", open_scene, write_some, take, count_intact, close_scene},
-    {"restore", open_scene, write_all, restore, count_intact, close_scene},
-    {"restore_1_percent", open_scene, write_some, restore, count_intact, close_scene},
-    {"hash", open_scene, write_all, hash, count_intact, close_scene},
-    {"hash_1_percent", open_scene, write_some, hash, count_intact, close_scene},
+    {"snapshot", open_scene, write_all, take, count_restored, close_scene},
+    {"snapshot_1pct", open_scene, write_some, take, count_restored, close_scene},
+    {"restore", open_scene, write_all, restore, count_restored, close_scene},
+    {"restore_1pct", open_scene, write_some, restore, count_restored, close_scene},
+    {"hash", open_scene, write_all, hash, count_restored, close_scene},
+    {"hash_1pct", open_scene, write_some, hash, count_restored, close_scene},
+    {"save", open_scene, write_all, save, count_loaded, close_scene},
+    {"load", open_scene, write_all, load, count_loaded, close_scene},
 };
 
 static const bench_trial array_trials[] = {
     {"snapshot", open_arrays, write_arrays, copy_arrays, count_copied, free},
     {"restore", open_arrays, write_arrays, copy_arrays, count_copied, free},
     {"hash", open_arrays, write_arrays, copy_arrays, count_copied, free},
+    {"save", open_saved_arrays, write_arrays, copy_arrays, count_copied, free},
+    {"load", open_saved_arrays, write_arrays, copy_arrays, count_copied, free},
 };
 
 #define LIST(array) array, sizeof(array) / sizeof((array)[0])

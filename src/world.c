@@ -128,7 +128,8 @@ weft_world_info weft_world_inspect(const weft_world *world) {
         .tick = world->clock.tick,
         .time = world->clock.time,
         .fixed_dt = world->fixed_dt,
-        .alpha = (float)(world->clock.banked / world->fixed_dt),
+        // A save from a world with longer ticks may bring more than one of these.
+        .alpha = (float)WF_MIN(world->clock.banked / world->fixed_dt, 1),
         .dropped_ticks = world->clock.dropped_ticks,
         .skipped_commands = world->clock.skipped_commands,
         .resimulating = world->resimulating,

@@ -13,7 +13,9 @@ WEFT_BEGIN_C
 
 /// A bound on Weft's median. Set one of the two figures.
 typedef struct bench_target {
-    const char *against; ///< NULL makes `at_most` absolute, in the case's own unit.
+    /// NULL makes `at_most` absolute, in the case's own unit, and `at_least` a rate in GB/s, for a
+    /// case whose units are bytes.
+    const char *against;
     double at_least;     ///< Weft is at least this many times as fast.
     double at_most;      ///< Weft costs at most this many times as much.
 } bench_target;
@@ -32,6 +34,7 @@ typedef struct bench_case {
     bool memory;
     bool cpu_time; ///< Measures the CPU time of all the process's threads, not elapsed time.
     bench_target targets[BENCH_MAX_TARGETS];
+    bool either_target; ///< It is enough to meet one of them.
 } bench_case;
 
 /// One way in which a subject does a case. Where a subject has several, its fastest counts.

@@ -49,7 +49,9 @@ static double yardstick(const bench_suite *suite, const bench_result *result, co
 static void print_target(const bench_suite *suite, const bench_result *result,
                          const bench_target *target) {
     double cost = cost_of(suite, result, "weft") / yardstick(suite, result, target->against);
-    if (target->at_least > 0) {
+    if (target->at_least > 0 && !target->against) {
+        fprintf(suite->out, "at least %g GB/s", target->at_least);
+    } else if (target->at_least > 0) {
         fprintf(suite->out, "at least %g x as fast as %s", target->at_least, target->against);
     } else if (target->against) {
         fprintf(suite->out, "at most %g x %s", target->at_most, target->against);
@@ -84,7 +86,7 @@ void bench_print_row(const bench_suite *suite, const bench_result *result) {
     for (size_t t = 0; t < BENCH_MAX_TARGETS; t++) {
         const bench_target *target = &spec->targets[t];
         if (target->at_least <= 0 && target->at_most <= 0) continue;
-        fputs(t == 0 ? "  " : "; ", suite->out);
+        fputs(t == 0 ? "  " : spec->either_target ? "; or " : "; ", suite->out);
         print_target(suite, result, target);
     }
     fputc('\n', suite->out);

@@ -35,7 +35,9 @@ static weft_status pass_over(wf_block *block, void *user) {
     case WF_BLOCK_SINGLETON:
     case WF_BLOCK_CHANNEL:
     case WF_BLOCK_SYSTEM:
-    case WF_BLOCK_OUTSIDE: return WEFT_OK;
+    case WF_BLOCK_OUTSIDE:
+        if (job->in.kind == WF_FILE_SAVE) return WEFT_OK;
+        return wf_corrupt(&job->in, "an export holds more than entities");
     default: return wf_unknown_block(&job->in, block->tag);
     }
 }

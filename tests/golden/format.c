@@ -94,7 +94,8 @@ static void check_entities(void) {
     CHECK(weft_query_count(p.world, placed) == 4);
     for (weft_iter it = weft_query_iter(p.world, placed); weft_iter_next(&it);)
         memcpy(order + it.batch.first, it.batch.entities, it.batch.count * sizeof order[0]);
-    CHECK(memcmp(order, (weft_entity[]){scout, shield, sword, hero}, sizeof order) == 0);
+    // The order of the ROWS blocks, which is not that of the ids.
+    CHECK(memcmp(order, (weft_entity[]){scout, hero, shield, sword}, sizeof order) == 0);
 }
 
 static void check_the_rest(void) {
@@ -127,7 +128,7 @@ static void load_save(void) {
     CHECK(version == 42);
     check_entities();
     check_the_rest();
-    check_hash("save", 0x0);
+    check_hash("save", 0x7fce7ed65aaeecf5);
 
     // Only the two that move have changed. The unread hit lands first, and the waiting one next.
     OK(weft_step(p.world, 0.125F));
@@ -139,7 +140,7 @@ static void load_save(void) {
     weft_entity next[3];
     OK(weft_spawn(p.world, &(weft_spawn_desc){.count = 3}, next));
     CHECK(next[0].id == 0x300000007 && next[1].id == 0x300000006 && next[2].id == 0x100000009);
-    check_hash("save, later", 0x1);
+    check_hash("save, later", 0x7226a5a151c1f1a5);
 }
 
 // One group of entities in two blocks.
@@ -151,7 +152,34 @@ static void load_crowd(void) {
         CHECK(memcmp(PEEK(Raw, entity, p.raw), (uint8_t[]){i % 256, i / 256, 7}, 3) == 0);
         CHECK(weft_enabled(p.world, entity, p.frozen) == (i % 3 != 0));
     }
-    check_hash("crowd", 0x2);
+    check_hash("crowd", 0xc723aa2638ff48ee);
+}
+
+// What the format allows but Weft does not write: blocks and columns in any order, any type numbers,
+// optional blocks, longer payloads, a group that continues after another, and bytes after the end.
+static void load_odd(void) {
+    OK(weft_load(p.world, &(weft_load_desc){.path = FIXTURE("odd")}));
+    CHECK(weft_world_inspect(p.world).entities == 4 && p.seed == 77);
+    CHECK(weft_alive(p.world, (weft_entity){0xFFFFFFFF00000004})); // it has no component
+    const weft_entity first = {0x100000002}, second = {0x100000000}, childless = {0x100000001};
+    CHECK(is_at(first, 2, -2) && is_at(second, 1, -1));
+    CHECK(PEEK(Position, first, p.position) + 1 == PEEK(Position, second, p.position));
+    const Scalars *s = PEEK(Scalars, childless, p.scalars);
+    CHECK(memcmp(&s->flag, "\1", 1) == 0 && memcmp(s->text, "spinel", 6) == 0);
+    CHECK(s->entity.id == 0x500000063 && weft_list_children(p.world, childless, NULL, 0) == 0);
+    Velocity wind;
+    Team team;
+    OK(weft_singleton_get(p.world, p.velocity, &wind, sizeof wind));
+    OK(weft_singleton_get(p.world, p.team, &team, sizeof team));
+    CHECK(wind.v[0] == 6 && wind.v[1] == 7 && wind.gear == 8);
+    CHECK(team.side == 9 && team.pace == 1.5F);
+
+    // A hit of 4 waited for budget, and the free list spans three blocks.
+    OK(weft_step(p.world, 0));
+    CHECK(PEEK(Health, first, p.health)->points == 20 && PEEK(Health, second, p.health)->points == 6);
+    weft_entity next[3];
+    OK(weft_spawn(p.world, &(weft_spawn_desc){.count = 3}, next));
+    CHECK(next[0].id == 0x300000006 && next[1].id == 0x500000003 && next[2].id == 0x100000007);
 }
 
 static weft_entity stand_in(weft_world *world, weft_entity saved, void *user) {
@@ -176,7 +204,16 @@ static void import_export(void) {
                    &count));
     CHECK(count == 3);
     check_hero(mate_and_hero[1], mate_and_hero[0]);
-    check_hash("export", 0x3);
+    check_hash("export", 0xc57b0a8fafec47b6);
+}
+
+// An entity and its child, without the entity's own parent and siblings.
+static void import_branch(void) {
+    weft_entity tree = weft_create(p.world, NULL, 0), branch, leaf;
+    weft_import_desc desc = {.from = {.path = FIXTURE("branch")}, .parent = tree};
+    OK(weft_import(p.world, &desc, NULL));
+    CHECK(weft_list_children(p.world, tree, &branch, 1) == 1 && is_at(branch, 1, 2));
+    CHECK(weft_list_children(p.world, branch, &leaf, 1) == 1 && is_at(leaf, 3, 4));
 }
 
 // It starts from the save's state. A fourth step with a hit of 55 was recorded and rolled back.
@@ -200,7 +237,19 @@ static void replay_journal(void) {
     OK(weft_replay_step(p.world, 1, &info));
     CHECK(is_at(hero, 101, -6) && score_is(11, 2004) && !weft_alive(p.world, scout));
     CHECK(info.finished && info.checked == 4 && info.unchecked == 0 && info.agreed_step == 5);
-    check_hash("journal", 0x4);
+    check_hash("journal", 0xeb349a6c3dee9c18);
+}
+
+// A hash of an unknown version, a type that replaces another, the bonus switched off, a send of 1,
+// a post of 2, and a tick of one phase. Then the bonus is switched on, and a step ends in zeroes.
+static void replay_crash(void) {
+    weft_replay_info info;
+    OK(weft_replay_start(p.world, &(weft_load_desc){.path = FIXTURE("crash")}, &info));
+    OK(weft_replay_step(p.world, UINT64_MAX, &info));
+    CHECK(info.cut_off && info.played == 2 && info.checked == 0 && info.unchecked == 1);
+    CHECK(weft_world_inspect(p.world).tick == 3 && PEEK(Health, hero, p.health)->points == 97);
+    OK(weft_step(p.world, 0));
+    CHECK(score_is(0, 0));
 }
 
 static void log_all_but_the_full_channel(weft_status status, const char *message, void *user) {
@@ -209,7 +258,7 @@ static void log_all_but_the_full_channel(weft_status status, const char *message
 }
 
 int main(void) {
-    void (*const parts[])(void) = {load_save, load_crowd, import_export, replay_journal};
+    void (*const parts[])(void) = {load_save, load_crowd, load_odd, import_export, import_branch, replay_journal, replay_crash};
     for (uint32_t threads = 1; threads <= 3; threads += 2)
         for (size_t i = 0; i < sizeof parts / sizeof parts[0]; i++) {
             CHECK(fixture_program_create(
