@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <weft/save.h>
 #include <weft/weft.h>
 
 typedef struct {

@@ -75,6 +75,7 @@ unit_tests = {
     'state/hash.c',
     'state/journal.c',
     'state/migrate.c',
+    'state/parallel.c',
     'state/save.c',
     'state/save_faults.c',
     'state/saves.c',

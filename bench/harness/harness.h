@@ -16,8 +16,8 @@ typedef struct bench_target {
     /// NULL makes `at_most` absolute, in the case's own unit, and `at_least` a rate in GB/s, for a
     /// case whose units are bytes.
     const char *against;
-    double at_least;     ///< Weft is at least this many times as fast.
-    double at_most;      ///< Weft costs at most this many times as much.
+    double at_least; ///< Weft is at least this many times as fast.
+    double at_most;  ///< Weft costs at most this many times as much.
 } bench_target;
 
 enum { BENCH_MAX_TARGETS = 2 };

@@ -2,8 +2,8 @@
 //
 // A journal holds the starting state, each step's dt, the posts and inputs that each step took from
 // outside, and periodic hashes. Between steps it holds weft_send, weft_system_enable, loads and the
-// console's changes. Any other direct change makes the replay diverge, unless weft_record_state
-// follows it.
+// console's changes. Any other direct change, an import included, makes the replay diverge, unless
+// weft_record_state follows it.
 #ifndef WEFT_JOURNAL_H
 #define WEFT_JOURNAL_H
 
@@ -31,22 +31,22 @@ WEFT_API weft_status weft_record_state(weft_world *world);
 WEFT_API weft_status weft_record_stop(weft_world *world);
 
 typedef struct weft_replay_info {
-    uint64_t steps;         ///< Whole steps in the journal.
-    uint64_t played;        ///< Of those.
-    uint64_t checked;       ///< Hashes that have been compared.
+    uint64_t steps;   ///< Whole steps in the journal.
+    uint64_t played;  ///< Of those.
+    uint64_t checked; ///< Hashes that have been compared.
+    /// Hashes that were passed over, because they are of a version that this release cannot
+    /// compute, or because the state had to be migrated.
+    uint64_t unchecked;
     uint64_t agreed_step;   ///< The last step whose hash agreed, or the one it started from.
     uint64_t diverged_step; ///< The step whose hash did not agree, if `diverged`.
     bool diverged;
     bool finished; ///< Nothing is left to play.
     bool cut_off;  ///< The recording never stopped, as after a crash.
-    /// Hashes that were passed over, because they are of a version that this release cannot
-    /// compute, or because the state had to be migrated.
-    uint64_t unchecked;
 } weft_replay_info;
 
 /// Reads a journal and loads its starting state, or on failure leaves the world untouched. The
-/// world must have the recorded program's systems. `info` may be NULL. Aliases and migrations, and
-/// what they point at, must last until the replay stops.
+/// world must have the recorded program's systems. `info` may be NULL. The journal is copied, but
+/// whatever the aliases and migrations point at, and their lists, must last until the replay stops.
 WEFT_API weft_status weft_replay_start(weft_world *world, const weft_load_desc *desc,
                                        weft_replay_info *info);
 

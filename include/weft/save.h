@@ -50,10 +50,10 @@ typedef struct weft_alias {
 
 /// One value as a save has it. It lasts for the call, and its bytes are untrusted.
 typedef struct weft_saved {
-    const char *name; ///< Of its component or channel, when it was saved.
-    uint32_t version; ///< From weft_save_desc.
+    const char *name;             ///< Of its component or channel, when it was saved.
+    uint32_t version;             ///< From weft_save_desc.
+    const weft_field *field_list; ///< Their offsets are into `data`.
     uint32_t field_count;
-    const weft_field *fields; ///< Their offsets are into `data`.
     /// Not aligned. The fields end to end; or the struct, if none was described; or, with no
     /// fields, what the `save` hook wrote.
     const void *data;
@@ -82,9 +82,11 @@ typedef struct weft_load_desc {
 
     /// Drops the data that the world has no place for, which is otherwise WEFT_ERROR_SCHEMA.
     bool allow_loss;
-    const weft_alias *aliases;
+    weft_alias aliases[WEFT_INLINE]; ///< Ends at the first with neither name.
+    const weft_alias *alias_list;    ///< In place of `aliases`.
     uint32_t alias_count;
-    const weft_migration *migrations;
+    weft_migration migrations[WEFT_INLINE]; ///< Ends at the first with no name and no callback.
+    const weft_migration *migration_list;   ///< In place of `migrations`.
     uint32_t migration_count;
 } weft_load_desc;
 
@@ -93,7 +95,8 @@ typedef struct weft_load_desc {
 /// WEFT_ERROR_FORMAT for a truncated, corrupt or foreign file, WEFT_ERROR_VERSION for a newer one.
 WEFT_API weft_status weft_load(weft_world *world, const weft_load_desc *desc);
 
-/// Writes the entities that match a query, and their descendants, with all their components.
+/// Writes the entities that match a query, and their descendants, with all their components. It
+/// fails as weft_save does.
 WEFT_API weft_status weft_export(weft_world *world, weft_query query, const weft_save_desc *desc);
 
 typedef struct weft_import_desc {
@@ -108,7 +111,8 @@ typedef struct weft_import_desc {
 } weft_import_desc;
 
 /// Adds a file's entities to the world, all or none. They get new ids, and described entity fields
-/// follow. On-add observers fire. `count` is NULL or gets how many there were.
+/// follow. On-add observers fire. `count` is NULL or gets how many there were. It fails as
+/// weft_load does.
 WEFT_API weft_status weft_import(weft_world *world, const weft_import_desc *desc, uint32_t *count);
 
 WEFT_END_C

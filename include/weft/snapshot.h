@@ -7,7 +7,7 @@
 WEFT_BEGIN_C
 
 /// A hash of the world's state, the same at any thread count and on every platform. Zero on error.
-/// It reads only what was written since the last one.
+/// It reads only what was written since the last one. Another release may give another number.
 WEFT_API uint64_t weft_world_hash(weft_world *world);
 
 /// The parts of a world's state, in the order in which they are compared.
@@ -43,11 +43,12 @@ WEFT_API weft_snapshot weft_snapshot_create(weft_world *world);
 WEFT_API weft_status weft_snapshot_destroy(weft_world *world, weft_snapshot snapshot);
 
 /// Makes the snapshot hold the world's present state, copying only what differs from what it holds.
-/// On failure it holds what it held.
+/// On failure it holds what it held. WEFT_ERROR_STATE while the world's own commands wait.
 WEFT_API weft_status weft_snapshot_take(weft_world *world, weft_snapshot snapshot);
 
 /// Returns the world to the snapshot's state, copying only what differs. The snapshot stays good.
-/// It runs hooks, but no observers. Systems and outside state added since the take are kept.
+/// It runs hooks, but no observers. Systems and outside state added since the take are kept, and
+/// the world's own waiting commands are dropped. On failure the world is as it was.
 WEFT_API weft_status weft_snapshot_restore(weft_world *world, weft_snapshot snapshot);
 
 /// State that lives outside the world, and joins its snapshots, hashes and saves. Give either

@@ -8,8 +8,10 @@
 #include <weft/component.h>
 #include <weft/entity.h>
 #include <weft/hierarchy.h>
+#include <weft/journal.h>
 #include <weft/message.h>
 #include <weft/query.h>
+#include <weft/save.h>
 #include <weft/snapshot.h>
 #include <weft/step.h>
 #include <weft/system.h>

@@ -57,7 +57,7 @@ static double number_at(const char *at, weft_scalar scalar) {
 double weft_saved_number(const weft_saved *saved, const char *field, uint32_t index,
                          double otherwise) {
     for (uint32_t i = 0; saved && field && i < saved->field_count; i++) {
-        const weft_field *of = &saved->fields[i];
+        const weft_field *of = &saved->field_list[i];
         if (strcmp(of->name, field) == 0 && index < of->count && of->scalar != WEFT_ENTITY)
             return number_at((const char *)saved->data + of->offset +
                                  (size_t)index * WEFT_SCALAR_SIZE(of->scalar),
@@ -114,10 +114,10 @@ static weft_status migrate(const wf_schema *schema, const wf_saved_type *saved, 
     weft_saved old = {.name = saved->name,
                       .version = schema->version,
                       .field_count = saved->fields.count,
-                      .fields = saved->fields.items,
+                      .field_list = saved->fields.items,
                       .size = saved->encoding == WF_ENCODING_HOOKED ? from.stride : saved->size};
     for (uint32_t i = 0; i < rows; i++, from.row++, to.row++) {
-        if (from.lane_rows) copy_fields(packed, from, old.fields, old.field_count, 1);
+        if (from.lane_rows) copy_fields(packed, from, old.field_list, old.field_count, 1);
         if (to.lane_rows) copy_fields(whole, to, type->fields.items, type->fields.count, 1);
         old.data = from.lane_rows ? packed.data : from.data + from.row * from.stride;
         void *value = to.lane_rows ? whole.data : to.data + to.row * to.stride;

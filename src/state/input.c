@@ -109,20 +109,31 @@ static weft_status read_header(wf_input_stream *in) {
     return WEFT_OK;
 }
 
-static weft_status check_desc(const weft_world *world, const weft_load_desc *desc,
-                              const char *call) {
-    if ((desc->path != NULL) + (desc->data != NULL) + (desc->reader.read != NULL) != 1)
-        return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: give exactly one of path, data and reader",
-                       call);
-    if (desc->alias_count > 0) WF_TRY(wf_require(world, desc->aliases, call, "aliases"));
-    if (desc->migration_count > 0) WF_TRY(wf_require(world, desc->migrations, call, "migrations"));
-    for (uint32_t i = 0; i < desc->alias_count; i++)
-        if (!desc->aliases[i].from || !desc->aliases[i].to)
-            return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: alias %u needs from and to", call, i);
-    for (uint32_t i = 0; i < desc->migration_count; i++)
-        if (!desc->migrations[i].name || !desc->migrations[i].migrate)
-            return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: migration %u needs a name and migrate",
-                           call, i);
+static weft_status take_aliases(wf_input_stream *in, const weft_load_desc *desc, const char *call) {
+    if (desc->alias_count > 0) WF_TRY(wf_require(in->world, desc->alias_list, call, "alias_list"));
+    const weft_alias *aliases = in->aliases = desc->alias_list ? desc->alias_list : desc->aliases;
+    for (uint32_t i = 0; i < (desc->alias_list ? desc->alias_count : WEFT_INLINE); i++) {
+        if (!desc->alias_list && !aliases[i].from && !aliases[i].to) break;
+        if (!aliases[i].from || !aliases[i].to)
+            return wf_fail(in->world, WEFT_ERROR_ARGUMENT, "%s: alias %u needs from and to", call,
+                           i);
+        in->alias_count++;
+    }
+    return WEFT_OK;
+}
+
+static weft_status take_migrations(wf_input_stream *in, const weft_load_desc *desc,
+                                   const char *call) {
+    const weft_migration *list = desc->migration_list;
+    if (desc->migration_count > 0) WF_TRY(wf_require(in->world, list, call, "migration_list"));
+    const weft_migration *migrations = in->migrations = list ? list : desc->migrations;
+    for (uint32_t i = 0; i < (list ? desc->migration_count : WEFT_INLINE); i++) {
+        if (!list && !migrations[i].name && !migrations[i].migrate) break;
+        if (!migrations[i].name || !migrations[i].migrate)
+            return wf_fail(in->world, WEFT_ERROR_ARGUMENT,
+                           "%s: migration %u needs a name and migrate", call, i);
+        in->migration_count++;
+    }
     return WEFT_OK;
 }
 
@@ -134,7 +145,11 @@ weft_status wf_input_open(wf_input_stream *in, weft_world *world, const weft_loa
                             .reader = desc->reader,
                             .descriptor = -1,
                             .exhausted = desc->data != NULL};
-    WF_TRY(check_desc(world, desc, call));
+    if ((desc->path != NULL) + (desc->data != NULL) + (desc->reader.read != NULL) != 1)
+        return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: give exactly one of path, data and reader",
+                       call);
+    WF_TRY(take_aliases(in, desc, call));
+    WF_TRY(take_migrations(in, desc, call));
     const char *name = desc->path ? desc->path : desc->data ? "the data" : "the stream";
     size_t length = strlen(name), most = sizeof in->name - sizeof "...";
     (void)snprintf(in->name, sizeof in->name, "%s%s", length > most ? "..." : "",

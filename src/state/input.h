@@ -19,6 +19,9 @@ typedef struct wf_input_stream {
     bool checked;   // checksums have been verified before
     uint32_t link;  // of the last block
     wf_file_kind kind;
+    const weft_alias *aliases; // the descriptor's, whichever way it gave them
+    const weft_migration *migrations;
+    uint32_t alias_count, migration_count;
     char name[WF_MESSAGE_SIZE / 4]; // for messages
 } wf_input_stream;
 
@@ -35,7 +38,8 @@ typedef struct wf_block {
     wf_cursor payload; // until the next block is read
 } wf_block;
 
-/// Checks the descriptor and the file's header. On failure nothing is left to close.
+/// Checks the descriptor, which must outlast the stream, and the file's header. On failure nothing
+/// is left to close.
 weft_status wf_input_open(wf_input_stream *in, weft_world *world, const weft_load_desc *desc,
                           const char *call);
 void wf_input_close(wf_input_stream *in);

@@ -84,7 +84,8 @@ static weft_status list_records(wf_replay *replay) {
         size_t offset = in->at;
         wf_block block;
         WF_TRY(wf_input_block(in, &block, &replay->info.cut_off));
-        if (in_state && block.tag == WF_BLOCK_STOP) return wf_corrupt(in, "it stops inside a state");
+        if (in_state && block.tag == WF_BLOCK_STOP)
+            return wf_corrupt(in, "it stops inside a state");
         if (replay->info.cut_off || block.tag == WF_BLOCK_STOP) break;
         if (!in_state) WF_TRY(list_record(replay, &block, offset));
         in_state = in_state ? block.tag != WF_BLOCK_DONE : block.tag == WF_BLOCK_HEAD;

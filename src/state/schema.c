@@ -44,8 +44,8 @@ weft_status wf_schema_lose(wf_schema *schema, const char *format, ...) {
 }
 
 void *wf_schema_find(wf_schema *schema, const char *name, wf_find_fn *find) {
-    for (uint32_t i = 0; i < schema->desc->alias_count; i++) {
-        const weft_alias *alias = &schema->desc->aliases[i];
+    for (uint32_t i = 0; i < schema->in->alias_count; i++) {
+        const weft_alias *alias = &schema->in->aliases[i];
         if (alias->in || strcmp(alias->from, name) != 0) continue;
         void *found = find(schema->world, alias->to);
         schema->migrated |= found != NULL;
@@ -171,8 +171,8 @@ static weft_status add_move(const wf_schema *schema, wf_saved_type *saved, wf_mo
 
 // The index of the present field that a saved one goes into, or the count of fields.
 static uint32_t find_field(const wf_schema *schema, const wf_type *type, const char *name) {
-    for (uint32_t i = 0; i < schema->desc->alias_count; i++) {
-        const weft_alias *alias = &schema->desc->aliases[i];
+    for (uint32_t i = 0; i < schema->in->alias_count; i++) {
+        const weft_alias *alias = &schema->in->aliases[i];
         if (!alias->in || strcmp(alias->in, type->name) != 0 || strcmp(alias->from, name) != 0)
             continue;
         name = alias->to;
@@ -282,9 +282,9 @@ weft_status wf_schema_plan(wf_schema *schema, wf_saved_type *saved) {
         return wf_schema_lose(schema, "values of %s, which %s", saved->name,
                               transient ? "is now transient: undo that"
                                         : "now has none: give it a size");
-    for (uint32_t i = 0; !saved->migration && i < schema->desc->migration_count; i++)
-        if (strcmp(schema->desc->migrations[i].name, type->name) == 0)
-            saved->migration = &schema->desc->migrations[i];
+    for (uint32_t i = 0; !saved->migration && i < schema->in->migration_count; i++)
+        if (strcmp(schema->in->migrations[i].name, type->name) == 0)
+            saved->migration = &schema->in->migrations[i];
     schema->migrated |= saved->migration != NULL;
     if (saved->migration && saved->encoding == WF_ENCODING_LANES &&
         !(saved->packed = wf_alloc(allocator, saved->size)))

@@ -20,13 +20,17 @@ static bool sum_bytes(void *value, const weft_saved *saved, void *user) {
 static void add_altered_types(weft_world *world) {
     const weft_component_desc components[] = {
         {"Scalars", 32, .kind = WEFT_KIND_SPLIT,
-         .fields = {{"entity", WEFT_ENTITY}, {"i32", WEFT_F64, 8}, {"u8", WEFT_I32, 16},
-                    {"text", WEFT_CHAR, 20, 11}, {"flag", WEFT_BOOL, 31}}},
+         .fields = {{"entity", WEFT_ENTITY},
+                    {"i32", WEFT_F64, 8},
+                    {"u8", WEFT_I32, 16},
+                    {"text", WEFT_CHAR, 20, 11},
+                    {"flag", WEFT_BOOL, 31}}},
         {"Place", 16, .kind = WEFT_KIND_SHARED, .fields = {{"y", WEFT_F64}, {"east", WEFT_F64, 8}}},
         {"Velocity", 12, .fields = {{"v", WEFT_F32, 0, 3}}},
         {"Team", 4, .kind = WEFT_KIND_BUFFER, .inline_count = 1, .fields = {{"side", WEFT_U32}}},
         {"Path", 8, .kind = WEFT_KIND_SHARED, .fields = {{"stop", WEFT_ENTITY}}},
-        {"Health", 4, .kind = WEFT_KIND_SPLIT, .enableable = true, .fields = {{"points", WEFT_U32}}},
+        {"Health", 4, .kind = WEFT_KIND_SPLIT, .enableable = true,
+         .fields = {{"points", WEFT_U32}}},
         {"Name", 2, .kind = WEFT_KIND_SPLIT, .fields = {{"sum", WEFT_U8, 0, 2}}},
         {"Raw", 3, .kind = WEFT_KIND_SPLIT, .fields = {{"bits", WEFT_BOOL, 0, 3}}},
         {"Cache", 64, .align = 64},
@@ -41,8 +45,6 @@ static void add_altered_types(weft_world *world) {
 }
 
 void fuzz_scene_open(fuzz_scene *scene, const uint8_t *data, size_t size, bool altered) {
-    static const weft_alias aliases[] = {{"Position", "Place"}, {"x", "east", "Place"}};
-    static const weft_migration migrations[] = {{"Velocity", sum_bytes}, {"Name", sum_bytes}};
     void *copy = malloc(size + !size);
     FUZZ_CHECK(copy);
     test_blocks_seal(memcpy(copy, data, size), size);
@@ -54,7 +56,12 @@ void fuzz_scene_open(fuzz_scene *scene, const uint8_t *data, size_t size, bool a
                             .logger = test_log_logger(&scene->log)};
     if (altered) {
         add_altered_types(scene->program.world = weft_world_create(&desc));
-        scene->from = (weft_load_desc){.data = copy, size, {0}, true, aliases, 2, migrations, 2};
+        scene->from =
+            (weft_load_desc){.data = copy,
+                             .size = size,
+                             .allow_loss = true,
+                             .aliases = {{"Position", "Place"}, {"x", "east", "Place"}},
+                             .migrations = {{"Velocity", sum_bytes}, {"Name", sum_bytes}}};
     } else {
         FUZZ_CHECK(fixture_program_create(&scene->program, desc));
     }
@@ -78,9 +85,9 @@ void fuzz_scene_check_refusal(fuzz_scene *scene, weft_status status) {
 }
 
 static void destroy_one_by_one(weft_world *world) {
-    weft_query all = weft_query_create(
-        world, &(weft_query_desc){{WEFT_OPTIONAL(WEFT_WITH(WEFT_PREFAB)),
-                                   WEFT_OPTIONAL(WEFT_WITH(WEFT_DISABLED))}});
+    weft_query all =
+        weft_query_create(world, &(weft_query_desc){{WEFT_OPTIONAL(WEFT_WITH(WEFT_PREFAB)),
+                                                     WEFT_OPTIONAL(WEFT_WITH(WEFT_DISABLED))}});
     uint32_t count = weft_world_inspect(world).entities;
     weft_entity *entities = calloc(count + 1, sizeof *entities);
     FUZZ_CHECK(entities && weft_query_count(world, all) == count);

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <weft/journal.h>
 
 #define FIXTURE(name) WEFT_SOURCE_DIR "/tests/fixtures/v1-" name ".weft"
 #define CHECK(condition) ((condition) ? (void)0 : fail(__LINE__, #condition))
@@ -122,9 +121,7 @@ static bool note_version(void *value, const weft_saved *saved, void *user) {
 static void load_save(void) {
     uint32_t version = 0;
     weft_migration migration = {.name = "Position", .migrate = note_version, .user = &version};
-    OK(weft_load(p.world, &(weft_load_desc){.path = FIXTURE("save"),
-                                            .migrations = &migration,
-                                            .migration_count = 1}));
+    OK(weft_load(p.world, &(weft_load_desc){.path = FIXTURE("save"), .migrations = {migration}}));
     CHECK(version == 42);
     check_entities();
     check_the_rest();
@@ -155,8 +152,9 @@ static void load_crowd(void) {
     check_hash("crowd", 0xc723aa2638ff48ee);
 }
 
-// What the format allows but Weft does not write: blocks and columns in any order, any type numbers,
-// optional blocks, longer payloads, a group that continues after another, and bytes after the end.
+// What the format allows but Weft does not write: blocks and columns in any order, any type
+// numbers, optional blocks, longer payloads, a group that continues after another, and bytes after
+// the end.
 static void load_odd(void) {
     OK(weft_load(p.world, &(weft_load_desc){.path = FIXTURE("odd")}));
     CHECK(weft_world_inspect(p.world).entities == 4 && p.seed == 77);
@@ -176,7 +174,8 @@ static void load_odd(void) {
 
     // A hit of 4 waited for budget, and the free list spans three blocks.
     OK(weft_step(p.world, 0));
-    CHECK(PEEK(Health, first, p.health)->points == 20 && PEEK(Health, second, p.health)->points == 6);
+    CHECK(PEEK(Health, first, p.health)->points == 20 &&
+          PEEK(Health, second, p.health)->points == 6);
     weft_entity next[3];
     OK(weft_spawn(p.world, &(weft_spawn_desc){.count = 3}, next));
     CHECK(next[0].id == 0x300000006 && next[1].id == 0x500000003 && next[2].id == 0x100000007);
@@ -258,7 +257,8 @@ static void log_all_but_the_full_channel(weft_status status, const char *message
 }
 
 int main(void) {
-    void (*const parts[])(void) = {load_save, load_crowd, load_odd, import_export, import_branch, replay_journal, replay_crash};
+    void (*const parts[])(void) = {load_save,     load_crowd,     load_odd,    import_export,
+                                   import_branch, replay_journal, replay_crash};
     for (uint32_t threads = 1; threads <= 3; threads += 2)
         for (size_t i = 0; i < sizeof parts / sizeof parts[0]; i++) {
             CHECK(fixture_program_create(

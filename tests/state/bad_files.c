@@ -20,7 +20,8 @@ static void open_files(void) {
     open_twins();
     family[0] = weft_create(one.world, NULL, 0);
     OK(weft_spawn(one.world, &(weft_spawn_desc){2, .parent = family[0]}, family + 1));
-    for (int i = 0; i < 4; i++) (i < 2 ? weft_add : weft_remove)(one.world, family[1 + i % 2], one.ember);
+    for (int i = 0; i < 4; i++)
+        (i < 2 ? weft_add : weft_remove)(one.world, family[1 + i % 2], one.ember);
     OK(weft_destroy(one.world, WEFT_CREATE(one.world, {one.ember})));
     OK(weft_singleton_set(one.world, one.label, NULL, 0));
     good = save_of(one.world);
@@ -183,6 +184,18 @@ Test(bad_files, nonsense_with_good_checksums_is_called_corrupt) {
                &forgeries[i].value, sizeof(uint32_t));
         refuse_sealed(WEFT_ERROR_FORMAT, forgeries[i].text);
     }
+    close_files();
+}
+
+Test(bad_files, a_block_that_the_kind_of_file_cannot_have_there_is_called_corrupt) {
+    bad.data[10] = 2; // an export, with a save's blocks
+    test_blocks_seal(bad.data, bad.size);
+    REFUSED(weft_import(two.world, &(weft_import_desc){*FROM(bad)}, NULL), WEFT_ERROR_FORMAT,
+            "more than entities");
+    bad.data[10] = 3; // a journal
+    memcpy(payload_of("SYST", 0) - 8, "STOP", 4);
+    test_blocks_seal(bad.data, bad.size);
+    REFUSED(weft_replay_start(two.world, FROM(bad), NULL), WEFT_ERROR_FORMAT, "inside a state");
     close_files();
 }
 

@@ -261,8 +261,8 @@ static void sum_pairs(weft_batch *batch) {
 static weft_channel add_summed(weft_world *world, const weft_channel_desc *desc, const char *system,
                                uint32_t *sum) {
     weft_channel channel = weft_channel_add(world, desc);
-    weft_system_add(
-        world, &(weft_system_desc){system, {WEFT_RECEIVE(channel)}, .once = sum_pairs, .user = sum});
+    weft_system_add(world, &(weft_system_desc){
+                               system, {WEFT_RECEIVE(channel)}, .once = sum_pairs, .user = sum});
     return channel;
 }
 
@@ -281,7 +281,7 @@ Test(migrate, follows_aliases_of_components_fields_channels_systems_and_outside_
     const weft_alias aliases[] = {{"P", "Q"},      {"a", "b", "Q"},    {"b", "a", "Q"},
                                   {"Hit", "Blow"}, {"x", "z", "Blow"}, {"sum", "total"},
                                   {"seed", "dice"}};
-    OK(LOAD(.aliases = aliases, .alias_count = 7));
+    OK(LOAD(.alias_list = aliases, .alias_count = 7));
     OK(weft_step(new, 0));
     Pair singleton;
     OK(weft_singleton_get(new, is, &singleton, 0));
@@ -296,8 +296,8 @@ Test(migrate, refuses_aliases_that_put_two_things_in_one_place) {
     WEFT_CREATE(old, {ADD(old, "P", PAIR("a", "b"))}, {ADD(old, "Q", PAIR("a", "b"))});
     ADD(new, "P", PAIR("a", "b"));
     ADD(new, "Q", PAIR("a", "b"));
-    REFUSED(LOAD(.aliases = &(weft_alias){"P", "Q"}, 1), WEFT_ERROR_SCHEMA, "a second Q");
-    REFUSED(LOAD(.aliases = &(weft_alias){"a", "b", "P"}, 1), WEFT_ERROR_SCHEMA, "field b of P");
+    REFUSED(LOAD(.aliases = {{"P", "Q"}}), WEFT_ERROR_SCHEMA, "a second Q");
+    REFUSED(LOAD(.aliases = {{"a", "b", "P"}}), WEFT_ERROR_SCHEMA, "field b of P");
     close_both();
 }
 
@@ -355,11 +355,11 @@ Test(migrate, hands_each_value_to_a_migration_which_may_refuse_it) {
         weft_entity first = WEFT_CREATE(old, {was, &(Before){1.5F, {0, 100}}});
         weft_entity second = WEFT_CREATE(old, {was, &(Before){2.5F, {0, -20}}});
         weft_migration migration = {"Unit", rescale, &calls};
-        OK(LOAD(.migrations = &migration, 1));
+        OK(LOAD(.migrations = {migration}));
         cr_assert_eq(calls, 2);
         cr_assert(pair_of(first, is).a == 1115 && pair_of(second, is).a == 1005);
         WEFT_CREATE(old, {was, &(Before){-1}});
-        REFUSED(LOAD(.migrations = &migration, 1), WEFT_ERROR_CALLBACK, "migration of Unit");
+        REFUSED(LOAD(.migrations = {migration}), WEFT_ERROR_CALLBACK, "migration of Unit");
         close_both();
         open_both();
     }
@@ -379,15 +379,16 @@ Test(migrate, never_mixes_what_a_hook_wrote_with_plain_bytes) {
     weft_entity entity = WEFT_CREATE(old, {weft_component_add(old, &hooked), &(FullLabel){"Ada"}});
     weft_component plain = ADD(new, "Label", sizeof(Pair));
     load_with_loss("saved by a save hook");
-    OK(LOAD(.migrations = &(weft_migration){"Label", count_letters}, 1));
+    OK(LOAD(.migrations = {{"Label", count_letters}}));
     cr_assert(pair_of(entity, plain).a == 3 && pair_of(entity, plain).b == 'A');
 
     weft_world *other = old;
     old = new;
     new = other;
     load_with_loss("saved without a save hook");
-    cr_assert_str_eq(((const FullLabel *)weft_peek(new, entity, weft_component_find(new, "Label")))->text,
-                     "nameless");
+    cr_assert_str_eq(
+        ((const FullLabel *)weft_peek(new, entity, weft_component_find(new, "Label")))->text,
+        "nameless");
     weft_world_destroy(old);
     weft_world_destroy(new);
     close_twins();

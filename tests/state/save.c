@@ -230,6 +230,19 @@ Test(save, matches_systems_by_name_and_starts_new_ones_afresh) {
     close_twins();
 }
 
+Test(save, from_a_world_with_longer_ticks_keeps_alpha_in_range_and_the_time_saved_up) {
+    weft_world *slow = weft_world_create(&(weft_world_desc){.threads = 1, .fixed_dt = 1});
+    weft_world *fast = weft_world_create(&(weft_world_desc){.threads = 1, .fixed_dt = 0.25F});
+    OK(weft_step(slow, 0.875F));
+    copy_world(fast, slow);
+    cr_assert_eq(weft_world_inspect(fast).alpha, 1);
+    OK(weft_step(fast, 0));
+    cr_assert(weft_world_inspect(fast).tick == 3 && weft_world_inspect(fast).alpha == 0.5F);
+    weft_world_destroy(slow);
+    weft_world_destroy(fast);
+    close_twins();
+}
+
 static void idle(weft_batch *batch) {
     (void)batch;
 }
@@ -265,11 +278,11 @@ Test(save, refuses_bad_descriptors_and_the_wrong_moment) {
     REFUSED(weft_save(one.world, INTO(foreign)), WEFT_ERROR_ARGUMENT, "zeroed");
     REFUSED(weft_load(one.world, &(weft_load_desc){0}), WEFT_ERROR_ARGUMENT, "exactly one");
     blob = save_of(one.world);
-    REFUSED(weft_load(one.world, FROM(blob, .alias_count = 1)), WEFT_ERROR_ARGUMENT, "aliases");
-    REFUSED(weft_load(one.world, FROM(blob, .aliases = &(weft_alias){"a"}, 1)), WEFT_ERROR_ARGUMENT,
+    REFUSED(weft_load(one.world, FROM(blob, .alias_count = 1)), WEFT_ERROR_ARGUMENT, "alias_list");
+    REFUSED(weft_load(one.world, FROM(blob, .aliases = {{"a"}})), WEFT_ERROR_ARGUMENT,
             "from and to");
-    REFUSED(weft_load(one.world, FROM(blob, .migrations = &(weft_migration){"a"}, 1)),
-            WEFT_ERROR_ARGUMENT, "migrate");
+    REFUSED(weft_load(one.world, FROM(blob, .migrations = {{"a"}})), WEFT_ERROR_ARGUMENT,
+            "migrate");
     WEFT_DEFER_CREATE(weft_world_commands(one.world), {one.ember});
     REFUSED(weft_save(one.world, INTO(blob)), WEFT_ERROR_STATE, "weft_flush");
     OK(weft_load(one.world, FROM(blob)));

@@ -72,7 +72,8 @@ static void check_error(weft_status status, fault kind) {
 // The bytes of a save show ticks and cursors too, which a hash does not.
 static void check_unchanged(void) {
     weft_blob now = save_of(one.world);
-    cr_assert(now.size == start.size && memcmp(now.data, start.data, now.size) == 0, "call %u", nth);
+    cr_assert(now.size == start.size && memcmp(now.data, start.data, now.size) == 0, "call %u",
+              nth);
     weft_blob_free(&now);
 }
 
@@ -107,7 +108,7 @@ static weft_load_desc through_stream(void) {
     stream.calls = 0;
     stream.fail_call = fail_call;
     stream.most = 700;
-    return (weft_load_desc){.reader = stream_reader(&stream), .migrations = &migration, 1};
+    return (weft_load_desc){.reader = stream_reader(&stream), .migration_list = &migration, 1};
 }
 
 static weft_status save_to_blob(void) {
@@ -123,7 +124,8 @@ static weft_status export_to_blob(void) {
 }
 
 static weft_status export_to_stream(void) {
-    return weft_export(one.world, one.everyone, &(weft_save_desc){.writer = stream_writer(&stream)});
+    return weft_export(one.world, one.everyone,
+                       &(weft_save_desc){.writer = stream_writer(&stream)});
 }
 
 static weft_status load(void) {
@@ -191,7 +193,8 @@ static weft_status record_run(full_world *s, weft_save_desc to, uint64_t hashes[
         weft_status statuses[4];
         statuses[0] = weft_send(s->world, &(weft_message){s->news, &(FullNews){i}});
         statuses[1] = weft_system_enable(s->world, s->move, i % 2);
-        statuses[2] = i == 2 ? weft_record_state(s->world) : weft_post(s->world, &(weft_message){s->news});
+        statuses[2] =
+            i == 2 ? weft_record_state(s->world) : weft_post(s->world, &(weft_message){s->news});
         statuses[3] = weft_step(s->world, 0.02F);
         for (int k = 0; k < 4; k++) first = first ? first : statuses[k];
     }
@@ -214,7 +217,8 @@ Test(save_faults, after_any_failed_write_the_run_goes_on_and_its_journal_replays
     for (nth = 2;; nth++) {
         renew();
         arm(STREAM);
-        weft_status status = record_run(&one, (weft_save_desc){.writer = stream_writer(&stream)}, NULL);
+        weft_status status =
+            record_run(&one, (weft_save_desc){.writer = stream_writer(&stream)}, NULL);
         if (!disarm()) break;
         check_error(status, STREAM);
         cr_assert_eq(stream.calls, nth);
