@@ -55,7 +55,7 @@ static weft_status read_present(wf_line *line, weft_entity entity, const wf_comp
                                 int64_t index) {
     wf_row at = wf_row_of_live(line->world, entity);
     uint32_t slot = wf_slot_of(at.chunk->archetype, component->index);
-    if (slot == WF_NO_SLOT) return wf_lacks(line->world, at, component);
+    if (slot == WF_NO_SLOT) return wf_line_lacks(line, entity, component);
     if (component->kind == WEFT_KIND_TAG) return WEFT_OK;
     if (component->kind != WEFT_KIND_BUFFER) {
         wf_row_read(at.chunk, slot, at.row, line->value.data);

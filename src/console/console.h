@@ -107,6 +107,8 @@ weft_status wf_take_whole(wf_line *line, const char *what, uint64_t *out);
 bool wf_entity_comes(const wf_line *line);
 /// Takes a live entity. It is null while the line is only being checked.
 weft_status wf_take_entity(wf_line *line, weft_entity *out);
+/// Reports that the entity lacks the component.
+weft_status wf_line_lacks(wf_line *line, weft_entity entity, const wf_component *component);
 
 /// Makes `line->value` a copy of a value to edit.
 weft_status wf_value_start(wf_line *line, const wf_type *type, const void *from);

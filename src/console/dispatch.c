@@ -35,7 +35,7 @@ static const command commands[] = {
     {"save", wf_do_save, "save FILE", "save the world"},
     {"load", wf_do_load, "load FILE", "replace the world with a saved one"},
     {"schedule", wf_do_schedule, "schedule", "show the order of the systems, and why"},
-    {"stats", wf_do_stats, "stats", "show what the profiler has measured"},
+    {"stats", wf_do_stats, "stats", "start the profiler, or show its figures"},
     {"quit", wf_do_quit, "quit", "leave"},
     {"exit", wf_do_quit, "exit"},
 };

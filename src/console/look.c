@@ -160,7 +160,7 @@ weft_status wf_do_show(wf_line *line) {
     if (line->checking) return WEFT_OK;
     wf_row at = wf_row_of_live(line->world, entity);
     const wf_archetype *archetype = at.chunk->archetype;
-    if (only && !wf_archetype_has(archetype, only->index)) return wf_lacks(line->world, at, only);
+    if (only && !wf_archetype_has(archetype, only->index)) return wf_line_lacks(line, entity, only);
     wf_print(&line->out, WF_ENTITY_FORMAT "\n", WF_ENTITY_ARGS(entity));
     if (only) return show_component(line, at, wf_slot_of(archetype, only->index), UINT32_MAX);
     for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
@@ -252,5 +252,9 @@ weft_status wf_do_schedule(wf_line *line) {
 }
 
 weft_status wf_do_stats(wf_line *line) {
-    return write_report(line, WEFT_REPORT_STATS);
+    if (line->checking || line->world->schedule->profiler)
+        return write_report(line, WEFT_REPORT_STATS);
+    WF_TRY(weft_profile_start(line->world, NULL));
+    wf_print_text(&line->out, "The profiler is now on. Ask again after some steps.\n");
+    return WEFT_OK;
 }

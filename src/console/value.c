@@ -173,6 +173,12 @@ static weft_status take_values(wf_line *line, const weft_field *field) {
     return WEFT_OK;
 }
 
+weft_status wf_line_lacks(wf_line *line, weft_entity entity, const wf_component *component) {
+    return WF_LINE_FAIL(line, WEFT_ERROR_MISSING,
+                        WF_ENTITY_FORMAT " has no %s; \"show %u\" lists what it has",
+                        WF_ENTITY_ARGS(entity), component->type.name, (uint32_t)entity.id);
+}
+
 weft_status wf_value_start(wf_line *line, const wf_type *type, const void *from) {
     if (!wf_bytes_reserve(&line->world->allocator, &line->value, type->size + 1, type->align, 0))
         return wf_no_memory(line->world, "reading a value");

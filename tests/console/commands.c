@@ -30,7 +30,11 @@ Test(commands, lists_come_from_what_was_registered) {
                         "Ping (0 delivered, 0 dropped)\n");
     MENTIONS("archetypes", "  Position, Every, Frozen\n");
     MENTIONS("schedule", "  order: hurt\n");
-    OK(weft_profile_start(world, NULL));
+}
+
+Test(commands, stats_starts_the_profiler_and_then_shows_its_figures) {
+    ask("step 2");
+    MENTIONS("stats", "The profiler is now on.");
     ask("step 3");
     MENTIONS("stats", "3 steps of ");
 }
