@@ -161,6 +161,7 @@ int main(int argc, char **argv) {
         .keys = {{"WASD, arrows", "move"},
                  {"mouse", "aim; click to strike"},
                  {"F Q E, 1 to 6", "abilities"}},
+        .flat = true,
         .user = &p,
         .check = check,
         .bypass = &p.netsim,

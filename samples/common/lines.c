@@ -34,9 +34,14 @@ static bool append(lines *l, char byte) {
 static const char *read_plain(lines *l) {
     if (isatty(STDIN_FILENO)) fputs(PROMPT, stderr);
     l->text.count = 0;
-    // A zero byte would hide the rest of its line, and leave a different command.
-    for (char byte = 0; byte != '\n' && read_byte(l, &byte);)
+    for (char byte; read_byte(l, &byte);) {
+        bool ends_the_last = l->after_return && byte == '\n';
+        l->after_return = byte == '\r';
+        if (ends_the_last) continue;
+        // A zero byte would hide the rest of its line, and leave a different command.
         if (!append(l, byte ? byte : '?')) return NULL;
+        if (byte == '\n' || byte == '\r') break;
+    }
     return l->text.count && append(l, '\0') ? l->text.data : NULL;
 }
 

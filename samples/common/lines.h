@@ -10,6 +10,7 @@ typedef struct lines {
     bool (*idle)(void *user);
     void *user;
     list text;
+    bool after_return; ///< The last line ended in CR, so an LF may still belong to it.
     struct editline *editor;
     struct history *history;
 } lines;

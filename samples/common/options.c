@@ -166,12 +166,12 @@ bool options_parse(const sample_desc *desc, int argc, char **argv, options *out,
 }
 
 void options_list_keys(const sample_desc *desc, sample_key keys[OPTIONS_KEYS]) {
-    static const sample_key viewer[] = {
+    const sample_key viewer[] = {
         {"space", "pause, or go on"},
         {".", "take one step"},
         {"hold R", "rewind"},
         {"- +", "fewer or more threads"},
-        {"drag, arrows", "orbit (on a map, drag with the right button)"},
+        desc->flat ? (sample_key){"right drag", "pan"} : (sample_key){"drag, arrows", "orbit"},
         {"wheel, PgUp PgDn", "zoom"},
         {"Home", "reset the camera"},
         {"H", "show or hide the keys"},

@@ -72,6 +72,7 @@ typedef struct sample_desc {
     uint32_t frames;     ///< The default length of a headless run. Zero: SAMPLE_FRAMES.
     sample_option options[SAMPLE_MAX_OPTIONS]; ///< Its own, up to the first with no name.
     sample_key keys[SAMPLE_MAX_KEYS];
+    bool flat; ///< Its view is a map, so the list of keys offers to pan and not to orbit.
     void *user;
 
     /// Returns NULL, or one line on why these options do not go together, which exits with 2.

@@ -80,6 +80,11 @@ static bool finish(sample *s) {
     sample_report_whole(s, "rebuilds", read_rebuild(s).count);
     sample_report_whole(s, "rebuild_frames", p->rebuild_frames);
     sample_report_real(s, "rebuild_frame_ms_worst", p->worst_rebuild_frame_ms);
+    bool paced = p->paced || s->windowed;
+    sample_report_flag(s, "paced", paced);
+    if (!paced && !s->json && p->rebuild_frames)
+        puts("Frames ran back to back, so some waited for background jobs. "
+             "--paced times them as in a game.");
     return true;
 }
 
@@ -109,6 +114,7 @@ int main(int argc, char **argv) {
                      .flag = &p.paced},
                     {"--map", "FILE", "solve a Moving AI benchmark on this map", .text = &p.map},
                     {"--scen", "FILE", "the scenarios for --map", .text = &p.scenarios}},
+        .flat = true,
         .user = &p,
         .check = check,
         .bypass = &p.benchmark,

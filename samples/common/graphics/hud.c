@@ -34,8 +34,9 @@ add_row(panel *p, const char *name, view_colour colour, const char *format, ...)
     va_end(arguments);
 }
 
-/// Puts the panel in a left-hand corner of a picture `height` pixels high.
-static bool write_panel(list *shapes, const panel *p, float scale, int height, bool at_bottom) {
+typedef enum corner { TOP_LEFT, BOTTOM_RIGHT } corner;
+
+static bool write_panel(list *shapes, const panel *p, float scale, const lens *l, corner where) {
     size_t indent = 0, columns = 0;
     for (int i = 0; i < p->count; i++)
         if (p->rows[i].name) indent = glm_max(indent, strlen(p->rows[i].name) + 2);
@@ -44,7 +45,9 @@ static bool write_panel(list *shapes, const panel *p, float scale, int height, b
 
     float wide = (columns * FONT_ADVANCE + 2 * PADDING) * scale;
     float tall = ((p->count - 1) * FONT_LINE + FONT_CAPITAL + 2 * PADDING) * scale;
-    float left = MARGIN * scale, top = at_bottom ? height - left - tall : left;
+    float margin = MARGIN * scale;
+    float left = where == TOP_LEFT ? margin : l->width - margin - wide;
+    float top = where == TOP_LEFT ? margin : l->height - margin - tall;
     shape *box = list_grow(shapes, 1, sizeof *box);
     if (!box) return false;
     *box = (shape){{left + wide / 2, top + tall / 2},
@@ -96,12 +99,12 @@ bool hud_lay_out(list *shapes, const view *scene, const status *text, const lens
     for (size_t i = 0; i < scene->captions.count; i++)
         add_row(&p, NULL, bright, "%s", captions[i].text);
     if (text->state) add_row(&p, NULL, accent, "%s", text->state);
-    if (!write_panel(shapes, &p, scale, l->height, false)) return false;
+    if (!write_panel(shapes, &p, scale, l, TOP_LEFT)) return false;
     if (!text->keys) return true;
 
     p.count = 0;
     for (const sample_key *key = text->keys; list_keys && key->keys; key++)
         add_row(&p, key->keys, bright, "%s", key->help);
     if (!list_keys) add_row(&p, "H", bright, "keys");
-    return write_panel(shapes, &p, scale, l->height, true);
+    return write_panel(shapes, &p, scale, l, BOTTOM_RIGHT);
 }

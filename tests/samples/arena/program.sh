@@ -36,6 +36,12 @@ input_from_a_script_moves_the_player_and_is_recorded() {
     has end.csv '^player,[0-9]+,0,-17,(7|7\.0000[0-9]*|6\.9999[0-9]*),100$'
 }
 
+the_arrows_are_listed_once_and_move() {
+    exits 0 "${program[@]}" --help
+    same "$(grep arrows out | xargs)" "WASD, arrows move"
+}
+
+the_arrows_are_listed_once_and_move
 netsim_exits_with_0_only_if_the_peers_agree
 the_switches_turn_their_systems_off
 input_from_a_script_moves_the_player_and_is_recorded

@@ -72,6 +72,8 @@ the_console_steps_and_survives_a_typo() {
     same "$(printf 'help\nstpe\nstep 100\nstep 20\nquit\nstep\n' | hash_of --console)" "$straight"
     has err 'stpe.*step'
     same "$(printf 'step 20' | hash_of --console --frames 120)" "$straight"
+    same "$(printf 'step 60\r\n\r\nstep 40\rstep 20\n\rstpe\r' | hash_of --console)" "$straight"
+    has err 'line 6: no command'
 }
 
 a_script_is_checked_first_and_keeps_time() {

@@ -32,13 +32,15 @@ a_broken_file_gets_its_name_line_and_cause() {
 
 a_run_reports_its_worst_frame_and_dumps_its_agents() {
     exits 0 "$program" --headless --json --frames 20 --count 7 --dump agents.csv
-    same "$(key size) $(key rebuilds)" "1024 1"
+    same "$(key size) $(key rebuilds) $(key paced)" "1024 1 false"
     has out '"rebuild_frame_ms_worst": [0-9.]*[1-9]'
     same "$(head -n 1 agents.csv) $(wc -l <agents.csv)" "id,x,y,goal_x,goal_y,corners 8"
     local hash
     hash=$(key hash)
     exits 0 "$program" --headless --json --frames 20 --count 7 --paced
-    same "$(key hash)" "$hash"
+    same "$(key hash) $(key paced)" "$hash true"
+    exits 0 "$program" --headless --frames 20 --count 7
+    has out "back to back.*--paced"
 }
 
 a_benchmark_counts_matches_and_dumps_lengths
