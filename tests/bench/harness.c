@@ -125,6 +125,16 @@ Test(harness, the_table_judges_targets_and_names_skipped_peers) {
         cr_expect(strstr(output, expected[i]), "no \"%s\" in:\n%s", expected[i], output);
 }
 
+Test(harness, a_target_may_be_a_rate_or_else_a_ratio) {
+    bench_case rated = {"walk", 100, .units = 800, .either_target = true,
+                        .targets = {{.at_least = 5}, {"rival", .at_least = 2}}};
+    bench_subject subjects[] = {{"weft", fast, 2}, {"rival", two_ways, 2}};
+    bench_suite suite = {&rated, 1, subjects, 2, fmemopen(output, sizeof output, "w"), read_clock};
+    cr_assert_eq(bench_main(&suite, 1, (char *[]){"bench", NULL}), 0);
+    fclose(suite.out);
+    cr_assert(strstr(output, "at least 5 GB/s: 4.00, missed; or at least 2 x"), "%s", output);
+}
+
 Test(harness, memory_is_resident_growth_per_entity) {
     cr_assert_eq(compare(two_ways, 2, "--json --case weigh"), 0);
     const char *bytes = strstr(output, "\"bytes\":");

@@ -14,6 +14,9 @@ with_libfuzzer = get_option('c_args').contains('-fsanitize=fuzzer-no-link')
 
 foreach name, sources : fuzz_targets
   if with_libfuzzer
+    if name in ['journal', 'save']
+      sources += files('mutate_blocks.c')
+    endif
     executable('libfuzzer-' + name, name + '.c', sources, link_args: '-fsanitize=fuzzer', dependencies: test_deps)
   else
     program = executable(

@@ -1,7 +1,6 @@
 // Finding and forging the blocks of saves and journals.
 #include "support/blocks.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <xxhash.h>
@@ -14,7 +13,7 @@ static uint64_t payload_size(const void *data, size_t at) {
     return size;
 }
 
-static bool is_whole(const void *data, size_t size, size_t at) {
+bool test_block_is_whole(const void *data, size_t size, size_t at) {
     return at + TEST_BLOCK_HEADER <= size &&
            payload_size(data, at) <= size - at - TEST_BLOCK_HEADER;
 }
@@ -30,7 +29,7 @@ void test_blocks_seal(void *data, size_t size) {
     for (size_t at = TEST_FILE_HEADER; at + TEST_BLOCK_HEADER <= size;
          at = test_block_end(data, at)) {
         char *block = (char *)data + at;
-        bool whole = is_whole(data, size, at);
+        bool whole = test_block_is_whole(data, size, at);
         uint64_t sum = whole ? XXH3_64bits(block + TEST_BLOCK_HEADER, payload_size(data, at)) : 0;
         memcpy(block + CHECKSUM_AT, &sum, sizeof sum);
         memcpy(block + LINK_AT, &link, sizeof link);
@@ -41,7 +40,8 @@ void test_blocks_seal(void *data, size_t size) {
 }
 
 size_t test_block_find(const void *data, size_t size, const char *tag, unsigned nth) {
-    for (size_t at = TEST_FILE_HEADER; is_whole(data, size, at); at = test_block_end(data, at))
+    for (size_t at = TEST_FILE_HEADER; test_block_is_whole(data, size, at);
+         at = test_block_end(data, at))
         if (memcmp((const char *)data + at + TAG_AT, tag, 4) == 0 && nth-- == 0) return at;
     return size;
 }
