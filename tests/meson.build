@@ -15,7 +15,8 @@ support_sources = files(
   'modules/lanes.c',
 )
 
-# One Criterion program per folder.
+# One Criterion program per folder. Give all the suites of a program the same timeout: Criterion 2.4
+# leaks when a shorter one starts beside a longer one, and that fails the run under ASan.
 unit_tests = {
   'jobs': files(
     'jobs/base.c',

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <weft/profile.h>
 
-TestSuite(commands, .init = open_console, .fini = close_console, .timeout = 60);
+TestSuite(commands, .init = open_console, .fini = close_console, .timeout = 120);
 
 Test(commands, help_lists_all_or_one) {
     MENTIONS("help", "\npost CHANNEL [FIELD=VALUE]... [to ENTITY] ");

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-TestSuite(script, .init = open_console, .fini = close_console, .timeout = 60);
+TestSuite(script, .init = open_console, .fini = close_console, .timeout = 120);
 
 Test(script, timed_lines_run_just_before_their_steps_in_the_order_written) {
     OK(script("set 0 Position x=0\n@3 set 0 Position x=1000\nshow 0 Position\n"

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-TestSuite(typos, .init = open_console, .fini = close_console, .timeout = 60);
+TestSuite(typos, .init = open_console, .fini = close_console, .timeout = 120);
 
 typedef struct typo {
     const char *line, *message;

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <weft/isa.h>
 
-TestSuite(isa, .timeout = 30);
+TestSuite(isa, .timeout = 120);
 
 Test(isa, the_baseline_is_always_granted) {
     cr_assert_eq(weft_isa_resolve(WEFT_ISA_BASELINE), WEFT_ISA_BASELINE);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <weft/math.h>
 
-TestSuite(math, .timeout = 60);
+TestSuite(math, .timeout = 120);
 
 // The bounds that weft/math.h states.
 #define SINE_ULP 2.5

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <weft/random.h>
 
-TestSuite(random, .timeout = 60);
+TestSuite(random, .timeout = 120);
 
 enum { DRAWS = 200000, BINS = 64, KEY_FIELDS = 4 };
 

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <weft/math.h>
 
-TestSuite(simd, .timeout = 60);
+TestSuite(simd, .timeout = 120);
 
 #define FOR_EACH_ISA(isa) for (weft_isa isa = WEFT_ISA_BASELINE; (isa) <= WEFT_ISA_AVX2; (isa)++)
 

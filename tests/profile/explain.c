@@ -1,7 +1,7 @@
 // The schedule in words, and as Graphviz reads it.
 #include "profile/fixture.h"
 
-TestSuite(explain, .init = open_alone, .fini = close_world, .timeout = 60);
+TestSuite(explain, .init = open_alone, .fini = close_world, .timeout = 120);
 
 static void add_flock(void) {
     SYSTEM("input", .once = work, .phase = WEFT_PHASE_FIXED, .every = 2);

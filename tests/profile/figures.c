@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <stdio.h>
 
-TestSuite(figures, .timeout = 60);
+TestSuite(figures, .timeout = 120);
 
 static void expect(uint32_t index, const char *name, uint64_t runs, uint64_t batches,
                    uint64_t entities, uint64_t us, uint64_t serial_us) {

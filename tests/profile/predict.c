@@ -1,7 +1,7 @@
 // Predictions for worlds whose systems take made-up times, against answers worked by hand.
 #include "profile/fixture.h"
 
-TestSuite(predict, .init = open_alone, .fini = close_world, .timeout = 60);
+TestSuite(predict, .init = open_alone, .fini = close_world, .timeout = 120);
 
 static weft_prediction on(uint32_t cores) {
     weft_prediction prediction;

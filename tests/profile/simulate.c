@@ -15,7 +15,7 @@ static void close_graph(void) {
     wf_graph_free(&allocator, &graph);
 }
 
-TestSuite(simulate, .init = open_graph, .fini = close_graph, .timeout = 60);
+TestSuite(simulate, .init = open_graph, .fini = close_graph, .timeout = 120);
 
 static uint32_t loop(uint64_t ns, uint64_t units, uint64_t longest_ns) {
     return wf_graph_add(&allocator, &graph, (wf_task){NULL, ns, longest_ns, units});

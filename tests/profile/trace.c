@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-TestSuite(trace, .timeout = 60);
+TestSuite(trace, .timeout = 120);
 
 /// Prints an expression of the trace `t`, and of its timed events `x` in the order of their starts.
 static const char *evaluate(const char *expression) {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-TestSuite(export, .init = open_twins, .timeout = 60);
+TestSuite(export, .init = open_twins, .timeout = 120);
 
 enum { MOST = 4096 };
 
@@ -64,7 +64,8 @@ static void compare(weft_entity was) {
         weft_span b = weft_buffer_peek(two.world, is, two.trail, 0);
         cr_assert_eq(a.count, b.count);
         for (uint32_t i = 0; i < a.count; i++)
-            cr_assert(follows(((const FullTrail *)a.data)[i].met, ((const FullTrail *)b.data)[i].met));
+            cr_assert(
+                follows(((const FullTrail *)a.data)[i].met, ((const FullTrail *)b.data)[i].met));
     }
     uint32_t count = weft_list_children(one.world, was, children[0], 64);
     cr_assert_eq(weft_list_children(two.world, is, children[1], 64), count);
@@ -138,7 +139,8 @@ static weft_entity stand_in(weft_world *world, weft_entity saved, void *user) {
 
 Test(export, a_reference_to_an_entity_left_behind_is_null_unless_it_is_resolved) {
     weft_entity pair[] = {WEFT_CREATE(one.world, {one.block})};
-    weft_entity entity = WEFT_CREATE(one.world, {one.ember}, {one.stats, &(FullStats){.rival = pair[0]}});
+    weft_entity entity =
+        WEFT_CREATE(one.world, {one.ember}, {one.stats, &(FullStats){.rival = pair[0]}});
     WEFT_CREATE(two.world, {two.block}); // it has the id that was left behind
     move_over(one.embers, (weft_import_desc){0});
     cr_assert_eq(rival_of(&two, now(entity)).id, 0);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-TestSuite(hash, .init = open_twins, .timeout = 60);
+TestSuite(hash, .init = open_twins, .timeout = 120);
 
 static void expect_same(void) {
     weft_difference difference;

@@ -19,7 +19,7 @@ static void close_both(void) {
     cr_assert_eq(twin_log.count, 0, "%s", twin_log.message);
 }
 
-TestSuite(migrate, .init = open_both, .timeout = 60);
+TestSuite(migrate, .init = open_both, .timeout = 120);
 
 static weft_status load_with(weft_load_desc desc) {
     weft_blob blob = {0};

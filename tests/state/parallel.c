@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <time.h>
 
-TestSuite(parallel, .timeout = 60);
+TestSuite(parallel, .timeout = 120);
 
 enum { PATIENCE_SECONDS = 10 };
 

@@ -31,7 +31,7 @@ static void close_faults(void) {
     close_twins();
 }
 
-TestSuite(save_faults, .init = open_faults, .timeout = 200);
+TestSuite(save_faults, .init = open_faults, .timeout = 120);
 
 // A new world each time, since one that has failed before keeps memory and allocates less.
 static void renew(void) {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-TestSuite(snapshot, .init = open_twins, .timeout = 60);
+TestSuite(snapshot, .init = open_twins, .timeout = 120);
 
 Test(snapshot, gives_the_same_ids_after_a_restore) {
     play_twins(100, 3);

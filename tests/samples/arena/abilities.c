@@ -2,7 +2,7 @@
 #include "field.h"
 #include "support/hooks.h"
 
-TestSuite(abilities, .init = field_open, .fini = field_close, .timeout = 60);
+TestSuite(abilities, .init = field_open, .fini = field_close, .timeout = 120);
 
 static bool has_status(weft_entity entity, status_kind kind) {
     return weft_has(the.world, entity, the.arena.statuses[kind]);

@@ -4,7 +4,7 @@
 #include <weft/journal.h>
 #include <weft/save.h>
 
-TestSuite(game, .init = field_open, .fini = field_close, .timeout = 60);
+TestSuite(game, .init = field_open, .fini = field_close, .timeout = 120);
 
 static Game read_game(void) {
     Game game;

@@ -4,7 +4,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(options, .timeout = 10);
+TestSuite(options, .timeout = 120);
 
 static uint32_t model;
 static double loss;

@@ -5,7 +5,7 @@
 #include <png.h>
 #include <string.h>
 
-TestSuite(picture, .timeout = 60);
+TestSuite(picture, .timeout = 120);
 
 // The scenes keep clear of the status panel, at the top left.
 enum { WIDTH = 800, HEIGHT = 200, MIDDLE_X = WIDTH / 2, MIDDLE_Y = HEIGHT / 2 };

@@ -3,7 +3,7 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(rewind, .timeout = 60);
+TestSuite(rewind, .timeout = 120);
 
 typedef struct {
     uint64_t value;

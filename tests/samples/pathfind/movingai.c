@@ -4,7 +4,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-TestSuite(movingai, .timeout = 60);
+TestSuite(movingai, .timeout = 120);
 
 #define HEADER "type octile\nheight 2\nwidth 4\nmap\n"
 #define MAP HEADER ".GS@\nOTW.\n"
