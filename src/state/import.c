@@ -25,7 +25,8 @@ typedef struct importer {
 } importer;
 
 static weft_status no_memory(const importer *job) {
-    return wf_no_memory(job->world, "importing entities");
+    wf_no_memory(job->world, "importing entities");
+    return WEFT_ERROR_MEMORY;
 }
 
 static weft_status pass_over(wf_block *block, void *user) {
@@ -127,8 +128,9 @@ static weft_status prepare_chunk(importer *job, wf_chunk *chunk, newcomer *newco
     uint32_t link = wf_slot_of(archetype, WF_PARENT);
     for (uint32_t row = 0; row < chunk->count; row++) {
         bool root = link == WF_NO_SLOT || !((weft_parent *)wf_cell(chunk, link, row))->entity.id;
-        if (!groups[root]) WF_TRY(pin_destination(job, chunk->group, root, &groups[root]));
-        groups[root]->incoming++;
+        wf_group **group = &groups[root];
+        if (!*group) WF_TRY(pin_destination(job, chunk->group, root, group));
+        (*group)->incoming++;
         newcomers[row].root = root;
     }
     for (uint32_t slot = 0; archetype->refers && slot < archetype->slot_count; slot++)

@@ -172,9 +172,11 @@ void wf_input_close(wf_input_stream *in) {
 }
 
 weft_status wf_input_keep_all(wf_input_stream *in) {
-    WF_TRY(fill(in, UINT64_MAX));
-    close_file(in);
-    if (in->buffer.data) return WEFT_OK;
+    if (in->buffer.data) { // the header came from a file or a reader
+        WF_TRY(fill(in, UINT64_MAX));
+        close_file(in);
+        return WEFT_OK;
+    }
     if (!wf_bytes_reserve(&in->world->allocator, &in->buffer, in->end, 1, 0))
         return wf_no_memory(in->world, "reading a journal");
     in->data = memcpy(in->buffer.data, in->data, in->end);

@@ -206,9 +206,9 @@ weft_status wf_journal_restored(weft_world *world, weft_snapshot snapshot) {
     if (!journal) return WEFT_OK;
     begin_record(journal);
     uint32_t at = mark_place(journal, snapshot);
-    const mark *known = at < journal->marks.count ? &journal->marks.items[at] : NULL;
-    if (known && !known->abandoned) {
-        cut(journal, known->place);
+    bool known = at < journal->marks.count;
+    if (known && !journal->marks.items[at].abandoned) {
+        cut(journal, journal->marks.items[at].place);
         return end_record(journal);
     }
     if (!known && !journal->marks_lost) cut(journal, journal->start);

@@ -158,14 +158,19 @@ static bool widens(weft_scalar from, weft_scalar to) {
     return from_family == FLOAT && to_family == FLOAT && larger;
 }
 
+// Lengthens `last` if the next move goes on where it ends.
+static bool merge_moves(wf_move *last, wf_move next) {
+    if (last->from_scalar != next.from_scalar || last->to_scalar != next.to_scalar ||
+        last->from + last->count * WEFT_SCALAR_SIZE(next.from_scalar) != next.from ||
+        last->to + last->count * WEFT_SCALAR_SIZE(next.to_scalar) != next.to)
+        return false;
+    last->count += next.count;
+    return true;
+}
+
 static weft_status add_move(const wf_schema *schema, wf_saved_type *saved, wf_move move) {
-    wf_move *last = saved->moves.count > 0 ? &saved->moves.items[saved->moves.count - 1] : NULL;
-    if (last && last->from_scalar == move.from_scalar && last->to_scalar == move.to_scalar &&
-        last->from + last->count * WEFT_SCALAR_SIZE(move.from_scalar) == move.from &&
-        last->to + last->count * WEFT_SCALAR_SIZE(move.to_scalar) == move.to) {
-        last->count += move.count;
-        return WEFT_OK;
-    }
+    uint32_t count = saved->moves.count;
+    if (count > 0 && merge_moves(&saved->moves.items[count - 1], move)) return WEFT_OK;
     return WF_VEC_ADD(&schema->world->allocator, &saved->moves, move) ? WEFT_OK : no_memory(schema);
 }
 

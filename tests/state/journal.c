@@ -33,7 +33,8 @@ static void play(uint32_t steps, uint32_t seed) {
         uint64_t step = weft_world_inspect(world).step + 1;
         uint32_t n = (uint32_t)step * 7 + seed;
         FullHit hit = {{1ULL << 32 | n % 50}, (int32_t)(n % 9)};
-        OK(weft_post(world, &(weft_message){one.hits, &hit, 0, {1ULL << 32 | n % 90}, step + n % 3}));
+        OK(weft_post(world,
+                     &(weft_message){one.hits, &hit, 0, {1ULL << 32 | n % 90}, step + n % 3}));
         OK(weft_input_set(world, &(weft_message){one.news, &(FullNews){n}, .step = step}, 0));
         if (n % 3 == 0) OK(weft_send(world, &(weft_message){one.news, &(FullNews){n + 1}}));
         if (n % 4 == 0) OK(weft_system_enable(world, one.move, n % 8 != 0));
@@ -216,8 +217,8 @@ Test(journal, cut_off_at_any_byte_it_replays_to_its_last_whole_step) {
     for (unsigned i = 1; i <= STEPS; i++) {
         play(1, 1);
         hashes[i] = weft_world_hash(one.world);
-        ends[i] =
-            test_block_end(journal.data, test_block_find(journal.data, journal.size, "STEP", i - 1));
+        ends[i] = test_block_end(journal.data,
+                                 test_block_find(journal.data, journal.size, "STEP", i - 1));
     }
     OK(weft_record_stop(one.world));
     OK(weft_world_set_mode(two.world, WEFT_MODE_SERIAL));
@@ -259,7 +260,8 @@ Test(journal, counts_the_hashes_that_it_cannot_check) {
     record(1);
     play(3, 1);
     OK(weft_record_stop(one.world));
-    ((char *)journal.data)[test_block_find(journal.data, journal.size, "HASH", 1) + TEST_BLOCK_HEADER]++;
+    ((char *)journal
+         .data)[test_block_find(journal.data, journal.size, "HASH", 1) + TEST_BLOCK_HEADER]++;
     test_blocks_seal(journal.data, journal.size);
     OK(weft_replay_start(two.world, FROM(journal), NULL));
     OK(weft_replay_step(two.world, UINT64_MAX, &info));
@@ -277,7 +279,8 @@ static void fail_at_step_2(weft_batch *batch) {
 }
 
 Test(journal, a_step_that_fails_as_it_did_when_recorded_is_no_error) {
-    EACH_TWIN(s) weft_system_add(s->world, &(weft_system_desc){"fail", .exclusive = fail_at_step_2});
+    EACH_TWIN(s)
+    weft_system_add(s->world, &(weft_system_desc){"fail", .exclusive = fail_at_step_2});
     record(1);
     play(1, 1);
     REFUSED(weft_step(one.world, 0), WEFT_ERROR_HANDLE, "weft_destroy");

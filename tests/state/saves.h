@@ -23,8 +23,9 @@ weft_world *open_world(void);
 typedef struct test_stream {
     char *data;
     size_t size, read;
-    size_t most;               ///< Bytes that one read gives. Zero: all that are asked for.
-    uint32_t calls, fail_call; ///< The call that fails counts from 1. Half of a write still arrives.
+    size_t most; ///< Bytes that one read gives. Zero: all that are asked for.
+    uint32_t calls,
+        fail_call; ///< The call that fails counts from 1. Half of a write still arrives.
 } test_stream;
 
 weft_writer stream_writer(test_stream *stream);

@@ -56,7 +56,8 @@ ssize_t __wrap_write(int file, const void *data, size_t size) {
     return disturbs(&size, ENOSPC) ? -1 : __real_write(file, data, size);
 }
 
-// No test here outlives the page cache, so none waits for the disk. A folder's sync may fail freely.
+// No test here outlives the page cache, so none waits for the disk. A folder's sync may fail
+// freely.
 int __wrap_fsync(int file) {
     struct stat about;
     return fstat(file, &about) == 0 && S_ISREG(about.st_mode) && strikes(ENOSPC) ? -1 : 0;
@@ -101,7 +102,8 @@ static uint32_t remove_litter(void) {
 static uint64_t set_up(uint64_t seed) {
     weft_world_desc desc = {
         .threads = 1, .allocator = test_heap_allocator(&heap), .logger = test_log_logger(&errors)};
-    STRESS_CHECK(full_world_create(&writer, &desc, false) && full_world_create(&reader, &desc, true));
+    STRESS_CHECK(full_world_create(&writer, &desc, false) &&
+                 full_world_create(&reader, &desc, true));
     STRESS_CHECK(full_world_populate(&writer, seed, 50) == WEFT_OK);
     STRESS_CHECK(weft_bulk_destroy(writer.world, writer.embers) == WEFT_OK);
     snprintf(folder, sizeof folder, "/tmp/weft-faults-XXXXXX");
@@ -219,7 +221,8 @@ static weft_status record_steps(void) {
     return status == WEFT_OK ? weft_record_stop(writer.world) : status;
 }
 
-// Until the journal takes the old save's place, that is whole. After, each step that ended is there.
+// Until the journal takes the old save's place, that is whole. After, each step that ended is
+// there.
 static void killed_recording(uint64_t seed) {
     uint64_t old = set_up(seed), played = 0;
     for (uint32_t nth = 1; is_killed_at(nth, seed, record_steps); nth++) {
