@@ -179,6 +179,7 @@ weft_status wf_input_keep_all(wf_input_stream *in) {
     }
     if (!wf_bytes_reserve(&in->world->allocator, &in->buffer, in->end, 1, 0))
         return wf_no_memory(in->world, "reading a journal");
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): `end` covers the header, so is not 0
     in->data = memcpy(in->buffer.data, in->data, in->end);
     return WEFT_OK;
 }
