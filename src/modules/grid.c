@@ -62,7 +62,7 @@ void weft_grid_destroy(weft_grid *grid) {
 static wf_grid_arrays lay_out(wf_layout *layout, uint32_t capacity, bool sums_only) {
     size_t kept = sums_only ? 0 : capacity, lane = (size_t)capacity + WF_GRID_PADDING;
     size_t blocks = wf_grid_block_count(capacity, sums_only),
-           shards = wf_grid_shard_count(capacity);
+           shards = wf_grid_shard_count(capacity, sums_only);
     wf_grid_arrays at;
     for (int axis = 0; axis < 3; axis++)
         at.staged.position[axis] = wf_layout_take(layout, lane, sizeof(float));

@@ -15,6 +15,9 @@ enum {
     SMALL_BLOCK_POINTS = 2048,
     MANY_BLOCKS = 64,
     SHARD_POINTS = 2048,
+    /// At most, in a grid of sums. With more, a block has too few tallies for each to hide the
+    /// cache misses of the visit.
+    SUM_SHARDS = 64,
     RANKED_CELLS = 64, ///< A shard with fewer is not worth sorting.
     RANKED_CUBES = 8,
     RANKS = RANKED_CUBES * WF_GRID_CUBE * WF_GRID_CUBE * WF_GRID_CUBE,
@@ -32,9 +35,10 @@ uint32_t wf_grid_block_count(uint32_t count, bool sums_only) {
     return divide_up(count, WF_GRID_BLOCK_POINTS * MANY_BLOCKS) * MANY_BLOCKS;
 }
 
-uint32_t wf_grid_shard_count(uint32_t count) {
+uint32_t wf_grid_shard_count(uint32_t count, bool sums_only) {
     uint32_t shards = 1U << wf_grid_bits_for(divide_up(count, SHARD_POINTS));
-    return shards < WF_GRID_SHARDS ? shards : WF_GRID_SHARDS;
+    uint32_t most = sums_only ? SUM_SHARDS : WF_GRID_SHARDS;
+    return shards < most ? shards : most;
 }
 
 /// One block's parts of the arrays.
@@ -132,7 +136,7 @@ static void clear_slots(const weft_grid *grid, wf_grid_shard *shard, uint32_t bi
 /// table that fits them stays in cache for the queries.
 static void shrink_slots(const weft_grid *grid, wf_grid_shard *shard) {
     uint32_t bits = wf_grid_bits_for(shard->cell_count) + 1;
-    if (bits + 2 > shard->slot_bits) return;
+    if (shard->slot_bits < 2 || bits > shard->slot_bits - 2) return;
     clear_slots(grid, shard, bits);
     const weft_grid_cell *cells = grid->at.merged + shard->base;
     for (uint32_t c = 0; c < shard->cell_count; c++)
@@ -302,7 +306,7 @@ weft_status weft_grid_build(weft_grid *grid, weft_pool *pool) {
     grid->block_count = wf_grid_block_count(grid->count, grid->desc.sums_only);
     grid->block_points =
         divide_up(grid->count, grid->block_count * WF_GRID_PADDING) * WF_GRID_PADDING;
-    grid->shard_count = wf_grid_shard_count(grid->count);
+    grid->shard_count = wf_grid_shard_count(grid->count, grid->desc.sums_only);
     run_pass(pool, grid->block_count, (pass){grid, tally_block});
     run_pass(pool, grid->shard_count, (pass){grid, merge_shard});
     place_shards(grid);

@@ -102,7 +102,7 @@ struct weft_grid {
 
 /// Neither falls as `count` rises, so arrays that fit one count fit all smaller ones.
 uint32_t wf_grid_block_count(uint32_t count, bool sums_only);
-uint32_t wf_grid_shard_count(uint32_t count);
+uint32_t wf_grid_shard_count(uint32_t count, bool sums_only);
 
 /// Fills the tallies of the block that starts at `first`, leaves each point's in `cell_of`, and
 /// returns how many there are.

@@ -16,9 +16,10 @@ typedef struct body {
 } body;
 
 enum { MOST = 40000 };
-static body bodies[MOST];
-static uint32_t layers[MOST];
-static weft_entity entities[MOST];
+enum { CROWD = 140000 }; // so many that a grid of sums has fewer shards than a full one
+static body bodies[CROWD];
+static uint32_t layers[CROWD];
+static weft_entity entities[CROWD];
 
 static float between(float low, float high, uint32_t index, uint32_t stream) {
     return low + (high - low) * weft_random_uniform((weft_random_key){7, 0, index, stream});
@@ -133,11 +134,11 @@ Test(grid, points_of_neighbouring_cells_follow_each_other) {
 Test(grid, a_sums_only_grid_has_the_sums_of_a_full_one) {
     weft_grid *full = weft_grid_create(&(weft_grid_desc){.cell_size = 3});
     weft_grid *sums = weft_grid_create(&(weft_grid_desc){.cell_size = 3, .sums_only = true});
-    scatter(MOST, 20);
-    weft_grid_info a = fill(full, MOST, NULL), b = fill(sums, MOST, NULL);
+    scatter(CROWD, 30);
+    weft_grid_info a = fill(full, CROWD, NULL), b = fill(sums, CROWD, NULL);
     cr_assert(a.cell_count == b.cell_count && !b.points && !b.cells[0].points);
     uint32_t wrong = 0;
-    for (uint32_t i = 0; i < MOST; i++) {
+    for (uint32_t i = 0; i < CROWD; i++) {
         const weft_grid_cell *cell = &b.cells[b.cell_of[i]];
         const weft_grid_cell *twin = &a.cells[a.cell_of[i]];
         wrong += !lies_in(cell, i, 3) || cell->count != twin->count;
