@@ -99,16 +99,20 @@ void wj_threads_stop(weft_pool *pool) {
     }
 }
 
+bool weft_pool_inside_(const weft_pool *pool) {
+    const wj_worker *worker = wj_self(pool);
+    return worker && worker->depth;
+}
+
 bool wj_outside_callbacks(const weft_pool *pool, const char *function) {
     if (!pool) {
         wj_fail_null(pool, function, "pool");
         return false;
     }
-    const wj_worker *worker = wj_self(pool);
-    if (!worker || !worker->depth) return true;
+    if (!weft_pool_inside_(pool)) return true;
     wj_fail(pool, WEFT_ERROR_STATE,
             "%s was called from a job or loop body on worker %u: call it from outside them",
-            function, worker->index);
+            function, wj_self(pool)->index);
     return false;
 }
 

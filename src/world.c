@@ -51,13 +51,14 @@ static weft_status init(weft_world *world, const weft_world_desc *desc) {
 
 static void dismantle(weft_world *world) {
     world->lock = WF_READ_ONLY;
+    // The pool's last jobs may still post to the world.
+    if (world->owns_pool && world->first_pool) weft_pool_destroy(world->first_pool);
     wf_state_free(world);
     wf_schedule_free(world);
     wf_queries_free(world);
     wf_commands_free(world);
     wf_bus_free(world);
     wf_store_free(world);
-    if (world->owns_pool && world->first_pool) weft_pool_destroy(world->first_pool);
     pthread_mutex_destroy(&world->mutex);
     weft_allocator allocator = world->allocator;
     wf_free(&allocator, world, sizeof *world);
@@ -89,9 +90,18 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
 
 void weft_world_destroy(weft_world *world) {
     if (!world || wf_enter(world, WF_NEED_IDLE, __func__)) return;
+    if (world->owns_pool && weft_pool_inside_(world->first_pool)) {
+        wf_fail(world, WEFT_ERROR_STATE,
+                "%s is not for a job of the world's own pool: call it from outside them", __func__);
+        return;
+    }
     (void)wf_journal_stop(world);
     wf_schedule_stop(world);
     wf_store_clear(world, true);
+    wf_callback callback;
+    wf_callback_begin(world, &callback, WF_READ_ONLY);
+    wf_schedule_release(world);
+    wf_callback_end(world, &callback);
     dismantle(world);
 }
 

@@ -193,6 +193,9 @@ WEFT_API void weft_pool_tap_(weft_pool *pool, void (*tap)(const weft_loop_ *loop
 /// Internal: calls `run` on this thread, under the rules of a job.
 WEFT_API void weft_pool_call_(weft_pool *pool, weft_job_fn *run, void *user);
 
+/// Internal: whether the caller is in one of the pool's jobs or loop bodies.
+WEFT_API bool weft_pool_inside_(const weft_pool *pool);
+
 /// Internal: a position in a worker's scratch stack.
 typedef struct weft_mark_ {
     size_t block, used;

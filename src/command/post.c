@@ -12,6 +12,7 @@ weft_status weft_post(weft_world *world, const weft_message *message) {
                        "weft_post is for code outside systems: declare the channel with WEFT_POST "
                        "and use weft_batch_post");
     wf_letter letter;
+    WF_TRY(wf_enter(world, WF_NEED_VALUES, __func__));
     WF_TRY(wf_letter_check(world, message, __func__, &letter));
     return wf_defer_post(&world->commands->handle, &letter, false);
 }

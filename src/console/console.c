@@ -23,6 +23,8 @@ weft_console *weft_console_create(weft_world *world, const weft_console_desc *de
     console->world = world;
     if (desc) console->desc = *desc;
     if (!console->desc.out.write) console->desc.out.write = write_stdout;
+    console->out = (wf_guarded_writer){world, console->desc.out};
+    console->desc.out = wf_guard_writer(&console->out);
     if (!console->desc.errors.write) console->desc.errors = world->logger;
     return console;
 }

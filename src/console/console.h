@@ -23,6 +23,7 @@ typedef struct wf_kept_line {
 struct weft_console {
     weft_world *world;
     weft_console_desc desc;
+    wf_guarded_writer out; // what `desc.out` calls
     uint32_t lines_run;
     bool quit, busy;
     bool replaying;      // it runs one line of a journal

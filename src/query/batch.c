@@ -156,9 +156,8 @@ WF_NOINLINE static weft_status enable_fully(weft_batch *batch, uint32_t term, ui
 }
 
 weft_status weft_batch_enable(weft_batch *batch, uint32_t term, uint32_t row, bool enabled) {
-    if (WF_LIKELY(batch && batch->internal.run && row < batch->count &&
-                  term < batch->internal.term_count)) {
-        const wf_run *run = batch->internal.run;
+    const wf_run *run = wf_trusted_run(batch);
+    if (WF_LIKELY(run && row < batch->count && term < batch->internal.term_count)) {
         uint32_t slot = run->slots[term];
         if (WF_LIKELY(run->query->writes >> term & 1 && !run->query->batch_rows &&
                       slot != WF_NO_SLOT && run->chunk->columns[slot].off)) {

@@ -26,8 +26,8 @@ WF_NOINLINE static bool races_with_own_writes(wf_run *run, const wf_term *lookup
 // Fills in the run and the component, unless the access is refused.
 WF_INLINE bool permit(weft_batch *batch, uint32_t index, size_t size, bool write, uint32_t kinds,
                       const char *call, found *out) {
-    wf_run *run =
-        WF_LIKELY(batch && batch->internal.run) ? batch->internal.run : wf_run_of(batch, call);
+    wf_run *run = wf_trusted_run(batch);
+    if (WF_UNLIKELY(!run)) run = wf_run_of(batch, call);
     const wf_term *term = run ? wf_run_term(run, index, WEFT_TERM_LOOKUP, call) : NULL;
     if (!term) return false;
     if (WF_UNLIKELY(!(kinds >> term->component->kind & 1))) {
@@ -68,8 +68,8 @@ WF_NOINLINE static const void *peek_fully(weft_batch *batch, uint32_t term, weft
 }
 
 const void *weft_lookup_peek(weft_batch *batch, uint32_t term, weft_entity entity, size_t size) {
-    if (WF_LIKELY(batch && batch->internal.run && term < batch->internal.term_count)) {
-        const wf_run *run = batch->internal.run;
+    const wf_run *run = wf_trusted_run(batch);
+    if (WF_LIKELY(run && term < batch->internal.term_count)) {
         const wf_term *of = &run->query->terms[term];
         const void *value;
         if (WF_LIKELY(of->kind == WEFT_TERM_LOOKUP && !of->aliases_writes &&

@@ -122,6 +122,7 @@ weft_iter weft_query_iter(weft_world *world, weft_query query) {
     loop *state = (loop *)iter.internal;
     state->run.scope = (wf_scope){world, NULL, report};
     state->run.query = found;
+    state->run.in_loop = true;
     state->run.throwaway = &world->queries->throwaway;
     state->handle = query;
     state->layout_version = world->layout_version;
@@ -140,8 +141,30 @@ static bool still_valid(weft_world *world, loop *state) {
     else if (state->destroyed != world->queries->destroyed &&
              !wf_registry_find(&world->queries->registry, state->handle.id))
         fault = "its query has been destroyed";
+    else if (state->run.query->writes && !wf_allows(world, WF_NEED_VALUES))
+        fault = "it writes, but this callback may only read the world";
     if (fault) wf_scope_fail(&state->run.scope, WEFT_ERROR_STATE, "%s", fault);
     return !fault;
+}
+
+// The batch keeps its count, which sizes the throwaway memory of a body that goes on.
+static void end_loop(wf_run *run) {
+    run->query = NULL;
+    run->chunk = NULL;
+    run->batch->internal.term_count = 0;
+}
+
+void wf_loop_check(wf_run *run) {
+    loop *state = (loop *)run;
+    weft_world *world = (weft_world *)run->scope.world;
+    if (!run->query) return;
+    if (!still_valid(world, state)) {
+        end_loop(run);
+        return;
+    }
+    // A snapshot or a step in the body has used up the marks that the batch began with.
+    wf_entry_touch(run->query, &run->query->entries.items[state->next_entry - 1],
+                   world->clock.change, world->epoch);
 }
 
 static bool advance(weft_world *world, loop *state) {
@@ -192,8 +215,7 @@ bool weft_iter_next(weft_iter *iter) {
         world->callbacks_wrote |= world->lock == WF_DEFERRING && run->query->writes;
         return true;
     }
-    run->query = NULL;
-    iter->batch.count = iter->batch.internal.term_count = 0;
-    run->chunk = NULL;
+    end_loop(run);
+    iter->batch.count = 0;
     return false;
 }

@@ -32,7 +32,9 @@ void wf_throwaway_free(wf_throwaway **list) {
 }
 
 wf_run *wf_run_of(const weft_batch *batch, const char *call) {
-    if (batch && batch->internal.run) return batch->internal.run;
+    wf_run *run = batch ? batch->internal.run : NULL;
+    if (run && WF_UNLIKELY(run->in_loop)) wf_loop_check(run);
+    if (run) return run;
     wf_fail(NULL, WEFT_ERROR_ARGUMENT, "%s: the batch is NULL, or not one that Weft made", call);
     return NULL;
 }

@@ -16,6 +16,7 @@ typedef struct wf_run {
     uint64_t tick;  // that writes are marked with
     bool per_batch; // other batches of this system may be running
     bool read_only; // in a condition
+    bool in_loop;   // a plain one, whose body may do anything to the world
     uint32_t inbox_hint;
     wf_throwaway **throwaway;
     uint64_t mask[WF_MASK_WORDS];
@@ -59,6 +60,15 @@ WF_INLINE void wf_run_select(wf_run *run, const wf_entry *entry, uint32_t begin,
 WF_INLINE size_t wf_partial_stride(const wf_type *type) {
     return wf_round_up((size_t)type->size + 1, WF_MAX(type->align, WF_LINE));
 }
+
+/// The run of a system's batch, which needs no check while it lasts. NULL for any other batch.
+WF_INLINE wf_run *wf_trusted_run(const weft_batch *batch) {
+    wf_run *run = WF_LIKELY(batch) ? batch->internal.run : NULL;
+    return WF_LIKELY(run && !run->in_loop) ? run : NULL;
+}
+
+/// Takes a plain loop's rows and terms away, with a report, if its body has made them stale.
+void wf_loop_check(wf_run *run);
 
 /// NULL, with a report, for a batch that Weft did not make.
 wf_run *wf_run_of(const weft_batch *batch, const char *call);

@@ -39,6 +39,14 @@ void wf_schedule_stop(weft_world *world) {
     }
 }
 
+void wf_schedule_release(weft_world *world) {
+    const wf_registry *systems = &world->schedule->systems;
+    for (uint32_t i = systems->count; i-- > 0;) {
+        const wf_system *system = systems->items[i].object;
+        if (system->release) system->release(system->user);
+    }
+}
+
 void wf_schedule_shrink(weft_world *world) {
     const wf_schedule *schedule = world->schedule;
     for (uint32_t i = 0; i < schedule->systems.count; i++) {
@@ -57,11 +65,8 @@ void wf_schedule_free(weft_world *world) {
     wf_schedule *schedule = world->schedule;
     if (!schedule) return;
     if (schedule->profiler) schedule->profiler->release(schedule->profiler);
-    for (uint32_t i = schedule->systems.count; i-- > 0;) {
-        wf_system *system = schedule->systems.items[i].object;
-        if (system->release) system->release(system->user);
-        wf_system_free(world, system);
-    }
+    for (uint32_t i = schedule->systems.count; i-- > 0;)
+        wf_system_free(world, schedule->systems.items[i].object);
     for (uint32_t i = 0; i < schedule->phase_count; i++) {
         wf_phase *phase = schedule->phases[i];
         wf_phase_free_stages(world, phase);

@@ -78,7 +78,7 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     run->chunk = NULL;
     run->tick = system->source.tick;
     run->per_batch = pass->parallel;
-    run->read_only = false;
+    run->read_only = run->in_loop = false;
     run->inbox_hint = 0;
     run->throwaway = &runner->throwaway;
     for (uint32_t i = 0; i < query->term_count; i++) columns[i] = query->blank_columns[i];

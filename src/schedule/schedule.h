@@ -136,6 +136,8 @@ typedef struct wf_schedule {
 weft_status wf_schedule_init(weft_world *world);
 /// Calls every enabled system's stop callback, last first.
 void wf_schedule_stop(weft_world *world);
+/// Calls every system's release callback, last first.
+void wf_schedule_release(weft_world *world);
 void wf_schedule_shrink(weft_world *world);
 void wf_schedule_free(weft_world *world);
 

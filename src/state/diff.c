@@ -272,6 +272,7 @@ static bool worlds_differ(search *job) {
 
 weft_status weft_world_diff(weft_world *a, weft_world *b, weft_difference *out) {
     WF_TRY(wf_enter(a, WF_NEED_IDLE, __func__));
+    WF_TRY(wf_require(a, b, __func__, "the second world"));
     WF_TRY(wf_enter(b, WF_NEED_IDLE, __func__));
     WF_TRY(wf_require(a, out, __func__, "out"));
     uint64_t hash_a, hash_b;

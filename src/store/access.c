@@ -146,11 +146,16 @@ weft_span weft_buffer_peek(const weft_world *world, weft_entity entity, weft_com
     return buffer ? wf_buffer_span(found.component, buffer) : (weft_span){0};
 }
 
+// Both counters only rise. The epoch does so as a step ends, so its start needs a bit of its own.
+static uint64_t view_version(const weft_world *world) {
+    return (world->layout_version + world->epoch) * 2 + world->stepping;
+}
+
 weft_buffer wf_buffer_view(const weft_world *world, const wf_component *component,
                            wf_buffer *buffer) {
     return (weft_buffer){wf_buffer_data(component, buffer),
                          buffer->count,
-                         {world, component, buffer, world->layout_version + world->epoch}};
+                         {world, component, buffer, view_version(world)}};
 }
 
 weft_buffer weft_buffer_edit(weft_world *world, weft_entity entity, weft_component component,
@@ -176,11 +181,12 @@ static weft_status change_length(weft_buffer *view, const void *data, const uint
             "%s: the view is of no buffer: its entity is dead or lacks the component, or "
             "the access was refused",
             call);
-    if (view->internal.version != world->layout_version + world->epoch)
+    if (view->internal.version != view_version(world))
         return wf_fail(world, WEFT_ERROR_STATE,
                        "%s: this view of %s has expired: get another after a step, a snapshot or a "
                        "structural change",
                        call, component->type.name);
+    if (world->lock == WF_READ_ONLY) return wf_refuse(world, WF_NEED_VALUES, call);
     uint32_t keep = total ? WF_MIN(*total, buffer->count) : buffer->count;
     weft_status status =
         wf_buffer_splice(world, component, buffer, keep, data, total ? *total - keep : 1);

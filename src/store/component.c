@@ -48,8 +48,6 @@ static const char *contradiction(const weft_component_desc *desc, const wf_compo
     if (kind == WEFT_KIND_SHARED && desc->transient) return "is shared, so it cannot be transient";
     if (desc->inline_count > 0 && kind != WEFT_KIND_BUFFER)
         return "has an inline_count, so it must be a buffer";
-    if (desc->inline_count * (uint64_t)desc->size > WEFT_MAX_COMPONENT_SIZE)
-        return "keeps more inline than the largest component: lower inline_count";
     return NULL;
 }
 
@@ -101,6 +99,10 @@ static weft_status describe(weft_world *world, wf_component *component,
     component->kind = tag ? WEFT_KIND_TAG : desc->kind;
     const char *fault = contradiction(desc, component);
     if (fault) return wf_fail(world, WEFT_ERROR_ARGUMENT, "component \"%s\" %s", desc->name, fault);
+    if (desc->inline_count * (uint64_t)desc->size > WEFT_MAX_COMPONENT_SIZE)
+        return wf_fail(world, WEFT_ERROR_LIMIT,
+                       "component \"%s\" keeps over %d bytes inline: lower inline_count",
+                       desc->name, WEFT_MAX_COMPONENT_SIZE);
     component->owns = hooks->destroy || component->kind == WEFT_KIND_BUFFER;
     component->simple =
         !component->owns && !hooks->init && !hooks->copy && component->kind != WEFT_KIND_SHARED;

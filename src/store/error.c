@@ -108,3 +108,16 @@ void wf_callback_end(weft_world *world, const wf_callback *callback) {
     *wf_scope_slot() = callback->outer;
     world->lock = callback->lock;
 }
+
+static bool write_guarded(const void *data, size_t size, void *user) {
+    const wf_guarded_writer *guarded = user;
+    wf_callback callback;
+    wf_callback_begin(guarded->world, &callback, WF_READ_ONLY);
+    bool written = guarded->writer.write(data, size, guarded->writer.user);
+    wf_callback_end(guarded->world, &callback);
+    return written;
+}
+
+weft_writer wf_guard_writer(wf_guarded_writer *guarded) {
+    return (weft_writer){write_guarded, guarded};
+}

@@ -188,7 +188,8 @@ WF_INLINE bool wf_quick_create(weft_world *world, const weft_value *values, uint
     wf_chunk *chunk = wf_group_chunk(group, group->rows);
     uint32_t row = group->rows % WEFT_CHUNK_ROWS;
     const wf_ingredient *part = recipe->parts;
-    for (const weft_value *value = values; value < values + count; value++, part++) {
+    for (uint32_t i = 0; i < count; i++, part++) {
+        const weft_value *value = &values[i];
         size_t size = part->size;
         if (WF_UNLIKELY(value->component.id != part->id || value->per_entity ||
                         (value->size != 0 && value->size != size)))

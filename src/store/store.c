@@ -115,13 +115,13 @@ weft_status weft_world_reserve(weft_world *world, const weft_value *values, uint
             WF_TRY(wf_type_check(world, &component->type, values[i].size));
         WF_TRY(wf_set_add(world, &set, component->index));
     }
+    WF_TRY(wf_table_reserve(world, count));
     wf_archetype *archetype;
     WF_TRY(wf_archetype_get(world, &set, &archetype));
     const void *shared[WEFT_MAX_ENTITY_COMPONENTS];
     for (uint32_t i = 0; i < value_count; i++)
         shared[wf_slot_of(archetype, wf_component_of(world, values[i].component)->index)] =
             values[i].data;
-    WF_TRY(wf_table_reserve(world, count));
     wf_group *group;
     WF_TRY(wf_group_pin(world, archetype, shared, &group));
     weft_status status = reserve_rows(world, group, count);

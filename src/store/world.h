@@ -216,4 +216,13 @@ typedef struct wf_callback {
 void wf_callback_begin(weft_world *world, wf_callback *callback, wf_lock lock);
 void wf_callback_end(weft_world *world, const wf_callback *callback);
 
+/// A user's writer, which may only read the world.
+typedef struct wf_guarded_writer {
+    weft_world *world;
+    weft_writer writer;
+} wf_guarded_writer;
+
+/// A writer that calls it under that rule, for as long as `*guarded` lasts.
+weft_writer wf_guard_writer(wf_guarded_writer *guarded);
+
 #endif
