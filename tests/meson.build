@@ -70,6 +70,17 @@ unit_tests = {
     'schedule/modes.c',
     'store/fixture.c',
   ),
+  'misuse': files(
+    'misuse/batches.c',
+    'misuse/calls.c',
+    'misuse/limits.c',
+    'misuse/places.c',
+    'misuse/scene.c',
+    'misuse/sweep.c',
+    'misuse/values.c',
+    'schedule/modes.c',
+    'store/fixture.c',
+  ),
   'state': files(
     'state/bad_files.c',
     'state/export.c',
@@ -206,6 +217,26 @@ foreach suite, programs : {'stress': stress_tests, 'golden': golden_tests}
     test(name, program, suite: suite, kwargs: test_defaults)
   endforeach
 endforeach
+
+test(
+  'misuse-named',
+  find_program('misuse/named.sh'),
+  args: meson.project_source_root(),
+  suite: 'build',
+  kwargs: test_defaults,
+)
+
+test(
+  'timeouts',
+  find_program('build/timeouts.sh'),
+  args: meson.current_source_dir(),
+  suite: 'build',
+  kwargs: test_defaults,
+)
+
+if host_machine.cpu_family() == 'x86_64' and find_program('objdump', required: false).found()
+  test('avx2', find_program('build/avx2.sh'), args: weft_shared, suite: 'build', kwargs: test_defaults)
+endif
 
 subdir('stress')
 subdir('fuzz')

@@ -125,3 +125,18 @@ Test(containers, draining_slabs_spares_the_blocks_in_use) {
     wf_slabs_drain(ALLOCATOR, &slabs);
     cr_assert_eq(heap.live_blocks, 0);
 }
+
+#if defined(WF_ASAN) || defined(__SANITIZE_ADDRESS__)
+Test(containers, address_sanitizer_sees_a_cached_block_as_freed) {
+    wf_slabs slabs = {1024, 64};
+    wf_bins bins = {0};
+    char *column = wf_slabs_take(ALLOCATOR, &slabs), *small = wf_bins_take(ALLOCATOR, &bins, 100);
+    cr_assert(!__asan_region_is_poisoned(column, 1024) && !__asan_region_is_poisoned(small, 100));
+    cr_assert(__asan_address_is_poisoned(small + 100));
+    wf_slabs_give(&slabs, column);
+    wf_bins_give(&bins, small, 100);
+    cr_assert(__asan_address_is_poisoned(column) && __asan_address_is_poisoned(small));
+    wf_slabs_drain(ALLOCATOR, &slabs);
+    wf_bins_drain(ALLOCATOR, &bins);
+}
+#endif
