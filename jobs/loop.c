@@ -88,9 +88,12 @@ static bool take_part(wj_worker *worker, wj_loop *loop, uint64_t id) {
     atomic_store_explicit(inside, 0, memory_order_release);
     worker->loop_depth--;
 
+    // Members finish together, so only closing may have to be tried again.
     uint64_t gate = atomic_load(&loop->gate);
-    while (!atomic_compare_exchange_weak(&loop->gate, &gate, (gate - 1) & ~(uint64_t)WJ_GATE_OPEN))
+    while ((gate & WJ_GATE_OPEN) &&
+           !atomic_compare_exchange_weak(&loop->gate, &gate, gate - WJ_GATE_OPEN - 1))
         continue;
+    if (!(gate & WJ_GATE_OPEN)) gate = atomic_fetch_sub(&loop->gate, 1);
     if ((gate & WJ_GATE_MEMBERS) != 1) return false;
     if (gate & WJ_WATCHED) wj_wake_watchers(worker->pool, id);
     return true;
