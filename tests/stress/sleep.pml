@@ -10,6 +10,9 @@
  * a single access, and several steps under `locked` otherwise. The queues are one counter, so the
  * look for work is one step; in C it reads each queue in turn, and finds any job that stays put.
  *
+ * Left out: wj_park_on, whose naps all time out; the main thread's own jobs and shutdown, which
+ * use the same second look as the watch; and the starting of background threads.
+ *
  * Each BREAK_ variant is a mistake that the search must find.
  */
 #define WORKERS 3
