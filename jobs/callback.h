@@ -7,13 +7,15 @@
 
 typedef struct wj_callback {
     uint64_t outer;
+    struct weft_scope_ *scope;
     wj_mark scratch;
     wj_fpenv fpenv;
     bool timed;
 } wj_callback;
 
 static inline wj_callback wj_callback_enter(wj_worker *worker, uint64_t id) {
-    wj_callback saved = {worker->current, worker->scratch, wj_fpenv_enter(), false};
+    wj_callback saved = {worker->current, *worker->scope, worker->scratch, wj_fpenv_enter(), false};
+    *worker->scope = NULL;
     worker->current = id;
     worker->depth++;
     if (wj_running(&worker->pool->stopwatch) && !wj_running(&worker->busy)) {
@@ -27,6 +29,7 @@ static inline void wj_callback_leave(wj_worker *worker, const wj_callback *saved
     if (saved->timed) wj_set_busy(worker, false);
     worker->depth--;
     worker->current = saved->outer;
+    *worker->scope = saved->scope;
     worker->scratch = saved->scratch;
     wj_fpenv_leave(saved->fpenv);
 }

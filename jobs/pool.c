@@ -157,7 +157,7 @@ static bool start_threads(weft_pool *pool) {
                 "the process has no thread-specific key left for another pool: share one pool");
         return false;
     }
-    uint32_t present = pthread_setspecific(pool->self, &pool->workers[0]) == 0;
+    uint32_t present = wj_try_sit(&pool->workers[0]);
     uint32_t wanted = pool->hosted ? 1 : pool->threads;
     while (present && present < wanted && wj_thread_start(&pool->workers[present])) present++;
     if (present == wanted) return true;
@@ -202,7 +202,7 @@ weft_pool *weft_pool_create(const weft_pool_desc *desc) {
 
 void weft_pool_destroy(weft_pool *pool) {
     if (!pool || !wj_outside_callbacks(pool, __func__)) return;
-    pthread_setspecific(pool->self, &pool->workers[0]); // The first main thread may be long gone.
+    wj_try_sit(&pool->workers[0]); // The first main thread may be long gone.
     weft_pool_drain(pool);
     wj_threads_stop(pool);
     pthread_setspecific(pool->self, NULL);

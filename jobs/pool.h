@@ -48,7 +48,8 @@ typedef struct wj_worker {
 
     alignas(WJ_LINE) wj_cache cache;
     uint64_t current; // The job or loop whose callback is running: the parent of what it submits.
-    uint32_t depth;   // Callbacks on this thread's stack.
+    struct weft_scope_ **scope; // The seated thread's.
+    uint32_t depth;             // Callbacks on this thread's stack.
     uint32_t loop_depth;
     wj_mark scratch;
     _Atomic uint64_t jobs, steals, busy; // Relaxed: only statistics.
@@ -134,6 +135,8 @@ void wj_release(weft_pool *pool, void *block, size_t size);
 static inline wj_worker *wj_self(const weft_pool *pool) {
     return pthread_getspecific(pool->self);
 }
+/// Makes the slot the calling thread's. False if the C library has no memory for that.
+bool wj_try_sit(wj_worker *worker);
 bool wj_thread_start(wj_worker *worker);
 /// Returns when every thread but the caller has left the pool for good.
 void wj_threads_stop(weft_pool *pool);

@@ -17,10 +17,20 @@ static void wait_a_moment(void) {
     nanosleep(&moment, NULL);
 }
 
+struct weft_scope_ **weft_thread_scope_(void) {
+    static _Thread_local struct weft_scope_ *scope;
+    return &scope;
+}
+
+bool wj_try_sit(wj_worker *worker) {
+    worker->scope = weft_thread_scope_();
+    return pthread_setspecific(worker->pool->self, worker) == 0;
+}
+
 // The C library may need memory for a thread's first use of a key. A thread without its slot
 // could not run jobs correctly, so all it can do is try again.
 static void sit(wj_worker *worker) {
-    while (pthread_setspecific(worker->pool->self, worker) != 0) wait_a_moment();
+    while (!wj_try_sit(worker)) wait_a_moment();
 }
 
 static void *thread_main(void *argument) {

@@ -196,6 +196,10 @@ WEFT_API void weft_pool_call_(weft_pool *pool, weft_job_fn *run, void *user);
 /// Internal: whether the caller is in one of the pool's jobs or loop bodies.
 WEFT_API bool weft_pool_inside_(const weft_pool *pool);
 
+/// Internal: the calling thread's own pointer, in which the ECS notes whose code is running. It is
+/// NULL as each job or loop body starts, so that none can tell on whose stack it runs.
+WEFT_API struct weft_scope_ **weft_thread_scope_(void);
+
 /// Internal: a position in a worker's scratch stack.
 typedef struct weft_mark_ {
     size_t block, used;

@@ -64,7 +64,8 @@ typedef struct weft_messages {
 /// Posts from outside: any thread, at any time. The message waits in an inbox until the next step
 /// starts, and a restore leaves it there. WEFT_ERROR_LIMIT if the inbox already holds `capacity`
 /// messages for the channel. An exclusive system, or a callback within a step, may post too: that
-/// takes effect with the world's own commands. Other systems use weft_batch_post.
+/// takes effect with the world's own commands. Other systems use weft_batch_post. Jobs and loop
+/// bodies are outside, even those that a system starts.
 WEFT_API weft_status weft_post(weft_world *world, const weft_message *message);
 
 /// Delivers at once, whatever the budget: listeners are called before this returns, and the next

@@ -122,7 +122,7 @@ bool weft_lookup_set(weft_batch *batch, uint32_t term, weft_entity entity, const
         return false;
     const weft_world *world = place.run->scope.world;
     const wf_component *component = place.component;
-    // This may be one of the system's jobs, on a thread that is in no scope.
+    // This may be one of the system's jobs, which are in no scope.
     wf_scope **slot = wf_scope_slot(), *outer = *slot;
     *slot = &place.run->scope;
     wf_value value;

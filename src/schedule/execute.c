@@ -129,13 +129,9 @@ void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope) {
     if (count == 0) return;
     wf_own_commands *commands = world->commands;
     commands->phase_tick = world->clock.change + 1;
-    // While it waits, this thread may run jobs that have nothing to do with the step.
-    wf_scope **slot = wf_scope_slot();
-    *slot = NULL;
     world->lock = WF_PARALLEL;
     run_systems(world, phase);
     world->lock = WF_OPEN;
-    *slot = scope;
     world->clock.change = commands->phase_tick + count;
     if (world->schedule->failed) report_errors(world, phase, scope);
     commands->phase = phase->sources.items;

@@ -4,11 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-wf_scope **wf_scope_slot(void) {
-    static _Thread_local wf_scope *innermost;
-    return &innermost;
-}
-
 static wf_scope *scope_of(const weft_world *world) {
     wf_scope *scope = *wf_scope_slot();
     return scope && scope->world == world ? scope : NULL;

@@ -7,6 +7,7 @@
 #include "base/registry.h"
 
 #include <pthread.h>
+#include <weft/jobs.h>
 #include <weft/world.h>
 
 typedef struct wf_component wf_component;
@@ -133,14 +134,16 @@ struct weft_world {
 enum { WF_MESSAGE_SIZE = 1024 };
 
 /// Whose code is running on a thread, so that an error is charged to it.
-typedef struct wf_scope {
+typedef struct weft_scope_ {
     const weft_world *world;
     const char *system; // NULL outside systems
-    void (*report)(struct wf_scope *scope, weft_status status, const char *message);
+    void (*report)(struct weft_scope_ *scope, weft_status status, const char *message);
 } wf_scope;
 
-/// The calling thread's innermost scope, or NULL.
-wf_scope **wf_scope_slot(void);
+/// The calling thread's innermost scope, or NULL. A job or a loop body starts in none.
+WF_INLINE wf_scope **wf_scope_slot(void) {
+    return weft_thread_scope_();
+}
 
 #define WF_PRINTF(at) __attribute__((format(printf, at, (at) + 1), cold))
 

@@ -44,12 +44,56 @@ MODE_TEST(delivery, a_job_that_posts_is_never_taken_for_the_system_that_waits_be
     OPEN_NUMBERS(.budget = 0);
     weft_pool *pool = weft_world_inspect(world).pool;
     SYSTEM(.once = wait_among_other_jobs);
-    weft_job job =
-        weft_job_submit(pool, &(weft_job_desc){post_from_a_job, .place = WEFT_JOB_MAIN});
+    weft_job job = weft_job_submit(pool, &(weft_job_desc){post_from_a_job, .place = WEFT_JOB_MAIN});
     STEP();
     OK(weft_job_wait(pool, job));
     STEP();
     CHECK(numbers_info().delivered == 2);
+}
+
+static void wait_for_a_job_that_posts(weft_batch *batch) {
+    OK(weft_job_wait(batch->pool, weft_job_start(batch->pool, post_from_a_job, NULL)));
+}
+
+static void post_from_a_range(uint32_t begin, uint32_t end, void *unused) {
+    (void)end;
+    if (begin == 0) post_one_and_two(unused);
+}
+
+static void run_a_loop_that_posts(weft_batch *batch) {
+    OK(weft_parallel_for(batch->pool, 8, 1, post_from_a_range, NULL));
+}
+
+MODE_TEST(delivery, a_systems_jobs_post_from_outside_whichever_thread_runs_them) {
+    OPEN_NUMBERS(.budget = 0);
+    const weft_system_desc posters[] = {{.once = wait_for_a_job_that_posts},
+                                        {.exclusive = wait_for_a_job_that_posts},
+                                        {.once = run_a_loop_that_posts},
+                                        {.exclusive = run_a_loop_that_posts}};
+    READER(.phase = WEFT_PHASE_LATE);
+    for (size_t i = 0; i < sizeof posters / sizeof *posters; i++) {
+        weft_system poster = added(weft_system_add(world, &posters[i]));
+        STEP();
+        TRACED("|");
+        OK(weft_system_remove(world, poster));
+        STEP();
+        TRACED("1 2 |");
+    }
+}
+
+static void make_a_refused_call(void *unused) {
+    (void)unused;
+    CHECK(weft_flush(world) == WEFT_ERROR_STATE);
+}
+
+static void wait_for_a_job_that_fails(weft_batch *batch) {
+    OK(weft_job_wait(batch->pool, weft_job_start(batch->pool, make_a_refused_call, NULL)));
+}
+
+MODE_TEST(delivery, a_jobs_error_is_never_the_steps_whichever_thread_runs_it) {
+    SYSTEM(.once = wait_for_a_job_that_fails);
+    STEP();
+    expect_last_logged(WEFT_ERROR_STATE, "weft_flush");
 }
 
 static void send_and_post(weft_batch *batch) {
