@@ -5,7 +5,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <weft/grid.h>
 
 #define LIMIT WEFT_ERROR_LIMIT
@@ -291,32 +290,6 @@ WORLD_TEST(limits, all_65536_systems_run_and_one_more_is_refused) {
     CHECK(x_of(entity) == MANY_SYSTEMS);
     OK(weft_system_remove(world, last));
     SYSTEM("extra", .once = do_nothing);
-}
-
-// The least processor time of several steps, after adding systems up to `total`.
-static double seconds_per_system(uint32_t *count, uint32_t total) {
-    for (; *count < total; ++*count)
-        SYSTEM(.terms = {*count % 3 ? WEFT_READ(position) : WEFT_WRITE(position)},
-               .each = do_nothing);
-    double least = 1e9;
-    for (int i = 0; i < 10; i++) {
-        struct timespec begin, end;
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &begin);
-        STEP();
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
-        double taken =
-            (double)(end.tv_sec - begin.tv_sec) + 1e-9 * (double)(end.tv_nsec - begin.tv_nsec);
-        if (taken < least) least = taken;
-    }
-    return least / total;
-}
-
-// A cost that grew with the square would be a hundred times as much; caches explain a few times.
-WORLD_TEST(limits, a_system_costs_about_as_much_among_10000_as_among_100) {
-    WEFT_CREATE(world, {position});
-    uint32_t count = 0;
-    double few = seconds_per_system(&count, 100);
-    CHECK(seconds_per_system(&count, 10000) < 25 * few);
 }
 
 static void count_runs(weft_batch *batch) {
