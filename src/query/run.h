@@ -33,6 +33,17 @@ WF_INLINE void wf_entry_touch(const wf_query *query, const wf_entry *entry, uint
     }
 }
 
+/// Asks for the header of a chunk that is soon to come. The processor cannot guess it, and its
+/// streams through the columns would stall at every chunk.
+WF_INLINE void wf_entry_foresee(const wf_query *query, uint32_t ordinal) {
+    enum { AHEAD = 2 };
+    if (ordinal + AHEAD >= query->entries.count) return;
+    const char *header = (const char *)query->entries.items[ordinal + AHEAD].chunk;
+    __builtin_prefetch(header);
+    __builtin_prefetch(header + WF_LINE, 1);
+    __builtin_prefetch(header + (size_t)2 * WF_LINE, 1);
+}
+
 /// Points the run's columns at an entry's chunk.
 WF_INLINE void wf_run_bind(wf_run *run, const wf_entry *entry) {
     const uint8_t *slots = wf_entry_slots(run->query, entry);

@@ -94,6 +94,7 @@ WF_INLINE wf_coverage wf_runner_admit(wf_runner *runner, uint32_t ordinal) {
     const wf_query *query = &system->query;
     const wf_entry *entry = &query->entries.items[ordinal];
     wf_run *run = &runner->run;
+    wf_entry_foresee(query, ordinal);
     if (query->changed && !runner->pass.unfiltered &&
         !(system->filters_ahead ? system->passed.items[ordinal] : wf_entry_changed(system, entry)))
         return WF_NO_ROWS;

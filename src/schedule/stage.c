@@ -4,7 +4,9 @@
 
 enum {
     // Row-pure systems take turns on this many rows, so that their streams from memory overlap.
-    PIECE_ROWS = 64,
+    PIECE_ROWS = 128,
+    // Meanwhile the rows this far ahead are fetched, of columns whose every line the kernel needs.
+    FETCH_AHEAD_ROWS = 256,
     // With fewer rows than this the data stays in cache anyway, and the extra calls only cost.
     PIECEWISE_ROWS = 1 << 16,
     // A range of this much work makes the cost of handing it out small.
@@ -48,13 +50,43 @@ typedef struct piece {
     uint32_t ordinal;
 } piece;
 
+typedef struct stream {
+    const char *data;
+    size_t size;
+} stream;
+
+// Lists a chain's small plain columns, each once, and at most one for each link.
+static uint32_t list_streams(const piece *chain, uint32_t length, stream *streams) {
+    uint32_t count = 0;
+    for (const piece *link = chain; link < chain + length; link++) {
+        const wf_run *run = &link->runner->run;
+        WF_EACH_TERM(term, run->query->columns) {
+            stream found = {run->columns[term].data, run->columns[term].read_size};
+            bool wanted = found.data && found.size > 0 && found.size <= WF_LINE && count < length;
+            for (uint32_t i = 0; i < count; i++) wanted &= streams[i].data != found.data;
+            if (wanted) streams[count++] = found;
+        }
+    }
+    return count;
+}
+
+// Past the column's end lies, as a rule, that of the next chunk.
+WF_INLINE void fetch_ahead(stream of, uint32_t row) {
+    uintptr_t first = (uintptr_t)of.data + (row + FETCH_AHEAD_ROWS) * of.size;
+    for (size_t at = 0; at < PIECE_ROWS * of.size; at += WF_LINE)
+        __builtin_prefetch((const char *)(first + at)); // NOLINT(performance-no-int-to-ptr)
+}
+
 static void run_pieces(const piece *chain, uint32_t length, wf_scope **slot) {
     if (length == 0) return;
     uint32_t count = chain->runner->run.chunk->count, step = length > 1 ? PIECE_ROWS : count;
+    stream streams[WF_STAGE_SYSTEMS];
+    uint32_t stream_count = count > step ? list_streams(chain, length, streams) : 0;
     for (uint32_t row = 0; row < count; row += step)
-        for (const piece *link = chain; link < chain + length; link++) {
-            *slot = &link->runner->run.scope;
-            wf_runner_call(link->runner, link->ordinal, row, WF_MIN(row + step, count));
+        for (uint32_t i = 0; i < length; i++) {
+            if (i < stream_count) fetch_ahead(streams[i], row);
+            *slot = &chain[i].runner->run.scope;
+            wf_runner_call(chain[i].runner, chain[i].ordinal, row, WF_MIN(row + step, count));
         }
 }
 
