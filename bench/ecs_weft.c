@@ -13,7 +13,7 @@ typedef struct scene {
     weft_world *world;
     weft_component vectors[WORK_VECTORS], health, *counters;
     weft_transform_module transforms;
-    weft_query moving, healthy, nodes;
+    weft_query moving, nodes;
     weft_entity *entities;
     work_vec3 *start[WORK_VECTORS];
     uint64_t sum;
@@ -43,7 +43,6 @@ static void *setup_empty(const bench_case *spec) {
                                          .enableable = work_is(spec, "toggle") ||
                                                        work_is(spec, "toggle_rows")});
     s->moving = query_of(s, WEFT_READ(s->vectors[WORK_POSITION]));
-    s->healthy = query_of(s, WEFT_EVEN_DISABLED(WEFT_WRITE(s->health)));
     if (spec->memory) return s;
     s->entities = calloc(s->count, sizeof *s->entities);
     for (int v = 0; v < (work_is(spec, "chain") ? WORK_VECTORS : 2); v++)
@@ -192,13 +191,24 @@ static void *setup_toggle(const bench_case *spec) {
     return s;
 }
 
-// One call for each entity, on a batch's own rows, as a system would make it.
+// On in odd steps, and off in even ones.
+static void switch_rows(weft_batch *batch) {
+    for (uint32_t row = 0; row < batch->count; row++)
+        weft_batch_enable(batch, 0, row, batch->step % 2);
+}
+
+static void *setup_toggle_rows(const bench_case *spec) {
+    scene *s = setup_toggle(spec);
+    if (s)
+        weft_system_add(s->world,
+                        &(weft_system_desc){.terms = {WEFT_EVEN_DISABLED(WEFT_WRITE(s->health))},
+                                            .each = switch_rows});
+    return s;
+}
+
 static void toggle_rows(void *state) {
     const scene *s = state;
-    for (int on = 1; on >= 0; on--)
-        for (weft_iter it = weft_query_iter(s->world, s->healthy); weft_iter_next(&it);)
-            for (uint32_t row = 0; row < it.batch.count; row++)
-                weft_batch_enable(&it.batch, 0, row, on);
+    for (int step = 0; step < 2; step++) weft_step(s->world, WORK_DT);
 }
 
 static void toggle(void *state) {
@@ -341,7 +351,7 @@ static const bench_trial trials[] = {
     {"destroy_bulk", setup_empty, create_bulk, destroy_bulk, checksum, teardown},
     {"add_remove", setup, NULL, add_remove, checksum, teardown},
     {"toggle", setup_toggle, NULL, toggle, checksum, teardown},
-    {"toggle_rows", setup_toggle, NULL, toggle_rows, checksum, teardown},
+    {"toggle_rows", setup_toggle_rows, NULL, toggle_rows, checksum, teardown},
     {"add_remove_bulk", setup, NULL, add_remove_bulk, checksum, teardown},
     {"get_random", setup_shuffled, NULL, get_random, checksum, teardown},
     {"get_gathered", setup_shuffled, NULL, get_gathered, checksum, teardown},
