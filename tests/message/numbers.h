@@ -16,7 +16,8 @@ extern weft_channel numbers;
 #define NUMBER_(number, ...) (&(weft_message){numbers, &(int32_t){number}, __VA_ARGS__})
 
 /// Adds a system that notes its unread numbers, then "|".
-#define READER(...) SYSTEM(.terms = {WEFT_RECEIVE(numbers), TRACING}, .once = note_numbers, __VA_ARGS__)
+#define READER(...)                                                                                \
+    SYSTEM(.terms = {WEFT_RECEIVE(numbers), TRACING}, .once = note_numbers, __VA_ARGS__)
 
 void note_numbers(weft_batch *batch);
 /// A listener that notes `user`, a string, and the number.

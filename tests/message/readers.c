@@ -67,7 +67,8 @@ MODE_TEST(readers, at_any_rate_each_sees_every_message_once_by_system_batch_and_
                .user = &posters[i], .batch_rows = 300);
     for (uint32_t i = 0; i < 4; i++)
         SYSTEM(.terms = {WEFT_RECEIVE(numbers)}, .once = expect_counting, .user = &seen[i],
-               .phase = WEFT_PHASE_LATE, .every = 3 * i % 9, .condition = i == 3 ? plenty_wait : NULL);
+               .phase = WEFT_PHASE_LATE, .every = 3 * i % 9,
+               .condition = i == 3 ? plenty_wait : NULL);
     for (int step = 1; step <= 12; step++) {
         STEP();
         CHECK(seen[0] == 2 * ROWS * step && seen[1] == 2 * ROWS * (step / 3 * 3));
@@ -116,7 +117,8 @@ static weft_entity rows[ROWS];
 static void hit_others(weft_batch *batch) {
     for (uint32_t i = batch->first; i < batch->first + batch->count; i++)
         for (uint32_t k = 0; k < 2; k++)
-            OK(weft_batch_post(batch, 1, NUMBER((int32_t)i, .target = rows[(7 * i + k) % 500 * 4])));
+            OK(weft_batch_post(batch, 1,
+                               NUMBER((int32_t)i, .target = rows[(7 * i + k) % 500 * 4])));
 }
 
 static uint32_t with_hit(uint32_t digest, int32_t hit) {
@@ -128,7 +130,8 @@ static void take_hits(weft_batch *batch) {
     for (uint32_t i = batch->count; i-- > 0;) {
         weft_span hits = weft_batch_span(batch, 1, i, sizeof(int32_t));
         for (uint32_t k = 0; k < hits.count; k++)
-            out[i].points = (int32_t)with_hit((uint32_t)out[i].points, ((const int32_t *)hits.data)[k]);
+            out[i].points =
+                (int32_t)with_hit((uint32_t)out[i].points, ((const int32_t *)hits.data)[k]);
     }
 }
 

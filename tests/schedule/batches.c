@@ -68,7 +68,8 @@ MODE_TEST(lookups, see_all_of_earlier_writers_and_none_of_later_ones) {
     SYSTEM(.terms = {WEFT_WRITE(position)}, .each = double_x);
     STEP();
     for (int32_t i = 0; i < ROWS; i++)
-        CHECK(((const Health *)weft_peek(world, rows[i], health))->points == (i < 2 ? -1 : ROWS - i));
+        CHECK(((const Health *)weft_peek(world, rows[i], health))->points ==
+              (i < 2 ? -1 : ROWS - i));
 }
 
 static void edit_every_kind(weft_batch *batch) {

@@ -172,7 +172,8 @@ static void add_one_under_mask(weft_batch *batch) {
 }
 
 static void check_place(weft_batch *batch) {
-    CHECK(!batch->mask && batch->total_rows == ROWS && batch->entities[0].id == rows[batch->first].id);
+    CHECK(!batch->mask && batch->total_rows == ROWS &&
+          batch->entities[0].id == rows[batch->first].id);
     add_one_to_x(batch);
 }
 

@@ -32,8 +32,8 @@ void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define TRACED(expected) expect_trace(expected, __FILE__, __LINE__)
 void expect_trace(const char *expected, const char *file, int line);
 
-void note_user(weft_batch *batch);  ///< Notes `user`, a string.
-void count_rows(weft_batch *batch); ///< Adds to `user`, an _Atomic uint32_t.
+void note_user(weft_batch *batch);    ///< Notes `user`, a string.
+void count_rows(weft_batch *batch);   ///< Adds to `user`, an _Atomic uint32_t.
 void add_one_to_x(weft_batch *batch); ///< Term 0 is a written Position.
 
 #endif

@@ -193,7 +193,8 @@ static void make_pass(weft_batch *batch) {
 MODE_TEST(refusals, only_a_serial_pass_keeps_the_rights_of_its_once_system) {
     WEFT_CREATE(world, {position});
     weft_each_desc pass = {bump_singleton};
-    SYSTEM(.terms = {WEFT_WRITE(position), WEFT_READ_LOOKUP(position), WEFT_WRITE_SINGLETON(health)},
+    SYSTEM(.terms = {WEFT_WRITE(position), WEFT_READ_LOOKUP(position),
+                     WEFT_WRITE_SINGLETON(health)},
            .once = make_pass, .user = &pass);
     FAILS(weft_step(world, 0), WEFT_ERROR_ACCESS, "from a serial pass");
     pass.serial = true;
