@@ -16,7 +16,7 @@ typedef struct addresses {
 } addresses;
 
 static const void *address_at(const addresses *all, size_t i) {
-    return i < WEFT_JOB_INLINE_COUNT ? all->fixed[i] : all->list[i - WEFT_JOB_INLINE_COUNT];
+    return i < WEFT_JOB_INLINE ? all->fixed[i] : all->list[i - WEFT_JOB_INLINE];
 }
 
 // The address's entry, or the free one where it belongs.
@@ -100,7 +100,7 @@ static void note_access(wj_worker *worker, const addresses *all, bool writes, ui
 
 uint64_t wj_submit_with_buffers(wj_worker *worker, const weft_job_desc *desc) {
     weft_pool *pool = worker->pool;
-    const size_t fixed = WEFT_JOB_INLINE_COUNT;
+    const size_t fixed = WEFT_JOB_INLINE;
     addresses reads = {desc->reads, desc->read_list, fixed + desc->read_count};
     addresses writes = {desc->writes, desc->write_list, fixed + desc->write_count};
     size_t total = reads.count + writes.count;

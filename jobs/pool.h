@@ -4,6 +4,7 @@
 #ifndef WJ_POOL_H
 #define WJ_POOL_H
 
+#include "bridge.h"
 #include "record.h"
 
 enum {

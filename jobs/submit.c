@@ -93,13 +93,13 @@ static bool count_unfinished(const weft_pool *pool, const weft_job *jobs, uint32
 bool wj_prepare(wj_worker *worker, const weft_job_desc *desc, uint64_t more, uint64_t spare,
                 wj_gather *after) {
     uint64_t unfinished = 0;
-    if (!count_unfinished(worker->pool, desc->after, WEFT_JOB_INLINE_COUNT, &unfinished) ||
+    if (!count_unfinished(worker->pool, desc->after, WEFT_JOB_INLINE, &unfinished) ||
         !count_unfinished(worker->pool, desc->after_list, desc->after_count, &unfinished) ||
         !reserve(worker, 1 + (unfinished + more) / (WJ_FAN_IN - 1) + spare))
         return false;
     worker->cache.reserved = true;
     if (!unfinished) return true;
-    for (uint32_t i = 0; i < WEFT_JOB_INLINE_COUNT; i++)
+    for (uint32_t i = 0; i < WEFT_JOB_INLINE; i++)
         wj_gather_add(worker, after, desc->after[i].id);
     for (uint32_t i = 0; i < desc->after_count; i++)
         wj_gather_add(worker, after, desc->after_list[i].id);
@@ -121,7 +121,7 @@ static const char *fault_in(const weft_job_desc *desc) {
 
 static bool declares_buffers(const weft_job_desc *desc) {
     uintptr_t any = desc->read_count | desc->write_count;
-    for (uint32_t i = 0; i < WEFT_JOB_INLINE_COUNT; i++)
+    for (uint32_t i = 0; i < WEFT_JOB_INLINE; i++)
         any |= (uintptr_t)desc->reads[i] | (uintptr_t)desc->writes[i];
     return any;
 }

@@ -22,8 +22,8 @@ complain() {
 }
 
 # Names that the headers declare with WEFT_API, even where the name is on the next line.
-declared=$(cat "$here"/../include/weft/*.h | grep -v '^#define WEFT_API' | tr '\n' ' ' |
-    grep -o 'WEFT_API [^(;]*(' | grep -o '[a-z0-9_]*($' | tr -d '(' | sort -u)
+declared=$(cat "$here"/../include/weft/*.h "$here"/../jobs/bridge.h | grep -v '^#define WEFT_API' |
+    tr '\n' ' ' | grep -o 'WEFT_API [^(;]*(' | grep -o '[a-z0-9_]*($' | tr -d '(' | sort -u)
 
 complain "exported without the weft_ prefix; hide them" "$(grep -v ' weft_' <<<"$exported" || true)"
 complain "gone, though programs rely on them; put them back" "$(comm -23 "$list" - <<<"$exported")"

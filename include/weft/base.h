@@ -1,4 +1,6 @@
 // What the job system and the ECS share: status codes, the allocator hook and the log hook.
+//
+// In every header, names that end in an underscore and members called `internal` are private.
 #ifndef WEFT_BASE_H
 #define WEFT_BASE_H
 
@@ -16,13 +18,11 @@
 #ifdef __cplusplus
 #define WEFT_BEGIN_C extern "C" {
 #define WEFT_END_C }
-#define WEFT_ALIGNOF(type) alignof(type)
-#define WEFT_LITERAL(type) type
+#define WEFT_LITERAL_(type) type
 #else
 #define WEFT_BEGIN_C
 #define WEFT_END_C
-#define WEFT_ALIGNOF(type) _Alignof(type)
-#define WEFT_LITERAL(type) (type)
+#define WEFT_LITERAL_(type) (type)
 #endif
 // clang-format on
 

@@ -133,8 +133,8 @@ WEFT_API weft_status weft_component_inspect(const weft_world *world, weft_compon
 // Components that every world has. Queries pass over entities with either of these two tags,
 // unless they name the tag in a term.
 // clang-format off
-#define WEFT_PREFAB (WEFT_LITERAL(weft_component){1})   ///< A template for weft_spawn.
-#define WEFT_DISABLED (WEFT_LITERAL(weft_component){2}) ///< The whole entity is switched off.
+#define WEFT_PREFAB (WEFT_LITERAL_(weft_component){1})   ///< A template for weft_spawn.
+#define WEFT_DISABLED (WEFT_LITERAL_(weft_component){2}) ///< The whole entity is switched off.
 // clang-format on
 
 /// Sets the world's one value of a component, which belongs to no entity and fires no observers.

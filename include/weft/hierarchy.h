@@ -22,8 +22,8 @@ typedef struct weft_children {
 } weft_children;
 
 // clang-format off
-#define WEFT_PARENT (WEFT_LITERAL(weft_component){3})   ///< A weft_parent.
-#define WEFT_CHILDREN (WEFT_LITERAL(weft_component){4}) ///< A weft_children.
+#define WEFT_PARENT (WEFT_LITERAL_(weft_component){3})   ///< A weft_parent.
+#define WEFT_CHILDREN (WEFT_LITERAL_(weft_component){4}) ///< A weft_children.
 // clang-format on
 
 /// Makes `child` the last child of `parent`, taking it from its present one. A null parent detaches

@@ -12,7 +12,7 @@ WEFT_BEGIN_C
 #define WEFT_NO_WORKER UINT32_MAX ///< The worker index of a thread that has none.
 #define WEFT_MAX_THREADS 1024     ///< The most for each count in weft_pool_desc.
 #define WEFT_MAX_JOBS (1u << 22)  ///< Unfinished jobs in one pool, less up to 64 a worker.
-#define WEFT_JOB_INLINE_COUNT 4   ///< The length of the arrays inside weft_job_desc.
+#define WEFT_JOB_INLINE 4   ///< The length of the arrays inside weft_job_desc.
 
 typedef struct weft_pool weft_pool;
 
@@ -99,13 +99,13 @@ typedef struct weft_job_desc {
     void *user;
     weft_job_place place;
 
-    weft_job after[WEFT_JOB_INLINE_COUNT]; ///< Jobs that must finish first.
+    weft_job after[WEFT_JOB_INLINE]; ///< Jobs that must finish first.
     const weft_job *after_list;
     uint32_t after_count;
 
     /// Buffers that the job touches, each named by one address. It runs after the earlier jobs that
     /// write what it reads, and after those that read or write what it writes.
-    const void *reads[WEFT_JOB_INLINE_COUNT], *writes[WEFT_JOB_INLINE_COUNT];
+    const void *reads[WEFT_JOB_INLINE], *writes[WEFT_JOB_INLINE];
     const void *const *read_list, *const *write_list;
     uint32_t read_count, write_count;
 } weft_job_desc;
@@ -164,49 +164,19 @@ WEFT_API weft_status weft_parallel_reduce(weft_pool *pool, const weft_reduce_des
 WEFT_API void *weft_pool_scratch(weft_pool *pool, size_t size, size_t align);
 
 /// Totals since the pool was created.
-typedef struct weft_worker_stats {
+typedef struct weft_worker_info {
     uint64_t jobs;    ///< Jobs run, and loops taken part in.
     uint64_t steals;  ///< How many of those came from another worker.
     uint64_t busy_ns; ///< Time in jobs and loop bodies while timing was on, less their waits.
     uint64_t idle_ns; ///< The rest of the time that timing was on.
-} weft_worker_stats;
+} weft_worker_info;
 
 /// Starts or stops the clocks behind `busy_ns` and `idle_ns`. They start off.
 WEFT_API void weft_pool_set_timing(weft_pool *pool, bool on);
 
 /// Reads one worker's totals; `worker` is below weft_pool_slots.
-WEFT_API weft_status weft_pool_stats(const weft_pool *pool, uint32_t worker,
-                                     weft_worker_stats *stats);
-
-/// Internal: a loop about to start. A tap calls `start` once, with this body or one that wraps it.
-typedef struct weft_loop_ {
-    weft_pool *pool;
-    uint32_t count, batch;
-    weft_range_fn *run;
-    void *user;
-    void (*start)(const struct weft_loop_ *loop, weft_range_fn *run, void *user);
-} weft_loop_;
-
-/// Internal: lets the ECS's profiler time the pool's loops, until as many calls have passed NULL.
-WEFT_API void weft_pool_tap_(weft_pool *pool, void (*tap)(const weft_loop_ *loop));
-
-/// Internal: calls `run` on this thread, under the rules of a job.
-WEFT_API void weft_pool_call_(weft_pool *pool, weft_job_fn *run, void *user);
-
-/// Internal: whether the caller is in one of the pool's jobs or loop bodies.
-WEFT_API bool weft_pool_inside_(const weft_pool *pool);
-
-/// Internal: the calling thread's own pointer, in which the ECS notes whose code is running. It is
-/// NULL as each job or loop body starts, so that none can tell on whose stack it runs.
-WEFT_API struct weft_scope_ **weft_thread_scope_(void);
-
-/// Internal: a position in a worker's scratch stack.
-typedef struct weft_mark_ {
-    size_t block, used;
-} weft_mark_;
-
-/// Internal: the top of the calling worker's scratch stack, which it may put back. Else NULL.
-WEFT_API weft_mark_ *weft_pool_top_(const weft_pool *pool);
+WEFT_API weft_status weft_worker_inspect(const weft_pool *pool, uint32_t worker,
+                                     weft_worker_info *out);
 
 WEFT_END_C
 

@@ -59,7 +59,7 @@ WFV_INLINE weft_v8 weft_v8_cross(weft_v8 a, weft_v8 b) {
 }
 
 /// `v * (1 / sqrt(dot(v, v)))`, or zero where that dot product is zero.
-WFV_INLINE weft_v8 weft_v8_normalize(weft_v8 v) {
+WFV_INLINE weft_v8 weft_v8_normalise(weft_v8 v) {
     weft_f8 square = weft_v8_dot(v, v), zero = weft_f8_splat(0);
     weft_f8 inverse = weft_f8_div(weft_f8_splat(1), weft_f8_sqrt(square));
     return weft_v8_scale(v, weft_f8_select(weft_f8_lt(zero, square), inverse, zero));

@@ -12,10 +12,10 @@ WEFT_BEGIN_C
 
 // The phases that every world has, in order. Commands and posts take effect at the end of each.
 // clang-format off
-#define WEFT_PHASE_EARLY (WEFT_LITERAL(weft_phase){1})
-#define WEFT_PHASE_FIXED (WEFT_LITERAL(weft_phase){2}) ///< Once for each tick that is due.
-#define WEFT_PHASE_UPDATE (WEFT_LITERAL(weft_phase){3})
-#define WEFT_PHASE_LATE (WEFT_LITERAL(weft_phase){4})
+#define WEFT_PHASE_EARLY (WEFT_LITERAL_(weft_phase){1})
+#define WEFT_PHASE_FIXED (WEFT_LITERAL_(weft_phase){2}) ///< Once for each tick that is due.
+#define WEFT_PHASE_UPDATE (WEFT_LITERAL_(weft_phase){3})
+#define WEFT_PHASE_LATE (WEFT_LITERAL_(weft_phase){4})
 // clang-format on
 
 typedef struct weft_phase_desc {

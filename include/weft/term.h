@@ -49,7 +49,7 @@ typedef struct weft_term {
 
 // clang-format off
 #define WEFT_TERM_(kind, flags, component, channel, data, size, name, fold)                        \
-    (WEFT_LITERAL(weft_term){kind, flags, component, channel, data, size, name, fold})
+    (WEFT_LITERAL_(weft_term){kind, flags, component, channel, data, size, name, fold})
 #define WEFT_ON_COMPONENT_(kind, flags, c) WEFT_TERM_(kind, flags, c, {0}, NULL, 0, NULL, NULL)
 #define WEFT_ON_CHANNEL_(kind, c) WEFT_TERM_(kind, 0, {0}, c, NULL, 0, NULL, NULL)
 #define WEFT_ON_MEMORY_(flags, p) WEFT_TERM_(WEFT_TERM_MEMORY, flags, {0}, {0}, p, 0, #p, NULL)
@@ -81,23 +81,23 @@ typedef struct weft_term {
 #define WEFT_INBOX(channel) WEFT_ON_CHANNEL_(WEFT_TERM_INBOX, channel)
 // clang-format on
 
-static inline weft_term weft_term_flagged(weft_term term, uint32_t flags) {
+static inline weft_term weft_term_flagged_(weft_term term, uint32_t flags) {
     term.flags |= flags;
     return term;
 }
 
 /// Rows need not have it; where they do not, its column is NULL. Its enable bit filters nothing.
-#define WEFT_OPTIONAL(term) weft_term_flagged(term, WEFT_TERM_OPTIONAL)
+#define WEFT_OPTIONAL(term) weft_term_flagged_(term, WEFT_TERM_OPTIONAL)
 /// Rows have, switched on, at least one of the terms so marked. The columns of absent ones are
 /// NULL.
-#define WEFT_ANY(term) weft_term_flagged(term, WEFT_TERM_ANY)
+#define WEFT_ANY(term) weft_term_flagged_(term, WEFT_TERM_ANY)
 /// A system gets only the chunks in which at least one of the terms so marked may have changed
 /// since it last ran: written by another system or directly, or rows moved in or out.
-#define WEFT_CHANGED(term) weft_term_flagged(term, WEFT_TERM_CHANGED)
+#define WEFT_CHANGED(term) weft_term_flagged_(term, WEFT_TERM_CHANGED)
 /// Matches rows whether the component is switched on or off.
-#define WEFT_EVEN_DISABLED(term) weft_term_flagged(term, WEFT_TERM_EVEN_DISABLED)
+#define WEFT_EVEN_DISABLED(term) weft_term_flagged_(term, WEFT_TERM_EVEN_DISABLED)
 /// A reduction's total starts from the singleton's present value.
-#define WEFT_ACCUMULATE(term) weft_term_flagged(term, WEFT_TERM_ACCUMULATE)
+#define WEFT_ACCUMULATE(term) weft_term_flagged_(term, WEFT_TERM_ACCUMULATE)
 
 WEFT_END_C
 

@@ -10,8 +10,8 @@ static wf_zone **innermost_zone(void) {
 static void tap_loop(const weft_loop_ *tapped);
 
 static uint64_t steals_of(const wf_profile *profile, uint32_t worker) {
-    weft_worker_stats stats;
-    return weft_pool_stats(profile->world->pool, worker, &stats) == WEFT_OK ? stats.steals : 0;
+    weft_worker_info stats;
+    return weft_worker_inspect(profile->world->pool, worker, &stats) == WEFT_OK ? stats.steals : 0;
 }
 
 static bool add_logs(wf_profile *profile, uint32_t count) {

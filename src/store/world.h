@@ -5,9 +5,9 @@
 #include "base/map.h"
 #include "base/recycle.h"
 #include "base/registry.h"
+#include "jobs/bridge.h"
 
 #include <pthread.h>
-#include <weft/jobs.h>
 #include <weft/world.h>
 
 typedef struct wf_component wf_component;

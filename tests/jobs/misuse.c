@@ -11,7 +11,7 @@ static _Atomic uint32_t ran;
 
 Test(misuse, a_null_pool_is_reported_on_stderr, .init = cr_redirect_stderr) {
     weft_job job = {1};
-    weft_worker_stats stats;
+    weft_worker_info stats;
     weft_pool_destroy(NULL);
     cr_assert(weft_pool_threads(NULL) == 0 && weft_pool_slots(NULL) == 0);
     cr_assert_eq(weft_pool_worker(NULL), WEFT_NO_WORKER);
@@ -19,7 +19,7 @@ Test(misuse, a_null_pool_is_reported_on_stderr, .init = cr_redirect_stderr) {
     weft_pool_set_timing(NULL, true);
     cr_assert_eq(weft_pool_join(NULL), WEFT_ERROR_ARGUMENT);
     cr_assert_eq(weft_pool_drain(NULL), WEFT_ERROR_ARGUMENT);
-    cr_assert_eq(weft_pool_stats(NULL, 0, &stats), WEFT_ERROR_ARGUMENT);
+    cr_assert_eq(weft_worker_inspect(NULL, 0, &stats), WEFT_ERROR_ARGUMENT);
     cr_assert_eq(weft_job_wait(NULL, job), WEFT_ERROR_ARGUMENT);
     cr_assert_eq(weft_parallel_for(NULL, 1, 1, add_length, &ran), WEFT_ERROR_ARGUMENT);
     cr_assert_eq(weft_parallel_reduce(NULL, &(weft_reduce_desc){0}, &stats), WEFT_ERROR_ARGUMENT);
@@ -47,9 +47,9 @@ Test(misuse, a_null_argument_is_named) {
     EXPECT_ERROR(WEFT_ERROR_ARGUMENT, "weft_job_combine needs `jobs`");
     cr_assert_eq(weft_parallel_for(pool, 1, 1, NULL, NULL), WEFT_ERROR_ARGUMENT);
     EXPECT_ERROR(WEFT_ERROR_ARGUMENT, "weft_parallel_for needs `run`");
-    cr_assert_eq(weft_pool_stats(pool, 0, NULL), WEFT_ERROR_ARGUMENT);
+    cr_assert_eq(weft_worker_inspect(pool, 0, NULL), WEFT_ERROR_ARGUMENT);
     EXPECT_ERROR(WEFT_ERROR_ARGUMENT, "`stats`");
-    cr_assert_eq(weft_pool_stats(pool, weft_pool_slots(pool), &(weft_worker_stats){0}),
+    cr_assert_eq(weft_worker_inspect(pool, weft_pool_slots(pool), &(weft_worker_info){0}),
                  WEFT_ERROR_ARGUMENT);
     EXPECT_ERROR(WEFT_ERROR_ARGUMENT, "below weft_pool_slots");
 }

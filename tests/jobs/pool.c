@@ -162,8 +162,8 @@ Test(pool, a_job_may_use_another_pool) {
     open_pool(2);
     weft_pool *other = weft_pool_create(&(weft_pool_desc){.threads = 1});
     await_done(weft_job_start(pool, use_other_pool, other));
-    weft_worker_stats guest;
-    cr_assert_eq(weft_pool_stats(other, 1, &guest), WEFT_OK);
+    weft_worker_info guest;
+    cr_assert_eq(weft_worker_inspect(other, 1, &guest), WEFT_OK);
     cr_assert_eq(guest.jobs, 2);
     weft_pool_destroy(other);
 }
@@ -203,16 +203,16 @@ static void stay_busy(void *unused) {
     test_sleep_us(5000);
 }
 
-static weft_worker_stats stats_of(uint32_t worker) {
-    weft_worker_stats stats;
-    cr_assert_eq(weft_pool_stats(pool, worker, &stats), WEFT_OK);
+static weft_worker_info stats_of(uint32_t worker) {
+    weft_worker_info stats;
+    cr_assert_eq(weft_worker_inspect(pool, worker, &stats), WEFT_OK);
     return stats;
 }
 
 Test(pool, statistics_count_always_and_time_only_when_asked) {
     open_pool(2);
     await_done(weft_job_start(pool, stay_busy, NULL));
-    weft_worker_stats thief = stats_of(1);
+    weft_worker_info thief = stats_of(1);
     cr_assert(thief.jobs == 1 && thief.steals == 1 && thief.busy_ns == 0 && thief.idle_ns == 0);
 
     weft_pool_set_timing(pool, true);

@@ -68,7 +68,7 @@ static lane_geometry geometry(const lane_vectors *first, const lane_vectors *sec
     put(&out.sum, weft_v8_add(a, b));
     put(&out.difference, weft_v8_sub(a, b));
     put(&out.cross, weft_v8_cross(a, b));
-    put(&out.unit, weft_v8_normalize(a));
+    put(&out.unit, weft_v8_normalise(a));
     put(&out.facing, weft_v8_select(weft_f8_lt(weft_f8_splat(0), dot), a, weft_v8_splat(1, 2, 3)));
     weft_f8_store(out.dot, dot);
     return out;

@@ -147,7 +147,7 @@ static void *build_graph(void *user) {
             STRESS_CHECK(other->cancelled == !other->results[0]);
             break;
         case 3: weft_pool_help(pool); break;
-        case 4: weft_pool_stats(pool, 0, &(weft_worker_stats){0}); break;
+        case 4: weft_worker_inspect(pool, 0, &(weft_worker_info){0}); break;
         default: stress_jitter(random);
         }
     }

@@ -123,7 +123,7 @@ static void choose_other_terms(actor *a, uint64_t *random, uint32_t often) {
     bool own = has_term(a, WEFT_TERM_COLUMN, subject, WEFT_TERM_WRITES);
     if (chance(random, 2 * often) && !(own && a->way == EACH)) {
         add_term(a, subject,
-                 weft_term_flagged(WEFT_READ_LOOKUP(p->components[subject]), may_write));
+                 weft_term_flagged_(WEFT_READ_LOOKUP(p->components[subject]), may_write));
         a->looks_up_own_writes = own;
     }
     subject = stress_below(random, SINGLETONS);
@@ -131,7 +131,7 @@ static void choose_other_terms(actor *a, uint64_t *random, uint32_t often) {
         uint32_t changed = chance(random, 20) ? WEFT_TERM_CHANGED : 0;
         add_term(
             a, subject,
-            weft_term_flagged(WEFT_READ_SINGLETON(p->singletons[subject]), may_write | changed));
+            weft_term_flagged_(WEFT_READ_SINGLETON(p->singletons[subject]), may_write | changed));
     }
     subject = stress_below(random, SINGLETONS);
     if (!a->row_pure && chance(random, often)) {
