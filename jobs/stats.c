@@ -22,7 +22,8 @@ static uint64_t timed_ns(const weft_pool *pool) {
 
 void wj_set_busy(wj_worker *worker, bool busy) {
     uint64_t stopwatch = switched(atomic_load(&worker->busy), timed_ns(worker->pool), busy);
-    atomic_store_explicit(&worker->busy, stopwatch, memory_order_release); // For weft_worker_inspect.
+    atomic_store_explicit(&worker->busy, stopwatch,
+                          memory_order_release); // For weft_worker_inspect.
 }
 
 void weft_pool_set_timing(weft_pool *pool, bool on) {
@@ -35,17 +36,17 @@ void weft_pool_set_timing(weft_pool *pool, bool on) {
         continue;
 }
 
-weft_status weft_worker_inspect(const weft_pool *pool, uint32_t worker, weft_worker_info *stats) {
-    if (!pool || !stats) return wj_fail_null(pool, __func__, pool ? "stats" : "pool");
+weft_status weft_worker_inspect(const weft_pool *pool, uint32_t worker, weft_worker_info *out) {
+    if (!pool || !out) return wj_fail_null(pool, __func__, pool ? "out" : "pool");
     if (worker >= pool->slots)
         return wj_fail(pool, WEFT_ERROR_ARGUMENT,
-                       "weft_worker_inspect got worker %u: give one below weft_pool_slots, %u", worker,
-                       pool->slots);
+                       "weft_worker_inspect got worker %u: give one below weft_pool_slots, %u",
+                       worker, pool->slots);
     const wj_worker *slot = &pool->workers[worker];
     uint64_t stopwatch = atomic_load(&slot->busy), timed = timed_ns(pool);
     uint64_t busy = reading(stopwatch, timed);
     if (busy > timed) busy = timed; // A race with weft_pool_set_timing can put it a little ahead.
-    *stats = (weft_worker_info){atomic_load(&slot->jobs), atomic_load(&slot->steals), busy,
-                                 timed - busy};
+    *out = (weft_worker_info){atomic_load(&slot->jobs), atomic_load(&slot->steals), busy,
+                              timed - busy};
     return WEFT_OK;
 }

@@ -99,8 +99,7 @@ bool wj_prepare(wj_worker *worker, const weft_job_desc *desc, uint64_t more, uin
         return false;
     worker->cache.reserved = true;
     if (!unfinished) return true;
-    for (uint32_t i = 0; i < WEFT_JOB_INLINE; i++)
-        wj_gather_add(worker, after, desc->after[i].id);
+    for (uint32_t i = 0; i < WEFT_JOB_INLINE; i++) wj_gather_add(worker, after, desc->after[i].id);
     for (uint32_t i = 0; i < desc->after_count; i++)
         wj_gather_add(worker, after, desc->after_list[i].id);
     return true;

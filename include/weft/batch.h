@@ -1,8 +1,9 @@
 // What a system's callback gets: rows of one chunk, and a way to everything it declared.
 //
-// `term` is a position in the system's or query's terms. `size` is the size of the caller's type,
-// and the macros fill it in. A refused access records an error, which the step returns. Refused
-// columns, lanes and values are zeroed throwaway memory, so a kernel need not check for them.
+// `term` is a position, from 0, among all the system's or query's terms. `size` is the size of the
+// caller's type, and the macros fill it in. A refused access records an error, which the step
+// returns. Refused columns, lanes and values are zeroed throwaway memory, so a kernel need not
+// check for them.
 // Pointers last until the callback returns. Only the thread that runs the callback may use the
 // batch, but for the lookups, which jobs that the callback waits for may use too.
 #ifndef WEFT_BATCH_H

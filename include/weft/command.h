@@ -35,9 +35,7 @@ WEFT_API weft_status weft_defer_set_parent(weft_commands *commands, weft_entity 
                                            weft_entity parent);
 
 /// As WEFT_CREATE and WEFT_SET.
-#define WEFT_DEFER_CREATE(commands, ...)                                                           \
-    weft_defer_create(commands, (const weft_value[]){__VA_ARGS__},                                 \
-                      (uint32_t)(sizeof((const weft_value[]){__VA_ARGS__}) / sizeof(weft_value)))
+#define WEFT_DEFER_CREATE(commands, ...) WEFT_WITH_VALUES_(weft_defer_create, commands, __VA_ARGS__)
 #define WEFT_DEFER_SET(commands, entity, component, ...)                                           \
     weft_defer_set(commands, entity, component, (__VA_ARGS__), sizeof *(__VA_ARGS__))
 

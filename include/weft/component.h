@@ -34,7 +34,7 @@ typedef enum weft_scalar {
 #define WEFT_SCALAR_SIZE(scalar) ((uint32_t)(scalar)&15U)
 
 /// One member of a struct. Describe all of a type's members or none. A type with none is treated
-/// as bytes, so it must have no padding.
+/// as bytes, so it must have no padding. A member left out is refused, unless it could be padding.
 typedef struct weft_field {
     const char *name;
     weft_scalar scalar;
@@ -42,11 +42,36 @@ typedef struct weft_field {
     uint32_t count; ///< Array length. Zero: 1.
 } weft_field;
 
-/// Describes a member, array or not: `WEFT_FIELD(Position, x, WEFT_F32)`.
+/// Describes a member, array or not: `WEFT_FIELD(Position, x, WEFT_F32)`. Registering refuses a
+/// number whose size is not the scalar's, and a float described as an integer or the reverse.
 // clang-format off
 #define WEFT_FIELD(type, member, scalar)                                                           \
-    {#member, (scalar), (uint32_t)offsetof(type, member),                                          \
+    {#member,                                                                                      \
+     (weft_scalar)(WEFT_SHAPES_(((type *)0)->member) & WEFT_SHAPE_(scalar) ? (scalar) : 0),        \
+     (uint32_t)offsetof(type, member),                                                             \
      (uint32_t)sizeof(((type *)0)->member) / WEFT_SCALAR_SIZE(scalar)}
+
+// A shape is a bit for a size and for whether it is a float's. Members that are not numbers, nor
+// arrays of them, have every shape. Signs are let pass, since an enum's is the compiler's choice.
+#define WEFT_SHAPE_(scalar) (1U << (WEFT_SCALAR_SIZE(scalar) + ((scalar) >> 4 == 5 ? 16 : 0)))
+#define WEFT_NUMBERS_(X)                                                                           \
+    X(bool, WEFT_BOOL) X(char, WEFT_CHAR) X(float, WEFT_F32) X(double, WEFT_F64)                   \
+    X(int8_t, WEFT_I8) X(int16_t, WEFT_I16) X(int32_t, WEFT_I32) X(int64_t, WEFT_I64)              \
+    X(uint8_t, WEFT_U8) X(uint16_t, WEFT_U16) X(uint32_t, WEFT_U32) X(uint64_t, WEFT_U64)
+#ifdef __cplusplus
+extern "C++" {
+template <class T> struct weft_shapes_ { static const uint32_t bits = ~0U; };
+template <class T, size_t N> struct weft_shapes_<T[N]> : weft_shapes_<T> {};
+#define WEFT_NUMBER_(type, scalar)                                                                 \
+    template <> struct weft_shapes_<type> { static const uint32_t bits = WEFT_SHAPE_(scalar); };
+WEFT_NUMBERS_(WEFT_NUMBER_)
+}
+#define WEFT_SHAPES_(member) weft_shapes_<__typeof__(member)>::bits
+#else
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `type` is a type
+#define WEFT_NUMBER_(type, scalar) type: WEFT_SHAPE_(scalar), type *: WEFT_SHAPE_(scalar),
+#define WEFT_SHAPES_(member) _Generic(member, WEFT_NUMBERS_(WEFT_NUMBER_) default: ~0U)
+#endif
 // clang-format on
 
 /// For plain components that own memory. Values move by memcpy, so none may point into itself.
@@ -109,15 +134,15 @@ WEFT_API weft_status weft_component_inspect(const weft_world *world, weft_compon
 /// fields may follow: `WEFT_COMPONENT(world, Team, .kind = WEFT_KIND_SHARED)`.
 /// `WEFT_TAG(world, Frozen)` registers a tag, and needs no type of that name.
 #ifdef __cplusplus
-#define WEFT_COMPONENT(world, type) WEFT_COMPONENT_(world, #type, sizeof(type), alignof(type))
-#define WEFT_TAG(world, tag) WEFT_COMPONENT_(world, #tag, 0, 0)
-#define WEFT_COMPONENT_(world, text, bytes, alignment)                                             \
-    [](weft_world *weft_in) {                                                                      \
-        weft_component_desc weft_desc{};                                                           \
-        weft_desc.name = text;                                                                     \
-        weft_desc.size = bytes;                                                                    \
-        weft_desc.align = alignment;                                                               \
-        return weft_component_add(weft_in, &weft_desc);                                            \
+#define WEFT_COMPONENT(world, type) WEFT_ADD_(component, world, #type, sizeof(type), alignof(type))
+#define WEFT_TAG(world, tag) WEFT_ADD_(component, world, #tag, 0, 0)
+#define WEFT_ADD_(what, world, text, bytes, alignment)                                             \
+    [](weft_world *weft_in_) {                                                                     \
+        weft_##what##_desc weft_desc_{};                                                           \
+        weft_desc_.name = text;                                                                    \
+        weft_desc_.size = bytes;                                                                   \
+        weft_desc_.align = alignment;                                                              \
+        return weft_##what##_add(weft_in_, &weft_desc_);                                           \
     }(world)
 #else
 #define WEFT_COMPONENT(world, ...) WEFT_COMPONENT_(world, __VA_ARGS__, )

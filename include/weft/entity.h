@@ -7,6 +7,12 @@
 
 #include <weft/types.h>
 
+#ifdef __cplusplus
+extern "C++" {
+#include <initializer_list>
+}
+#endif
+
 WEFT_BEGIN_C
 
 typedef struct weft_spawn_desc {
@@ -27,10 +33,18 @@ WEFT_API weft_status weft_spawn(weft_world *world, const weft_spawn_desc *desc, 
 /// Creates one entity with `count` components. Null on failure.
 WEFT_API weft_entity weft_create(weft_world *world, const weft_value *values, uint32_t count);
 
-/// `WEFT_CREATE(world, {position}, {velocity, &v})`. C only.
-#define WEFT_CREATE(world, ...)                                                                    \
-    weft_create(world, (const weft_value[]){__VA_ARGS__},                                          \
-                (uint32_t)(sizeof((const weft_value[]){__VA_ARGS__}) / sizeof(weft_value)))
+/// `WEFT_CREATE(world, {position}, {velocity, &v})`.
+#define WEFT_CREATE(world, ...) WEFT_WITH_VALUES_(weft_create, world, __VA_ARGS__)
+#ifdef __cplusplus
+#define WEFT_WITH_VALUES_(call, owner, ...)                                                        \
+    [](auto *weft_owner_, const auto &weft_values_) {                                              \
+        return call(weft_owner_, weft_values_.begin(), (uint32_t)weft_values_.size());             \
+    }(owner, std::initializer_list<weft_value>{__VA_ARGS__})
+#else
+#define WEFT_WITH_VALUES_(call, owner, ...)                                                        \
+    call(owner, (const weft_value[]){__VA_ARGS__},                                                 \
+         (uint32_t)(sizeof((const weft_value[]){__VA_ARGS__}) / sizeof(weft_value)))
+#endif
 
 /// Destroys the entity and all its descendants. It needs no memory.
 WEFT_API weft_status weft_destroy(weft_world *world, weft_entity entity);

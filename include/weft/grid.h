@@ -101,7 +101,7 @@ typedef struct weft_grid_hit {
     float distance_squared;
 } weft_grid_hit;
 
-/// `hit` lasts for the call. Return false to end the query.
+/// `hit` lasts for the call, and its point until the next weft_grid_begin. False ends the query.
 typedef bool weft_grid_visit_fn(const weft_grid_hit *hit, void *user);
 
 typedef struct weft_grid_query_desc {

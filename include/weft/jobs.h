@@ -12,7 +12,7 @@ WEFT_BEGIN_C
 #define WEFT_NO_WORKER UINT32_MAX ///< The worker index of a thread that has none.
 #define WEFT_MAX_THREADS 1024     ///< The most for each count in weft_pool_desc.
 #define WEFT_MAX_JOBS (1u << 22)  ///< Unfinished jobs in one pool, less up to 64 a worker.
-#define WEFT_JOB_INLINE 4   ///< The length of the arrays inside weft_job_desc.
+#define WEFT_JOB_INLINE 4         ///< The length of the arrays inside weft_job_desc.
 
 typedef struct weft_pool weft_pool;
 
@@ -176,7 +176,7 @@ WEFT_API void weft_pool_set_timing(weft_pool *pool, bool on);
 
 /// Reads one worker's totals; `worker` is below weft_pool_slots.
 WEFT_API weft_status weft_worker_inspect(const weft_pool *pool, uint32_t worker,
-                                     weft_worker_info *out);
+                                         weft_worker_info *out);
 
 WEFT_END_C
 

@@ -26,12 +26,17 @@ typedef struct weft_channel_desc {
 /// Registering the same name and layout again returns the same handle. Null on failure.
 WEFT_API weft_channel weft_channel_add(weft_world *world, const weft_channel_desc *desc);
 
-/// `WEFT_CHANNEL(world, Hit, .capacity = 1000)` registers a struct under its own name. C only.
+/// `WEFT_CHANNEL(world, Hit)` registers a struct under its own name. In C, more descriptor fields
+/// may follow: `WEFT_CHANNEL(world, Hit, .capacity = 1000)`.
+#ifdef __cplusplus
+#define WEFT_CHANNEL(world, type) WEFT_ADD_(channel, world, #type, sizeof(type), alignof(type))
+#else
 #define WEFT_CHANNEL(world, ...) WEFT_CHANNEL_(world, __VA_ARGS__, )
 #define WEFT_CHANNEL_(world, type, ...)                                                            \
     weft_channel_add(                                                                              \
         world, &(weft_channel_desc){                                                               \
                    .name = #type, .size = sizeof(type), .align = _Alignof(type), __VA_ARGS__})
+#endif
 
 /// Null, with no message, if no channel has that name.
 WEFT_API weft_channel weft_channel_find(const weft_world *world, const char *name);
@@ -61,8 +66,8 @@ typedef struct weft_messages {
     uint32_t count;
 } weft_messages;
 
-/// Posts from outside: any thread, at any time. The message waits in an inbox until the next step
-/// starts, and a restore leaves it there. WEFT_ERROR_LIMIT if the inbox already holds `capacity`
+/// Posts from outside: any thread, at any time. The message waits in a queue until the next step
+/// starts, and a restore leaves it there. WEFT_ERROR_LIMIT if the queue already holds `capacity`
 /// messages for the channel. An exclusive system, or a callback within a step, may post too: that
 /// takes effect with the world's own commands. Other systems use weft_batch_post. Jobs and loop
 /// bodies are outside, even those that a system starts.

@@ -86,8 +86,8 @@ typedef enum weft_report {
     WEFT_REPORT_DOT,      ///< The schedule for Graphviz.
 } weft_report;
 
-/// Writes a report as UTF-8. The two of the schedule need no profiling. WEFT_ERROR_CALLBACK if the
-/// writer fails. The writer may only read the world.
+/// Writes a report as UTF-8, to stdout if `out` is NULL or zeroed. The two of the schedule need no
+/// profiling. WEFT_ERROR_CALLBACK if the writer fails. The writer may only read the world.
 WEFT_API weft_status weft_profile_write(weft_world *world, weft_report report,
                                         const weft_writer *out);
 

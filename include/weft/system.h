@@ -41,7 +41,8 @@ typedef struct weft_system_desc {
     uint32_t term_count;
 
     // Give exactly one of these three.
-    weft_batch_fn *each; ///< Called for every batch, in parallel.
+    /// Called for every batch, in parallel. If no term picks rows, every entity matches.
+    weft_batch_fn *each;
     weft_batch_fn *once; ///< Called once. It may use weft_batch_each, and jobs that it waits for.
     /// Called once, alone, on the stepping thread. It may change `batch->world` directly.
     weft_batch_fn *exclusive;

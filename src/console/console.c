@@ -8,11 +8,6 @@
 
 enum { REPORTED_MISTAKES = 20 }; // of one script
 
-static bool write_stdout(const void *data, size_t size, void *user) {
-    (void)user;
-    return fwrite(data, 1, size, stdout) == size && fflush(stdout) == 0;
-}
-
 weft_console *weft_console_create(weft_world *world, const weft_console_desc *desc) {
     if (wf_enter(world, WF_NEED_IDLE, __func__)) return NULL;
     weft_console *console = wf_alloc(&world->allocator, sizeof *console);
@@ -22,7 +17,7 @@ weft_console *weft_console_create(weft_world *world, const weft_console_desc *de
     }
     console->world = world;
     if (desc) console->desc = *desc;
-    if (!console->desc.out.write) console->desc.out.write = write_stdout;
+    if (!console->desc.out.write) console->desc.out.write = wf_write_stdout;
     console->out = (wf_guarded_writer){world, console->desc.out};
     console->desc.out = wf_guard_writer(&console->out);
     if (!console->desc.errors.write) console->desc.errors = world->logger;

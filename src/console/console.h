@@ -80,6 +80,7 @@ bool wf_same_but_for_case(const char *a, const char *b);
 /// An array of structs that start with their name or, if `indirect`, of pointers to such.
 typedef struct wf_names {
     const char *what;
+    const char *lister; // the command that lists them, in quotes
     const void *items;
     size_t stride;
     uint32_t count;
@@ -87,7 +88,7 @@ typedef struct wf_names {
 } wf_names;
 
 /// The struct with this name, or the only one that has it in another case. Otherwise NULL, and the
-/// error names the nearest. `owner` is the name of what the names belong to, or NULL.
+/// error names one that is near. `owner` is the name of what the names belong to, or NULL.
 /// With `index`, a name that ends in [N] finds the name before that, and other names give -1.
 void *wf_find_name(wf_line *line, const wf_names *names, const char *owner, const char *word,
                    int64_t *index);

@@ -41,7 +41,7 @@ static const command commands[] = {
 };
 
 static weft_status take_command(wf_line *line, const command **out) {
-    wf_names names = {"command", commands, sizeof *commands, WF_COUNT(commands)};
+    wf_names names = {"command", "\"help\"", commands, sizeof *commands, WF_COUNT(commands)};
     const char *word;
     WF_TRY(wf_take_word(line, "a command", &word));
     *out = wf_find_name(line, &names, NULL, word, NULL);

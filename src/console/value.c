@@ -189,7 +189,8 @@ weft_status wf_value_start(wf_line *line, const wf_type *type, const void *from)
 weft_status wf_take_fields(wf_line *line, const wf_type *type) {
     weft_field raw = raw_bytes(type);
     bool described = type->fields.count > 0;
-    wf_names names = {"field", described ? type->fields.items : &raw, sizeof raw,
+    wf_names names = {"field", "\"components\" or \"channels\"",
+                      described ? type->fields.items : &raw, sizeof raw,
                       described ? type->fields.count : type->size > 0};
     while (wf_is_word(line->next) && line->next[1].kind == WF_EQUALS) {
         int64_t index;

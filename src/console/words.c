@@ -1,6 +1,8 @@
 // Splitting a line into words, and finding what the words name.
 #include "console/console.h"
 
+#include <stdio.h>
+
 #define BOM "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 
@@ -181,15 +183,20 @@ static void report_unknown(wf_line *line, const wf_names *names, const char *own
         while (same < common && lower(name[same]) == lower(word[same])) same++;
         uint32_t distance = 4 * edit_distance(name, word);
         if (same == common && same >= 3) distance = WF_MIN(distance, 6);
+        // A name that differs in more than half its letters is no slip for the word.
+        if (distance > 2 * WF_MIN(WF_MAX(strlen(name), strlen(word)), NEAREST_BYTES)) continue;
         distance += strlen(name) != strlen(word); // So "setp" is nearer to "step" than to "set".
         if (distance >= least) continue;
         least = distance;
         nearest = name;
     }
-    wf_scope_fail(&line->scope, WEFT_ERROR_MISSING, "%s%sno %s \"%.255s\"%s%s%s",
-                  owner ? owner : "", owner ? " has " : "", names->what, word,
-                  nearest ? "; did you mean \"" : "; there are none", nearest ? nearest : "",
-                  nearest ? "\"?" : "");
+    char hint[WEFT_MAX_NAME + 32] = "there are none";
+    if (nearest)
+        (void)snprintf(hint, sizeof hint, "did you mean \"%s\"?", nearest);
+    else if (names->count > 0)
+        (void)snprintf(hint, sizeof hint, "%s lists them", names->lister);
+    wf_scope_fail(&line->scope, WEFT_ERROR_MISSING, "%s%sno %s \"%.255s\"; %s", owner ? owner : "",
+                  owner ? " has " : "", names->what, word, hint);
 }
 
 void *wf_find_name(wf_line *line, const wf_names *names, const char *owner, const char *word,
@@ -213,8 +220,12 @@ void *wf_find_name(wf_line *line, const wf_names *names, const char *owner, cons
 
 weft_status wf_find_component(wf_line *line, const char *word, int64_t *index, wf_component **out) {
     const weft_world *world = line->world;
-    wf_names names = {"component", world->components.items + 1, sizeof(void *),
-                      world->components.count - 1, true};
+    wf_names names = {"component",
+                      "\"components\"",
+                      world->components.items + 1,
+                      sizeof(void *),
+                      world->components.count - 1,
+                      true};
     *out = wf_find_name(line, &names, NULL, word, index);
     return *out ? WEFT_OK : WEFT_ERROR_MISSING;
 }
@@ -230,7 +241,8 @@ weft_status wf_take_singleton(wf_line *line, wf_component **out) {
 
 weft_status wf_take_channel(wf_line *line, wf_channel **out) {
     const wf_bus *bus = line->world->bus;
-    wf_names names = {"channel", bus->channels.items, sizeof(void *), bus->channels.count, true};
+    wf_names names = {"channel",      "\"channels\"",      bus->channels.items,
+                      sizeof(void *), bus->channels.count, true};
     const char *word;
     WF_TRY(wf_take_word(line, "a channel", &word));
     *out = wf_find_name(line, &names, NULL, word, NULL);
@@ -239,8 +251,12 @@ weft_status wf_take_channel(wf_line *line, wf_channel **out) {
 
 weft_status wf_take_system(wf_line *line, wf_system **out) {
     const wf_registry *systems = &line->world->schedule->systems;
-    wf_names names = {"system", systems->count ? &systems->items->object : NULL,
-                      sizeof *systems->items, systems->count, true};
+    wf_names names = {"system",
+                      "\"systems\"",
+                      systems->count ? &systems->items->object : NULL,
+                      sizeof *systems->items,
+                      systems->count,
+                      true};
     const char *word;
     WF_TRY(wf_take_word(line, "a system", &word));
     *out = wf_find_name(line, &names, NULL, word, NULL);

@@ -35,7 +35,7 @@ static weft_status post_locked(weft_world *world, const weft_message *message, c
     wf_channel *channel = letter.channel;
     if (channel->posts >= channel->capacity)
         return wf_fail(world, WEFT_ERROR_LIMIT,
-                       "%s: the inbox already holds %u messages for channel \"%s\": step the "
+                       "%s: the queue already holds %u messages for channel \"%s\": step the "
                        "world, or raise the capacity",
                        call, channel->posts, channel->type.name);
     if (!wf_mail_add(world, &world->bus->inbox, &letter))

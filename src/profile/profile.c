@@ -132,8 +132,8 @@ static weft_status print_report(wf_printer *out, weft_world *world, weft_report 
 
 weft_status weft_profile_write(weft_world *world, weft_report report, const weft_writer *out) {
     WF_TRY(wf_enter(world, WF_NEED_IDLE, __func__));
-    WF_TRY(wf_require(world, out && out->write ? out : NULL, __func__, "the writer"));
-    wf_printer printer = {wf_guard_writer(&(wf_guarded_writer){world, *out})};
+    weft_writer to = out && out->write ? *out : (weft_writer){wf_write_stdout};
+    wf_printer printer = {wf_guard_writer(&(wf_guarded_writer){world, to})};
     WF_TRY(print_report(&printer, world, report, __func__));
     if (wf_print_flush(&printer)) return WEFT_OK;
     return wf_fail(world, WEFT_ERROR_CALLBACK, "%s: the writer failed", __func__);

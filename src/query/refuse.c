@@ -41,31 +41,45 @@ wf_run *wf_run_of(const weft_batch *batch, const char *call) {
 
 static const char *declared_as(const wf_term *term) {
     static const char *const names[] = {
-        [WEFT_TERM_COLUMN] = "a column",       [WEFT_TERM_WITH] = "WEFT_WITH, which gives no value",
-        [WEFT_TERM_WITHOUT] = "WEFT_WITHOUT",  [WEFT_TERM_LOOKUP] = "a lookup",
-        [WEFT_TERM_SINGLETON] = "a singleton", [WEFT_TERM_REDUCE] = "a reduction",
-        [WEFT_TERM_MEMORY] = "memory",         [WEFT_TERM_POST] = "WEFT_POST",
-        [WEFT_TERM_RECEIVE] = "WEFT_RECEIVE",  [WEFT_TERM_INBOX] = "WEFT_INBOX",
+        [WEFT_TERM_COLUMN] = "a column",
+        [WEFT_TERM_WITH] = "WEFT_WITH, which gives no value",
+        [WEFT_TERM_WITHOUT] = "WEFT_WITHOUT",
+        [WEFT_TERM_LOOKUP] = "a lookup, for WEFT_LOOKUP",
+        [WEFT_TERM_SINGLETON] = "a singleton, for WEFT_SINGLETON",
+        [WEFT_TERM_REDUCE] = "a reduction, for WEFT_PARTIAL",
+        [WEFT_TERM_MEMORY] = "memory",
+        [WEFT_TERM_POST] = "WEFT_POST, for weft_batch_post",
+        [WEFT_TERM_RECEIVE] = "WEFT_RECEIVE, for weft_batch_messages",
+        [WEFT_TERM_INBOX] = "WEFT_INBOX, for weft_batch_span",
     };
     return names[term->kind];
 }
 
 void wf_run_refuse_term(wf_run *run, uint32_t term, const char *call) {
     if (term >= run->batch->internal.term_count) {
-        wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
-                      "%s asks for term %u, but only %u are declared: add it to the terms", call,
-                      term, run->batch->internal.term_count);
+        wf_scope_fail(
+            &run->scope, WEFT_ERROR_ACCESS,
+            "%s asks for term %u, but only %u are declared: count from 0, or add it to the terms",
+            call, term, run->batch->internal.term_count);
         return;
     }
     const wf_term *found = &run->query->terms[term];
     wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
-                  "%s cannot reach term %u, %s, which is declared as %s: check the term's position",
+                  "%s cannot reach term %u, %s, which is declared as %s: check the call and the "
+                  "term's position",
                   call, term, wf_term_name(found), declared_as(found));
 }
 
-static const char *write_macro(const wf_term *term) {
-    if (term->kind == WEFT_TERM_LOOKUP) return "WEFT_WRITE_LOOKUP";
-    return term->kind == WEFT_TERM_SINGLETON ? "WEFT_WRITE_SINGLETON" : "WEFT_WRITE";
+static const char *remedy_for_write(const wf_term *term) {
+    if (term->kind == WEFT_TERM_LOOKUP)
+        return "WEFT_WRITE_LOOKUP, or read it with WEFT_CONST_LOOKUP";
+    if (term->kind == WEFT_TERM_SINGLETON)
+        return "WEFT_WRITE_SINGLETON or WEFT_REDUCE, or read it with WEFT_CONST_SINGLETON";
+    if (term->component->kind == WEFT_KIND_PLAIN)
+        return "WEFT_WRITE, or read it with WEFT_CONST_COLUMN";
+    if (term->component->kind == WEFT_KIND_SPLIT)
+        return "WEFT_WRITE, or read it with WEFT_CONST_LANE";
+    return "WEFT_WRITE";
 }
 
 void wf_run_refuse_use(wf_run *run, const wf_term *term, size_t size, bool write) {
@@ -78,7 +92,7 @@ void wf_run_refuse_use(wf_run *run, const wf_term *term, size_t size, bool write
     else if (write && !(term->flags & WEFT_TERM_WRITES))
         wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
                       "it writes %s, which it declared as read: declare it with %s", type->name,
-                      write_macro(term));
+                      remedy_for_write(term));
     else
         wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
                       "it writes %s from a condition or a parallel pass: write it from the "

@@ -98,11 +98,20 @@ static void index_term(wf_query *query, uint32_t index) {
                                  .writes = writes};
 }
 
+static bool lacks_handle(const weft_term *term) {
+    if (term->kind >= WEFT_TERM_COLUMN && term->kind < WEFT_TERM_MEMORY) return !term->component.id;
+    return term->kind >= WEFT_TERM_POST && term->kind <= WEFT_TERM_INBOX && !term->channel.id;
+}
+
 static weft_status copy_terms(weft_world *world, wf_query *query, const weft_term *terms,
                               const char *owner, bool system) {
     if (!query->terms || !query->blank_columns) return wf_no_memory(world, "copying terms");
     for (uint32_t i = 0; i < query->term_count; i++) {
         const wf_term *term = &query->terms[i];
+        if (lacks_handle(&terms[i]))
+            return wf_fail(world, WEFT_ERROR_HANDLE,
+                           "%s: in term %u, the %s handle is null: register the type first", owner,
+                           i, terms[i].kind < WEFT_TERM_POST ? "component" : "channel");
         WF_TRY(copy_term(world, &query->terms[i], &terms[i], owner, system));
         index_term(query, i);
         for (const wf_term *other = query->terms; other < term; other++)

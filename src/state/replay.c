@@ -246,7 +246,8 @@ static weft_status check_hash(wf_replay *replay, wf_cursor *payload) {
     info->diverged_step = step;
     return wf_fail(world, WEFT_ERROR_DIVERGED,
                    "the replay of %s diverges at step %llu, where the hash is %016llx and not "
-                   "%016llx; the cause is at or after step %llu",
+                   "%016llx; the cause is at or after step %llu: look for a change between steps "
+                   "with no weft_record_state, or for state outside the world",
                    replay->in.name, (unsigned long long)step, (unsigned long long)hash,
                    (unsigned long long)recorded, (unsigned long long)info->agreed_step);
 }

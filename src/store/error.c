@@ -104,6 +104,11 @@ void wf_callback_end(weft_world *world, const wf_callback *callback) {
     world->lock = callback->lock;
 }
 
+bool wf_write_stdout(const void *data, size_t size, void *user) {
+    (void)user;
+    return fwrite(data, 1, size, stdout) == size && fflush(stdout) == 0;
+}
+
 static bool write_guarded(const void *data, size_t size, void *user) {
     const wf_guarded_writer *guarded = user;
     wf_callback callback;

@@ -47,7 +47,9 @@ static weft_status copy_fields(const weft_world *world, wf_type *type, const wf_
         weft_field field = fields[i];
         WF_TRY(wf_check_name(world, field.name, "field"));
         if (!wf_is_scalar(field.scalar))
-            return bad_field(world, desc, field.name, "has no scalar type");
+            return bad_field(
+                world, desc, field.name,
+                "has no scalar type that suits it: check the last argument of WEFT_FIELD");
         for (uint32_t j = 0; j < i; j++)
             if (strcmp(fields[j].name, field.name) == 0)
                 return bad_field(world, desc, field.name, "is described twice");

@@ -228,4 +228,7 @@ typedef struct wf_guarded_writer {
 /// A writer that calls it under that rule, for as long as `*guarded` lasts.
 weft_writer wf_guard_writer(wf_guarded_writer *guarded);
 
+/// Where text goes when no writer is given.
+bool wf_write_stdout(const void *data, size_t size, void *user);
+
 #endif

@@ -24,23 +24,27 @@ static void expect(weft_status status, const typo *typos) {
 }
 
 Test(typos, an_unknown_name_gets_the_nearest) {
-    expect(WEFT_ERROR_MISSING,
-           (typo[]){
-               {"setp 3", "no command \"setp\"; did you mean \"step\"?"},
-               {"arch", "no command \"arch\"; did you mean \"archetypes\"?"},
-               {"post Hti", "no channel \"Hti\"; did you mean \"Hit\"?"},
-               {"post Hit damage=1 form=0", "Hit has no field \"form\"; did you mean \"from\"?"},
-               {"post Ping x=1", "Ping has no field \"x\"; there are none"},
-               {"watch Hit Pong", "no channel \"Pong\"; did you mean \"Ping\"?"},
-               {"@5 disable hrut", "no system \"hrut\"; did you mean \"hurt\"?"},
-               {"set 0 Postion x=5", "no component \"Postion\"; did you mean \"Position\"?"},
-               {"entities !Frozn", "no component \"Frozn\"; did you mean \"Frozen\"?"},
-               {"set 1 Team side=1", "entity 1:1 has no Team; \"show 1\" lists what it has"},
-               {"show 1 Team", "entity 1:1 has no Team; \"show 1\" lists what it has"},
-               {"set 0 Path[2] at=1", "Path of entity 0:1 has no element 2; its length is 2"},
-               {"set Position x=1", "there is no singleton Position: put an entity first"},
-               {0},
-           });
+    expect(
+        WEFT_ERROR_MISSING,
+        (typo[]){
+            {"setp 3", "no command \"setp\"; did you mean \"step\"?"},
+            {"arch", "no command \"arch\"; did you mean \"archetypes\"?"},
+            {"post Hti", "no channel \"Hti\"; did you mean \"Hit\"?"},
+            {"post Hit damage=1 form=0", "Hit has no field \"form\"; did you mean \"from\"?"},
+            {"post Ping x=1", "Ping has no field \"x\"; there are none"},
+            {"watch Hit Pong", "no channel \"Pong\"; did you mean \"Ping\"?"},
+            {"@5 disable hrut", "no system \"hrut\"; did you mean \"hurt\"?"},
+            {"set 0 Postion x=5", "no component \"Postion\"; did you mean \"Position\"?"},
+            {"entities !Frozn", "no component \"Frozn\"; did you mean \"Frozen\"?"},
+            {"destroy 5", "no command \"destroy\"; \"help\" lists them"},
+            {"entities kind", "no component \"kind\"; \"components\" lists them"},
+            {"post Hit q=1", "Hit has no field \"q\"; \"components\" or \"channels\" lists them"},
+            {"set 1 Team side=1", "entity 1:1 has no Team; \"show 1\" lists what it has"},
+            {"show 1 Team", "entity 1:1 has no Team; \"show 1\" lists what it has"},
+            {"set 0 Path[2] at=1", "Path of entity 0:1 has no element 2; its length is 2"},
+            {"set Position x=1", "there is no singleton Position: put an entity first"},
+            {0},
+        });
 }
 
 Test(typos, a_bad_value_gets_what_would_do) {

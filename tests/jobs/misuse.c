@@ -48,7 +48,7 @@ Test(misuse, a_null_argument_is_named) {
     cr_assert_eq(weft_parallel_for(pool, 1, 1, NULL, NULL), WEFT_ERROR_ARGUMENT);
     EXPECT_ERROR(WEFT_ERROR_ARGUMENT, "weft_parallel_for needs `run`");
     cr_assert_eq(weft_worker_inspect(pool, 0, NULL), WEFT_ERROR_ARGUMENT);
-    EXPECT_ERROR(WEFT_ERROR_ARGUMENT, "`stats`");
+    EXPECT_ERROR(WEFT_ERROR_ARGUMENT, "`out`");
     cr_assert_eq(weft_worker_inspect(pool, weft_pool_slots(pool), &(weft_worker_info){0}),
                  WEFT_ERROR_ARGUMENT);
     EXPECT_ERROR(WEFT_ERROR_ARGUMENT, "below weft_pool_slots");

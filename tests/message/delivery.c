@@ -257,7 +257,7 @@ WORLD_TEST(bounds, the_inbox_refuses_more_than_the_capacity_until_a_step_empties
     OPEN_NUMBERS(.capacity = 2);
     READER(.every = 1);
     post_one_and_two(NULL);
-    FAILS(weft_post(world, NUMBER(3)), WEFT_ERROR_LIMIT, "the inbox already holds 2 messages");
+    FAILS(weft_post(world, NUMBER(3)), WEFT_ERROR_LIMIT, "the queue already holds 2 messages");
     STEP();
     OK(weft_post(world, NUMBER(4)));
     STEP();

@@ -230,7 +230,7 @@ static void calls_on_the_profiler(void) {
     TRY(IDLE, weft_profile_inspect(WORLD, POINTER(&(weft_profile_info){0})));
     GIVEN(measure());
     TRY(IDLE, weft_profile_predict(WORLD, 4, POINTER(&(weft_prediction){0})));
-    TRY(IDLE, weft_profile_write(WORLD, WEFT_REPORT_SCHEDULE, POINTER(&nowhere)));
+    TRY(IDLE, weft_profile_write(WORLD, WEFT_REPORT_SCHEDULE, &nowhere));
 }
 
 static void calls_on_consoles(void) {

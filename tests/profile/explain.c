@@ -1,6 +1,8 @@
 // The schedule in words, and as Graphviz reads it.
 #include "profile/fixture.h"
 
+#include <criterion/redirect.h>
+
 TestSuite(explain, .init = open_alone, .fini = close_world, .timeout = 120);
 
 static void add_flock(void) {
@@ -52,6 +54,13 @@ Test(explain, the_text_gives_the_order_the_overlaps_and_the_reasons) {
                      "    count waits for move: it reads Position, which move writes\n"
                      "    overlaps no other stage\n"
                      "  then commands and posts take effect\n");
+}
+
+Test(explain, with_no_writer_a_report_goes_to_stdout) {
+    add_flock();
+    cr_redirect_stdout();
+    OK(weft_profile_write(world, WEFT_REPORT_SCHEDULE, NULL));
+    cr_assert_stdout_eq_str(report(WEFT_REPORT_SCHEDULE));
 }
 
 Test(explain, every_kind_of_access_has_its_words) {

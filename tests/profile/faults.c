@@ -26,8 +26,6 @@ Test(faults, bad_arguments_are_refused) {
     REFUSED(weft_profile_predict(world, 1025, &prediction), WEFT_ERROR_ARGUMENT, "1 to 1024");
     REFUSED(weft_profile_predict(world, 2, NULL), WEFT_ERROR_ARGUMENT, "NULL");
     REFUSED(weft_profile_inspect(world, NULL), WEFT_ERROR_ARGUMENT, "NULL");
-    REFUSED(weft_profile_write(world, WEFT_REPORT_DOT, NULL), WEFT_ERROR_ARGUMENT, "NULL");
-    REFUSED(weft_profile_write(world, 0, &(weft_writer){0}), WEFT_ERROR_ARGUMENT, "NULL");
     REFUSED(weft_profile_write(world, 9, &out), WEFT_ERROR_ARGUMENT, "9 is no weft_report");
     REFUSED(weft_profile_write(world, WEFT_REPORT_TRACE, &out), WEFT_ERROR_STATE, "trace_bytes");
     text.refuse = true;

@@ -33,6 +33,10 @@ WORLD_TEST(refusals, descriptors_that_make_no_sense_are_refused) {
     REFUSED(WEFT_ERROR_ARGUMENT, "needs a fold", {WEFT_REDUCE(position, NULL)}, .each = note_user);
     REFUSED(WEFT_ERROR_ARGUMENT, "has hooks", {WEFT_REDUCE(label, NULL)}, .each = note_user);
     REFUSED(WEFT_ERROR_ARGUMENT, "is shared", {WEFT_WRITE(team)}, .each = note_user);
+    REFUSED(WEFT_ERROR_HANDLE, "in term 1, the component handle is null",
+            {WEFT_READ(position), WEFT_READ((weft_component){0})}, .each = note_user);
+    REFUSED(WEFT_ERROR_HANDLE, "in term 0, the channel handle is null",
+            {WEFT_POST((weft_channel){0})}, .each = note_user);
     REFUSED(WEFT_ERROR_HANDLE, "phase handle", .each = note_user, .phase = {99});
     REFUSED(WEFT_ERROR_HANDLE, "system handle", .each = note_user, .after = {{99}});
 }
@@ -125,7 +129,8 @@ static void expect_harmless(weft_batch_fn *mistake, weft_status status, const ch
 MODE_TEST(refusals, a_mistake_in_a_parallel_system_names_the_parties_and_changes_nothing) {
     spawn_numbered(NULL, 2 * WEFT_CHUNK_ROWS + 1, (weft_value){health});
     expect_harmless(write_what_is_read, WEFT_ERROR_ACCESS,
-                    "writes Position, which it declared as read: declare it with WEFT_WRITE");
+                    "writes Position, which it declared as read: declare it with WEFT_WRITE, or "
+                    "read it with WEFT_CONST_COLUMN");
     expect_harmless(use_undeclared_term, WEFT_ERROR_ACCESS, "term 5, but only 4 are declared");
     expect_harmless(use_wrong_size, WEFT_ERROR_TYPE, "Health is 4 bytes, but the type given");
     expect_harmless(use_column_as_lanes, WEFT_ERROR_TYPE, "WEFT_LANE does not suit Health");

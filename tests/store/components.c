@@ -87,6 +87,33 @@ WORLD_TEST(components, a_contradictory_description_is_refused) {
     CHECK(weft_component_find(world, "C").id == 0);
 }
 
+WORLD_TEST(components, a_field_must_be_described_as_what_it_is) {
+    typedef struct {
+        double wide;
+        float real, reals[2];
+        uint8_t bytes[4];
+        enum { OFF, ON } state;
+        Position nested;
+        uint32_t whole;
+    } Mixed;
+    static const weft_field wrong[] = {
+        WEFT_FIELD(Mixed, wide, WEFT_F32),  WEFT_FIELD(Mixed, real, WEFT_I32),
+        WEFT_FIELD(Mixed, reals, WEFT_F64), WEFT_FIELD(Mixed, bytes, WEFT_U32),
+        WEFT_FIELD(Mixed, whole, WEFT_F32), WEFT_FIELD(Mixed, whole, WEFT_U16),
+    };
+    for (uint32_t i = 0; i < COUNT_OF(wrong); i++) {
+        CHECK(!WEFT_COMPONENT(world, Mixed, .field_list = &wrong[i], .field_count = 1).id);
+        LOGGED(WEFT_ERROR_ARGUMENT, "check the last argument of WEFT_FIELD");
+    }
+    weft_component mixed = WEFT_COMPONENT(
+        world, Mixed,
+        .fields = {WEFT_FIELD(Mixed, wide, WEFT_F64), WEFT_FIELD(Mixed, real, WEFT_F32),
+                   WEFT_FIELD(Mixed, reals, WEFT_F32), WEFT_FIELD(Mixed, bytes, WEFT_CHAR),
+                   WEFT_FIELD(Mixed, state, WEFT_I32), WEFT_FIELD(Mixed, nested, WEFT_F32),
+                   WEFT_FIELD(Mixed, whole, WEFT_U32)});
+    CHECK(mixed.id);
+}
+
 static uint32_t team_count(void) {
     return weft_shared_values(world, team, NULL, 0);
 }
