@@ -227,6 +227,14 @@ test(
 )
 
 test(
+  'links',
+  find_program('build/links.sh'),
+  args: meson.project_source_root(),
+  suite: 'build',
+  kwargs: test_defaults,
+)
+
+test(
   'timeouts',
   find_program('build/timeouts.sh'),
   args: meson.current_source_dir(),
