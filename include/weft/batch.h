@@ -57,12 +57,19 @@ typedef void weft_batch_fn(weft_batch *batch);
 WEFT_API void *weft_batch_refuse_(weft_batch *batch, uint32_t term, size_t size, size_t lane_size,
                                   bool write);
 
+static inline void *weft_column_at_(const weft_column_ *column, size_t offset) {
+#ifndef __clang_analyzer__ // which cannot tell what is optional, and would warn in every kernel
+    if (!column->data) return NULL;
+#endif
+    return column->data + offset;
+}
+
 /// The column of a plain component. NULL if the term is optional or any, and absent.
 static inline void *weft_batch_column(weft_batch *batch, uint32_t term, size_t size, bool write) {
     if (__builtin_expect(term < batch->internal.term_count && size != 0, 1)) {
         const weft_column_ *column = &batch->internal.columns[term];
         if (__builtin_expect((write ? column->write_size : column->read_size) == size, 1))
-            return column->data ? column->data + size * batch->internal.row : NULL;
+            return weft_column_at_(column, size * batch->internal.row);
     }
     return weft_batch_refuse_(batch, term, size, 0, write);
 }
@@ -76,9 +83,8 @@ static inline void *weft_batch_lane(weft_batch *batch, uint32_t term, size_t siz
                                  column->lane_sizes[offset] == lane_size &&
                                  (column->writes || !write),
                              1))
-            return column->data ? column->data + offset * batch->internal.lane_rows +
-                                      lane_size * batch->internal.row
-                                : NULL;
+            return weft_column_at_(column, offset * batch->internal.lane_rows +
+                                               lane_size * batch->internal.row);
     }
     return weft_batch_refuse_(batch, term, size, lane_size ? lane_size : 1, write);
 }

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum { ARENA_RATE = 60 }; ///< Steps in a second. All times are counted in steps.
-#define SECONDS(s) ((uint32_t)((s)*ARENA_RATE + 0.5))
+#define SECONDS(s) ((uint32_t)((s)*2 * ARENA_RATE + 1) / 2) ///< To the nearest step.
 
 enum { ABILITY_EFFECTS = 4, MAX_ABILITIES = 64 };
 

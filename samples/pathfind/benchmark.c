@@ -57,7 +57,8 @@ static void report(sample *s, scenario_list list, double ms) {
     uint32_t mismatched = 0;
     for (uint32_t i = 0; i < list.count; i++) {
         const scenario *at = &list.items[i];
-        s->hash = XXH64(&at->found, sizeof at->found, s->hash);
+        double found = at->found;
+        s->hash = XXH64(&found, sizeof found, s->hash);
         if (!scenario_matches(at) && mismatched++ < LISTED_MISMATCHES && !s->json)
             printf("scenario %u: found %.4f, published %.4f\n", i, at->found, at->published);
     }

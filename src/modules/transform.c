@@ -51,7 +51,8 @@ static void propagate(weft_batch *batch) {
     if (!t->any_touched && !(plan->has_orphans && plan->layout_changed)) return;
     run_stages(t, batch->pool);
     // A written term would mark every chunk. This marks just those in which a matrix differs.
-    for (wf_tree_chunk *chunk = plan->chunks; chunk < plan->chunks + plan->chunk_count; chunk++) {
+    for (uint32_t i = 0; i < plan->chunk_count; i++) {
+        wf_tree_chunk *chunk = &plan->chunks[i];
         if (chunk->moved)
             weft_lookup_edit(batch, WF_TERM_EDIT, chunk->entities[0], sizeof(weft_matrix));
         chunk->touched = false;

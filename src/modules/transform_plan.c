@@ -79,7 +79,8 @@ static void lay_out_draft(draft *d, wf_layout *layout) {
 }
 
 static bool begin_draft(wf_tree_plan *plan, draft *d) {
-    for (const wf_tree_chunk *c = plan->chunks; c < plan->chunks + plan->chunk_count; c++) {
+    for (uint32_t i = 0; i < plan->chunk_count; i++) {
+        const wf_tree_chunk *c = &plan->chunks[i];
         d->count += c->count;
         for (uint32_t row = 0; row < c->count; row++)
             if ((uint32_t)c->entities[row].id >= d->index_limit)

@@ -246,7 +246,8 @@ weft_status wf_bulk_remove(weft_world *world, const wf_selection *selections, ui
 }
 
 void wf_bulk_destroy(weft_world *world, const wf_selection *selections, uint32_t count) {
-    for (const wf_selection *selection = selections; selection < selections + count; selection++) {
+    for (uint32_t k = 0; k < count; k++) {
+        const wf_selection *selection = &selections[k];
         for (uint32_t i = 0; selection->entities && i < selection->count; i++) {
             wf_row at = wf_row_of(world, selection->entities[i]); // it may have gone with a parent
             if (at.chunk) wf_entity_destroy(world, at);
