@@ -77,12 +77,21 @@ WF_NOINLINE static weft_entity create_fully(weft_world *world, const weft_value 
     return entity;
 }
 
-weft_entity weft_create(weft_world *world, const weft_value *values, uint32_t count) {
+WF_NOINLINE static weft_entity create_by_recipe(weft_world *world, const weft_value *values,
+                                                uint32_t count) {
     weft_entity entity;
     if (WF_LIKELY(world && world->lock == WF_OPEN && values &&
                   wf_quick_create(world, values, count, &entity)))
         return entity;
     return create_fully(world, values, count);
+}
+
+weft_entity weft_create(weft_world *world, const weft_value *values, uint32_t count) {
+    weft_entity entity;
+    if (WF_LIKELY(world && world->lock == WF_OPEN && values &&
+                  wf_quick_create_again(world, values, count, &entity)))
+        return entity;
+    return create_by_recipe(world, values, count);
 }
 
 WF_NOINLINE static weft_status destroy_fully(weft_world *world, weft_entity entity) {

@@ -173,39 +173,69 @@ WF_INLINE wf_recipe *wf_recipe_for(weft_world *world, const weft_value *values, 
     return &world->recipes[(mix + 3ULL * count) % WF_RECIPES];
 }
 
+/// Copies one to four words, singly, for the reason that wf_copy_fresh gives.
+WF_INLINE void wf_copy_words(char *to, const char *from, size_t size) {
+    memcpy(to, from, 4);
+    if (size < 8) return;
+    memcpy(to + 4, from + 4, 4);
+    if (size < 12) return;
+    memcpy(to + 8, from + 8, 4);
+    if (size > 12) memcpy(to + 12, from + 12, 4);
+}
+
+/// Creates an entity if the values are the recipe's. With a `lean` one this makes no call, which
+/// leaves the caller no registers to save.
+WF_INLINE bool wf_recipe_follow(weft_world *world, const wf_recipe *recipe, bool lean,
+                                const weft_value *values, uint32_t count, weft_entity *out) {
+    const wf_table *table = &world->table;
+    wf_group *group = recipe->group;
+    if (WF_UNLIKELY(
+            recipe->count != count || group->rows == group->room ||
+            (table->free_count == 0 && table->used % WF_PAGE_RECORDS == 0) ||
+            (!lean && world->observers > 0 && wf_archetype_observed(group->archetype, true))))
+        return false;
+    wf_chunk *chunk = wf_group_chunk(group, group->rows);
+    size_t row = chunk->count;
+    if (WF_UNLIKELY(row == 0)) return false;
+    const weft_value *value = values;
+    for (const wf_ingredient *part = recipe->parts; part->id; part++, value++) {
+        size_t size = part->size;
+        if (WF_UNLIKELY(value->component.id != part->id || value->per_entity ||
+                        (value->size != 0 && value->size != size)))
+            return false;
+        const void *data = WF_LIKELY(value->data) ? value->data : part->defaults;
+        if (size == 0) continue;
+        if (lean)
+            wf_copy_words(chunk->columns[part->slot].data + size * row, data, size);
+        else if (part->split)
+            wf_column_fill(chunk, part->slot, (uint32_t)row, 1, data, 0);
+        else
+            wf_copy_fresh(chunk->columns[part->slot].data + size * row, data, size);
+    }
+    chunk->count++;
+    chunk->group->rows++;
+    wf_chunk_touch(world, chunk);
+    world->layout_version++;
+    *out = wf_table_take(world, chunk, (uint32_t)row);
+    return true;
+}
+
 /// Creates an entity from a list of components that has been seen before.
 WF_INLINE bool wf_quick_create(weft_world *world, const weft_value *values, uint32_t count,
                                weft_entity *out) {
     if (WF_UNLIKELY(count > WF_RECIPE_VALUES)) return false;
     const wf_recipe *recipe = wf_recipe_for(world, values, count);
-    const wf_table *table = &world->table;
-    wf_group *group = recipe->group;
-    if (WF_UNLIKELY(!group || recipe->count != count || group->rows == group->room ||
-                    group->rows % WEFT_CHUNK_ROWS == 0 ||
-                    (table->free_count == 0 && table->used % WF_PAGE_RECORDS == 0) ||
-                    (world->observers > 0 && wf_archetype_observed(group->archetype, true))))
-        return false;
-    wf_chunk *chunk = wf_group_chunk(group, group->rows);
-    uint32_t row = group->rows % WEFT_CHUNK_ROWS;
-    const wf_ingredient *part = recipe->parts;
-    for (uint32_t i = 0; i < count; i++, part++) {
-        const weft_value *value = &values[i];
-        size_t size = part->size;
-        if (WF_UNLIKELY(value->component.id != part->id || value->per_entity ||
-                        (value->size != 0 && value->size != size)))
-            return false;
-        const void *data = value->data ? value->data : part->defaults;
-        if (WF_UNLIKELY(part->split))
-            wf_column_fill(chunk, part->slot, row, 1, data, 0);
-        else if (size > 0)
-            wf_copy_fresh(chunk->columns[part->slot].data + size * row, data, size);
-    }
-    chunk->count = row + 1;
-    group->rows++;
-    wf_chunk_touch(world, chunk);
-    world->layout_version++;
-    *out = wf_table_take(world, chunk, row);
-    return true;
+    if (!recipe->group) return false;
+    world->last_recipe = recipe;
+    return wf_recipe_follow(world, recipe, false, values, count, out);
+}
+
+/// The same if the list is the one used last, and is lean.
+WF_INLINE bool wf_quick_create_again(weft_world *world, const weft_value *values, uint32_t count,
+                                     weft_entity *out) {
+    const wf_recipe *recipe = world->last_recipe;
+    return WF_LIKELY(recipe && recipe->lean && world->observers == 0) &&
+           wf_recipe_follow(world, recipe, true, values, count, out);
 }
 
 #endif

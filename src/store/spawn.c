@@ -228,7 +228,7 @@ static void remember_recipe(const spawning *job) {
     const wf_spawn *spawn = job->spawn;
     wf_group *group = job->nodes->group;
     if (spawn->prefab.id || spawn->parent.id || spawn->value_count > WF_RECIPE_VALUES) return;
-    wf_recipe recipe = {.group = group, .count = spawn->value_count};
+    wf_recipe recipe = {.group = group, .count = spawn->value_count, .lean = true};
     weft_value values[WF_RECIPE_VALUES];
     for (uint32_t i = 0; i < spawn->value_count; i++) {
         const wf_component *component = spawn->values[i].component;
@@ -238,6 +238,8 @@ static void remember_recipe(const spawning *job) {
             (wf_ingredient){values[i].component.id, component->defaults, component->cell_size,
                             (uint8_t)wf_slot_of(group->archetype, component->index),
                             component->kind == WEFT_KIND_SPLIT};
+        recipe.lean &=
+            !recipe.parts[i].split && component->cell_size <= 16 && component->cell_size % 4 == 0;
     }
     *wf_recipe_for(job->world, values, recipe.count) = recipe;
 }

@@ -71,7 +71,8 @@ typedef struct wf_ingredient {
 typedef struct wf_recipe {
     wf_group *group;
     uint32_t count;
-    wf_ingredient parts[WF_RECIPE_VALUES];
+    bool lean;                                 // every value is plain, and at most four whole words
+    wf_ingredient parts[WF_RECIPE_VALUES + 1]; // ended by a null id
 } wf_recipe;
 
 struct weft_world {
@@ -104,6 +105,7 @@ struct weft_world {
     WF_VEC(wf_retired) retired; // outgrown blocks that a caller's value may still point into
     wf_bytes scratch;           // for the length of one call
     wf_map spawn_map;           // likewise
+    const wf_recipe *last_recipe;
     wf_recipe recipes[WF_RECIPES];
     uint64_t shared_mark;
 
