@@ -368,3 +368,21 @@ WORLD_TEST(playback, long_runs_of_like_commands_match_direct_calls) {
     CHECK(validate_world(world) == NULL);
     weft_world_destroy(worlds[1]);
 }
+
+// The entities that move and those that fill their gaps lie in different pages of the id table.
+WORLD_TEST(playback, a_restore_undoes_a_run_of_like_commands) {
+    enum { COUNT = 10000, FIRST = 5000, MOVED = 8 };
+    static weft_entity entities[COUNT];
+    weft_component mark = WEFT_TAG(world, Mark);
+    spawn_numbered(entities, COUNT, (weft_value){0});
+    OK(weft_add(world, entities[0], mark));
+    weft_snapshot before = weft_snapshot_create(world);
+    OK(weft_snapshot_take(world, before));
+    for (uint32_t i = FIRST; i < FIRST + MOVED; i++)
+        OK(weft_defer_add(weft_world_commands(world), entities[i], mark));
+    OK(weft_flush(world));
+    OK(weft_snapshot_restore(world, before));
+    CHECK(validate_world(world) == NULL);
+    for (uint32_t i = 1; i < COUNT; i++)
+        CHECK(x_of(entities[i]) == (float)i && !weft_has(world, entities[i], mark));
+}
