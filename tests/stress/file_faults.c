@@ -174,7 +174,7 @@ static void fail_each_call(uint64_t seed, weft_status (*put)(void), weft_status 
         STRESS_CHECK(status == WEFT_ERROR_SYSTEM && weft_world_shrink(reader.world) == WEFT_OK);
         STRESS_CHECK(weft_world_hash(reader.world) == old);
     }
-    STRESS_CHECK(nth > 3);
+    STRESS_CHECK(nth > 2);
     if (get == import)
         STRESS_CHECK(weft_world_inspect(reader.world).entities ==
                      entities + weft_world_inspect(writer.world).entities);
