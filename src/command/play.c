@@ -53,13 +53,16 @@ WF_INLINE void resolve_values(weft_world *world, const wf_type *type, char *valu
             resolve_field(values + at + type->entity_offsets.items[i], 0, world);
 }
 
+static bool may_hold_provisional(const wf_slot *slot) {
+    return slot->component->type.entity_offsets.count > 0 && !slot->component->managed;
+}
+
 // Whatever holds a provisional handle was written after it was given out, so its tick tells.
 static void resolve_written(weft_world *world, uint64_t since) {
     for (const wf_group *group = world->first_group; group; group = group->next) {
         const wf_archetype *archetype = group->archetype;
         for (uint32_t slot = 0; archetype->refers && slot < archetype->slot_count; slot++) {
-            const wf_component *component = archetype->slots[slot].component;
-            if (component->type.entity_offsets.count == 0 || component->managed) continue;
+            if (!may_hold_provisional(&archetype->slots[slot])) continue;
             for (uint32_t i = 0; i < wf_group_chunk_count(group); i++) {
                 wf_chunk *chunk = group->chunks.items[i];
                 if (wf_column_tick(chunk, slot) < since) continue;
@@ -75,6 +78,19 @@ static void resolve_written(weft_world *world, uint64_t since) {
             continue;
         resolve_values(world, &component->type, singleton->data, component->type.size);
         singleton->stamp = world->epoch;
+    }
+}
+
+// A reference into a prefab's subtree must be real before it is copied, or it escapes remapping.
+static void resolve_subtree(weft_world *world, weft_entity root) {
+    for (weft_entity node = root; node.id; node = wf_subtree_next(world, root, node)) {
+        wf_row at = wf_row_of_live(world, node);
+        const wf_archetype *archetype = at.chunk->archetype;
+        for (uint32_t slot = 0; archetype->refers && slot < archetype->slot_count; slot++) {
+            if (!may_hold_provisional(&archetype->slots[slot])) continue;
+            wf_column_refs(at.chunk, slot, at.row, 1, resolve_field, world);
+            at.chunk->columns[slot].stamp = world->epoch;
+        }
     }
 }
 
@@ -95,6 +111,7 @@ WF_NOINLINE static void play_spawn(weft_world *world, wf_stream *stream, const w
     }
     wf_spawn spawn = {argument->count, resolve(world, command->entity),
                       resolve(world, argument->entity), NULL, argument->value_count};
+    if (wf_record_of(world, spawn.prefab)) resolve_subtree(world, spawn.prefab);
     // An observer may spawn too, and move this array, so the ids go in before any is told.
     weft_entity *out = stream->real.items + stream->real.count;
     memset(out, 0, spawn.count * sizeof *out);

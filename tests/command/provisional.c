@@ -202,3 +202,17 @@ WORLD_TEST(provisional, a_spawn_that_is_skipped_leaves_null_in_fields) {
     OK(weft_flush(world));
     CHECK(target_of(holders[0], target).id == 0 && x_of(target_of(holders[1], target)) == 4);
 }
+
+WORLD_TEST(provisional, one_written_into_a_prefab_is_remapped_in_its_copies) {
+    weft_commands *commands = weft_world_commands(world);
+    weft_entity ship = WEFT_CREATE(world, {WEFT_PREFAB}, {target}), turret, copy;
+    weft_entity owner = WEFT_CREATE(world, {target});
+    OK(weft_defer_spawn(commands, &(weft_spawn_desc){1, .parent = ship}, &turret));
+    ((Target *)weft_edit(world, ship, target))->entity = turret;
+    OK(weft_defer_spawn(commands, &(weft_spawn_desc){1, .prefab = ship}, &copy));
+    OK(WEFT_DEFER_SET(commands, owner, target, &(Target){copy}));
+    OK(weft_flush(world));
+    copy = ((const Target *)weft_peek(world, owner, target))->entity;
+    CHECK(weft_list_children(world, copy, &turret, 1) == 1);
+    CHECK(((const Target *)weft_peek(world, copy, target))->entity.id == turret.id);
+}
