@@ -11,6 +11,7 @@
 static const char *running_name;
 static const trial *running;
 static uint64_t faults;
+static bool all_must_fail; // with the usual seed; another may leave a call with room to spare
 
 void fault_fail(const char *file, int line, const char *what) {
     static const char *const ways[] = {"allocation", "every allocation from", "copy"};
@@ -73,7 +74,7 @@ void try_every_fault(const char *name, bool (*attempt)(trial *it, void *user), v
             running = &it;
             more = attempt(&it, user) || nth == 0;
             CHECK(it.heap.live_blocks == 0);
-            CHECK(more || way < FAULT_WAYS - 1 || faults > before);
+            CHECK(more || way < FAULT_WAYS - 1 || faults > before || !all_must_fail);
             running = NULL;
         }
 }
@@ -140,6 +141,7 @@ int main(int argc, char **argv) {
     static const stress_scenario scenarios[] = {{"creation", fail_in_creation, 1},
                                                 {"calls", fail_in_calls, 1},
                                                 {"steps", fail_in_steps, 1}};
+    all_must_fail = argc == 1;
     int result = stress_main(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);
     printf("%" PRIu64 " failures injected\n", faults);
     return result;
