@@ -1,6 +1,6 @@
 // Creating and destroying a pool, and its errors and memory.
-#include "clock.h"
 #include "loop.h"
+#include "os/clock.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // The worker loop, for threads that are inside no job and so may run anything.
-#include "clock.h"
 #include "loop.h"
+#include "os/clock.h"
 
 enum {
     // Every so many jobs the oldest goes first, or one that resubmits itself could starve the rest.

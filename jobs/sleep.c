@@ -4,8 +4,8 @@
 // sleeper and no longer a searcher, then looks for work again. All of that is sequentially
 // consistent, so one of the two sees the other. A submitter who sees a searcher wakes nobody, and
 // in return the last searcher to stop wakes another if work is left.
-#include "clock.h"
 #include "loop.h"
+#include "os/clock.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -3,7 +3,7 @@
 // A stopwatch is one word, so that any thread can read it whole: the low bit says whether it runs,
 // and the rest is its reading, less the time on its clock if it runs. The pool's stopwatch runs on
 // the real clock, and is itself the clock of the workers', which thus stop when timing does.
-#include "clock.h"
+#include "os/clock.h"
 #include "pool.h"
 
 static uint64_t reading(uint64_t stopwatch, uint64_t now) {

@@ -1,5 +1,5 @@
 // How threads come to sit in slots: started by the pool, joined by the host, or as guests.
-#include "clock.h"
+#include "os/clock.h"
 #include "pool.h"
 
 #include <signal.h>

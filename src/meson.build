@@ -1,114 +1,19 @@
 # The weft library.
 
-weft_sources = files(
-  'base/map.c',
-  'base/memory.c',
-  'base/print.c',
-  'base/recycle.c',
-  'command/direct.c',
-  'command/play.c',
-  'command/post.c',
-  'command/record.c',
-  'command/stream.c',
-  'console/act.c',
-  'console/console.c',
-  'console/dispatch.c',
-  'console/look.c',
-  'console/value.c',
-  'console/watch.c',
-  'console/words.c',
-  'message/channel.c',
-  'message/deliver.c',
-  'message/inbox.c',
-  'profile/explain.c',
-  'profile/graph.c',
-  'profile/measure.c',
-  'profile/predict.c',
-  'profile/profile.c',
-  'profile/simulate.c',
-  'profile/tables.c',
-  'profile/trace.c',
-  'query/batch.c',
-  'query/bulk.c',
-  'query/delivery.c',
-  'query/lookup.c',
-  'query/match.c',
-  'query/query.c',
-  'query/refuse.c',
-  'query/term.c',
-  'schedule/compile.c',
-  'schedule/execute.c',
-  'schedule/graph.c',
-  'schedule/phase.c',
-  'schedule/probe.c',
-  'schedule/reduce.c',
-  'schedule/run.c',
-  'schedule/stage.c',
-  'schedule/step.c',
-  'schedule/system.c',
-  'state/compare.c',
-  'state/decode.c',
-  'state/diff.c',
-  'state/digest.c',
-  'state/encode.c',
-  'state/extras.c',
-  'state/file.c',
-  'state/format.c',
-  'state/hash.c',
-  'state/image.c',
-  'state/import.c',
-  'state/input.c',
-  'state/load.c',
-  'state/load_extras.c',
-  'state/output.c',
-  'state/outside.c',
-  'state/record.c',
-  'state/replay.c',
-  'state/restore.c',
-  'state/save.c',
-  'state/schema.c',
-  'state/snapshot.c',
-  'state/stage.c',
-  'state/stage_links.c',
-  'state/state.c',
-  'state/take.c',
-  'state/transient.c',
-  'store/access.c',
-  'store/archetype.c',
-  'store/bulk.c',
-  'store/cell.c',
-  'store/change.c',
-  'store/chunk.c',
-  'store/column.c',
-  'store/component.c',
-  'store/convoy.c',
-  'store/error.c',
-  'store/group.c',
-  'store/hierarchy.c',
-  'store/shared.c',
-  'store/shortcut.c',
-  'store/singleton.c',
-  'store/spawn.c',
-  'store/store.c',
-  'store/table.c',
-  'store/type.c',
-  'world.c',
-  'modules/grid.c',
-  'modules/grid_build.c',
-  'modules/grid_query.c',
-  'modules/isa.c',
-  'modules/math.c',
-  'modules/random.c',
-  'modules/transform.c',
-  'modules/transform_plan.c',
-)
+weft_sources = files('world.c')
+weft_kernels = [] # compiled a second time for AVX2
 
-# Compiled a second time for AVX2.
-weft_kernels = files(
-  'modules/grid_sift.c',
-  'modules/grid_tally.c',
-  'modules/transform_kernel.c',
-)
+subdir('base')
+subdir('core')
+subdir('store')
+subdir('message')
+subdir('command')
+subdir('query')
+subdir('schedule')
+subdir('state')
+subdir('profile')
+subdir('console')
+subdir('modules')
 
 # Both are used as headers alone, so a cross build needs no foreign packages.
 cc.has_header('xxhash.h', required: true)

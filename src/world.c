@@ -1,13 +1,12 @@
 // Putting a world together from its parts, and taking it apart.
-#include "jobs/clock.h"
+#include "jobs/os/clock.h"
 #include "schedule/schedule.h"
 #include "state/journal.h"
 #include "state/state.h"
 
 #include <math.h>
 
-enum { DEFAULT_MAX_TICKS = 8 };
-static const float DEFAULT_FIXED_DT = 1.0F / 60;
+static const size_t WORLD_SIZE = sizeof(weft_world) + sizeof(wf_store); // see wf_store_of
 
 // Tells this world's handles from others'. It never shows in the world's state.
 static uint64_t make_tag(const weft_world *world) {
@@ -38,7 +37,7 @@ static weft_status init(weft_world *world, const weft_world_desc *desc) {
     WF_TRY(wf_bus_init(world));
     WF_TRY(wf_commands_init(world));
     WF_TRY(wf_queries_init(world));
-    WF_TRY(wf_schedule_init(world));
+    WF_TRY(wf_schedule_init(world, desc));
     WF_TRY(wf_state_init(world));
     world->owns_pool = !desc->pool;
     world->pool = world->first_pool =
@@ -59,9 +58,9 @@ static void dismantle(weft_world *world) {
     wf_commands_free(world);
     wf_bus_free(world);
     wf_store_free(world);
-    pthread_mutex_destroy(&world->mutex);
+    wf_mutex_destroy(&world->mutex);
     weft_allocator allocator = world->allocator;
-    wf_free(&allocator, world, sizeof *world);
+    wf_free(&allocator, world, WORLD_SIZE);
 }
 
 weft_world *weft_world_create(const weft_world_desc *desc) {
@@ -71,18 +70,16 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
         .allocator = desc->allocator.allocate ? desc->allocator : weft_allocator_default(),
         .logger = desc->logger.write ? desc->logger : weft_logger_default(),
         .mode = desc->mode,
-        .fixed_dt = desc->fixed_dt > 0 ? desc->fixed_dt : DEFAULT_FIXED_DT,
-        .max_ticks = desc->max_ticks ? desc->max_ticks : DEFAULT_MAX_TICKS,
     };
     if (check_desc(&blank, desc)) return NULL;
-    weft_world *world = wf_alloc(&blank.allocator, sizeof *world);
+    weft_world *world = wf_alloc(&blank.allocator, WORLD_SIZE);
     if (!world) {
         wf_no_memory(&blank, "creating a world");
         return NULL;
     }
     *world = blank;
     world->tag = make_tag(world);
-    pthread_mutex_init(&world->mutex, NULL);
+    wf_mutex_init(&world->mutex);
     if (init(world, desc) == WEFT_OK) return world;
     dismantle(world);
     return NULL;
@@ -132,14 +129,14 @@ weft_status weft_world_shrink(weft_world *world) {
 weft_world_info weft_world_inspect(const weft_world *world) {
     if (wf_enter(world, WF_NEED_NOTHING, __func__)) return (weft_world_info){0};
     return (weft_world_info){
-        .entities = world->table.alive,
-        .archetypes = world->archetypes.count,
+        .entities = wf_store_of(world)->table.alive,
+        .archetypes = wf_store_of(world)->archetypes.count,
         .step = world->clock.step,
         .tick = world->clock.tick,
         .time = world->clock.time,
-        .fixed_dt = world->fixed_dt,
+        .fixed_dt = world->schedule->fixed_dt,
         // A save from a world with longer ticks may bring more than one of these.
-        .alpha = (float)WF_MIN(world->clock.banked / world->fixed_dt, 1),
+        .alpha = (float)WF_MIN(world->clock.banked / world->schedule->fixed_dt, 1),
         .dropped_ticks = world->clock.dropped_ticks,
         .skipped_commands = world->clock.skipped_commands,
         .resimulating = world->resimulating,

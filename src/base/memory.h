@@ -2,6 +2,7 @@
 #ifndef WF_BASE_MEMORY_H
 #define WF_BASE_MEMORY_H
 
+#include <assert.h>
 #include <string.h>
 #include <weft/base.h>
 

@@ -7,15 +7,12 @@
 #include <stdlib.h>
 
 wf_numerics wf_numerics_begin(void) {
-    // glibc and musl hand out a static object for this locale, so the call is cheap and succeeds.
-    locale_t own = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    return (wf_numerics){own, uselocale(own), wj_fpenv_enter()};
+    return (wf_numerics){wf_locale_enter(), wj_fpenv_enter()};
 }
 
 void wf_numerics_end(wf_numerics numerics) {
     wj_fpenv_leave(numerics.fpenv);
-    uselocale(numerics.outer);
-    if (numerics.own) freelocale(numerics.own);
+    wf_locale_leave(numerics.locale);
 }
 
 bool wf_print_flush(wf_printer *printer) {

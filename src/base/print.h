@@ -3,14 +3,14 @@
 #define WF_BASE_PRINT_H
 
 #include "base/memory.h"
+#include "base/os/locale.h"
 #include "jobs/fpenv.h"
 
-#include <locale.h>
 #include <weft/types.h>
 
 /// Between these two, the calling thread reads and prints numbers the same on every host.
 typedef struct wf_numerics {
-    locale_t own, outer;
+    wf_locale locale;
     wj_fpenv fpenv;
 } wf_numerics;
 

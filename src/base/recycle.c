@@ -1,8 +1,9 @@
 // Size-class bins and fixed-size slabs.
 #include "base/recycle.h"
 
+#include "base/os/pages.h"
+
 #include <stdlib.h>
-#include <sys/mman.h>
 
 enum {
     LINEAR_BINS = 16, // steps of one cache line up to 1 KiB, then eight steps to each doubling
@@ -70,9 +71,7 @@ static bool add_slab(const weft_allocator *allocator, wf_slabs *slabs) {
         return false;
     slab.data = wf_alloc_aligned(allocator, slab.size, slab.align);
     if (!slab.data) return false;
-#ifdef MADV_HUGEPAGE
-    if (slab.align == HUGE_PAGE) (void)madvise(slab.data, slab.size, MADV_HUGEPAGE);
-#endif
+    if (slab.align == HUGE_PAGE) wf_pages_prefer_huge(slab.data, slab.size);
     WF_POISON(slab.data, slab.size);
     WF_VEC_PUSH(&slabs->slabs, slab);
     slabs->total += blocks;

@@ -2,8 +2,6 @@
 #include "command/stream.h"
 #include "store/quick.h"
 
-#include <assert.h>
-
 WF_INLINE weft_commands *deferring(weft_world *world) {
     return WF_UNLIKELY(world && world->lock == WF_DEFERRING) ? &world->commands->handle : NULL;
 }

@@ -17,7 +17,7 @@ static const wf_stream *stream_of(const wf_own_commands *own, uint64_t bits, uin
         stream = *width == WF_USER_WIDTH ? &own->user : &own->callbacks;
         *width = 0;
     } else {
-        uint32_t system = (salt - (uint32_t)own->phase_tick) & ((1U << WF_SALT_BITS) - 1);
+        uint32_t system = (salt - (uint32_t)own->phase_change) & ((1U << WF_SALT_BITS) - 1);
         uint32_t index = (uint32_t)bits & ((1U << *width) - 1);
         if (system < own->phase_count && index < own->phase[system]->streams.count)
             stream = own->phase[system]->streams.items[index];
@@ -59,22 +59,22 @@ static bool may_hold_provisional(const wf_slot *slot) {
 
 // Whatever holds a provisional handle was written after it was given out, so its tick tells.
 static void resolve_written(weft_world *world, uint64_t since) {
-    for (const wf_group *group = world->first_group; group; group = group->next) {
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next) {
         const wf_archetype *archetype = group->archetype;
         for (uint32_t slot = 0; archetype->refers && slot < archetype->slot_count; slot++) {
             if (!may_hold_provisional(&archetype->slots[slot])) continue;
             for (uint32_t i = 0; i < wf_group_chunk_count(group); i++) {
                 wf_chunk *chunk = group->chunks.items[i];
-                if (wf_column_tick(chunk, slot) < since) continue;
+                if (wf_column_change(chunk, slot) < since) continue;
                 wf_column_refs(chunk, slot, 0, chunk->count, resolve_field, world);
                 chunk->columns[slot].stamp = world->epoch;
             }
         }
     }
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        wf_component *component = world->components.items[i];
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        wf_component *component = wf_store_of(world)->components.items[i];
         wf_singleton *singleton = &component->singleton;
-        if (!singleton->set || singleton->tick < since || !component->type.entity_offsets.count)
+        if (!singleton->set || singleton->change < since || !component->type.entity_offsets.count)
             continue;
         resolve_values(world, &component->type, singleton->data, component->type.size);
         singleton->stamp = world->epoch;
@@ -103,7 +103,7 @@ WF_NOINLINE static void play_spawn(weft_world *world, wf_stream *stream, const w
     for (uint32_t i = 0; i < argument->value_count; i++) {
         char *payload;
         const wf_command *value = wf_command_next(bytes, at, &payload);
-        const wf_component *component = world->components.items[value->subject];
+        const wf_component *component = wf_store_of(world)->components.items[value->subject];
         resolve_values(world, &component->type, payload, value->size);
         values[i] = (weft_value){wf_component_handle(world, component), payload,
                                  value->flag ? 0 : value->size, value->flag};
@@ -149,7 +149,7 @@ WF_INLINE bool play_quickly(weft_world *world, const wf_command *command, const 
     if (WF_UNLIKELY(!at.chunk)) return false;
     switch (command->op) {
     case WF_OP_PUT:
-        return world->components.items[index]->type.entity_offsets.count == 0 &&
+        return wf_store_of(world)->components.items[index]->type.entity_offsets.count == 0 &&
                (wf_quick_move(world, entity, at, index, true, payload, 0) ||
                 (command->flag == WF_PUT_REPLACE &&
                  wf_quick_overwrite(world, at, index, payload, 0)));
@@ -164,7 +164,7 @@ WF_INLINE bool play_quickly(weft_world *world, const wf_command *command, const 
 WF_NOINLINE static void play_change(weft_world *world, const wf_command *command, char *payload) {
     weft_entity entity = resolve(world, command->entity);
     wf_row at = wf_row_of(world, entity);
-    wf_component *component = world->components.items[command->subject];
+    wf_component *component = wf_store_of(world)->components.items[command->subject];
     if (WF_UNLIKELY(!at.chunk)) {
         world->clock.skipped_commands++;
     } else if (command->op == WF_OP_PUT) {
@@ -196,7 +196,7 @@ WF_NOINLINE static size_t play_convoy(weft_world *world, const wf_command *first
     wf_convoy convoy = {(const char *)&first->entity, payload, stride, 1, first->subject,
                         first->op == WF_OP_PUT};
     if ((1U << first->align_bits) > _Alignof(wf_command) ||
-        world->components.items[first->subject]->type.entity_offsets.count > 0)
+        wf_store_of(world)->components.items[first->subject]->type.entity_offsets.count > 0)
         return 0;
     size_t most = WF_MIN(left / stride, WF_CONVOY_LENGTH);
     while (convoy.count < most && alike(first, bytes + convoy.count * stride)) convoy.count++;
@@ -247,11 +247,11 @@ void wf_play_callbacks(weft_world *world) {
                 MOST_ROUNDS);
     }
     if (stream->spawned > 0) {
-        if (world->callbacks_wrote) resolve_written(world, stream->first_tick);
+        if (wf_store_of(world)->callbacks_wrote) resolve_written(world, stream->first_change);
         stream->spawned = stream->real.count = 0;
         world->clock.flushes++;
     }
-    world->callbacks_queued = world->callbacks_wrote = false;
+    world->commands->callbacks_queued = wf_store_of(world)->callbacks_wrote = false;
     wf_release_retired(world);
 }
 
@@ -260,7 +260,7 @@ static void play_stream(weft_world *world, wf_stream *stream, uint64_t *since) {
     if (!stream || stream->used == 0) return;
     play(world, stream, stream->bytes.data, stream->used);
     stream->used = 0;
-    if (stream->spawned > 0) *since = WF_MIN(*since, stream->first_tick);
+    if (stream->spawned > 0) *since = WF_MIN(*since, stream->first_change);
 }
 
 void wf_play_all(weft_world *world, wf_scope *scope) {

@@ -13,7 +13,7 @@ WF_NOINLINE static wf_stream *open_stream(weft_commands *commands, const char *c
     }
     if (!source) {
         if (wf_enter(world, WF_NEED_VALUES, call)) return NULL;
-        world->callbacks_queued |= world->lock == WF_DEFERRING;
+        world->commands->callbacks_queued |= world->lock == WF_DEFERRING;
         return world->lock == WF_DEFERRING ? &world->commands->callbacks : &world->commands->user;
     }
     wf_stream **stream = &source->streams.items[commands->index];
@@ -112,7 +112,7 @@ WF_INLINE bool append_quickly(const weft_commands *commands, wf_op op, uint32_t 
                         : world->lock == WF_OPEN ? &world->commands->user
                                                  : NULL;
     const wf_component *component = wf_component_of(world, value->component);
-    if (WF_UNLIKELY(!stream || !component || !component->simple || component->managed))
+    if (WF_UNLIKELY(!stream || !component || !component->trivial || component->managed))
         return false;
     size_t at = stream->used, size = value->data ? component->type.size : 0;
     if (WF_UNLIKELY(at == 0 || at + sizeof(wf_command) + MOST_BYTES > stream->bytes.capacity ||
@@ -254,9 +254,9 @@ static weft_status defer_spawn(weft_commands *commands, wf_stream *stream, const
         return status;
     }
     if (stream->spawned == 0) {
-        uint64_t salt = commands->source ? commands->source->tick : world->clock.flushes;
+        uint64_t salt = commands->source ? commands->source->change : world->clock.flushes;
         stream->salt = (uint32_t)(salt & ((1U << WF_SALT_BITS) - 1));
-        stream->first_tick = commands->source ? salt : world->clock.change;
+        stream->first_change = commands->source ? salt : world->clock.change;
     }
     uint64_t kind = commands->source                   ? width
                     : stream == &world->commands->user ? WF_USER_WIDTH

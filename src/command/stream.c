@@ -16,7 +16,7 @@ void wf_payloads_destroy(const weft_world *world, char *bytes, size_t from, size
         char *payload;
         const wf_command *command = wf_command_next(bytes, &from, &payload);
         if (!payload || command->op == WF_OP_POST) continue;
-        const wf_component *component = world->components.items[command->subject];
+        const wf_component *component = wf_store_of(world)->components.items[command->subject];
         if (component->hooks.destroy)
             wf_cells_destroy(world, component, payload, command->size / component->type.size);
     }
@@ -31,7 +31,7 @@ static void drop(const weft_world *world, wf_stream *stream) {
 void wf_commands_drop(weft_world *world) {
     drop(world, &world->commands->user);
     drop(world, &world->commands->callbacks);
-    world->callbacks_queued = world->callbacks_wrote = false;
+    world->commands->callbacks_queued = wf_store_of(world)->callbacks_wrote = false;
 }
 
 void wf_stream_free(const weft_world *world, wf_stream *stream) {

@@ -45,7 +45,7 @@ typedef struct wf_stream {
     size_t used;
     uint32_t spawned;         // provisional handles given out
     uint32_t salt;            // in those handles
-    uint64_t first_tick;      // the change tick when the first was given out
+    uint64_t first_change;    // the change number when the first was given out
     WF_VEC(weft_entity) real; // what they have become so far, with room for all; null if nothing
 } wf_stream;
 
@@ -53,8 +53,8 @@ typedef struct wf_stream {
 typedef struct wf_source {
     WF_VEC(wf_stream *) streams; // the count is how many this run may use
     const char *system;
-    uint64_t tick; // of this run
-    bool used;     // set atomically
+    uint64_t change; // of this run
+    bool used;       // set atomically
 } wf_source;
 
 struct weft_commands {
@@ -67,11 +67,12 @@ struct weft_commands {
 typedef struct wf_own_commands {
     weft_commands handle;
     wf_stream user, callbacks;
-    wf_bytes playing; // callbacks' commands being played, while more are recorded
-    // The sources of the running phase. Their ticks are consecutive.
+    wf_bytes playing;      // callbacks' commands being played, while more are recorded
+    bool callbacks_queued; // an observer or a listener has left commands
+    // The sources of the running phase. Their change numbers are consecutive.
     wf_source *const *phase;
-    uint32_t phase_count; // zero until their playback
-    uint64_t phase_tick;  // the first one's
+    uint32_t phase_count;  // zero until their playback
+    uint64_t phase_change; // the first one's
 } wf_own_commands;
 
 // A provisional handle has bit 31 set. Its other 63 bits are a salt, which tells the phase and the
@@ -123,8 +124,8 @@ void wf_play_callbacks(weft_world *world);
 
 /// Every change ends with this.
 WF_INLINE weft_status wf_finish_change(weft_world *world, weft_status status) {
-    if (WF_UNLIKELY(world->retired.count > 0)) wf_release_retired(world);
-    if (WF_UNLIKELY(world->callbacks_queued)) wf_play_callbacks(world);
+    if (WF_UNLIKELY(wf_store_of(world)->retired.count > 0)) wf_release_retired(world);
+    if (WF_UNLIKELY(world->commands->callbacks_queued)) wf_play_callbacks(world);
     return status;
 }
 

@@ -121,7 +121,7 @@ static weft_status take_one_step(weft_console *console, const wf_source_line *so
     (void)snprintf(message, sizeof message, "step %" PRIu64 " failed", next_step(console));
     weft_status status = WEFT_OK;
     if (!console->desc.step)
-        status = weft_step(world, world->fixed_dt);
+        status = weft_step(world, world->schedule->fixed_dt);
     else if (!console->desc.step(world, console->desc.user))
         status = WEFT_ERROR_CALLBACK;
     if (status != WEFT_OK) wf_line_report(console, source, status, message);

@@ -67,8 +67,8 @@ static void print_layout(wf_printer *out, const wf_type *type) {
 
 weft_status wf_do_components(wf_line *line) {
     WF_TRY(wf_take_end(line));
-    for (uint32_t i = 1; i < line->world->components.count && !line->checking; i++) {
-        const wf_component *component = line->world->components.items[i];
+    for (uint32_t i = 1; i < wf_store_of(line->world)->components.count && !line->checking; i++) {
+        const wf_component *component = wf_store_of(line->world)->components.items[i];
         wf_print_name(&line->out, component->type.name, 0);
         print_layout(&line->out, &component->type);
         wf_print(&line->out, " (%s%s)\n", wf_kind_name(component->kind),
@@ -229,7 +229,8 @@ weft_status wf_do_entities(wf_line *line) {
     WF_TRY(take_filter(line, &f));
     if (line->checking) return WEFT_OK;
     uint32_t total = 0, listed = 0;
-    for (const wf_group *group = line->world->first_group; group; group = group->next) {
+    for (const wf_group *group = wf_store_of(line->world)->first_group; group;
+         group = group->next) {
         if (!passes(&f, group->archetype)) continue;
         total += group->rows;
         for (uint32_t row = 0; row < group->rows && listed < f.limit; row++, listed++)

@@ -63,7 +63,7 @@ static weft_status read_entity(wf_line *line, const char *word, bool live, weft_
         return WF_TYPO(line, "\"%.255s\" is not an entity: give INDEX or INDEX:GENERATION", word);
     *out = WEFT_NO_ENTITY;
     if (line->checking) return WEFT_OK;
-    if (!colon && index < line->world->table.used)
+    if (!colon && index < wf_store_of(line->world)->table.used)
         generation = wf_record_at(line->world, (uint32_t)index)->generation;
     *out = (weft_entity){generation << 32 | index};
     if ((live || !colon) && !wf_record_of(line->world, *out))

@@ -222,9 +222,9 @@ weft_status wf_find_component(wf_line *line, const char *word, int64_t *index, w
     const weft_world *world = line->world;
     wf_names names = {"component",
                       "\"components\"",
-                      world->components.items + 1,
+                      wf_store_of(world)->components.items + 1,
                       sizeof(void *),
-                      world->components.count - 1,
+                      wf_store_of(world)->components.count - 1,
                       true};
     *out = wf_find_name(line, &names, NULL, word, index);
     return *out ? WEFT_OK : WEFT_ERROR_MISSING;

@@ -64,7 +64,7 @@ typedef struct wf_bus {
     wf_registry listeners;
     wf_mail arrived[2]; // the inputs, then the posts, that the starting step delivers
 
-    pthread_mutex_t mutex;
+    wf_mutex mutex;
     wf_mail inbox;
     WF_VEC(wf_input) inputs; // by step, channel name and key
     wf_bins input_bins;

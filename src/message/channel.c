@@ -6,7 +6,7 @@ enum { DEFAULT_CAPACITY = 65536 };
 weft_status wf_bus_init(weft_world *world) {
     world->bus = wf_alloc(&world->allocator, sizeof *world->bus);
     if (!world->bus) return wf_no_memory(world, "creating a world");
-    pthread_mutex_init(&world->bus->mutex, NULL);
+    wf_mutex_init(&world->bus->mutex);
     return WEFT_OK;
 }
 
@@ -30,10 +30,10 @@ void wf_bus_shrink(weft_world *world) {
         wf_bytes_free(&world->allocator, &bus->arrived[i].bytes);
         bus->arrived[i].used = 0;
     }
-    pthread_mutex_lock(&bus->mutex);
+    wf_mutex_lock(&bus->mutex);
     if (bus->inbox.used == 0) wf_bytes_free(&world->allocator, &bus->inbox.bytes);
     wf_bins_drain(&world->allocator, &bus->input_bins);
-    pthread_mutex_unlock(&bus->mutex);
+    wf_mutex_unlock(&bus->mutex);
 }
 
 void wf_bus_free(weft_world *world) {
@@ -50,7 +50,7 @@ void wf_bus_free(weft_world *world) {
     WF_VEC_FREE(&world->allocator, &bus->listeners);
     WF_VEC_FREE(&world->allocator, &bus->inputs);
     wf_map_free(&world->allocator, &bus->names);
-    pthread_mutex_destroy(&bus->mutex);
+    wf_mutex_destroy(&bus->mutex);
     wf_free(&world->allocator, bus, sizeof *bus);
 }
 
@@ -87,9 +87,9 @@ static weft_status register_channel(weft_world *world, wf_channel *channel) {
                  WF_VEC_ROOM(&world->allocator, &bus->by_name);
     if (added) {
         memset(channel->zeroes, 0, channel->type.size);
-        pthread_mutex_lock(&bus->mutex);
+        wf_mutex_lock(&bus->mutex);
         added = WF_VEC_ADD(&world->allocator, &bus->channels, channel);
-        pthread_mutex_unlock(&bus->mutex);
+        wf_mutex_unlock(&bus->mutex);
     }
     if (!added) return wf_no_memory(world, "registering a channel");
     uint32_t at = bus->by_name.count;

@@ -45,9 +45,9 @@ static weft_status post_locked(weft_world *world, const weft_message *message, c
 }
 
 weft_status wf_inbox_post(weft_world *world, const weft_message *message, const char *call) {
-    pthread_mutex_lock(&world->bus->mutex);
+    wf_mutex_lock(&world->bus->mutex);
     weft_status status = post_locked(world, message, call);
-    pthread_mutex_unlock(&world->bus->mutex);
+    wf_mutex_unlock(&world->bus->mutex);
     return status;
 }
 
@@ -103,9 +103,9 @@ static weft_status set_input_locked(weft_world *world, const weft_message *messa
 
 weft_status weft_input_set(weft_world *world, const weft_message *message, uint64_t key) {
     WF_TRY(wf_enter(world, WF_NEED_NOTHING, __func__));
-    pthread_mutex_lock(&world->bus->mutex);
+    wf_mutex_lock(&world->bus->mutex);
     weft_status status = set_input_locked(world, message, key, __func__);
-    pthread_mutex_unlock(&world->bus->mutex);
+    wf_mutex_unlock(&world->bus->mutex);
     return status;
 }
 
@@ -122,9 +122,9 @@ void wf_inputs_drop(wf_bus *bus, uint32_t count) {
 
 weft_status weft_input_forget(weft_world *world, uint64_t step) {
     WF_TRY(wf_enter(world, WF_NEED_NOTHING, __func__));
-    pthread_mutex_lock(&world->bus->mutex);
+    wf_mutex_lock(&world->bus->mutex);
     wf_inputs_drop(world->bus, input_place(world->bus, &(wf_input){.letter.step = step}));
-    pthread_mutex_unlock(&world->bus->mutex);
+    wf_mutex_unlock(&world->bus->mutex);
     return WEFT_OK;
 }
 
@@ -133,7 +133,7 @@ weft_status wf_inbox_collect(weft_world *world, uint64_t step) {
     wf_mail *inputs = &bus->arrived[0], *posts = &bus->arrived[1];
     inputs->used = posts->used = 0;
     if (bus->channels.count == 0) return WEFT_OK;
-    pthread_mutex_lock(&bus->mutex);
+    wf_mutex_lock(&bus->mutex);
     bool copied = true;
     for (uint32_t i = input_place(bus, &(wf_input){.letter.step = step});
          copied && i < bus->inputs.count && bus->inputs.items[i].letter.step == step; i++)
@@ -144,6 +144,6 @@ weft_status wf_inbox_collect(weft_world *world, uint64_t step) {
         bus->inbox = empty;
         for (uint32_t i = 0; i < bus->channels.count; i++) bus->channels.items[i]->posts = 0;
     }
-    pthread_mutex_unlock(&bus->mutex);
+    wf_mutex_unlock(&bus->mutex);
     return copied ? WEFT_OK : wf_no_memory(world, "gathering a step's inputs");
 }

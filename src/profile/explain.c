@@ -48,7 +48,7 @@ static void put_reason(const report *r, const wf_edge *edge) {
 
 static void put_traits(const report *r, const wf_system *system) {
     wf_print_text(r->out, wf_way_name(system->way));
-    if (system->tied_by_user) wf_print_text(r->out, ", on the stepping thread");
+    if (system->passes_on_stepping_thread) wf_print_text(r->out, ", on the stepping thread");
     if (system->every > 1)
         wf_print(r->out, ", every %u %s", system->every, system->phase->fixed ? "ticks" : "steps");
     if (system->condition) wf_print_text(r->out, ", on a condition");
@@ -88,7 +88,9 @@ static void put_overlaps(const report *r, uint32_t of, uint32_t begin, uint32_t 
     mark_related(r, of, begin, end);
     uint32_t found = 0;
     for (uint32_t i = begin; i < end && found <= NAMED_STAGES; i++) {
-        if (r->marks[i] || (stages[i].systems[0]->tied && stages[of].systems[0]->tied)) continue;
+        if (r->marks[i] ||
+            (stages[i].systems[0]->on_stepping_thread && stages[of].systems[0]->on_stepping_thread))
+            continue;
         if (found++ == NAMED_STAGES) {
             wf_print_text(r->out, " and others");
         } else {

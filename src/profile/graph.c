@@ -97,7 +97,7 @@ void wf_graph_add_phase(wf_profile *profile, const wf_phase *phase) {
     for (uint32_t i = 0; i < phase->stages.count; i++) {
         const wf_stage *stage = &phase->stages.items[i];
         bool exclusive = stage->systems[0]->way == WF_EXCLUSIVE;
-        bool here = stage->systems[0]->tied || !spreads;
+        bool here = stage->systems[0]->on_stepping_thread || !spreads;
         if (exclusive) gather(profile, gathered, i);
         uint32_t task = append(profile, profile->joint, (wf_task){0});
         for (uint32_t k = 0; profile->graph && k < stage->after.count; k++)

@@ -1,5 +1,5 @@
 // The probe: timing zones, and charging each its own time, less that of the zones inside it.
-#include "jobs/clock.h"
+#include "jobs/os/clock.h"
 #include "profile/profile.h"
 
 static wf_zone **innermost_zone(void) {

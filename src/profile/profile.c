@@ -1,7 +1,7 @@
 // Starting and stopping the profiler, and handing out what it has measured.
 #include "profile/profile.h"
 
-#include "jobs/clock.h"
+#include "jobs/os/clock.h"
 
 enum { LEAST_TRACE_BYTES = 4096 };
 

@@ -55,7 +55,7 @@ static void print_workers(wf_printer *out, const weft_profile_info *info) {
 weft_status wf_print_archetypes(wf_printer *out, const weft_world *world) {
     wf_print_text(out, "  entities  chunks    fill        bytes  archetype\n");
     uint32_t empty = 0;
-    for (uint32_t i = 0; i < world->archetypes.count; i++) {
+    for (uint32_t i = 0; i < wf_store_of(world)->archetypes.count; i++) {
         weft_archetype_info info;
         WF_TRY(weft_archetype_inspect(world, i, &info));
         empty += info.entities == 0;

@@ -30,7 +30,7 @@ static bool singleton_value(wf_run *run, const wf_term *term, bool write, void *
         return (term->flags & WEFT_TERM_OPTIONAL) != 0;
     }
     if (write) {
-        singleton->tick = run->tick;
+        singleton->change = run->change;
         singleton->stamp = run->scope.world->epoch;
     }
     *out = singleton->data;

@@ -53,8 +53,8 @@ WF_INLINE bool find(weft_batch *batch, uint32_t index, weft_entity entity, size_
 // which nothing reads until the system is done, so no order is needed.
 static void mark(const found *place) {
     wf_column *column = &place->at.chunk->columns[place->slot];
-    if (__atomic_load_n(&column->tick, __ATOMIC_RELAXED) == place->run->tick) return;
-    __atomic_store_n(&column->tick, place->run->tick, __ATOMIC_RELAXED);
+    if (__atomic_load_n(&column->change, __ATOMIC_RELAXED) == place->run->change) return;
+    __atomic_store_n(&column->change, place->run->change, __ATOMIC_RELAXED);
     __atomic_store_n(&column->stamp, place->run->scope.world->epoch, __ATOMIC_RELAXED);
 }
 
@@ -128,7 +128,7 @@ bool weft_lookup_set(weft_batch *batch, uint32_t term, weft_entity entity, const
     wf_value value;
     weft_status status = wf_value_check(
         world, &(weft_value){wf_component_handle(world, component), data, size}, __func__, &value);
-    if (status == WEFT_OK && component->simple) {
+    if (status == WEFT_OK && component->trivial) {
         wf_row_write(place.at.chunk, place.slot, place.at.row, data ? data : component->defaults);
     } else if (status == WEFT_OK) {
         status = wf_cell_assign(world, component, wf_cell(place.at.chunk, place.slot, place.at.row),

@@ -27,8 +27,8 @@ static bool matches(const wf_query *query, const wf_group *group, uint8_t *slots
 }
 
 static void drop_stale_matches(const weft_world *world, wf_query *query) {
-    if (query->order_resets != world->order_resets) {
-        query->order_resets = world->order_resets;
+    if (query->order_resets != wf_store_of(world)->order_resets) {
+        query->order_resets = wf_store_of(world)->order_resets;
         query->matches.count = 0;
         query->seen_serial = 0;
     }
@@ -47,8 +47,8 @@ static void drop_stale_matches(const weft_world *world, wf_query *query) {
 // The groups that are new to the query are those at the end of the order.
 static bool add_new_matches(const weft_world *world, wf_query *query) {
     wf_group *first = NULL;
-    for (wf_group *group = world->last_group; group && group->serial > query->seen_serial;
-         group = group->previous)
+    for (wf_group *group = wf_store_of(world)->last_group;
+         group && group->serial > query->seen_serial; group = group->previous)
         first = group;
     for (wf_group *group = first; group; group = group->next) {
         uint8_t slots[WEFT_MAX_TERMS];
@@ -66,10 +66,10 @@ static bool add_new_matches(const weft_world *world, wf_query *query) {
 
 bool wf_query_rebuild(const weft_world *world, wf_query *query) {
     query->entries.count = query->rows = 0;
-    if (query->order_version != world->order_version) {
+    if (query->order_version != wf_store_of(world)->order_version) {
         drop_stale_matches(world, query);
         if (!add_new_matches(world, query)) return false;
-        query->order_version = world->order_version;
+        query->order_version = wf_store_of(world)->order_version;
     }
     uint32_t step = query->batch_rows ? query->batch_rows : WEFT_CHUNK_ROWS;
     for (uint32_t match = 0; match < query->matches.count; match++) {

@@ -212,7 +212,7 @@ bool weft_iter_next(weft_iter *iter) {
         iter->batch.internal.columns = state->columns;
         iter->batch.internal.run = run;
         iter->batch.internal.term_count = run->query->term_count;
-        world->callbacks_wrote |= world->lock == WF_DEFERRING && run->query->writes;
+        wf_store_of(world)->callbacks_wrote |= world->lock == WF_DEFERRING && run->query->writes;
         return true;
     }
     end_loop(run);

@@ -1,7 +1,6 @@
 // Checking a batch's accesses against its terms, and what a refused one gets.
+#include "base/os/pages.h"
 #include "query/run.h"
-
-#include <sys/mman.h>
 
 // Throwaway memory comes straight from the system, so that it is there even when the world's
 // allocator has run dry, and costs nothing until it is touched.
@@ -15,9 +14,8 @@ enum { THROWAWAY_HEADER = WEFT_MAX_ALIGN };
 void *wf_throwaway_take(wf_throwaway **list, size_t size) {
     if (*list && (*list)->size >= size) return memset((char *)*list + THROWAWAY_HEADER, 0, size);
     if (size > SIZE_MAX / 2) return NULL;
-    wf_throwaway *block = mmap(NULL, THROWAWAY_HEADER + size, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (block == MAP_FAILED) return NULL;
+    wf_throwaway *block = wf_pages_map(THROWAWAY_HEADER + size);
+    if (!block) return NULL;
     *block = (wf_throwaway){*list, size};
     *list = block;
     return (char *)block + THROWAWAY_HEADER;
@@ -27,7 +25,7 @@ void wf_throwaway_free(wf_throwaway **list) {
     while (*list) {
         wf_throwaway *block = *list;
         *list = block->next;
-        munmap(block, THROWAWAY_HEADER + block->size);
+        wf_pages_unmap(block, THROWAWAY_HEADER + block->size);
     }
 }
 

@@ -13,22 +13,22 @@ typedef struct wf_run {
     weft_column_ *columns;
     wf_chunk *chunk; // NULL while the batch has no rows
     const uint8_t *slots;
-    uint64_t tick;  // that writes are marked with
-    bool per_batch; // other batches of this system may be running
-    bool read_only; // in a condition
-    bool in_loop;   // a plain one, whose body may do anything to the world
+    uint64_t change; // that writes are marked with
+    bool per_batch;  // other batches of this system may be running
+    bool read_only;  // in a condition
+    bool in_loop;    // a plain one, whose body may do anything to the world
     uint32_t inbox_hint;
     wf_throwaway **throwaway;
     uint64_t mask[WF_MASK_WORDS];
 } wf_run;
 
 /// Marks a batch's written columns as changed.
-WF_INLINE void wf_entry_touch(const wf_query *query, const wf_entry *entry, uint64_t tick,
+WF_INLINE void wf_entry_touch(const wf_query *query, const wf_entry *entry, uint64_t change,
                               uint64_t epoch) {
     const uint8_t *slots = wf_entry_slots(query, entry);
     WF_EACH_TERM(term, query->writes) {
         if (slots[term] == WF_NO_SLOT) continue;
-        entry->chunk->columns[slots[term]].tick = tick;
+        entry->chunk->columns[slots[term]].change = change;
         entry->chunk->columns[slots[term]].stamp = epoch;
     }
 }

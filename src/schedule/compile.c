@@ -14,7 +14,7 @@ void wf_phase_free_stages(const weft_world *world, wf_phase *phase) {
 }
 
 static bool can_share(const wf_system *system) {
-    return system->way == WF_EACH && !system->tied && system->query.batch_rows == 0;
+    return system->way == WF_EACH && !system->on_stepping_thread && system->query.batch_rows == 0;
 }
 
 // A system joins the last stage that it depends on, if it needs only its own rows from there.
@@ -68,7 +68,7 @@ static void order_stages(wf_phase *phase) {
                 uint32_t from = stage->systems[s]->edges.items[k].from->stage;
                 level = WF_MAX(level, phase->stages.items[from].rank >> 32);
             }
-        if (first->tied)
+        if (first->on_stepping_thread)
             level = last_tied = WF_MAX(level, last_tied) | 1;
         else
             level += level & 1;
@@ -113,8 +113,8 @@ static void find_gates_and_waves(wf_phase *phase) {
     }
     for (uint32_t first = 0; first < count; first = stages[first].wave_end) {
         uint32_t *end = &stages[first].wave_end;
-        while (*end < count && !stages[first].systems[0]->tied && !stages[*end].systems[0]->tied &&
-               ready_at(&stages[*end]) <= first)
+        while (*end < count && !stages[first].systems[0]->on_stepping_thread &&
+               !stages[*end].systems[0]->on_stepping_thread && ready_at(&stages[*end]) <= first)
             (*end)++;
     }
 }

@@ -1,5 +1,5 @@
 // Running a phase: which stages stay on the stepping thread, and which become jobs.
-#include "jobs/clock.h"
+#include "jobs/os/clock.h"
 #include "schedule/probe.h"
 
 enum {
@@ -40,7 +40,7 @@ static bool is_costly_wave(const weft_world *world, const wf_stage *first, uint3
 // A stage becomes a job if it is costly and others could run beside it, or if running it here
 // would mean waiting while later ones could start.
 static bool submit(const weft_world *world, const wf_stage *stages, wf_stage *stage) {
-    if (stage->gate || stage->systems[0]->tied) return false;
+    if (stage->gate || stage->systems[0]->on_stepping_thread) return false;
     stage->awaited.count = 0;
     for (uint32_t i = 0; i < stage->after.count; i++) {
         weft_job job = stages[stage->after.items[i]].job;
@@ -128,11 +128,11 @@ void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope) {
     uint32_t count = phase->order.count;
     if (count == 0) return;
     wf_own_commands *commands = world->commands;
-    commands->phase_tick = world->clock.change + 1;
+    commands->phase_change = world->clock.change + 1;
     world->lock = WF_PARALLEL;
     run_systems(world, phase);
     world->lock = WF_OPEN;
-    world->clock.change = commands->phase_tick + count;
+    world->clock.change = commands->phase_change + count;
     if (world->schedule->failed) report_errors(world, phase, scope);
     commands->phase = phase->sources.items;
     commands->phase_count = count;

@@ -1,7 +1,8 @@
 // The list of phases, and the schedule's own lifetime.
 #include "schedule/probe.h"
 
-enum { BUILT_IN_PHASES = 4 };
+enum { BUILT_IN_PHASES = 4, DEFAULT_MAX_TICKS = 8 };
+static const float DEFAULT_FIXED_DT = 1.0F / 60;
 
 static wf_phase *insert_phase(weft_world *world, uint32_t at, const char *name, bool fixed) {
     wf_schedule *schedule = world->schedule;
@@ -19,10 +20,12 @@ static wf_phase *insert_phase(weft_world *world, uint32_t at, const char *name, 
     return schedule->phases[at] = phase;
 }
 
-weft_status wf_schedule_init(weft_world *world) {
+weft_status wf_schedule_init(weft_world *world, const weft_world_desc *desc) {
     static const char *const names[BUILT_IN_PHASES] = {"early", "fixed", "update", "late"};
     world->schedule = wf_alloc(&world->allocator, sizeof *world->schedule);
     if (!world->schedule) return wf_no_memory(world, "creating a world");
+    world->schedule->fixed_dt = desc->fixed_dt > 0 ? desc->fixed_dt : DEFAULT_FIXED_DT;
+    world->schedule->max_ticks = desc->max_ticks ? desc->max_ticks : DEFAULT_MAX_TICKS;
     for (uint32_t i = 0; i < BUILT_IN_PHASES; i++)
         if (!insert_phase(world, i, names[i], i + 1 == WEFT_PHASE_FIXED.id))
             return WEFT_ERROR_MEMORY;

@@ -44,7 +44,7 @@ void wf_reductions_reset(const weft_world *world, const wf_system *system) {
         wf_singleton *singleton = &term->component->singleton;
         if (!singleton->set || !(term->flags & WEFT_TERM_ACCUMULATE))
             memcpy(singleton->data, term->component->defaults, term->component->type.size);
-        *singleton = (wf_singleton){singleton->data, true, system->source.tick, world->epoch};
+        *singleton = (wf_singleton){singleton->data, true, system->source.change, world->epoch};
     }
 }
 

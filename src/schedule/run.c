@@ -5,14 +5,14 @@
 
 static void record(weft_world *world, wf_system *system, uint32_t batch, weft_status status,
                    const char *message) {
-    pthread_mutex_lock(&world->mutex);
+    wf_mutex_lock(&world->mutex);
     if (system->error == WEFT_OK || batch < system->error_batch) {
         system->error = status;
         system->error_batch = batch;
         (void)snprintf(system->error_text, WF_MESSAGE_SIZE, "%s", message);
         world->schedule->failed = true;
     }
-    pthread_mutex_unlock(&world->mutex);
+    wf_mutex_unlock(&world->mutex);
 }
 
 void wf_system_report(wf_scope *scope, weft_status status, const char *message) {
@@ -24,7 +24,7 @@ void wf_system_report(wf_scope *scope, weft_status status, const char *message) 
     record(run->commands.world, system, run->commands.index, status, now ? "" : message);
 }
 
-void wf_system_starve(weft_world *world, wf_system *system) {
+void wf_system_fail_memory(weft_world *world, wf_system *system) {
     char message[WF_MESSAGE_SIZE];
     (void)snprintf(message, sizeof message, "system \"%s\" did not run: out of memory",
                    system->name);
@@ -35,13 +35,13 @@ bool wf_entry_changed(const wf_system *system, const wf_entry *entry) {
     const wf_query *query = &system->query;
     const uint8_t *slots = wf_entry_slots(query, entry);
     WF_EACH_TERM(term, query->changed) {
-        uint64_t tick = 0;
+        uint64_t change = 0;
         if (query->terms[term].kind == WEFT_TERM_SINGLETON)
-            tick = query->terms[term].component->singleton.tick;
+            change = query->terms[term].component->singleton.change;
         else
-            tick = slots[term] == WF_NO_SLOT ? entry->chunk->tick
-                                             : wf_column_tick(entry->chunk, slots[term]);
-        if (tick > system->last_run) return true;
+            change = slots[term] == WF_NO_SLOT ? entry->chunk->change
+                                               : wf_column_change(entry->chunk, slots[term]);
+        if (change > system->last_run) return true;
     }
     WF_EACH_TERM(term, query->inboxes) {
         if (wf_delivery_reaches(&query->terms[term].delivery, entry->chunk)) return true;
@@ -69,7 +69,7 @@ static void mark_ahead(const wf_pass *pass) {
         uint64_t mask[WF_MASK_WORDS];
         if ((!query->changed || pass->unfiltered || system->passed.items[i]) &&
             (!query->switched || wf_entry_mask(query, entry, mask) != WF_NO_ROWS))
-            wf_entry_touch(query, entry, system->source.tick, pass->world->epoch);
+            wf_entry_touch(query, entry, system->source.change, pass->world->epoch);
     }
 }
 
@@ -151,11 +151,11 @@ static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
 
 bool wf_system_begin(weft_world *world, wf_system *system) {
     const weft_batch *now = &world->schedule->batch;
-    system->source.tick = world->commands->phase_tick + system->order;
+    system->source.change = world->commands->phase_change + system->order;
     system->due =
         system->every == 1 || (system->phase->fixed ? now->tick : now->step) % system->every == 0;
     if (system->due && !prepare(world, system, &system->due)) {
-        wf_system_starve(world, system);
+        wf_system_fail_memory(world, system);
         system->due = false;
     }
     return system->due;
@@ -167,7 +167,7 @@ void wf_system_end(weft_world *world, wf_system *system) {
         wf_reductions_reset(world, system);
         wf_pass_fold(&pass);
     }
-    system->last_run = system->source.tick;
+    system->last_run = system->source.change;
     WF_EACH_TERM(index, system->readers) {
         wf_term *term = &system->query.terms[index];
         term->reader.cursor = term->delivery.end;
@@ -179,11 +179,12 @@ static void run_system(weft_world *world, wf_system *system) {
     if (system->way == WF_EACH) {
         wf_pass pass = wf_own_pass(world, system);
         uint32_t count = system->query.entries.count;
-        if (count > 0) wf_loop_here(world, count, !system->tied, wf_pass_range, &pass);
+        if (count > 0)
+            wf_loop_here(world, count, !system->on_stepping_thread, wf_pass_range, &pass);
     } else {
         wf_reductions_reset(world, system);
         if (system->way == WF_EXCLUSIVE) {
-            world->clock.change = system->source.tick;
+            world->clock.change = system->source.change;
             world->lock = WF_OPEN;
         }
         wf_zone zone;
@@ -236,7 +237,7 @@ weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
     }
     uint32_t count = query->entries.count;
     if (system->way == WF_EXCLUSIVE) world->lock = WF_PARALLEL;
-    bool shareable = pass.parallel && !system->tied_by_user;
+    bool shareable = pass.parallel && !system->passes_on_stepping_thread;
     if (shareable && system->spreads && count > 1)
         wf_loop_spread(world, count, 0, wf_pass_range, &pass);
     else

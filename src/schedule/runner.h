@@ -35,7 +35,7 @@ void wf_system_end(weft_world *world, wf_system *system);
 /// Records a system's error unless it has one from an earlier batch. Any thread may call this.
 void wf_system_report(wf_scope *scope, weft_status status, const char *message);
 /// Records that memory ran out, so that the system could not run.
-void wf_system_starve(weft_world *world, wf_system *system);
+void wf_system_fail_memory(weft_world *world, wf_system *system);
 
 /// Gets a pass's streams and partials ready. False if memory ran out.
 bool wf_pass_begin(const wf_pass *pass);
@@ -76,7 +76,7 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     run->owner = system;
     run->columns = columns;
     run->chunk = NULL;
-    run->tick = system->source.tick;
+    run->change = system->source.change;
     run->per_batch = pass->parallel;
     run->read_only = run->in_loop = false;
     run->inbox_hint = 0;
@@ -100,7 +100,7 @@ WF_INLINE wf_coverage wf_runner_admit(wf_runner *runner, uint32_t ordinal) {
         return WF_NO_ROWS;
     wf_coverage coverage = query->switched ? wf_entry_mask(query, entry, run->mask) : WF_ALL_ROWS;
     if (coverage == WF_NO_ROWS) return coverage;
-    if (!query->batch_rows) wf_entry_touch(query, entry, run->tick, runner->pass.world->epoch);
+    if (!query->batch_rows) wf_entry_touch(query, entry, run->change, runner->pass.world->epoch);
     wf_run_bind(run, entry);
     run->commands.index = runner->pass.first_stream + ordinal;
     return coverage;

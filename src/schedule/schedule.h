@@ -33,14 +33,14 @@ struct wf_system {
     void *user;
     uint32_t every;
     bool vectorised, row_pure;
-    bool tied, tied_by_user;      // to the stepping thread; the latter holds for its passes too
+    bool on_stepping_thread, passes_on_stepping_thread;
     bool precedes;                // some system has had it in `after`
     uint64_t readers, reductions; // sets of terms
     WF_VEC(wf_system *) after;    // as the user asked, from either side
 
     // State, along with the cursors of the terms' readers.
     bool enabled;
-    uint64_t last_run; // a change tick
+    uint64_t last_run; // a change number
 
     // Compiled.
     WF_VEC(wf_edge) edges;
@@ -71,12 +71,12 @@ enum { WF_CHEAP_STAGE_NS = 20000 };
 
 /// Takes the lesser of the last two measurements, so that one interruption spreads nothing.
 WF_INLINE void wf_cost_note(const weft_world *world, wf_cost *cost, uint64_t ns) {
-    *cost = (wf_cost){WF_MIN(ns, cost->last_ns), ns, world->table.alive};
+    *cost = (wf_cost){WF_MIN(ns, cost->last_ns), ns, wf_store_of(world)->table.alive};
 }
 
 WF_INLINE bool wf_worth_spreading(const weft_world *world, const wf_cost *cost, uint64_t cheap_ns) {
     return cost->ns >= cheap_ns || world->mode == WEFT_MODE_EAGER ||
-           world->table.alive / 2 > cost->entities + WEFT_CHUNK_ROWS;
+           wf_store_of(world)->table.alive / 2 > cost->entities + WEFT_CHUNK_ROWS;
 }
 
 enum { WF_STAGE_SYSTEMS = 16, WF_STAGE_TERMS = 128, WF_NO_ENTRY = -1 };
@@ -126,6 +126,9 @@ typedef struct wf_schedule {
     wf_map system_names;
     wf_phase *phases[WEFT_MAX_PHASES]; // in running order
     uint32_t phase_count;
+    float fixed_dt;
+    uint32_t max_ticks;
+    uint64_t furthest_step;    // the highest ever started, which a restore leaves alone
     uint32_t threads;          // of the pool, in the running step
     weft_batch batch;          // what the running phase's batches start as
     bool failed;               // some system has an error to report; under the world's mutex
@@ -133,7 +136,7 @@ typedef struct wf_schedule {
     struct wf_probe *probe;    // the same while it is measuring, else NULL
 } wf_schedule;
 
-weft_status wf_schedule_init(weft_world *world);
+weft_status wf_schedule_init(weft_world *world, const weft_world_desc *desc);
 /// Calls every enabled system's stop callback, last first.
 void wf_schedule_stop(weft_world *world);
 /// Calls every system's release callback, last first.

@@ -1,5 +1,5 @@
 // Running a stage: each chunk through all of its systems, on one thread or spread over the pool.
-#include "jobs/clock.h"
+#include "jobs/os/clock.h"
 #include "schedule/runner.h"
 
 enum {
@@ -145,7 +145,7 @@ static uint32_t begin_stage(wf_stage *stage) {
         (rows >= PIECEWISE_ROWS || world->mode == WEFT_MODE_EAGER) && !world->schedule->probe;
     if (list_items(stage)) return stage->items.count / stage->system_count;
     for (uint32_t s = 0; s < stage->system_count; s++) {
-        if (stage->systems[s]->due) wf_system_starve(world, stage->systems[s]);
+        if (stage->systems[s]->due) wf_system_fail_memory(world, stage->systems[s]);
         stage->systems[s]->due = false;
     }
     return 0;
@@ -192,7 +192,7 @@ void wf_stage_run(wf_stage *stage) {
     weft_world *world = stage->world;
     wf_system *first = stage->systems[0];
     bool costly = wf_worth_spreading(world, &stage->cost, WF_CHEAP_STAGE_NS);
-    if (first->way != WF_EACH || first->tied || !costly) {
+    if (first->way != WF_EACH || first->on_stepping_thread || !costly) {
         uint64_t start = wj_now_ns();
         if (first->way == WF_EACH) {
             wf_stage_run_here(stage);

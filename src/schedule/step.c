@@ -12,12 +12,12 @@ static const double TICK_TOLERANCE = 1e-5;
 static uint32_t take_due_ticks(weft_world *world, float dt) {
     wf_clock *clock = &world->clock;
     clock->banked += dt;
-    double due = floor(clock->banked / world->fixed_dt + TICK_TOLERANCE);
-    double left = clock->banked - due * world->fixed_dt;
-    clock->banked = left > 0 && left < world->fixed_dt ? left : 0;
-    if (due <= world->max_ticks) return (uint32_t)due;
-    clock->dropped_ticks += (uint64_t)WF_MIN(due - world->max_ticks, (double)UINT32_MAX);
-    return world->max_ticks;
+    double due = floor(clock->banked / world->schedule->fixed_dt + TICK_TOLERANCE);
+    double left = clock->banked - due * world->schedule->fixed_dt;
+    clock->banked = left > 0 && left < world->schedule->fixed_dt ? left : 0;
+    if (due <= world->schedule->max_ticks) return (uint32_t)due;
+    clock->dropped_ticks += (uint64_t)WF_MIN(due - world->schedule->max_ticks, (double)UINT32_MAX);
+    return world->schedule->max_ticks;
 }
 
 static void run_phases(weft_world *world, const wf_step *step, uint32_t begin, uint32_t end,
@@ -28,12 +28,12 @@ static void run_phases(weft_world *world, const wf_step *step, uint32_t begin, u
         wf_phase *phase = schedule->phases[i];
         if (!(step->phases >> i & 1) || phase->order.count == 0) continue;
         schedule->batch = (weft_batch){
-            .dt = phase->fixed ? world->fixed_dt : step->dt,
+            .dt = phase->fixed ? world->schedule->fixed_dt : step->dt,
             .world = world,
             .pool = world->pool,
             .step = clock->step,
             .tick = clock->tick,
-            .time = phase->fixed ? (double)clock->tick * world->fixed_dt : clock->time,
+            .time = phase->fixed ? (double)clock->tick * world->schedule->fixed_dt : clock->time,
             .resimulating = world->resimulating,
         };
         wf_zone zone;
@@ -61,8 +61,8 @@ static void advance(weft_world *world, const wf_step *step, wf_scope *scope) {
     if (wf_commands_pending(world)) wf_play_all(world, scope);
     clock->step++;
     clock->time += step->dt;
-    world->resimulating = clock->step <= world->furthest_step;
-    world->furthest_step = WF_MAX(world->furthest_step, clock->step);
+    world->resimulating = clock->step <= world->schedule->furthest_step;
+    world->schedule->furthest_step = WF_MAX(world->schedule->furthest_step, clock->step);
     uint32_t ticks = step->single_tick ? 1 : take_due_ticks(world, step->dt);
     deliver_arrivals(world);
     wf_zone_end(world, &zone);
@@ -120,7 +120,7 @@ weft_status weft_tick(weft_world *world, const weft_tick_desc *desc) {
     if (desc->phase_count > WEFT_MAX_PHASES)
         return wf_fail(world, WEFT_ERROR_LIMIT, "weft_tick: %u phases are over the limit of %d",
                        desc->phase_count, WEFT_MAX_PHASES);
-    wf_step step = {world->fixed_dt, true, 0};
+    wf_step step = {world->schedule->fixed_dt, true, 0};
     for (uint32_t i = 0; i < (desc->phase_list ? desc->phase_count : WEFT_INLINE); i++) {
         uint32_t place;
         if (!desc->phase_list && !desc->phases[i].id) continue;

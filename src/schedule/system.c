@@ -98,8 +98,8 @@ static weft_status describe(weft_world *world, wf_system *system, const weft_sys
     system->every = WF_MAX(desc->every, 1);
     system->vectorised = desc->vectorised;
     system->row_pure = desc->row_pure;
-    system->tied_by_user = desc->on_stepping_thread;
-    system->tied = desc->on_stepping_thread || system->way == WF_EXCLUSIVE;
+    system->passes_on_stepping_thread = desc->on_stepping_thread;
+    system->on_stepping_thread = desc->on_stepping_thread || system->way == WF_EXCLUSIVE;
     take_callbacks(system, desc);
     return check_terms(world, system);
 }

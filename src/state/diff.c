@@ -43,7 +43,7 @@ static const char *side(bool first) {
 }
 
 static const wf_component *twin_of(const weft_world *world, const wf_component *component) {
-    return wf_map_find_name(&world->component_names, component->type.name);
+    return wf_map_find_name(&wf_store_of(world)->component_names, component->type.name);
 }
 
 static bool described_alike(const wf_component *a, const wf_component *b) {
@@ -111,7 +111,7 @@ static bool has_equal(const weft_world *world, const wf_chunk *chunk, const weft
 
 static bool entities_differ(search *job, bool first) {
     const weft_world *world = first ? job->a : job->b, *other = first ? job->b : job->a;
-    for (const wf_group *group = world->first_group; group; group = group->next)
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
         for (uint32_t i = 0; i < wf_group_chunk_count(group); i++) {
             wf_chunk *chunk = group->chunks.items[i];
             if (has_equal(world, chunk, other)) continue;
@@ -130,8 +130,9 @@ static bool entities_differ(search *job, bool first) {
 // The worlds have the same entities, in groups of the same sizes.
 static bool order_differs(search *job) {
     uint32_t place = 0;
-    for (const wf_group *a = job->a->first_group, *b = job->b->first_group; a && b;
-         a = a->next, b = b->next)
+    for (const wf_group *a = wf_store_of(job->a)->first_group,
+                        *b = wf_store_of(job->b)->first_group;
+         a && b; a = a->next, b = b->next)
         for (uint32_t row = 0; row < WF_MIN(a->rows, b->rows); row++, place++) {
             weft_entity x = wf_group_chunk(a, row)->entities[row % WEFT_CHUNK_ROWS];
             weft_entity y = wf_group_chunk(b, row)->entities[row % WEFT_CHUNK_ROWS];
@@ -146,7 +147,7 @@ static bool order_differs(search *job) {
 }
 
 static bool ids_differ(const search *job) {
-    const wf_table *a = &job->a->table, *b = &job->b->table;
+    const wf_table *a = &wf_store_of(job->a)->table, *b = &wf_store_of(job->b)->table;
     if (a->used != b->used || a->free_count != b->free_count)
         return found(job, WEFT_PART_IDS, NULL, NULL,
                      "%u and %u entity indices have been used, of which %u and %u are free",
@@ -166,8 +167,8 @@ static bool ids_differ(const search *job) {
 
 static bool singletons_differ(const search *job, bool first) {
     const weft_world *world = first ? job->a : job->b, *other = first ? job->b : job->a;
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        const wf_component *component = world->components.items[i];
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        const wf_component *component = wf_store_of(world)->components.items[i];
         const wf_component *twin = twin_of(other, component);
         const char *name = component->type.name;
         if (!wf_singleton_hashed(component)) continue;

@@ -192,13 +192,13 @@ void wf_put_rows(wf_encoder *encoder, const wf_chunk *chunk, const uint64_t *mas
     wf_block_begin(out, WF_BLOCK_ROWS);
     wf_put_u32(out, rows.rows);
     wf_put_u32(out, slot_count);
-    wf_put_u64(out, chunk->tick);
+    wf_put_u64(out, chunk->change);
     EACH_RUN(of, &rows) {
         wf_put_bytes(out, chunk->entities + of->row, of->count * sizeof(weft_entity));
     }
     for (uint32_t slot = 0; slot < slot_count; slot++) {
         wf_put_u32(out, numbers[slot]);
-        wf_put_u64(out, wf_column_tick(chunk, slot));
+        wf_put_u64(out, wf_column_change(chunk, slot));
         put_bits(out, &rows, &chunk->columns[slot]);
         size_t start = wf_put_sized(out);
         put_column(out, &rows, slot);

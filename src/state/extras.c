@@ -29,7 +29,7 @@ static const void *singleton_source(const wf_snapshot *snapshot, const wf_compon
 static void unstage_singletons(const weft_world *world, const wf_snapshot *snapshot, direction way,
                                uint32_t end) {
     for (uint32_t i = 1; i < end; i++) {
-        const wf_component *component = world->components.items[i];
+        const wf_component *component = wf_store_of(world)->components.items[i];
         if (singleton_source(snapshot, component, way))
             wf_cells_destroy(world, component, component->spare_cell, 1);
     }
@@ -38,8 +38,8 @@ static void unstage_singletons(const weft_world *world, const wf_snapshot *snaps
 // Each copy waits in its component's spare cell.
 static weft_status stage_singletons(const weft_world *world, const wf_snapshot *snapshot,
                                     direction way) {
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        const wf_component *component = world->components.items[i];
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        const wf_component *component = wf_store_of(world)->components.items[i];
         const void *from = singleton_source(snapshot, component, way);
         weft_status status =
             from ? wf_cell_clone(world, component, component->spare_cell, from) : WEFT_OK;
@@ -54,7 +54,7 @@ static void commit_singleton(const weft_world *world, const wf_component *compon
                              wf_singleton *to, const wf_singleton *from) {
     if (to->set) wf_cells_destroy(world, component, to->data, 1);
     if (from->set) memcpy(to->data, component->spare_cell, component->type.size);
-    *to = (wf_singleton){to->data, from->set, from->tick, from->stamp};
+    *to = (wf_singleton){to->data, from->set, from->change, from->stamp};
 }
 
 static bool queue_room(const weft_world *world, const wf_channel *channel, wf_queue *to,
@@ -78,11 +78,12 @@ static wf_system *system_at(const weft_world *world, uint32_t index) {
 }
 
 static bool reserve_singletons(const weft_world *world, wf_snapshot *snapshot) {
-    if (!WF_VEC_RESERVE(&world->allocator, &snapshot->singletons, world->components.count))
+    if (!WF_VEC_RESERVE(&world->allocator, &snapshot->singletons,
+                        wf_store_of(world)->components.count))
         return false;
-    snapshot->singletons.count = world->components.count;
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        const wf_component *component = world->components.items[i];
+    snapshot->singletons.count = wf_store_of(world)->components.count;
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        const wf_component *component = wf_store_of(world)->components.items[i];
         wf_singleton *kept = &snapshot->singletons.items[i];
         if (kept->data || !singleton_source(snapshot, component, TAKING)) continue;
         kept->data =
@@ -151,8 +152,8 @@ static void take_systems(const weft_world *world, wf_snapshot *snapshot) {
 }
 
 void wf_extras_take_commit(weft_world *world, wf_snapshot *snapshot) {
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        const wf_component *component = world->components.items[i];
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        const wf_component *component = wf_store_of(world)->components.items[i];
         if (singleton_differs(snapshot, component))
             commit_singleton(world, component, &snapshot->singletons.items[i],
                              &component->singleton);
@@ -208,7 +209,8 @@ weft_status wf_extras_restore_reserve(weft_world *world, const wf_snapshot *snap
         outside->incoming_size = kept->blob.size;
     }
     weft_status status = wf_outside_load(world);
-    if (status != WEFT_OK) unstage_singletons(world, snapshot, RESTORING, world->components.count);
+    if (status != WEFT_OK)
+        unstage_singletons(world, snapshot, RESTORING, wf_store_of(world)->components.count);
     return status;
 }
 
@@ -280,12 +282,12 @@ static void notify_systems(weft_world *world) {
 
 void wf_extras_restore_commit(weft_world *world, const wf_snapshot *snapshot) {
     switch_systems(world, snapshot);
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        wf_component *component = world->components.items[i];
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        wf_component *component = wf_store_of(world)->components.items[i];
         if (singleton_differs(snapshot, component))
             commit_singleton(world, component, &component->singleton, kept_singleton(snapshot, i));
         // A transient one keeps its value, but no tick may be ahead of the clock.
-        component->singleton.tick = WF_MIN(component->singleton.tick, world->clock.change);
+        component->singleton.change = WF_MIN(component->singleton.change, world->clock.change);
     }
     for (uint32_t i = 0; i < world->bus->channels.count; i++) {
         wf_channel *channel = world->bus->channels.items[i];
@@ -305,7 +307,7 @@ void wf_extras_restore_commit(weft_world *world, const wf_snapshot *snapshot) {
 void wf_extras_free(weft_world *world, wf_snapshot *snapshot) {
     const weft_allocator *allocator = &world->allocator;
     for (uint32_t i = 1; i < snapshot->singletons.count; i++) {
-        const wf_component *component = world->components.items[i];
+        const wf_component *component = wf_store_of(world)->components.items[i];
         const wf_singleton *kept = &snapshot->singletons.items[i];
         if (kept->set) wf_cells_destroy(world, component, kept->data, 1);
         wf_free_aligned(allocator, kept->data, component->type.size, component->type.align);

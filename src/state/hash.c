@@ -31,11 +31,12 @@ void wf_digests_free(weft_world *world) {
 
 static bool know_components(weft_world *world) {
     wf_digests *digests = &world->state->digests;
-    if (!WF_VEC_RESERVE(&world->allocator, &digests->components, world->components.count))
+    if (!WF_VEC_RESERVE(&world->allocator, &digests->components,
+                        wf_store_of(world)->components.count))
         return false;
     bool rebound = false;
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        const wf_component *component = world->components.items[i];
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        const wf_component *component = wf_store_of(world)->components.items[i];
         wf_component_digest *known = &digests->components.items[i];
         bool is_new = i >= digests->components.count;
         if (!is_new && known->hook == component->hooks.hash) continue;
@@ -43,7 +44,7 @@ static bool know_components(weft_world *world) {
         *known = (wf_component_digest){.name = wf_hash_text(component->type.name),
                                        .hook = component->hooks.hash};
     }
-    digests->components.count = world->components.count;
+    digests->components.count = wf_store_of(world)->components.count;
     if (rebound) forget_chunks(world);
     return true;
 }
@@ -74,14 +75,16 @@ static uint32_t pages_hashed(const wf_table *table) {
 static bool find_stale(weft_world *world, size_t *bytes) {
     const weft_allocator *allocator = &world->allocator;
     wf_digests *digests = &world->state->digests;
-    uint32_t pages = pages_hashed(&world->table), all_pages = world->table.pages.count;
-    if (!WF_VEC_RESERVE(allocator, &digests->chunks, world->chunks.count) ||
+    uint32_t pages = pages_hashed(&wf_store_of(world)->table),
+             all_pages = wf_store_of(world)->table.pages.count;
+    if (!WF_VEC_RESERVE(allocator, &digests->chunks, wf_store_of(world)->chunks.count) ||
         !WF_VEC_RESERVE(allocator, &digests->pages, all_pages) ||
-        !WF_VEC_RESERVE(allocator, &digests->stale, (size_t)world->chunks.count + all_pages))
+        !WF_VEC_RESERVE(allocator, &digests->stale,
+                        (size_t)wf_store_of(world)->chunks.count + all_pages))
         return false;
     digests->stale.count = 0;
-    for (uint32_t id = 0; id < world->chunks.count; id++) {
-        const wf_chunk *chunk = world->chunks.items[id];
+    for (uint32_t id = 0; id < wf_store_of(world)->chunks.count; id++) {
+        const wf_chunk *chunk = wf_store_of(world)->chunks.items[id];
         wf_chunk_digest *digest = &digests->chunks.items[id];
         if (!chunk || digest->whole.stamp == latest_stamp(chunk)) continue;
         if (!fit_columns(world, digest, chunk->archetype->slot_count)) return false;
@@ -90,7 +93,8 @@ static bool find_stale(weft_world *world, size_t *bytes) {
     }
     digests->stale_chunks = digests->stale.count;
     for (uint32_t page = 0; page < pages; page++) {
-        if (digests->pages.items[page].stamp == world->table.pages.items[page].stamp) continue;
+        if (digests->pages.items[page].stamp == wf_store_of(world)->table.pages.items[page].stamp)
+            continue;
         WF_VEC_PUSH(&digests->stale, page);
         *bytes += WF_PAGE_RECORDS * sizeof(wf_record);
     }
@@ -119,8 +123,8 @@ static void hash_chunk(const weft_world *world, const wf_chunk *chunk) {
 // Only dead records count: a live one holds a chunk id, and its generation is in the chunk too.
 static void hash_page(const weft_world *world, uint32_t index) {
     enum { TILE = 512 };
-    const wf_page *page = &world->table.pages.items[index];
-    uint32_t count = wf_table_page_length(&world->table, index);
+    const wf_page *page = &wf_store_of(world)->table.pages.items[index];
+    uint32_t count = wf_table_page_length(&wf_store_of(world)->table, index);
     uint64_t hash = 0, tile[TILE];
     for (uint32_t first = 0; first < count; first += TILE) {
         uint32_t length = WF_MIN(count - first, TILE);
@@ -136,7 +140,7 @@ static void hash_stale(uint32_t begin, uint32_t end, void *user) {
     const wf_digests *digests = &world->state->digests;
     for (uint32_t i = begin; i < end; i++) {
         if (i < digests->stale_chunks)
-            hash_chunk(world, world->chunks.items[digests->stale.items[i]]);
+            hash_chunk(world, wf_store_of(world)->chunks.items[digests->stale.items[i]]);
         else
             hash_page(world, digests->stale.items[i]);
     }
@@ -144,11 +148,11 @@ static void hash_stale(uint32_t begin, uint32_t end, void *user) {
 
 static uint64_t fold_entities(const weft_world *world) {
     const wf_digests *digests = &world->state->digests;
-    const wf_table *table = &world->table;
+    const wf_table *table = &wf_store_of(world)->table;
     uint64_t counts[] = {table->used, table->alive, table->free_count,
                          table->free_count > 0 ? table->free_head : 0};
     uint64_t hash = wf_hash_bytes(counts, sizeof counts, 0);
-    for (const wf_group *group = world->first_group; group; group = group->next)
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
         for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
             hash =
                 wf_digest_add(hash, digests->chunks.items[group->chunks.items[i]->id].whole.hash);
@@ -159,8 +163,8 @@ static uint64_t fold_entities(const weft_world *world) {
 
 static uint64_t sum_singletons(const weft_world *world) {
     uint64_t sum = 0;
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        const wf_component *component = world->components.items[i];
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        const wf_component *component = wf_store_of(world)->components.items[i];
         if (!component->singleton.set) continue;
         wf_component_digest *known = &world->state->digests.components.items[i];
         if (known->singleton.stamp != component->singleton.stamp) {

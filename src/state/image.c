@@ -126,7 +126,7 @@ void wf_transfer_commit(const weft_world *world, const wf_transfer *transfer, wf
         }
         if (column->off)
             memcpy(column->off, from->columns[slot].off, WF_MASK_WORDS * sizeof(uint64_t));
-        column->tick = from->columns[slot].tick;
+        column->change = from->columns[slot].change;
         column->stamp = from->columns[slot].stamp;
     }
     if (!transfer->whole) return;
@@ -134,7 +134,7 @@ void wf_transfer_commit(const weft_world *world, const wf_transfer *transfer, wf
                  transfer->streamed);
     to->count = from->count;
     to->id = from->id;
-    to->tick = from->tick;
+    to->change = from->change;
     to->stamp = from->stamp;
 }
 

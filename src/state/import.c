@@ -55,7 +55,8 @@ static weft_status list_newcomers(importer *job) {
     const wf_staging *staging = &job->staging;
     WF_TRY(wf_table_reserve(world, staging->rows));
     if (!WF_VEC_RESERVE(&world->allocator, &job->newcomers, staging->rows)) return no_memory(job);
-    uint32_t next_free = world->table.free_head, next_unused = world->table.used;
+    uint32_t next_free = wf_store_of(world)->table.free_head,
+             next_unused = wf_store_of(world)->table.used;
     for (uint32_t i = 0; i < staging->chunks.count; i++) {
         const wf_chunk *chunk = staging->chunks.items[i];
         for (uint32_t row = 0; row < chunk->count; row++) {
@@ -63,7 +64,7 @@ static weft_status list_newcomers(importer *job) {
             if (!(one.saved.id >> 32 & 1) || (uint32_t)one.saved.id >= WEFT_MAX_ENTITIES ||
                 wf_map_get(&job->by_saved, one.saved.id))
                 return wf_corrupt(&job->in, "an entity's id is impossible, or is used twice");
-            if (job->newcomers.count < world->table.free_count) {
+            if (job->newcomers.count < wf_store_of(world)->table.free_count) {
                 const wf_record *record = wf_record_at(world, next_free);
                 one.entity.id = (uint64_t)(record->generation + 1) << 32 | next_free;
                 next_free = record->location;
@@ -195,7 +196,7 @@ static void commit(importer *job) {
 static void announce(const importer *job) {
     weft_world *world = job->world;
     const weft_import_desc *desc = job->desc;
-    for (uint32_t i = 0; world->observers > 0 && i < job->newcomers.count; i++) {
+    for (uint32_t i = 0; wf_store_of(world)->observers > 0 && i < job->newcomers.count; i++) {
         wf_row at = wf_row_of_live(world, job->newcomers.items[i].entity);
         wf_observe_rows(world, at.chunk, at.row, 1, true);
     }

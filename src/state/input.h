@@ -3,7 +3,7 @@
 #define WF_STATE_INPUT_H
 
 #include "state/format.h"
-#include "store/world.h"
+#include "store/store.h"
 
 #include <weft/save.h>
 

@@ -3,7 +3,7 @@
 #ifndef WF_STATE_JOURNAL_H
 #define WF_STATE_JOURNAL_H
 
-#include "store/world.h"
+#include "store/store.h"
 
 /// Records a line of text at the present point, for a change that has just been made. Posts, sends,
 /// steps, loads and switched systems record themselves, so their lines must not come here.

@@ -1,5 +1,7 @@
 // Loading a save: staging and checking the whole of it, and then putting it in the world's place.
 #include "state/load.h"
+
+#include "schedule/schedule.h"
 #include "store/shortcut.h"
 
 #include "command/stream.h"
@@ -76,10 +78,10 @@ static weft_status build_table(wf_loader *loader) {
     table->used = table->alive + loader->dead.count;
     uint32_t pages = wf_table_page_count(table);
     if (!WF_VEC_RESERVE(&world->allocator, &table->pages, pages) ||
-        !WF_VEC_RESERVE(&world->allocator, &world->table.pages, pages))
+        !WF_VEC_RESERVE(&world->allocator, &wf_store_of(world)->table.pages, pages))
         return no_memory(loader);
     while (table->pages.count < pages) {
-        wf_record *records = wf_slabs_take(&world->allocator, &world->table.slabs);
+        wf_record *records = wf_slabs_take(&world->allocator, &wf_store_of(world)->table.slabs);
         if (!records) return no_memory(loader);
         memset(records, UNCLAIMED,
                wf_table_page_length(table, table->pages.count) * sizeof *records);
@@ -100,7 +102,8 @@ static wf_row locate(weft_entity entity, const void *user) {
 
 static weft_status check_ticking(const wf_staging *staging) {
     const weft_world *world = staging->schema.world;
-    if (staging->fixed_dt == world->fixed_dt && staging->max_ticks == world->max_ticks)
+    if (staging->fixed_dt == world->schedule->fixed_dt &&
+        staging->max_ticks == world->schedule->max_ticks)
         return WEFT_OK;
     return wf_fail(
         world, WEFT_ERROR_SCHEMA,
@@ -129,12 +132,12 @@ static void install_chunks(weft_world *world, wf_staging *staging) {
         wf_group_drop_chunks(world, staging->groups.items[i].group, 0);
         wf_group_link(world, staging->groups.items[i].group);
     }
-    world->chunks.count = world->free_chunk_ids.count = 0;
+    wf_store_of(world)->chunks.count = wf_store_of(world)->free_chunk_ids.count = 0;
     for (uint32_t i = 0; i < staging->chunks.count; i++) {
         wf_chunk *chunk = staging->chunks.items[i];
         wf_group *group = chunk->group;
         chunk->stamp = world->epoch;
-        WF_VEC_PUSH(&world->chunks, chunk);
+        WF_VEC_PUSH(&wf_store_of(world)->chunks, chunk);
         WF_VEC_PUSH(&group->chunks, chunk);
         group->room = group->rows + chunk->capacity;
         group->rows += chunk->count;
@@ -150,7 +153,7 @@ static void install_chunks(weft_world *world, wf_staging *staging) {
 
 // The pages that are replaced are left in `staged`, to be given back.
 static void install_table(weft_world *world, wf_table *staged) {
-    wf_table *table = &world->table;
+    wf_table *table = &wf_store_of(world)->table;
     for (uint32_t i = 0; i < staged->pages.count; i++) {
         wf_record *old = i < table->pages.count ? table->pages.items[i].records : NULL;
         table->pages.items[i] = (wf_page){staged->pages.items[i].records, world->epoch};
@@ -166,7 +169,7 @@ static void commit(wf_loader *loader) {
     wf_commands_drop(world);
     wf_store_clear(world, false);
     world->clock = loader->staging.clock;
-    world->furthest_step = world->clock.step;
+    world->schedule->furthest_step = world->clock.step;
     world->resimulating = false;
     install_chunks(world, &loader->staging);
     install_table(world, &loader->table);
@@ -187,7 +190,7 @@ weft_status wf_load_state(wf_input_stream *in, const weft_load_desc *desc, wf_sc
         replaying->migrated = loader.staging.schema.migrated;
     }
     for (uint32_t i = loader.table.pages.count; i-- > 0;)
-        wf_slabs_give(&world->table.slabs, loader.table.pages.items[i].records);
+        wf_slabs_give(&wf_store_of(world)->table.slabs, loader.table.pages.items[i].records);
     WF_VEC_FREE(&world->allocator, &loader.table.pages);
     WF_VEC_FREE(&world->allocator, &loader.dead);
     wf_extras_free(world, &loader.extras);

@@ -10,11 +10,12 @@ static weft_status no_memory(const wf_loader *loader) {
 weft_status wf_load_extras_begin(wf_loader *loader) {
     const weft_world *world = loader->world;
     wf_snapshot *extras = &loader->extras;
-    if (!WF_VEC_RESERVE(&world->allocator, &extras->singletons, world->components.count) ||
+    if (!WF_VEC_RESERVE(&world->allocator, &extras->singletons,
+                        wf_store_of(world)->components.count) ||
         !WF_VEC_RESERVE(&world->allocator, &extras->channels, world->bus->channels.count) ||
         !WF_VEC_RESERVE(&world->allocator, &extras->systems, world->schedule->systems.count))
         return no_memory(loader);
-    extras->singletons.count = world->components.count;
+    extras->singletons.count = wf_store_of(world)->components.count;
     extras->channels.count = world->bus->channels.count;
     return WEFT_OK;
 }

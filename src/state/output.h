@@ -6,7 +6,7 @@
 
 #include "state/file.h"
 #include "state/format.h"
-#include "store/world.h"
+#include "store/store.h"
 
 #include <weft/save.h>
 

@@ -2,7 +2,7 @@
 #ifndef WF_STATE_OUTSIDE_H
 #define WF_STATE_OUTSIDE_H
 
-#include "store/world.h"
+#include "store/store.h"
 
 #include <weft/snapshot.h>
 

@@ -166,7 +166,7 @@ static weft_status take_step(wf_replay *replay, wf_cursor *payload, wf_step *ste
     *failed = flags & WF_STEP_FAILED;
     step->single_tick = flags & WF_STEP_TICK;
     if (number != world->clock.step + 1 || !isfinite(step->dt) || step->dt < 0 ||
-        (step->single_tick && step->dt != world->fixed_dt))
+        (step->single_tick && step->dt != world->schedule->fixed_dt))
         return wf_corrupt(&replay->in, "a step is out of turn, or its dt is impossible");
     if (step->single_tick) WF_TRY(take_phases(replay, payload, &step->phases));
     WF_TRY(take_mail(replay, payload, &world->bus->arrived[0]));

@@ -33,12 +33,12 @@ static bool plan(wf_rollback *job) {
     const weft_allocator *allocator = &world->allocator;
     const wf_snapshot *snapshot = job->snapshot;
     if (!WF_VEC_RESERVE(allocator, &world->state->transfers, snapshot->images.count) ||
-        !WF_VEC_RESERVE(allocator, &world->chunks, snapshot->images.count) ||
-        !WF_VEC_RESERVE(allocator, &world->free_chunk_ids, snapshot->images.count) ||
+        !WF_VEC_RESERVE(allocator, &wf_store_of(world)->chunks, snapshot->images.count) ||
+        !WF_VEC_RESERVE(allocator, &wf_store_of(world)->free_chunk_ids, snapshot->images.count) ||
         !wf_table_grow(world, snapshot->table.used))
         return false;
     const uint32_t *ids = snapshot->order.items;
-    const wf_group *live = world->first_group;
+    const wf_group *live = wf_store_of(world)->first_group;
     for (uint32_t i = 0; i < snapshot->groups.count; i++) {
         const wf_kept_group *kept = &snapshot->groups.items[i];
         if (!plan_group(job, kept, &ids)) return false;
@@ -46,7 +46,7 @@ static bool plan(wf_rollback *job) {
         live = live ? live->next : NULL;
     }
     job->reshaped |= live != NULL;
-    return wf_pages_plan(job, &snapshot->table, &world->table) &&
+    return wf_pages_plan(job, &snapshot->table, &wf_store_of(world)->table) &&
            wf_state_reserve_staging(world, job->staged);
 }
 
@@ -154,7 +154,7 @@ static void cut_group(weft_world *world, wf_group *group, uint32_t rows) {
 static void reshape_groups(weft_world *world, const wf_snapshot *snapshot) {
     const wf_kept_group *kept = snapshot->groups.items;
     for (uint32_t i = 0; i < snapshot->groups.count; i++) kept[i].group->incoming = kept[i].rows;
-    for (wf_group *group = world->first_group, *next; group; group = next) {
+    for (wf_group *group = wf_store_of(world)->first_group, *next; group; group = next) {
         next = group->next;
         if (group->rows > group->incoming) cut_group(world, group, group->incoming);
     }
@@ -163,7 +163,8 @@ static void reshape_groups(weft_world *world, const wf_snapshot *snapshot) {
     for (uint32_t i = 0; i < snapshot->groups.count; i++) {
         wf_group *group = kept[i].group;
         group->incoming = 0;
-        in_place = in_place && group == (i > 0 ? kept[i - 1].group->next : world->first_group);
+        in_place = in_place &&
+                   group == (i > 0 ? kept[i - 1].group->next : wf_store_of(world)->first_group);
         if (!in_place && group->serial != 0) wf_group_unlink(world, group);
         if (!in_place) wf_group_link(world, group);
         wf_group_extend(world, group, kept[i].rows - group->rows);
@@ -171,15 +172,17 @@ static void reshape_groups(weft_world *world, const wf_snapshot *snapshot) {
 }
 
 static void list_chunks(weft_world *world, const wf_snapshot *snapshot) {
-    for (uint32_t id = 0; id < snapshot->images.count; id++) world->chunks.items[id] = NULL;
-    world->chunks.count = snapshot->images.count;
+    for (uint32_t id = 0; id < snapshot->images.count; id++)
+        wf_store_of(world)->chunks.items[id] = NULL;
+    wf_store_of(world)->chunks.count = snapshot->images.count;
     const uint32_t *ids = snapshot->order.items;
-    for (const wf_group *group = world->first_group; group; group = group->next)
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
         for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
-            world->chunks.items[*ids++] = group->chunks.items[i];
-    world->free_chunk_ids.count = 0;
-    for (uint32_t id = world->chunks.count; id-- > 0;)
-        if (!world->chunks.items[id]) WF_VEC_PUSH(&world->free_chunk_ids, id);
+            wf_store_of(world)->chunks.items[*ids++] = group->chunks.items[i];
+    wf_store_of(world)->free_chunk_ids.count = 0;
+    for (uint32_t id = wf_store_of(world)->chunks.count; id-- > 0;)
+        if (!wf_store_of(world)->chunks.items[id])
+            WF_VEC_PUSH(&wf_store_of(world)->free_chunk_ids, id);
     wf_shortcuts_rebuild(world);
 }
 
@@ -189,7 +192,8 @@ static void copy(uint32_t begin, uint32_t end, void *user) {
     const wf_state *state = world->state;
     for (uint32_t i = begin; i < end; i++) {
         if (i >= state->transfers.count) {
-            wf_page_copy(job, &job->snapshot->table, &world->table, i - state->transfers.count);
+            wf_page_copy(job, &job->snapshot->table, &wf_store_of(world)->table,
+                         i - state->transfers.count);
             continue;
         }
         wf_transfer *transfer = &state->transfers.items[i];
@@ -214,7 +218,7 @@ static void commit(wf_rollback *job) {
     }
     wf_state_spread(world, state->transfers.count + state->pages.count, job->bytes, copy, job);
     if (job->reshaped) list_chunks(world, snapshot);
-    wf_table_copy_counts(&world->table, &snapshot->table);
+    wf_table_copy_counts(&wf_store_of(world)->table, &snapshot->table);
     world->clock = snapshot->clock;
     world->layout_version++;
     wf_extras_restore_commit(world, snapshot);

@@ -12,8 +12,8 @@ static void put_head(wf_encoder *encoder) {
     wf_encoder_forget(encoder);
     wf_block_begin(out, WF_BLOCK_HEAD);
     wf_put_u32(out, encoder->version);
-    wf_put_bytes(out, &world->fixed_dt, sizeof(float));
-    wf_put_u32(out, world->max_ticks);
+    wf_put_bytes(out, &world->schedule->fixed_dt, sizeof(float));
+    wf_put_u32(out, world->schedule->max_ticks);
     wf_put_u64(out, clock->step);
     wf_put_u64(out, clock->tick);
     wf_put_bytes(out, &clock->time, sizeof(double));
@@ -35,7 +35,7 @@ static weft_status put_done(wf_encoder *encoder) {
 // The free ids in the order of their list, then the retired ones.
 static void put_dead(wf_output *out) {
     const weft_world *world = out->world;
-    const wf_table *table = &world->table;
+    const wf_table *table = &wf_store_of(world)->table;
     uint32_t dead = table->used - table->alive, next_free = table->free_head, next_retired = 0;
     for (uint32_t done = 0; done < dead;) {
         uint32_t count = WF_MIN(dead - done, DEAD_PER_BLOCK);
@@ -64,7 +64,7 @@ static void put_singleton(wf_encoder *encoder, const wf_component *component) {
     uint32_t number = wf_describe_component(encoder, component);
     wf_block_begin(out, WF_BLOCK_SINGLETON);
     wf_put_u32(out, number);
-    wf_put_u64(out, component->singleton.tick);
+    wf_put_u64(out, component->singleton.change);
     wf_put_value(out, component, component->singleton.data);
     wf_block_end(out);
 }
@@ -124,13 +124,13 @@ weft_status wf_put_state(wf_encoder *encoder) {
     wf_callback callback;
     wf_callback_begin(world, &callback, WF_READ_ONLY);
     put_head(encoder);
-    for (const wf_group *group = world->first_group; group; group = group->next)
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
         for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
             wf_put_rows(encoder, group->chunks.items[i], NULL);
     put_dead(out);
-    for (uint32_t i = 1; i < world->components.count; i++)
-        if (has_saved_singleton(world->components.items[i]))
-            put_singleton(encoder, world->components.items[i]);
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++)
+        if (has_saved_singleton(wf_store_of(world)->components.items[i]))
+            put_singleton(encoder, wf_store_of(world)->components.items[i]);
     for (uint32_t i = 0; i < world->bus->channels.count; i++)
         if (!world->bus->channels.items[i]->transient)
             put_channel(encoder, world->bus->channels.items[i]);
@@ -156,18 +156,18 @@ static weft_status check_commands(const weft_world *world, const char *call) {
 
 weft_status wf_check_state(const weft_world *world, const char *call) {
     WF_TRY(check_commands(world, call));
-    for (const wf_group *group = world->first_group; group; group = group->next)
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
         WF_TRY(check_archetype(world, group->archetype));
-    for (uint32_t i = 1; i < world->components.count; i++)
-        if (has_saved_singleton(world->components.items[i]))
-            WF_TRY(wf_check_savable(world, world->components.items[i]));
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++)
+        if (has_saved_singleton(wf_store_of(world)->components.items[i]))
+            WF_TRY(wf_check_savable(world, wf_store_of(world)->components.items[i]));
     return WEFT_OK;
 }
 
 // Near enough that a blob seldom has to grow and be copied.
 static size_t estimate_size(const weft_world *world) {
-    size_t size = BYTES_BESIDE_ROWS + (size_t)world->table.used * sizeof(weft_entity);
-    for (const wf_group *group = world->first_group; group; group = group->next) {
+    size_t size = BYTES_BESIDE_ROWS + (size_t)wf_store_of(world)->table.used * sizeof(weft_entity);
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next) {
         const wf_archetype *archetype = group->archetype;
         size +=
             (size_t)wf_group_chunk_count(group) * (archetype->slot_count + 1) * BYTES_PER_COLUMN;
@@ -238,9 +238,9 @@ static weft_status choose_rows(const weft_world *world, const wf_query *query, r
                 choose(chosen, (wf_row){entry->chunk, entry->row + row});
         }
     }
-    for (uint32_t id = 0; id < world->chunks.count; id++)
+    for (uint32_t id = 0; id < wf_store_of(world)->chunks.count; id++)
         if (memcmp(chosen[id], (row_mask){0}, sizeof(row_mask)) != 0)
-            WF_TRY(check_archetype(world, world->chunks.items[id]->archetype));
+            WF_TRY(check_archetype(world, wf_store_of(world)->chunks.items[id]->archetype));
     return WEFT_OK;
 }
 
@@ -251,7 +251,7 @@ static weft_status put_export(weft_world *world, row_mask *chosen, const weft_sa
     wf_callback callback;
     wf_callback_begin(world, &callback, WF_READ_ONLY);
     put_head(&encoder);
-    for (const wf_group *group = world->first_group; group; group = group->next)
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
         for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
             wf_put_rows(&encoder, group->chunks.items[i], chosen[group->chunks.items[i]->id]);
     (void)put_done(&encoder);
@@ -265,7 +265,7 @@ weft_status weft_export(weft_world *world, weft_query query, const weft_save_des
     WF_TRY(wf_require(world, desc, __func__, "desc"));
     WF_TRY(check_commands(world, __func__));
     WF_TRY(wf_query_get(world, query, __func__, &found));
-    size_t size = world->chunks.count * sizeof(row_mask);
+    size_t size = wf_store_of(world)->chunks.count * sizeof(row_mask);
     row_mask *chosen = wf_alloc(&world->allocator, size);
     if (!chosen) return wf_no_memory(world, "exporting entities");
     weft_status status = choose_rows(world, found, chosen);

@@ -55,7 +55,7 @@ void *wf_schema_find(wf_schema *schema, const char *name, wf_find_fn *find) {
 }
 
 static void *find_component(const weft_world *world, const char *name) {
-    return wf_map_find_name(&world->component_names, name);
+    return wf_map_find_name(&wf_store_of(world)->component_names, name);
 }
 
 void *wf_find_channel(const weft_world *world, const char *name) {

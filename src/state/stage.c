@@ -38,12 +38,12 @@ static weft_status read_head(wf_staging *staging) {
 // One block of rows, taken apart. Columns that are kept are listed by slot.
 typedef struct rows_block {
     uint32_t count;
-    uint64_t tick;
+    uint64_t change;
     const char *entities;
     wf_archetype *archetype;
     bool scatters; // a component has become shared, so each row may go to another group
     struct marks {
-        uint64_t tick;
+        uint64_t change;
         const char *off; // NULL if every row is switched on
     } marks[WEFT_MAX_ENTITY_COMPONENTS];
 } rows_block;
@@ -60,7 +60,7 @@ static weft_status read_column(wf_staging *staging, wf_cursor *payload, rows_blo
     if (flags) marks.off = wf_take(payload, (rows->count + 7) / 8);
     wf_column_reader reader;
     WF_TRY(wf_column_open(schema, &reader, saved, wf_take_sized(payload), rows->count));
-    if (marks.tick > staging->clock.change)
+    if (marks.change > staging->clock.change)
         return wf_corrupt(staging->in, "a change is dated ahead");
     WF_TRY(wf_schema_plan(schema, saved));
     const wf_component *component = saved->component;
@@ -186,12 +186,12 @@ static weft_status load_run(wf_staging *staging, const rows_block *rows, uint32_
                 wf_cells_destroy(staging->schema.world, archetype->slots[slot].component,
                                  wf_cell(chunk, slot, chunk->count), count);
         WF_TRY(status);
-        column->tick = WF_MAX(column->tick, marks->tick);
+        column->change = WF_MAX(column->change, marks->change);
         if (marks->off) load_bits(column, chunk->count, marks->off, first, count);
     }
     memcpy(chunk->entities + chunk->count, rows->entities + first * sizeof(weft_entity),
            count * sizeof(weft_entity));
-    chunk->tick = WF_MAX(chunk->tick, rows->tick);
+    chunk->change = WF_MAX(chunk->change, rows->change);
     chunk->count += count;
     staging->rows += count;
     return WEFT_OK;
@@ -201,13 +201,13 @@ static weft_status read_rows(wf_staging *staging, wf_cursor *payload) {
     rows_block rows;
     rows.count = wf_take_u32(payload);
     uint32_t column_count = wf_take_u32(payload);
-    rows.tick = wf_take_u64(payload);
+    rows.change = wf_take_u64(payload);
     rows.entities = wf_take(payload, (uint64_t)rows.count * sizeof(weft_entity));
     rows.scatters = false;
     WF_TRY(wf_whole(staging->in, payload));
     if (rows.count == 0 || rows.count > WEFT_CHUNK_ROWS ||
         rows.count > WEFT_MAX_ENTITIES - staging->rows ||
-        column_count > WEFT_MAX_ENTITY_COMPONENTS || rows.tick > staging->clock.change)
+        column_count > WEFT_MAX_ENTITY_COMPONENTS || rows.change > staging->clock.change)
         return wf_corrupt(staging->in, "a block of rows has an impossible count");
     wf_set set;
     set.count = staging->readers.count = 0;

@@ -38,13 +38,14 @@ static bool plan_chunks(wf_rollback *job) {
     weft_world *world = job->world;
     wf_snapshot *snapshot = job->snapshot;
     wf_state *state = world->state;
-    uint32_t ids = world->chunks.count;
+    uint32_t ids = wf_store_of(world)->chunks.count;
     if (!WF_VEC_RESERVE(&world->allocator, &snapshot->images, ids) ||
         !WF_VEC_RESERVE(&world->allocator, &snapshot->order, ids) ||
         !WF_VEC_RESERVE(&world->allocator, &state->transfers, ids))
         return false;
     for (uint32_t id = 0; id < ids; id++) {
-        const wf_chunk *chunk = world->chunks.items[id], *image = snapshot->images.items[id].chunk;
+        const wf_chunk *chunk = wf_store_of(world)->chunks.items[id],
+                       *image = snapshot->images.items[id].chunk;
         bool same_rows = wf_same_rows(chunk, image);
         if (!chunk || (same_rows && wf_same_columns(chunk, image))) continue;
         wf_transfer transfer = {.from = chunk, .whole = !same_rows};
@@ -54,21 +55,22 @@ static bool plan_chunks(wf_rollback *job) {
     }
     if (!job->reshaped) return true;
     uint32_t groups = 0;
-    for (const wf_group *group = world->first_group; group; group = group->next) groups++;
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
+        groups++;
     return WF_VEC_RESERVE(&world->allocator, &snapshot->groups, groups);
 }
 
 static bool plan_pages(wf_rollback *job) {
     weft_world *world = job->world;
     wf_table *table = &job->snapshot->table;
-    uint32_t count = wf_table_page_count(&world->table);
+    uint32_t count = wf_table_page_count(&wf_store_of(world)->table);
     if (!WF_VEC_RESERVE(&world->allocator, &table->pages, count)) return false;
     while (table->pages.count < count) {
         wf_record *records = wf_bins_take(&world->allocator, &world->state->bins, WF_PAGE_BYTES);
         if (!records) return false;
         WF_VEC_PUSH(&table->pages, (wf_page){records});
     }
-    return wf_pages_plan(job, &world->table, table);
+    return wf_pages_plan(job, &wf_store_of(world)->table, table);
 }
 
 static void stage(uint32_t begin, uint32_t end, void *user) {
@@ -126,7 +128,7 @@ static void copy(uint32_t begin, uint32_t end, void *user) {
         if (i < state->transfers.count)
             copy_chunk(job, &state->transfers.items[i]);
         else
-            wf_page_copy(job, &job->world->table, &job->snapshot->table,
+            wf_page_copy(job, &wf_store_of(job->world)->table, &job->snapshot->table,
                          i - state->transfers.count);
     }
     wf_copy_fence();
@@ -134,16 +136,16 @@ static void copy(uint32_t begin, uint32_t end, void *user) {
 
 static void keep_order(weft_world *world, wf_snapshot *snapshot) {
     for (uint32_t id = 0; id < snapshot->images.count; id++)
-        if (id >= world->chunks.count || !world->chunks.items[id])
+        if (id >= wf_store_of(world)->chunks.count || !wf_store_of(world)->chunks.items[id])
             wf_image_clear(world, &snapshot->images.items[id]);
-    snapshot->images.count = world->chunks.count;
+    snapshot->images.count = wf_store_of(world)->chunks.count;
     for (uint32_t i = 0; i < snapshot->groups.count; i++) {
         wf_group *group = snapshot->groups.items[i].group;
         group->holders--;
         if (group->rows == 0) wf_group_settle(world, group);
     }
     snapshot->groups.count = snapshot->order.count = 0;
-    for (wf_group *group = world->first_group; group; group = group->next) {
+    for (wf_group *group = wf_store_of(world)->first_group; group; group = group->next) {
         group->holders++;
         WF_VEC_PUSH(&snapshot->groups, (wf_kept_group){group, group->rows});
         for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
@@ -166,7 +168,7 @@ weft_status weft_snapshot_take(weft_world *world, weft_snapshot snapshot) {
     for (uint32_t i = 0; i < state->transfers.count; i++)
         wf_bins_give(&state->bins, state->transfers.items[i].to, state->transfers.items[i].size);
     if (job.reshaped) keep_order(world, job.snapshot);
-    wf_table_copy_counts(&job.snapshot->table, &world->table);
+    wf_table_copy_counts(&job.snapshot->table, &wf_store_of(world)->table);
     wf_extras_take_commit(world, job.snapshot);
     job.snapshot->clock = world->clock;
     world->epoch++;

@@ -57,8 +57,8 @@ static bool snapshot_has(const wf_snapshot *snapshot, weft_entity entity, uint32
 }
 
 void wf_transients_drop(const weft_world *world, const wf_snapshot *snapshot) {
-    for (uint32_t id = 0; id < world->chunks.count; id++) {
-        const wf_chunk *chunk = world->chunks.items[id];
+    for (uint32_t id = 0; id < wf_store_of(world)->chunks.count; id++) {
+        const wf_chunk *chunk = wf_store_of(world)->chunks.items[id];
         if (!chunk || !chunk->archetype->owns ||
             (id < snapshot->images.count && wf_same_rows(chunk, snapshot->images.items[id].chunk)))
             continue;

@@ -16,7 +16,8 @@ weft_status wf_set_add(const weft_world *world, wf_set *set, uint32_t component)
     if (set->count == WEFT_MAX_ENTITY_COMPONENTS)
         return wf_fail(world, WEFT_ERROR_LIMIT,
                        "%s would be one more than the limit of %d components on an entity",
-                       world->components.items[component]->type.name, WEFT_MAX_ENTITY_COMPONENTS);
+                       wf_store_of(world)->components.items[component]->type.name,
+                       WEFT_MAX_ENTITY_COMPONENTS);
     WF_VEC_INSERT(set, at, (uint16_t)component);
     return WEFT_OK;
 }
@@ -47,7 +48,7 @@ static void add_slot(wf_archetype *archetype, wf_component *component) {
                                        split,
                                        component->enableable,
 
-                                       plain && component->simple && !component->managed};
+                                       plain && component->trivial && !component->managed};
     uint8_t *hint = &archetype->hints[component->index % WF_SLOT_HINTS];
     if (*hint == WF_NO_SLOT) *hint = (uint8_t)slot;
     archetype->flat &= !split && !component->enableable;
@@ -72,12 +73,13 @@ static bool is_set(const wf_archetype *archetype, const wf_set *set) {
 
 weft_status wf_archetype_get(weft_world *world, const wf_set *set, wf_archetype **out) {
     uint64_t key = wf_hash_bytes(set->items, set->count * sizeof set->items[0], 0);
-    for (uint32_t cursor = 0; (*out = wf_map_next(&world->archetype_map, key, &cursor));)
+    for (uint32_t cursor = 0;
+         (*out = wf_map_next(&wf_store_of(world)->archetype_map, key, &cursor));)
         if (is_set(*out, set)) return WEFT_OK;
 
     wf_archetype *archetype = NULL;
-    if (wf_map_room(&world->allocator, &world->archetype_map) &&
-        WF_VEC_ROOM(&world->allocator, &world->archetypes))
+    if (wf_map_room(&world->allocator, &wf_store_of(world)->archetype_map) &&
+        WF_VEC_ROOM(&world->allocator, &wf_store_of(world)->archetypes))
         archetype = wf_alloc(&world->allocator, archetype_size(set->count));
     if (!archetype) {
         wf_no_memory(world, "making an archetype");
@@ -89,10 +91,10 @@ weft_status wf_archetype_get(weft_world *world, const wf_set *set, wf_archetype 
     archetype->align = WF_LINE;
     archetype->row_bytes = sizeof(weft_entity);
     for (uint32_t i = 0; i < set->count; i++)
-        add_slot(archetype, world->components.items[set->items[i]]);
+        add_slot(archetype, wf_store_of(world)->components.items[set->items[i]]);
     archetype->least_rows = archetype->row_bytes >= LARGE_ROW ? 1 : archetype->padded_rows;
-    wf_map_put(&world->archetype_map, key, archetype);
-    WF_VEC_PUSH(&world->archetypes, archetype);
+    wf_map_put(&wf_store_of(world)->archetype_map, key, archetype);
+    WF_VEC_PUSH(&wf_store_of(world)->archetypes, archetype);
     *out = archetype;
     return WEFT_OK;
 }
@@ -100,7 +102,7 @@ weft_status wf_archetype_get(weft_world *world, const wf_set *set, wf_archetype 
 weft_status wf_archetype_follow(weft_world *world, wf_archetype *from, uint32_t component) {
     // An address has at most 52 bits, and its low 4 are zero, which leaves 16 for the component.
     uint64_t key = (uint64_t)(uintptr_t)from << 12 | component;
-    wf_archetype *to = wf_map_get(&world->edges, key);
+    wf_archetype *to = wf_map_get(&wf_store_of(world)->edges, key);
     if (!to) {
         wf_set set;
         wf_set_of(&set, from);
@@ -108,14 +110,14 @@ weft_status wf_archetype_follow(weft_world *world, wf_archetype *from, uint32_t 
             wf_set_remove(&set, component);
         else
             WF_TRY(wf_set_add(world, &set, component));
-        if (!wf_map_room(&world->allocator, &world->edges))
+        if (!wf_map_room(&world->allocator, &wf_store_of(world)->edges))
             return wf_no_memory(world, "making an archetype");
         WF_TRY(wf_archetype_get(world, &set, &to));
-        wf_map_put(&world->edges, key, to);
+        wf_map_put(&wf_store_of(world)->edges, key, to);
     }
-    const wf_component *changed = world->components.items[component];
+    const wf_component *changed = wf_store_of(world)->components.items[component];
     bool adding = to->slot_count > from->slot_count;
-    bool quick = from->flat && to->flat && changed->simple && !changed->managed;
+    bool quick = from->flat && to->flat && changed->trivial && !changed->managed;
     from->edge_way = !quick ? WF_QUICK_NOTHING : adding ? WF_QUICK_ADD : WF_QUICK_REMOVE;
     from->edge_slot = (uint8_t)wf_slot_of(adding ? to : from, component);
     from->edge_component = component;
@@ -124,11 +126,11 @@ weft_status wf_archetype_follow(weft_world *world, wf_archetype *from, uint32_t 
 }
 
 void wf_archetypes_free(weft_world *world) {
-    for (uint32_t i = 0; i < world->archetypes.count; i++) {
-        wf_archetype *archetype = world->archetypes.items[i];
+    for (uint32_t i = 0; i < wf_store_of(world)->archetypes.count; i++) {
+        wf_archetype *archetype = wf_store_of(world)->archetypes.items[i];
         wf_free(&world->allocator, archetype, archetype_size(archetype->slot_count));
     }
-    WF_VEC_FREE(&world->allocator, &world->archetypes);
-    wf_map_free(&world->allocator, &world->archetype_map);
-    wf_map_free(&world->allocator, &world->edges);
+    WF_VEC_FREE(&world->allocator, &wf_store_of(world)->archetypes);
+    wf_map_free(&world->allocator, &wf_store_of(world)->archetype_map);
+    wf_map_free(&world->allocator, &wf_store_of(world)->edges);
 }

@@ -12,7 +12,7 @@ typedef struct wf_slot {
     uint32_t size;  // the component's cell size
     uint16_t index; // the component's
     bool split : 1, enableable : 1;
-    bool bare : 1; // plain, and users may overwrite it as bytes
+    bool overwritable : 1; // plain, and users may overwrite it as bytes
 } wf_slot;
 
 /// What wf_quick_move may do along an edge.

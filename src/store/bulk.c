@@ -66,7 +66,7 @@ static weft_status plan(bulk *job) {
     }
     if (job->removing || component->cell_size == 0) return WEFT_OK;
     // Even a simple value is copied aside, since it may lie in one of the rows that move.
-    for (size_t count = component->simple ? 1 : written; job->cell_count < count;
+    for (size_t count = component->trivial ? 1 : written; job->cell_count < count;
          job->cell_count++) {
         weft_status status =
             wf_cell_make(world, component, job->cells + job->cell_count * component->cell_size,
@@ -108,7 +108,7 @@ static void destroy_values(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t r
 static void write_values(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count) {
     const wf_component *component = job->value->component;
     if (job->removing || component->cell_size == 0) return;
-    size_t stride = component->simple ? 0 : component->cell_size;
+    size_t stride = component->trivial ? 0 : component->cell_size;
     if (stride > 0) job->cell_count -= count;
     wf_column_fill(chunk, slot, row, count, job->cells + job->cell_count * stride, stride);
 }
@@ -214,7 +214,7 @@ static weft_status run(bulk *job) {
     size_t gained_at = heirs_at + rows / WEFT_CHUNK_ROWS * sizeof(wf_chunk *);
     size_t cells_at =
         wf_round_up(gained_at + (observed ? rows * sizeof(weft_entity) : 0), component->cell_align);
-    size_t cells = job->removing ? 0 : component->simple ? 1 : rows;
+    size_t cells = job->removing ? 0 : component->trivial ? 1 : rows;
     if (!wf_bytes_reserve(&world->allocator, &world->scratch,
                           cells_at + cells * component->cell_size, component->cell_align, 0))
         return wf_no_memory(world, "changing entities");

@@ -39,7 +39,7 @@ void wf_observe(weft_world *world, wf_chunk *chunk, uint32_t slot, uint32_t row,
 
 void wf_observe_rows(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count, bool added) {
     const wf_archetype *archetype = chunk->archetype;
-    if (world->observers == 0 || !wf_archetype_observed(archetype, added)) return;
+    if (wf_store_of(world)->observers == 0 || !wf_archetype_observed(archetype, added)) return;
     for (uint32_t r = row; r < row + count; r++)
         for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
             wf_observe(world, chunk, slot, r, 1, added);
@@ -171,14 +171,14 @@ weft_status wf_entity_put(weft_world *world, wf_row at, const wf_value *value, w
     uint32_t slot = wf_slot_of(archetype, component->index);
     if (slot != WF_NO_SLOT) {
         if (put == WF_PUT_KEEP) return WEFT_OK;
-        if (!component->simple) return replace_slowly(world, at, slot, value, put);
+        if (!component->trivial) return replace_slowly(world, at, slot, value, put);
         wf_row_write(at.chunk, slot, at.row, data);
         wf_column_touch(world, &at.chunk->columns[slot]);
         return WEFT_OK;
     }
     WF_TRY(wf_archetype_toggle(world, archetype, component->index, &archetype));
     wf_group *group = ready_group(archetype);
-    if (WF_UNLIKELY(!group || !component->simple || component->on_add))
+    if (WF_UNLIKELY(!group || !component->trivial || component->on_add))
         return add_slowly(world, at, archetype, value);
     // The value goes in first, because it may lie in a row that the move overwrites.
     wf_row_write(wf_group_chunk(group, group->rows), wf_slot_of(archetype, component->index),

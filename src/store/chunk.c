@@ -41,7 +41,7 @@ size_t wf_chunk_bytes(const wf_chunk *chunk) {
 }
 
 weft_status wf_no_room(const weft_world *world, const char *doing) {
-    if (world->chunks_allocated < WF_MAX_CHUNKS) return wf_no_memory(world, doing);
+    if (wf_store_of(world)->chunks_allocated < WF_MAX_CHUNKS) return wf_no_memory(world, doing);
     return wf_fail(world, WEFT_ERROR_LIMIT,
                    "the world reached its limit of %d chunks while %s: each distinct shared value "
                    "takes a chunk, so make a component with many values plain",
@@ -50,13 +50,15 @@ weft_status wf_no_room(const weft_world *world, const char *doing) {
 
 static wf_chunk *create_header(weft_world *world, wf_group *group, uint32_t capacity) {
     wf_archetype *archetype = group->archetype;
-    size_t total = (size_t)world->chunks_allocated + 1;
-    if (total > WF_MAX_CHUNKS || !WF_VEC_RESERVE(&world->allocator, &world->chunks, total) ||
-        !WF_VEC_RESERVE(&world->allocator, &world->free_chunk_ids, total))
+    size_t total = (size_t)wf_store_of(world)->chunks_allocated + 1;
+    if (total > WF_MAX_CHUNKS ||
+        !WF_VEC_RESERVE(&world->allocator, &wf_store_of(world)->chunks, total) ||
+        !WF_VEC_RESERVE(&world->allocator, &wf_store_of(world)->free_chunk_ids, total))
         return NULL;
-    wf_chunk *chunk = wf_bins_take(&world->allocator, &world->bins, header_size(archetype));
+    wf_chunk *chunk =
+        wf_bins_take(&world->allocator, &wf_store_of(world)->bins, header_size(archetype));
     if (!chunk) return NULL;
-    world->chunks_allocated++;
+    wf_store_of(world)->chunks_allocated++;
     memset(chunk, 0, header_size(archetype));
     chunk->archetype = archetype;
     chunk->group = group;
@@ -88,10 +90,10 @@ wf_chunk *wf_chunk_create(weft_world *world, wf_group *group, uint32_t capacity)
     wf_chunk *chunk = create_header(world, group, capacity);
     if (!chunk) return NULL;
     if (capacity == WEFT_CHUNK_ROWS) {
-        chunk->entities = wf_slabs_take(&world->allocator, &world->id_slabs);
+        chunk->entities = wf_slabs_take(&world->allocator, &wf_store_of(world)->id_slabs);
         if (chunk->entities && take_columns(world, chunk, NULL)) return chunk;
     } else {
-        chunk->block = wf_bins_take(&world->allocator, &world->bins,
+        chunk->block = wf_bins_take(&world->allocator, &wf_store_of(world)->bins,
                                     lay_out(group->archetype, capacity, NULL));
         if (chunk->block) {
             lay_out(group->archetype, capacity, chunk);
@@ -126,7 +128,7 @@ void wf_chunk_inherit(weft_world *world, wf_chunk *heir, wf_chunk *from) {
     heir->count = from->count;
     heir->id = from->id;
     from->entities = NULL;
-    world->chunks.items[heir->id] = heir;
+    wf_store_of(world)->chunks.items[heir->id] = heir;
     wf_shortcuts_set(heir, heir->id, true);
     wf_chunk_touch(world, heir);
     wf_chunk_free(world, from);
@@ -135,15 +137,16 @@ void wf_chunk_inherit(weft_world *world, wf_chunk *heir, wf_chunk *from) {
 void wf_chunk_free(weft_world *world, wf_chunk *chunk) {
     const wf_archetype *archetype = chunk->archetype;
     if (chunk->capacity == WEFT_CHUNK_ROWS) {
-        wf_slabs_give(&world->id_slabs, chunk->entities);
+        wf_slabs_give(&wf_store_of(world)->id_slabs, chunk->entities);
         for (uint32_t i = 0; i < archetype->slot_count; i++)
             if (archetype->slots[i].size > 0)
                 wf_slabs_give(&archetype->slots[i].component->slabs, chunk->columns[i].data);
     } else if (chunk->block) {
-        wf_bins_give(&world->bins, chunk->block, lay_out(archetype, chunk->capacity, NULL));
+        wf_bins_give(&wf_store_of(world)->bins, chunk->block,
+                     lay_out(archetype, chunk->capacity, NULL));
     }
-    wf_bins_give(&world->bins, chunk, header_size(archetype));
-    world->chunks_allocated--;
+    wf_bins_give(&wf_store_of(world)->bins, chunk, header_size(archetype));
+    wf_store_of(world)->chunks_allocated--;
 }
 
 #define SWAP(a, b)                                                                                 \
@@ -154,7 +157,7 @@ void wf_chunk_free(weft_world *world, wf_chunk *chunk) {
     } while (0)
 
 bool wf_chunk_resize(weft_world *world, wf_chunk *chunk, uint32_t capacity) {
-    if (!WF_VEC_ROOM(&world->allocator, &world->retired)) return false;
+    if (!WF_VEC_ROOM(&world->allocator, &wf_store_of(world)->retired)) return false;
     wf_chunk *other = wf_chunk_create(world, chunk->group, capacity);
     if (!other) return false;
     wf_rows_copy(other, 0, chunk, 0, chunk->count);
@@ -166,18 +169,20 @@ bool wf_chunk_resize(weft_world *world, wf_chunk *chunk, uint32_t capacity) {
     SWAP(chunk->lane_rows, other->lane_rows);
     if (other->block) {
         size_t size = lay_out(other->archetype, other->capacity, NULL);
-        WF_VEC_PUSH(&world->retired, (wf_retired){other->block, size});
+        WF_VEC_PUSH(&wf_store_of(world)->retired, (wf_retired){other->block, size});
         other->block = NULL;
     }
     wf_chunk_free(world, other);
-    if (chunk->id < world->chunks.count && world->chunks.items[chunk->id] == chunk)
+    if (chunk->id < wf_store_of(world)->chunks.count &&
+        wf_store_of(world)->chunks.items[chunk->id] == chunk)
         wf_shortcuts_set(chunk, chunk->id, true);
     world->layout_version++;
     return true;
 }
 
 void wf_release_retired(weft_world *world) {
-    for (uint32_t i = 0; i < world->retired.count; i++)
-        wf_bins_give(&world->bins, world->retired.items[i].block, world->retired.items[i].size);
-    world->retired.count = 0;
+    for (uint32_t i = 0; i < wf_store_of(world)->retired.count; i++)
+        wf_bins_give(&wf_store_of(world)->bins, wf_store_of(world)->retired.items[i].block,
+                     wf_store_of(world)->retired.items[i].size);
+    wf_store_of(world)->retired.count = 0;
 }

@@ -13,11 +13,11 @@ enum {
     WF_MAX_CHUNKS = 1 << (32 - WF_ROW_BITS),
 };
 
-/// A column's change tick and content stamp are the greater of its own and its chunk's.
+/// A column's change number and content stamp are the greater of its own and its chunk's.
 typedef struct wf_column {
     char *data;    // NULL for a tag; the group's value for a shared component
     uint64_t *off; // if enableable, a bit for each row that is switched off; clear past the count
-    uint64_t tick, stamp;
+    uint64_t change, stamp;
 } wf_column;
 
 struct wf_chunk {
@@ -28,9 +28,9 @@ struct wf_chunk {
     uint32_t id;        // while it has rows. Like an address, it must never show.
     weft_entity *entities;
     wf_group *group;
-    uint64_t tick, stamp; // of the last time that rows came, went or moved
-    void *block;          // NULL if the columns come from slabs
-    wf_column columns[];  // by slot
+    uint64_t change, stamp; // of the last time that rows came, went or moved
+    void *block;            // NULL if the columns come from slabs
+    wf_column columns[];    // by slot
 };
 
 /// A chunk with no rows, which is not yet among its group's. NULL on failure.
@@ -58,17 +58,17 @@ uint32_t wf_chunk_capacity(const wf_archetype *archetype, uint32_t rows);
 size_t wf_chunk_bytes(const wf_chunk *chunk);
 
 WF_INLINE void wf_chunk_touch(const weft_world *world, wf_chunk *chunk) {
-    chunk->tick = world->clock.change;
+    chunk->change = world->clock.change;
     chunk->stamp = world->epoch;
 }
 
 WF_INLINE void wf_column_touch(const weft_world *world, wf_column *column) {
-    column->tick = world->clock.change;
+    column->change = world->clock.change;
     column->stamp = world->epoch;
 }
 
-WF_INLINE uint64_t wf_column_tick(const wf_chunk *chunk, uint32_t slot) {
-    return WF_MAX(chunk->tick, chunk->columns[slot].tick);
+WF_INLINE uint64_t wf_column_change(const wf_chunk *chunk, uint32_t slot) {
+    return WF_MAX(chunk->change, chunk->columns[slot].change);
 }
 
 WF_INLINE uint64_t wf_column_stamp(const wf_chunk *chunk, uint32_t slot) {

@@ -104,7 +104,7 @@ static weft_status describe(weft_world *world, wf_component *component,
                        "component \"%s\" keeps over %d bytes inline: lower inline_count",
                        desc->name, WEFT_MAX_COMPONENT_SIZE);
     component->owns = hooks->destroy || component->kind == WEFT_KIND_BUFFER;
-    component->simple =
+    component->trivial =
         !component->owns && !hooks->init && !hooks->copy && component->kind != WEFT_KIND_SHARED;
     component->enableable = desc->enableable;
     component->transient = desc->transient;
@@ -116,8 +116,8 @@ static weft_status describe(weft_world *world, wf_component *component,
 
 static void take_callbacks(weft_world *world, wf_component *component,
                            const weft_component_desc *desc) {
-    world->observers -= component->on_add || component->on_remove;
-    world->observers += desc->on_add || desc->on_remove;
+    wf_store_of(world)->observers -= component->on_add || component->on_remove;
+    wf_store_of(world)->observers += desc->on_add || desc->on_remove;
     component->hooks = desc->hooks;
     component->on_add = desc->on_add;
     component->on_remove = desc->on_remove;
@@ -127,7 +127,7 @@ static void take_callbacks(weft_world *world, wf_component *component,
 static weft_status register_again(weft_world *world, wf_component *known, const wf_component *fresh,
                                   const weft_component_desc *desc) {
     if (!wf_type_equal(&known->type, &fresh->type) || known->kind != fresh->kind ||
-        known->simple != fresh->simple || known->owns != fresh->owns ||
+        known->trivial != fresh->trivial || known->owns != fresh->owns ||
         known->enableable != fresh->enableable || known->transient != fresh->transient ||
         known->inline_count != fresh->inline_count)
         return wf_fail(world, WEFT_ERROR_TYPE,
@@ -145,15 +145,15 @@ static weft_status register_again(weft_world *world, wf_component *known, const 
 
 static weft_status register_new(weft_world *world, wf_component *fresh,
                                 const weft_component_desc *desc) {
-    if (world->components.count > WEFT_MAX_COMPONENTS)
+    if (wf_store_of(world)->components.count > WEFT_MAX_COMPONENTS)
         return wf_fail(world, WEFT_ERROR_LIMIT, "component \"%s\" is one more than the limit of %d",
                        desc->name, WEFT_MAX_COMPONENTS);
-    if (!WF_VEC_ROOM(&world->allocator, &world->components) ||
-        !wf_map_room(&world->allocator, &world->component_names))
+    if (!WF_VEC_ROOM(&world->allocator, &wf_store_of(world)->components) ||
+        !wf_map_room(&world->allocator, &wf_store_of(world)->component_names))
         return wf_no_memory(world, "registering a component");
-    fresh->index = world->components.count;
-    WF_VEC_PUSH(&world->components, fresh);
-    wf_map_put(&world->component_names, wf_hash_text(desc->name), fresh);
+    fresh->index = wf_store_of(world)->components.count;
+    WF_VEC_PUSH(&wf_store_of(world)->components, fresh);
+    wf_map_put(&wf_store_of(world)->component_names, wf_hash_text(desc->name), fresh);
     take_callbacks(world, fresh, desc);
     return WEFT_OK;
 }
@@ -168,7 +168,7 @@ weft_component weft_component_add(weft_world *world, const weft_component_desc *
         return handle;
     }
     if (describe(world, fresh, desc) == WEFT_OK) {
-        wf_component *known = wf_map_find_name(&world->component_names, desc->name);
+        wf_component *known = wf_map_find_name(&wf_store_of(world)->component_names, desc->name);
         if (!known && register_new(world, fresh, desc) == WEFT_OK)
             return wf_component_handle(world, fresh);
         if (known && register_again(world, known, fresh, desc) == WEFT_OK)
@@ -181,7 +181,7 @@ weft_component weft_component_add(weft_world *world, const weft_component_desc *
 weft_component weft_component_find(const weft_world *world, const char *name) {
     if (wf_enter(world, WF_NEED_NOTHING, __func__) || wf_require(world, name, __func__, "the name"))
         return (weft_component){0};
-    const wf_component *found = wf_map_find_name(&world->component_names, name);
+    const wf_component *found = wf_map_find_name(&wf_store_of(world)->component_names, name);
     return found ? wf_component_handle(world, found) : (weft_component){0};
 }
 
@@ -225,18 +225,18 @@ weft_status wf_components_init(weft_world *world) {
                     WEFT_FIELD(weft_children, last, WEFT_ENTITY),
                     WEFT_FIELD(weft_children, count, WEFT_U64)}},
     };
-    if (!WF_VEC_ADD(&world->allocator, &world->components, NULL))
+    if (!WF_VEC_ADD(&world->allocator, &wf_store_of(world)->components, NULL))
         return wf_no_memory(world, "creating a world");
     for (uint32_t i = 0; i < WF_COUNT(built_in); i++)
         if (!weft_component_add(world, &built_in[i]).id) return WEFT_ERROR_MEMORY;
-    world->components.items[WF_PARENT]->managed = true;
-    world->components.items[WF_CHILDREN]->managed = true;
+    wf_store_of(world)->components.items[WF_PARENT]->managed = true;
+    wf_store_of(world)->components.items[WF_CHILDREN]->managed = true;
     return WEFT_OK;
 }
 
 void wf_components_free(weft_world *world) {
-    for (uint32_t i = 1; i < world->components.count; i++)
-        component_free(world, world->components.items[i]);
-    WF_VEC_FREE(&world->allocator, &world->components);
-    wf_map_free(&world->allocator, &world->component_names);
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++)
+        component_free(world, wf_store_of(world)->components.items[i]);
+    WF_VEC_FREE(&world->allocator, &wf_store_of(world)->components);
+    wf_map_free(&world->allocator, &wf_store_of(world)->component_names);
 }

@@ -18,7 +18,7 @@ typedef struct wf_lane {
 typedef struct wf_singleton {
     void *data; // allocated on first use, and kept
     bool set;
-    uint64_t tick, stamp;
+    uint64_t change, stamp;
 } wf_singleton;
 
 struct wf_component {
@@ -26,7 +26,7 @@ struct wf_component {
     uint32_t index;
     weft_kind kind;
     uint32_t cell_size, cell_align; // the size is zero for tags and shared components
-    bool simple;                    // a value is its bytes: no hooks, not a buffer, not shared
+    bool trivial;                   // a value is its bytes: no hooks, not a buffer, not shared
     bool owns;                      // cells need destroying
     bool enableable, transient;
     bool managed; // a hierarchy link, which users only read
@@ -49,7 +49,9 @@ void wf_components_free(weft_world *world);
 /// NULL for a null, made-up or foreign handle.
 WF_INLINE wf_component *wf_component_of(const weft_world *world, weft_component handle) {
     uint64_t index = handle.id < WF_FIRST_USER_COMPONENT ? handle.id : handle.id ^ world->tag;
-    return WF_LIKELY(index < world->components.count) ? world->components.items[index] : NULL;
+    return WF_LIKELY(index < wf_store_of(world)->components.count)
+               ? wf_store_of(world)->components.items[index]
+               : NULL;
 }
 
 WF_INLINE weft_component wf_component_handle(const weft_world *world, const wf_component *of) {
@@ -92,7 +94,7 @@ WF_INLINE weft_status wf_value_check(const weft_world *world, const weft_value *
     wf_component *component;
     WF_TRY(wf_component_get(world, in->component, call, &component));
     *out = (wf_value){component, in->data, in->size, in->per_entity};
-    if (WF_UNLIKELY(!component->simple || component->managed || in->per_entity))
+    if (WF_UNLIKELY(!component->trivial || component->managed || in->per_entity))
         return wf_value_check_rare(world, out, call);
     out->size = component->type.size;
     return wf_type_check(world, &component->type, in->size);

@@ -19,7 +19,7 @@ WF_INLINE weft_entity entity_at(const wf_convoy *convoy, size_t k) {
 // Stops at the first entity that is not in the filler's group.
 static void move_ids(weft_world *world, const wf_convoy *convoy, uint32_t most, moves *m) {
     wf_group *from = m->filler.chunk->group;
-    wf_page *pages = world->table.pages.items;
+    wf_page *pages = wf_store_of(world)->table.pages.items;
     weft_entity *arrivals = m->to.chunk->entities + m->to.row;
     const weft_entity *fillers = m->filler.chunk->entities + m->filler.row;
     uint64_t epoch = world->epoch, tick = world->clock.change;
@@ -35,7 +35,7 @@ static void move_ids(weft_world *world, const wf_convoy *convoy, uint32_t most, 
         page->records[moved.id % WF_PAGE_RECORDS].location = record->location;
         record->location = location + k;
         page->stamp = pages[(uint32_t)entity.id / WF_PAGE_RECORDS].stamp = gap.chunk->stamp = epoch;
-        gap.chunk->tick = tick;
+        gap.chunk->change = tick;
         arrivals[k] = entity;
     }
     m->count = k;

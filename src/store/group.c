@@ -5,23 +5,24 @@
 enum { MODEST_ROW = 1024 };
 
 void wf_group_link(weft_world *world, wf_group *group) {
-    group->serial = ++world->order_serial;
-    group->previous = world->last_group;
+    group->serial = ++wf_store_of(world)->order_serial;
+    group->previous = wf_store_of(world)->last_group;
     group->next = NULL;
-    *(world->last_group ? &world->last_group->next : &world->first_group) = group;
-    world->last_group = group;
-    world->order_version++;
+    *(wf_store_of(world)->last_group ? &wf_store_of(world)->last_group->next
+                                     : &wf_store_of(world)->first_group) = group;
+    wf_store_of(world)->last_group = group;
+    wf_store_of(world)->order_version++;
 }
 
 void wf_group_unlink(weft_world *world, wf_group *group) {
-    *(group->previous ? &group->previous->next : &world->first_group) = group->next;
-    *(group->next ? &group->next->previous : &world->last_group) = group->previous;
+    *(group->previous ? &group->previous->next : &wf_store_of(world)->first_group) = group->next;
+    *(group->next ? &group->next->previous : &wf_store_of(world)->last_group) = group->previous;
     group->serial = 0;
-    world->order_version++;
+    wf_store_of(world)->order_version++;
 }
 
 static void expect_chunks(weft_world *world, const wf_archetype *archetype, size_t chunks) {
-    world->id_slabs.expected = chunks;
+    wf_store_of(world)->id_slabs.expected = chunks;
     for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
         archetype->slots[slot].component->slabs.expected = chunks;
 }
@@ -70,10 +71,11 @@ void wf_group_extend(weft_world *world, wf_group *group, uint32_t count) {
     for (uint32_t end = group->rows + count; group->rows < end;) {
         wf_chunk *chunk = wf_group_chunk(group, group->rows);
         if (chunk->count == 0) {
-            chunk->id = world->free_chunk_ids.count > 0
-                            ? world->free_chunk_ids.items[--world->free_chunk_ids.count]
-                            : world->chunks.count++;
-            world->chunks.items[chunk->id] = chunk;
+            chunk->id = wf_store_of(world)->free_chunk_ids.count > 0
+                            ? wf_store_of(world)
+                                  ->free_chunk_ids.items[--wf_store_of(world)->free_chunk_ids.count]
+                            : wf_store_of(world)->chunks.count++;
+            wf_store_of(world)->chunks.items[chunk->id] = chunk;
             wf_shortcuts_set(chunk, chunk->id, true);
         }
         uint32_t length = wf_run_length(group->rows, end);
@@ -105,10 +107,10 @@ void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows) {
         if (chunk->count > 0) break;
         // A spare chunk may get rows again after a restore has put the clock back.
         for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++)
-            chunk->columns[slot].tick = 0;
-        world->chunks.items[chunk->id] = NULL;
+            chunk->columns[slot].change = 0;
+        wf_store_of(world)->chunks.items[chunk->id] = NULL;
         wf_shortcuts_set(chunk, chunk->id, false);
-        WF_VEC_PUSH(&world->free_chunk_ids, chunk->id);
+        WF_VEC_PUSH(&wf_store_of(world)->free_chunk_ids, chunk->id);
         emptied_one = true;
     }
     world->layout_version++;

@@ -70,7 +70,8 @@ void wf_link_commit(weft_world *world, weft_entity entity, uint32_t component, w
     wf_row at = wf_row_move(world, wf_row_of_live(world, entity), group);
     uint32_t slot = wf_slot_of(group->archetype, component);
     if (slot != WF_NO_SLOT)
-        wf_row_write(at.chunk, slot, at.row, world->components.items[component]->defaults);
+        wf_row_write(at.chunk, slot, at.row,
+                     wf_store_of(world)->components.items[component]->defaults);
 }
 
 static weft_status check_cycle(const weft_world *world, weft_entity child, weft_entity parent) {
@@ -122,7 +123,7 @@ WF_NOINLINE static void destroy_subtree(weft_world *world, weft_entity root) {
 }
 
 void wf_entity_destroy(weft_world *world, wf_row at) {
-    if (world->observers > 0 || at.chunk->archetype->linked)
+    if (wf_store_of(world)->observers > 0 || at.chunk->archetype->linked)
         destroy_subtree(world, at.chunk->entities[at.row]);
     else
         wf_row_destroy(world, at);

@@ -144,7 +144,7 @@ WF_INLINE bool wf_quick_overwrite(weft_world *world, wf_row at, uint64_t index, 
     size_t slot;
     if (!wf_quick_slot(at.chunk, index, &slot)) return false;
     const wf_slot *of = &at.chunk->archetype->slots[slot];
-    if (WF_UNLIKELY(!of->bare || !data || (size != of->size && size != 0))) return false;
+    if (WF_UNLIKELY(!of->overwritable || !data || (size != of->size && size != 0))) return false;
     wf_column *column = &at.chunk->columns[slot];
     wf_column_touch(world, column);
     wf_copy_fresh(column->data + (size_t)of->size * at.row, data, of->size);
@@ -155,7 +155,7 @@ WF_INLINE bool wf_quick_destroy(weft_world *world, weft_entity entity, wf_row at
     const wf_archetype *archetype = at.chunk->archetype;
     wf_row filler = wf_quick_filler(at.chunk);
     if (WF_UNLIKELY(!archetype->flat || archetype->owns || archetype->linked || filler.row == 0 ||
-                    (world->observers > 0 && wf_archetype_observed(archetype, false))))
+                    (wf_store_of(world)->observers > 0 && wf_archetype_observed(archetype, false))))
         return false;
     wf_quick_fill(world, at, filler);
     wf_table_release(world, entity);
@@ -170,7 +170,7 @@ WF_INLINE bool wf_quick_destroy(weft_world *world, weft_entity entity, wf_row at
 
 WF_INLINE wf_recipe *wf_recipe_for(weft_world *world, const weft_value *values, uint32_t count) {
     uint64_t mix = count ? values[0].component.id * 5 + values[count - 1].component.id : 0;
-    return &world->recipes[(mix + 3ULL * count) % WF_RECIPES];
+    return &wf_store_of(world)->recipes[(mix + 3ULL * count) % WF_RECIPES];
 }
 
 /// Copies one to four words, singly, for the reason that wf_copy_fresh gives.
@@ -183,16 +183,16 @@ WF_INLINE void wf_copy_words(char *to, const char *from, size_t size) {
     if (size > 12) memcpy(to + 12, from + 12, 4);
 }
 
-/// Creates an entity if the values are the recipe's. With a `lean` one this makes no call, which
-/// leaves the caller no registers to save.
-WF_INLINE bool wf_recipe_follow(weft_world *world, const wf_recipe *recipe, bool lean,
+/// Creates an entity if the values are the recipe's. With a `few_words` one this makes no call,
+/// which leaves the caller no registers to save.
+WF_INLINE bool wf_recipe_follow(weft_world *world, const wf_recipe *recipe, bool few_words,
                                 const weft_value *values, uint32_t count, weft_entity *out) {
-    const wf_table *table = &world->table;
+    const wf_table *table = &wf_store_of(world)->table;
     wf_group *group = recipe->group;
-    if (WF_UNLIKELY(
-            recipe->count != count || group->rows == group->room ||
-            (table->free_count == 0 && table->used % WF_PAGE_RECORDS == 0) ||
-            (!lean && world->observers > 0 && wf_archetype_observed(group->archetype, true))))
+    if (WF_UNLIKELY(recipe->count != count || group->rows == group->room ||
+                    (table->free_count == 0 && table->used % WF_PAGE_RECORDS == 0) ||
+                    (!few_words && wf_store_of(world)->observers > 0 &&
+                     wf_archetype_observed(group->archetype, true))))
         return false;
     wf_chunk *chunk = wf_group_chunk(group, group->rows);
     size_t row = chunk->count;
@@ -205,7 +205,7 @@ WF_INLINE bool wf_recipe_follow(weft_world *world, const wf_recipe *recipe, bool
             return false;
         const void *data = WF_LIKELY(value->data) ? value->data : part->defaults;
         if (size == 0) continue;
-        if (lean)
+        if (few_words)
             wf_copy_words(chunk->columns[part->slot].data + size * row, data, size);
         else if (part->split)
             wf_column_fill(chunk, part->slot, (uint32_t)row, 1, data, 0);
@@ -226,15 +226,15 @@ WF_INLINE bool wf_quick_create(weft_world *world, const weft_value *values, uint
     if (WF_UNLIKELY(count > WF_RECIPE_VALUES)) return false;
     const wf_recipe *recipe = wf_recipe_for(world, values, count);
     if (!recipe->group) return false;
-    world->last_recipe = recipe;
+    wf_store_of(world)->last_recipe = recipe;
     return wf_recipe_follow(world, recipe, false, values, count, out);
 }
 
-/// The same if the list is the one used last, and is lean.
+/// The same if the list is the one used last, and is few_words.
 WF_INLINE bool wf_quick_create_again(weft_world *world, const weft_value *values, uint32_t count,
                                      weft_entity *out) {
-    const wf_recipe *recipe = world->last_recipe;
-    return WF_LIKELY(recipe && recipe->lean && world->observers == 0) &&
+    const wf_recipe *recipe = wf_store_of(world)->last_recipe;
+    return WF_LIKELY(recipe && recipe->few_words && wf_store_of(world)->observers == 0) &&
            wf_recipe_follow(world, recipe, true, values, count, out);
 }
 

@@ -4,8 +4,8 @@
 static void shared_release(weft_world *world, wf_shared *shared) {
     if (--shared->groups > 0) return;
     const wf_type *type = &shared->component->type;
-    wf_map_remove(&world->shared_values, shared->hash, shared);
-    wf_bins_give(&world->bins, shared, sizeof *shared + type->align + type->size);
+    wf_map_remove(&wf_store_of(world)->shared_values, shared->hash, shared);
+    wf_bins_give(&wf_store_of(world)->bins, shared, sizeof *shared + type->align + type->size);
 }
 
 // Finds or stores the value, and counts one more user of it.
@@ -15,20 +15,21 @@ static wf_shared *shared_acquire(weft_world *world, const wf_component *componen
     wf_type_canonical(type, component->spare_cell, value ? value : component->defaults);
     uint64_t hash = wf_hash_bytes(component->spare_cell, type->size, component->index);
     wf_shared *shared;
-    for (uint32_t cursor = 0; (shared = wf_map_next(&world->shared_values, hash, &cursor));)
+    for (uint32_t cursor = 0;
+         (shared = wf_map_next(&wf_store_of(world)->shared_values, hash, &cursor));)
         if (shared->component == component &&
             memcmp(shared->data, component->spare_cell, type->size) == 0)
             break;
     if (!shared) {
-        if (!wf_map_room(&world->allocator, &world->shared_values)) return NULL;
-        shared = wf_bins_take(&world->allocator, &world->bins,
+        if (!wf_map_room(&world->allocator, &wf_store_of(world)->shared_values)) return NULL;
+        shared = wf_bins_take(&world->allocator, &wf_store_of(world)->bins,
                               sizeof *shared + type->align + type->size);
         if (!shared) return NULL;
         char *data = (char *)(shared + 1);
         data += -(uintptr_t)data & (type->align - 1);
         *shared = (wf_shared){.data = data, .component = component, .hash = hash};
         memcpy(data, component->spare_cell, type->size);
-        wf_map_put(&world->shared_values, hash, shared);
+        wf_map_put(&wf_store_of(world)->shared_values, hash, shared);
     }
     shared->groups++;
     return shared;
@@ -43,9 +44,9 @@ static uint64_t group_key(const wf_archetype *archetype, wf_shared *const *share
 }
 
 static wf_group *group_create(weft_world *world, wf_archetype *archetype) {
-    wf_group *group = world->unused_groups;
+    wf_group *group = wf_store_of(world)->unused_groups;
     if (group)
-        world->unused_groups = group->next;
+        wf_store_of(world)->unused_groups = group->next;
     else
         group = wf_alloc(&world->allocator, sizeof *group);
     if (group) group->archetype = archetype;
@@ -56,33 +57,36 @@ static void group_retire(weft_world *world, wf_group *group) {
     const wf_archetype *archetype = group->archetype;
     wf_group_drop_chunks(world, group, 0);
     if (group->shared) {
-        wf_map_remove(&world->shared_groups, group_key(archetype, group->shared), group);
+        wf_map_remove(&wf_store_of(world)->shared_groups, group_key(archetype, group->shared),
+                      group);
         for (uint32_t i = 0; i < archetype->shared_count; i++)
             shared_release(world, group->shared[i]);
-        wf_bins_give(&world->bins, group->shared, list_size(archetype));
+        wf_bins_give(&wf_store_of(world)->bins, group->shared, list_size(archetype));
     }
     *group = (wf_group){.chunks = {group->chunks.items, 0, group->chunks.capacity},
-                        .next = world->unused_groups};
-    world->unused_groups = group;
+                        .next = wf_store_of(world)->unused_groups};
+    wf_store_of(world)->unused_groups = group;
 }
 
 static wf_group *shared_group(weft_world *world, wf_archetype *archetype, wf_shared *const *list) {
     uint64_t key = group_key(archetype, list);
     wf_group *group;
-    for (uint32_t cursor = 0; (group = wf_map_next(&world->shared_groups, key, &cursor));)
+    for (uint32_t cursor = 0;
+         (group = wf_map_next(&wf_store_of(world)->shared_groups, key, &cursor));)
         if (group->archetype == archetype && memcmp(group->shared, list, list_size(archetype)) == 0)
             return group;
-    if (!wf_map_room(&world->allocator, &world->shared_groups)) return NULL;
+    if (!wf_map_room(&world->allocator, &wf_store_of(world)->shared_groups)) return NULL;
     group = group_create(world, archetype);
     if (!group) return NULL;
-    group->shared = wf_bins_take(&world->allocator, &world->bins, list_size(archetype));
+    group->shared =
+        wf_bins_take(&world->allocator, &wf_store_of(world)->bins, list_size(archetype));
     if (!group->shared) {
         group_retire(world, group);
         return NULL;
     }
     memcpy(group->shared, list, list_size(archetype));
     for (uint32_t i = 0; i < archetype->shared_count; i++) group->shared[i]->groups++;
-    wf_map_put(&world->shared_groups, key, group);
+    wf_map_put(&wf_store_of(world)->shared_groups, key, group);
     return group;
 }
 
@@ -138,26 +142,26 @@ void wf_group_settle(weft_world *world, wf_group *group) {
 
 void wf_groups_visit(weft_world *world, void (*visit)(weft_world *, wf_group *, void *),
                      void *user) {
-    for (uint32_t i = 0; i < world->archetypes.count; i++)
-        if (world->archetypes.items[i]->group)
-            visit(world, world->archetypes.items[i]->group, user);
+    for (uint32_t i = 0; i < wf_store_of(world)->archetypes.count; i++)
+        if (wf_store_of(world)->archetypes.items[i]->group)
+            visit(world, wf_store_of(world)->archetypes.items[i]->group, user);
     // A removal may pull a later entry into this place, or one already visited from the start.
-    for (uint32_t i = 0; i < world->shared_groups.capacity;) {
-        wf_group *group = world->shared_groups.entries[i].value;
+    for (uint32_t i = 0; i < wf_store_of(world)->shared_groups.capacity;) {
+        wf_group *group = wf_store_of(world)->shared_groups.entries[i].value;
         if (group) visit(world, group, user);
-        i += world->shared_groups.entries[i].value == group;
+        i += wf_store_of(world)->shared_groups.entries[i].value == group;
     }
 }
 
 void wf_groups_reset(weft_world *world) {
-    while (world->unused_groups) {
-        wf_group *group = world->unused_groups;
-        world->unused_groups = group->next;
+    while (wf_store_of(world)->unused_groups) {
+        wf_group *group = wf_store_of(world)->unused_groups;
+        wf_store_of(world)->unused_groups = group->next;
         WF_VEC_FREE(&world->allocator, &group->chunks);
         wf_free(&world->allocator, group, sizeof *group);
     }
-    world->order_resets++;
-    world->order_version++;
+    wf_store_of(world)->order_resets++;
+    wf_store_of(world)->order_version++;
     world->layout_version++;
 }
 
@@ -169,8 +173,8 @@ static void retire(weft_world *world, wf_group *group, void *user) {
 void wf_groups_free(weft_world *world) {
     wf_groups_visit(world, retire, NULL);
     wf_groups_reset(world);
-    wf_map_free(&world->allocator, &world->shared_groups);
-    wf_map_free(&world->allocator, &world->shared_values);
+    wf_map_free(&world->allocator, &wf_store_of(world)->shared_groups);
+    wf_map_free(&world->allocator, &wf_store_of(world)->shared_values);
 }
 
 uint32_t weft_shared_values(const weft_world *world, weft_component component, const void **values,
@@ -186,9 +190,9 @@ uint32_t weft_shared_values(const weft_world *world, weft_component component, c
     }
     weft_world *marking = (weft_world *)world; // marks are bookkeeping, under the mutex
     uint32_t count = 0;
-    pthread_mutex_lock(&marking->mutex);
-    uint64_t mark = ++marking->shared_mark;
-    for (const wf_group *group = world->first_group; group; group = group->next)
+    wf_mutex_lock(&marking->mutex);
+    uint64_t mark = ++wf_store_of(marking)->shared_mark;
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
         for (uint32_t i = 0; i < group->archetype->shared_count; i++) {
             wf_shared *shared = group->shared[i];
             if (shared->component != found || shared->mark == mark) continue;
@@ -196,6 +200,6 @@ uint32_t weft_shared_values(const weft_world *world, weft_component component, c
             if (count < capacity) values[count] = shared->data;
             count++;
         }
-    pthread_mutex_unlock(&marking->mutex);
+    wf_mutex_unlock(&marking->mutex);
     return count;
 }

@@ -5,7 +5,8 @@
 enum { IDS_PER_COLUMN = 64 };
 
 bool wf_shortcuts_reserve(const weft_world *world, wf_component *component) {
-    size_t ids = WF_MIN(world->chunks.capacity, component->slabs.total * IDS_PER_COLUMN);
+    size_t ids =
+        WF_MIN(wf_store_of(world)->chunks.capacity, component->slabs.total * IDS_PER_COLUMN);
     return component->kind != WEFT_KIND_PLAIN ||
            WF_VEC_RESERVE(&world->allocator, &component->shortcuts, ids);
 }
@@ -19,13 +20,14 @@ void wf_shortcuts_set(const wf_chunk *chunk, uint32_t id, bool live) {
 }
 
 void wf_shortcuts_rebuild(const weft_world *world) {
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        const wf_component *component = world->components.items[i];
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        const wf_component *component = wf_store_of(world)->components.items[i];
         for (uint32_t id = 0; id < component->shortcuts.capacity; id++)
             component->shortcuts.items[id] = NULL;
     }
-    for (uint32_t id = 0; id < world->chunks.count; id++)
-        if (world->chunks.items[id]) wf_shortcuts_set(world->chunks.items[id], id, true);
+    for (uint32_t id = 0; id < wf_store_of(world)->chunks.count; id++)
+        if (wf_store_of(world)->chunks.items[id])
+            wf_shortcuts_set(wf_store_of(world)->chunks.items[id], id, true);
 }
 
 WF_NOINLINE static bool read_the_long_way(const weft_world *world, const wf_component *component,
@@ -50,7 +52,7 @@ uint32_t wf_gather_entities(const weft_world *world, const wf_component *compone
         size_t length = WF_MIN(count - first, BLOCK);
         const void *values[BLOCK];
         for (size_t i = 0; i < length; i++)
-            if ((uint32_t)block[i].id < world->table.used)
+            if ((uint32_t)block[i].id < wf_store_of(world)->table.used)
                 __builtin_prefetch(wf_record_at(world, (uint32_t)block[i].id));
         for (size_t i = 0; i < length; i++) {
             if (wf_shortcut(world, component, block[i], &values[i]))

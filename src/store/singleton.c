@@ -15,10 +15,10 @@ weft_status wf_singleton_set(weft_world *world, wf_component *component, const v
         world, component, singleton->data, data, component->type.size);
     if (status != WEFT_OK) return wf_cell_failed(world, component, status);
     singleton->set = true;
-    singleton->tick = world->clock.change;
+    singleton->change = world->clock.change;
     singleton->stamp = world->epoch;
     if (world->lock == WF_DEFERRING && component->type.entity_offsets.count > 0)
-        world->callbacks_wrote = true;
+        wf_store_of(world)->callbacks_wrote = true;
     return WEFT_OK;
 }
 

@@ -111,7 +111,7 @@ static weft_status build_column(const spawning *job, const node *of, uint32_t sl
         uint32_t row = of->first_row + done;
         wf_chunk *chunk = wf_group_chunk(of->group, row);
         const char *data = value.data ? (const char *)value.data + stride * done : NULL;
-        if (component->simple) {
+        if (component->trivial) {
             uint32_t length = wf_run_length(row, of->first_row + count);
             wf_column_fill(chunk, slot, row % WEFT_CHUNK_ROWS, length,
                            data ? data : component->defaults, stride);
@@ -213,12 +213,12 @@ static void announce(const spawning *job, weft_entity *ids) {
     weft_world *world = job->world;
     const wf_spawn *spawn = job->spawn;
     size_t total = 0;
-    for (uint32_t n = 0; n < (world->observers > 0 ? job->node_count : 1); n++)
+    for (uint32_t n = 0; n < (wf_store_of(world)->observers > 0 ? job->node_count : 1); n++)
         for (uint32_t i = 0; i < spawn->count; i++) ids[total++] = copy_of(&job->nodes[n], i);
     if (job->parent_group) wf_link_commit(world, spawn->parent, WF_CHILDREN, job->parent_group);
     for (uint32_t i = 0; spawn->parent.id && i < spawn->count; i++)
         wf_link_append(world, ids[i], spawn->parent);
-    for (size_t i = 0; world->observers > 0 && i < total; i++) {
+    for (size_t i = 0; wf_store_of(world)->observers > 0 && i < total; i++) {
         wf_row at = wf_row_of_live(world, ids[i]);
         wf_observe_rows(world, at.chunk, at.row, 1, true);
     }
@@ -228,17 +228,17 @@ static void remember_recipe(const spawning *job) {
     const wf_spawn *spawn = job->spawn;
     wf_group *group = job->nodes->group;
     if (spawn->prefab.id || spawn->parent.id || spawn->value_count > WF_RECIPE_VALUES) return;
-    wf_recipe recipe = {.group = group, .count = spawn->value_count, .lean = true};
+    wf_recipe recipe = {.group = group, .count = spawn->value_count, .few_words = true};
     weft_value values[WF_RECIPE_VALUES];
     for (uint32_t i = 0; i < spawn->value_count; i++) {
         const wf_component *component = spawn->values[i].component;
-        if (!component->simple) return;
+        if (!component->trivial) return;
         values[i].component = wf_component_handle(job->world, component);
         recipe.parts[i] =
             (wf_ingredient){values[i].component.id, component->defaults, component->cell_size,
                             (uint8_t)wf_slot_of(group->archetype, component->index),
                             component->kind == WEFT_KIND_SPLIT};
-        recipe.lean &=
+        recipe.few_words &=
             !recipe.parts[i].split && component->cell_size <= 16 && component->cell_size % 4 == 0;
     }
     *wf_recipe_for(job->world, values, recipe.count) = recipe;
@@ -261,7 +261,7 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
         node_count++;
     uint64_t total = (uint64_t)node_count * spawn->count;
     WF_TRY(wf_table_reserve(world, total));
-    bool announcing = spawn->parent.id || world->observers > 0;
+    bool announcing = spawn->parent.id || wf_store_of(world)->observers > 0;
     size_t node_bytes = node_count * sizeof(node);
     if (!wf_bytes_reserve(&world->allocator, &world->scratch,
                           node_bytes + (announcing ? total * sizeof(weft_entity) : 0), 1, 0))
@@ -273,7 +273,7 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
     job.nodes = (node *)world->scratch.data;
     job.node_count = node_count;
     job.parent_group = NULL;
-    job.by_source = world->spawn_map;
+    job.by_source = wf_store_of(world)->spawn_map;
     job.nodes[0] = (node){.source = prefab};
     for (uint32_t i = 1; i < node_count; i++)
         job.nodes[i] = (node){.source = wf_subtree_next(world, prefab, job.nodes[i - 1].source)};
@@ -292,6 +292,6 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
         wf_group_release(world, of->group);
     }
     wf_group_release(world, job.parent_group);
-    world->spawn_map = job.by_source;
+    wf_store_of(world)->spawn_map = job.by_source;
     return status;
 }

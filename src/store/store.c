@@ -2,42 +2,43 @@
 #include "store/change.h"
 
 weft_status wf_store_init(weft_world *world) {
-    world->id_slabs = (wf_slabs){WEFT_CHUNK_ROWS * sizeof(weft_entity), WF_LINE};
-    world->table.slabs = (wf_slabs){WF_PAGE_RECORDS * sizeof(wf_record), WF_LINE};
+    wf_store_of(world)->id_slabs = (wf_slabs){WEFT_CHUNK_ROWS * sizeof(weft_entity), WF_LINE};
+    wf_store_of(world)->table.slabs = (wf_slabs){WF_PAGE_RECORDS * sizeof(wf_record), WF_LINE};
     world->epoch = 1;
     world->clock.change = 1;
     world->layout_version = 1;
-    world->order_version = 1;
+    wf_store_of(world)->order_version = 1;
     return wf_components_init(world);
 }
 
 void wf_store_clear(weft_world *world, bool observe) {
-    for (wf_group *group = world->first_group; observe && group; group = group->next)
+    for (wf_group *group = wf_store_of(world)->first_group; observe && group; group = group->next)
         for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
             wf_observe_rows(world, group->chunks.items[i], 0, group->chunks.items[i]->count, false);
-    while (world->last_group) {
-        wf_group *group = world->last_group;
+    while (wf_store_of(world)->last_group) {
+        wf_group *group = wf_store_of(world)->last_group;
         for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
             wf_rows_destroy(world, group->chunks.items[i], 0, group->chunks.items[i]->count);
         wf_group_truncate(world, group, 0);
     }
-    world->table.used = world->table.alive = world->table.free_count = 0;
+    wf_store_of(world)->table.used = wf_store_of(world)->table.alive =
+        wf_store_of(world)->table.free_count = 0;
 }
 
 static void drain_caches(weft_world *world) {
     const weft_allocator *allocator = &world->allocator;
     wf_release_retired(world);
-    wf_bins_drain(allocator, &world->bins);
-    wf_slabs_drain(allocator, &world->id_slabs);
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        wf_component *component = world->components.items[i];
+    wf_bins_drain(allocator, &wf_store_of(world)->bins);
+    wf_slabs_drain(allocator, &wf_store_of(world)->id_slabs);
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        wf_component *component = wf_store_of(world)->components.items[i];
         wf_slabs_drain(allocator, &component->slabs);
         if (component->slabs.total == 0) WF_VEC_FREE(allocator, &component->shortcuts);
     }
-    wf_table_trim(world, (world->table.used + WF_PAGE_RECORDS - 1) / WF_PAGE_RECORDS);
+    wf_table_trim(world, (wf_store_of(world)->table.used + WF_PAGE_RECORDS - 1) / WF_PAGE_RECORDS);
     wf_bytes_free(allocator, &world->scratch);
-    wf_map_free(allocator, &world->spawn_map);
-    WF_VEC_FREE(allocator, &world->retired);
+    wf_map_free(allocator, &wf_store_of(world)->spawn_map);
+    WF_VEC_FREE(allocator, &wf_store_of(world)->retired);
 }
 
 void wf_store_free(weft_world *world) {
@@ -46,8 +47,8 @@ void wf_store_free(weft_world *world) {
     drain_caches(world);
     wf_archetypes_free(world);
     wf_components_free(world);
-    WF_VEC_FREE(&world->allocator, &world->chunks);
-    WF_VEC_FREE(&world->allocator, &world->free_chunk_ids);
+    WF_VEC_FREE(&world->allocator, &wf_store_of(world)->chunks);
+    WF_VEC_FREE(&world->allocator, &wf_store_of(world)->free_chunk_ids);
 }
 
 static void shrink_buffers(const weft_world *world, const wf_chunk *chunk) {
@@ -88,7 +89,7 @@ static void add_promised(weft_world *world, wf_group *group, void *total) {
 
 static weft_status reserve_rows(weft_world *world, wf_group *group, uint32_t count) {
     // A spawn lists its entities if it has observers to tell, or a parent to link them to.
-    bool listed = world->observers > 0 || group->archetype->linked;
+    bool listed = wf_store_of(world)->observers > 0 || group->archetype->linked;
     size_t scratch = WF_LINE + (listed ? count * sizeof(weft_entity) : 0);
     if (!wf_group_reserve(world, group, count) ||
         !wf_bytes_reserve(&world->allocator, &world->scratch, scratch, 1, 0))
@@ -150,10 +151,10 @@ weft_status weft_archetype_inspect(const weft_world *world, uint32_t index,
                                    weft_archetype_info *out) {
     WF_TRY(wf_enter(world, WF_NEED_READ, __func__));
     WF_TRY(wf_require(world, out, __func__, "out"));
-    if (index >= world->archetypes.count)
+    if (index >= wf_store_of(world)->archetypes.count)
         return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: there is no archetype %u among %u",
-                       __func__, index, world->archetypes.count);
-    const wf_archetype *archetype = world->archetypes.items[index];
+                       __func__, index, wf_store_of(world)->archetypes.count);
+    const wf_archetype *archetype = wf_store_of(world)->archetypes.items[index];
     *out = (weft_archetype_info){
         .bytes = sizeof *archetype + archetype->slot_count * sizeof(wf_slot),
         .component_count = archetype->slot_count,
@@ -162,8 +163,9 @@ weft_status weft_archetype_inspect(const weft_world *world, uint32_t index,
         out->components[slot] = wf_component_handle(world, archetype->slots[slot].component);
     census total = {archetype, out, 0};
     count_group(&total, archetype->group);
-    for (uint32_t i = 0; archetype->shared_count > 0 && i < world->shared_groups.capacity; i++)
-        count_group(&total, world->shared_groups.entries[i].value);
+    for (uint32_t i = 0;
+         archetype->shared_count > 0 && i < wf_store_of(world)->shared_groups.capacity; i++)
+        count_group(&total, wf_store_of(world)->shared_groups.entries[i].value);
     if (total.room > 0) out->fill = (float)out->entities / (float)total.room;
     return WEFT_OK;
 }

@@ -14,7 +14,7 @@ weft_status wf_dead_entity(const weft_world *world, weft_entity entity, const ch
 }
 
 bool wf_table_grow(weft_world *world, size_t records) {
-    wf_table *table = &world->table;
+    wf_table *table = &wf_store_of(world)->table;
     size_t pages = (records + WF_PAGE_RECORDS - 1) / WF_PAGE_RECORDS;
     if (!WF_VEC_RESERVE(&world->allocator, &table->pages, pages)) return false;
     while (table->pages.count < pages) {
@@ -26,7 +26,7 @@ bool wf_table_grow(weft_world *world, size_t records) {
 }
 
 weft_status wf_table_reserve(weft_world *world, uint64_t count) {
-    const wf_table *table = &world->table;
+    const wf_table *table = &wf_store_of(world)->table;
     uint64_t records = table->used + (count - WF_MIN(count, table->free_count));
     if (records > WEFT_MAX_ENTITIES)
         return wf_fail(world, WEFT_ERROR_LIMIT,
@@ -38,7 +38,7 @@ weft_status wf_table_reserve(weft_world *world, uint64_t count) {
 // The two bulk loops keep the table's counters in locals: the compiler cannot tell that the
 // records being written are not those counters.
 void wf_table_take_run(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count) {
-    wf_table *table = &world->table;
+    wf_table *table = &wf_store_of(world)->table;
     wf_page *pages = table->pages.items;
     weft_entity *entities = chunk->entities + row;
     uint64_t epoch = world->epoch;
@@ -76,7 +76,7 @@ void wf_table_take_run(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_
 }
 
 void wf_table_release_chunk(weft_world *world, const wf_chunk *chunk) {
-    wf_table *table = &world->table;
+    wf_table *table = &wf_store_of(world)->table;
     wf_page *pages = table->pages.items;
     const weft_entity *entities = chunk->entities;
     uint64_t epoch = world->epoch;
@@ -100,7 +100,7 @@ void wf_table_release_chunk(weft_world *world, const wf_chunk *chunk) {
 }
 
 void wf_table_trim(weft_world *world, uint32_t keep) {
-    wf_table *table = &world->table;
+    wf_table *table = &wf_store_of(world)->table;
     while (table->pages.count > keep)
         wf_slabs_give(&table->slabs, table->pages.items[--table->pages.count].records);
     wf_slabs_drain(&world->allocator, &table->slabs);

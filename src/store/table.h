@@ -17,12 +17,13 @@ WF_INLINE uint32_t wf_table_page_length(const wf_table *table, uint32_t page) {
 }
 
 WF_INLINE wf_record *wf_record_at(const weft_world *world, uint32_t index) {
-    return &world->table.pages.items[index / WF_PAGE_RECORDS].records[index % WF_PAGE_RECORDS];
+    return &wf_store_of(world)->table.pages.items[index / WF_PAGE_RECORDS].records[index %
+                                                                                   WF_PAGE_RECORDS];
 }
 
 /// The same, for writing: it stamps the page.
 WF_INLINE wf_record *wf_record_edit(weft_world *world, uint32_t index) {
-    world->table.pages.items[index / WF_PAGE_RECORDS].stamp = world->epoch;
+    wf_store_of(world)->table.pages.items[index / WF_PAGE_RECORDS].stamp = world->epoch;
     return wf_record_at(world, index);
 }
 
@@ -33,13 +34,13 @@ WF_INLINE uint32_t wf_location(const wf_chunk *chunk, uint32_t row) {
 /// NULL unless the entity is alive.
 WF_INLINE const wf_record *wf_record_of(const weft_world *world, weft_entity entity) {
     uint32_t index = (uint32_t)entity.id, generation = (uint32_t)(entity.id >> 32);
-    if (WF_UNLIKELY(index >= world->table.used || !(generation & 1))) return NULL;
+    if (WF_UNLIKELY(index >= wf_store_of(world)->table.used || !(generation & 1))) return NULL;
     const wf_record *record = wf_record_at(world, index);
     return WF_LIKELY(record->generation == generation) ? record : NULL;
 }
 
 WF_INLINE wf_row wf_row_at(const weft_world *world, uint32_t location) {
-    wf_chunk *chunk = world->chunks.items[location >> WF_ROW_BITS];
+    wf_chunk *chunk = wf_store_of(world)->chunks.items[location >> WF_ROW_BITS];
     if (!chunk) __builtin_unreachable();
     return (wf_row){chunk, location % WEFT_CHUNK_ROWS};
 }
@@ -79,7 +80,7 @@ weft_status wf_table_reserve(weft_world *world, uint64_t count);
 
 /// Takes a reserved id for a visible row, and stores it there.
 WF_INLINE weft_entity wf_table_take(weft_world *world, wf_chunk *chunk, uint32_t row) {
-    wf_table *table = &world->table;
+    wf_table *table = &wf_store_of(world)->table;
     bool reused = table->free_count > 0;
     uint32_t index = reused ? table->free_head : table->used;
     wf_record *record = wf_record_edit(world, index);
@@ -101,7 +102,7 @@ void wf_table_take_run(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_
 
 /// Ends an entity's life. A slot whose generation wraps to zero is never used again.
 WF_INLINE void wf_table_release(weft_world *world, weft_entity entity) {
-    wf_table *table = &world->table;
+    wf_table *table = &wf_store_of(world)->table;
     uint32_t index = (uint32_t)entity.id, generation = (uint32_t)(entity.id >> 32) + 1;
     bool linked = generation != 0 && table->free_count > 0;
     *wf_record_edit(world, index) = (wf_record){generation, linked ? table->free_head : 0};

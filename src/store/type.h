@@ -2,7 +2,7 @@
 #ifndef WF_STORE_TYPE_H
 #define WF_STORE_TYPE_H
 
-#include "store/world.h"
+#include "store/store.h"
 
 #include <weft/component.h>
 

@@ -92,16 +92,16 @@ WORLD_TEST(limits, a_late_batch_spawns_all_that_its_provisional_handles_can_name
 WORLD_TEST(limits, the_chunk_past_the_last_is_refused_with_the_likely_cause) {
     weft_entity entity = WEFT_CREATE(world, {team, &(Team){1}});
     uint64_t hash = sound_hash();
-    uint32_t pretended = WF_MAX_CHUNKS - world->chunks_allocated;
-    world->chunks_allocated += pretended;
+    uint32_t pretended = WF_MAX_CHUNKS - wf_store_of(world)->chunks_allocated;
+    wf_store_of(world)->chunks_allocated += pretended;
     FAILS(WEFT_SET(world, entity, team, &(Team){2}), LIMIT, "4194304 chunks");
     CHECK(!WEFT_CREATE(world, {team, &(Team){2}}).id);
     LOGGED(LIMIT, "each distinct shared value takes a chunk");
-    world->chunks_allocated -= pretended;
+    wf_store_of(world)->chunks_allocated -= pretended;
     CHECK(sound_hash() == hash);
-    world->chunks_allocated += pretended - 1;
+    wf_store_of(world)->chunks_allocated += pretended - 1;
     CHECK(WEFT_CREATE(world, {team, &(Team){2}}).id);
-    world->chunks_allocated -= pretended - 1;
+    wf_store_of(world)->chunks_allocated -= pretended - 1;
 }
 
 WORLD_TEST(limits, all_16384_component_types_work_and_one_more_is_refused) {

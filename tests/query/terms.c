@@ -217,7 +217,7 @@ WORLD_TEST(loops, ten_thousand_empty_archetypes_cost_a_query_nothing) {
     WEFT_CREATE(world, {position});
     handles[1] = QUERY(WEFT_READ(position));
     CHECK(weft_world_inspect(world).archetypes == ARCHETYPES + 1);
-    CHECK(world->first_group == world->last_group);
+    CHECK(wf_store_of(world)->first_group == wf_store_of(world)->last_group);
     for (int i = 0; i < 2; i++) {
         wf_query *query;
         OK(wf_query_get(world, handles[i], "the test", &query));

@@ -1,5 +1,5 @@
 // Change filters and enable bits, as systems see them.
-#include "store/world.h"
+#include "store/store.h"
 
 #include "schedule/modes.h"
 

@@ -1,7 +1,7 @@
 // The frame around the stress programs.
 #include "stress.h"
 
-#include "jobs/clock.h"
+#include "jobs/os/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>

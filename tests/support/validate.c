@@ -47,10 +47,10 @@ static const char *check_entries(const wf_query *query, uint32_t match, uint32_t
 // A query may lag behind the world, but one that says it is up to date must be.
 static const char *check_query(const weft_world *world, const wf_query *query) {
     HOLDS(query->layout_version <= world->layout_version);
-    HOLDS(query->seen_serial <= world->order_serial);
+    HOLDS(query->seen_serial <= wf_store_of(world)->order_serial);
     if (query->layout_version != world->layout_version) return NULL;
     uint32_t match = 0, entries = 0, rows = 0;
-    for (const wf_group *group = world->first_group; group; group = group->next) {
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next) {
         if (!should_match(query, group)) continue;
         HOLDS(match < query->matches.count && query->matches.items[match].group == group);
         HOLDS(query->matches.items[match].serial == group->serial);
@@ -121,7 +121,7 @@ static const char *check_system(const weft_world *world, const wf_system *system
 }
 
 const char *validate_world(const weft_world *world) {
-    HOLDS(world->lock == WF_OPEN && !world->callbacks_queued);
+    HOLDS(world->lock == WF_OPEN && !world->commands->callbacks_queued);
     SOUND(validate_store(world));
     for (uint32_t i = 0; i < world->queries->registry.count; i++)
         SOUND(check_query(world, world->queries->registry.items[i].object));
@@ -130,8 +130,8 @@ const char *validate_world(const weft_world *world) {
     const wf_stream *waiting = &world->commands->user;
     HOLDS(is_played(&world->commands->callbacks));
     HOLDS(waiting->real.count == 0 && waiting->spawned <= waiting->real.capacity);
-    pthread_mutex_lock(&world->bus->mutex);
+    wf_mutex_lock(&world->bus->mutex);
     const char *fault = check_bus(world->bus);
-    pthread_mutex_unlock(&world->bus->mutex);
+    wf_mutex_unlock(&world->bus->mutex);
     return fault;
 }

@@ -67,20 +67,20 @@ static uint64_t column_content(const wf_chunk *chunk, uint32_t slot) {
 
 static const char *check_all(audit *job) {
     const weft_world *world = job->world;
-    for (uint32_t i = 0; i < wf_table_page_count(&world->table); i++) {
-        const wf_page *page = &world->table.pages.items[i];
-        size_t size = wf_table_page_length(&world->table, i) * sizeof(wf_record);
+    for (uint32_t i = 0; i < wf_table_page_count(&wf_store_of(world)->table); i++) {
+        const wf_page *page = &wf_store_of(world)->table.pages.items[i];
+        size_t size = wf_table_page_length(&wf_store_of(world)->table, i) * sizeof(wf_record);
         HOLDS(agrees(job, PAGES, i, page->stamp, wf_hash_bytes(page->records, size, 0)));
     }
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        const wf_component *component = world->components.items[i];
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        const wf_component *component = wf_store_of(world)->components.items[i];
         const wf_singleton *singleton = &component->singleton;
         if (!singleton->set || component->transient) continue;
         uint64_t content = values_content(component, singleton->data, 1, 0);
         HOLDS(agrees(job, SINGLETONS, i, singleton->stamp, content));
     }
-    for (uint32_t id = 0; id < world->chunks.count; id++) {
-        const wf_chunk *chunk = world->chunks.items[id];
+    for (uint32_t id = 0; id < wf_store_of(world)->chunks.count; id++) {
+        const wf_chunk *chunk = wf_store_of(world)->chunks.items[id];
         if (!chunk) continue;
         uint64_t ids = wf_hash_bytes(chunk->entities, chunk->count * sizeof(weft_entity),
                                      (uintptr_t)chunk->archetype);

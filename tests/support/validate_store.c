@@ -16,7 +16,7 @@ static bool aligned(const void *address, size_t align) {
 }
 
 static const char *check_table(const weft_world *world) {
-    const wf_table *table = &world->table;
+    const wf_table *table = &wf_store_of(world)->table;
     HOLDS(wf_table_page_count(table) <= table->pages.count);
     for (uint32_t i = 0; i < table->pages.count; i++)
         HOLDS(table->pages.items[i].stamp <= world->epoch);
@@ -47,7 +47,7 @@ static const char *check_archetype(const weft_world *world, const wf_archetype *
     bool split = false, owns = false, refers = false, linked = false;
     for (uint32_t i = 0; i < archetype->slot_count; i++) {
         const wf_slot *slot = &archetype->slots[i];
-        const wf_component *component = world->components.items[slot->index];
+        const wf_component *component = wf_store_of(world)->components.items[slot->index];
         HOLDS(slot->component == component && slot->size == component->cell_size);
         HOLDS(slot->split == (component->kind == WEFT_KIND_SPLIT));
         HOLDS(slot->enableable == component->enableable);
@@ -79,8 +79,8 @@ static const char *check_column(const weft_world *world, const wf_chunk *chunk, 
     const wf_column *column = &chunk->columns[slot];
     const wf_component *component = chunk->archetype->slots[slot].component;
     HOLDS(wf_column_stamp(chunk, slot) <= world->epoch);
-    HOLDS(chunk->count > 0 ? wf_column_tick(chunk, slot) <= world->clock.change
-                           : column->tick == 0);
+    HOLDS(chunk->count > 0 ? wf_column_change(chunk, slot) <= world->clock.change
+                           : column->change == 0);
     HOLDS((column->data == NULL) == (component->kind == WEFT_KIND_TAG));
     HOLDS(aligned(column->data, component->cell_size > 0 ? WF_MAX(component->cell_align, WF_LINE)
                                                          : WF_MAX(component->type.align, 1)));
@@ -113,7 +113,8 @@ static const char *check_chunk(const weft_world *world, const wf_chunk *chunk, t
     }
     if (chunk->count == 0) return NULL;
     sum->live_chunks++;
-    HOLDS(chunk->id < world->chunks.count && world->chunks.items[chunk->id] == chunk);
+    HOLDS(chunk->id < wf_store_of(world)->chunks.count &&
+          wf_store_of(world)->chunks.items[chunk->id] == chunk);
     for (uint32_t row = 0; row < chunk->count; row++) {
         const wf_record *record = wf_record_of(world, chunk->entities[row]);
         HOLDS(record && record->location == wf_location(chunk, row));
@@ -124,7 +125,8 @@ static const char *check_chunk(const weft_world *world, const wf_chunk *chunk, t
 static const char *check_shortcuts(const weft_world *world, const wf_component *component) {
     for (uint32_t id = 0; id < component->shortcuts.capacity; id++) {
         if (!component->shortcuts.items[id]) continue;
-        const wf_chunk *chunk = id < world->chunks.count ? world->chunks.items[id] : NULL;
+        const wf_chunk *chunk =
+            id < wf_store_of(world)->chunks.count ? wf_store_of(world)->chunks.items[id] : NULL;
         uint32_t slot = chunk ? wf_slot_of(chunk->archetype, component->index) : WF_NO_SLOT;
         HOLDS(slot != WF_NO_SLOT && chunk->columns[slot].data == component->shortcuts.items[id]);
     }
@@ -154,7 +156,7 @@ static const char *check_group(const weft_world *world, const wf_group *group, t
 }
 
 static const char *check_shared_values(const weft_world *world, const totals *sum) {
-    const wf_map *map = &world->shared_values;
+    const wf_map *map = &wf_store_of(world)->shared_values;
     uint64_t uses = 0;
     for (uint32_t i = 0; i < map->capacity; i++) {
         const wf_shared *value = map->entries[i].value, *other;
@@ -169,7 +171,8 @@ static const char *check_shared_values(const weft_world *world, const totals *su
         HOLDS(equals == 1);
         uses += value->groups;
     }
-    HOLDS(uses == sum->shared_uses && world->shared_groups.count == sum->shared_groups);
+    HOLDS(uses == sum->shared_uses &&
+          wf_store_of(world)->shared_groups.count == sum->shared_groups);
     return NULL;
 }
 
@@ -182,7 +185,7 @@ static const void *link_of(const weft_world *world, weft_entity entity, uint32_t
 static const char *check_children(const weft_world *world, weft_entity entity) {
     const weft_children *children = link_of(world, entity, WF_CHILDREN);
     weft_entity previous = {0}, child = children->first;
-    HOLDS(children->count < world->table.alive);
+    HOLDS(children->count < wf_store_of(world)->table.alive);
     for (uint64_t i = 0; i < children->count; i++) {
         const weft_parent *link = link_of(world, child, WF_PARENT);
         HOLDS(link && link->entity.id == entity.id && link->previous.id == previous.id);
@@ -215,13 +218,13 @@ static weft_entity entity_at(const wf_group *group, uint32_t row) {
 
 static const char *check_hierarchy(const weft_world *world) {
     uint64_t with_parent = 0, under_roots = 0;
-    for (const wf_group *group = world->first_group; group; group = group->next) {
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next) {
         if (wf_archetype_has(group->archetype, WF_PARENT)) with_parent += group->rows;
         if (!wf_archetype_has(group->archetype, WF_CHILDREN)) continue;
         for (uint32_t row = 0; row < group->rows; row++)
             SOUND(check_children(world, entity_at(group, row)));
     }
-    for (const wf_group *group = world->first_group; group; group = group->next) {
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next) {
         if (wf_archetype_has(group->archetype, WF_PARENT) || !group->archetype->linked) continue;
         for (uint32_t row = 0; row < group->rows; row++)
             under_roots += count_descendants(world, entity_at(group, row));
@@ -233,61 +236,66 @@ static const char *check_hierarchy(const weft_world *world) {
 static const char *check_order(const weft_world *world, const totals *sum) {
     uint64_t count = 0;
     const wf_group *previous = NULL;
-    for (const wf_group *group = world->first_group; group; group = group->next, count++) {
+    for (const wf_group *group = wf_store_of(world)->first_group; group;
+         group = group->next, count++) {
         HOLDS(group->previous == previous && group->rows > 0);
         HOLDS(group->serial > (previous ? previous->serial : 0));
-        HOLDS(group->serial <= world->order_serial);
+        HOLDS(group->serial <= wf_store_of(world)->order_serial);
         previous = group;
     }
-    HOLDS(world->last_group == previous && count == sum->live_groups);
-    for (const wf_group *group = world->unused_groups; group; group = group->next)
+    HOLDS(wf_store_of(world)->last_group == previous && count == sum->live_groups);
+    for (const wf_group *group = wf_store_of(world)->unused_groups; group; group = group->next)
         HOLDS(group->serial == 0 && group->rows == 0 && group->chunks.count == 0);
     return NULL;
 }
 
 // Whatever has been handed out is in use, so nothing leaks into the world's own caches.
 static const char *check_accounts(const weft_world *world, const totals *sum) {
-    HOLDS(sum->rows == world->table.alive && sum->chunks == world->chunks_allocated);
-    HOLDS(world->chunks.capacity >= sum->chunks && world->free_chunk_ids.capacity >= sum->chunks);
-    HOLDS(world->free_chunk_ids.capacity >= world->chunks.count);
-    HOLDS(sum->live_chunks + world->free_chunk_ids.count == world->chunks.count);
-    for (uint32_t i = 0; i < world->free_chunk_ids.count; i++) {
-        uint32_t id = world->free_chunk_ids.items[i];
-        HOLDS(id < world->chunks.count && !world->chunks.items[id]);
+    HOLDS(sum->rows == wf_store_of(world)->table.alive &&
+          sum->chunks == wf_store_of(world)->chunks_allocated);
+    HOLDS(wf_store_of(world)->chunks.capacity >= sum->chunks &&
+          wf_store_of(world)->free_chunk_ids.capacity >= sum->chunks);
+    HOLDS(wf_store_of(world)->free_chunk_ids.capacity >= wf_store_of(world)->chunks.count);
+    HOLDS(sum->live_chunks + wf_store_of(world)->free_chunk_ids.count ==
+          wf_store_of(world)->chunks.count);
+    for (uint32_t i = 0; i < wf_store_of(world)->free_chunk_ids.count; i++) {
+        uint32_t id = wf_store_of(world)->free_chunk_ids.items[i];
+        HOLDS(id < wf_store_of(world)->chunks.count && !wf_store_of(world)->chunks.items[id]);
     }
-    HOLDS(world->id_slabs.total - world->id_slabs.free.count == sum->full_chunks);
+    HOLDS(wf_store_of(world)->id_slabs.total - wf_store_of(world)->id_slabs.free.count ==
+          sum->full_chunks);
     uint64_t columns = 0, held = 0, observers = 0;
-    for (uint32_t i = 1; i < world->components.count; i++) {
-        const wf_component *component = world->components.items[i];
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        const wf_component *component = wf_store_of(world)->components.items[i];
         const wf_singleton *singleton = &component->singleton;
         HOLDS(component->index == i && singleton->stamp <= world->epoch);
-        HOLDS(!singleton->set || (singleton->data && singleton->tick <= world->clock.change));
+        HOLDS(!singleton->set || (singleton->data && singleton->change <= world->clock.change));
         SOUND(check_shortcuts(world, component));
         columns += component->slabs.total - component->slabs.free.count;
         observers += component->on_add || component->on_remove;
     }
-    HOLDS(columns == sum->slab_columns && observers == world->observers);
+    HOLDS(columns == sum->slab_columns && observers == wf_store_of(world)->observers);
     for (uint32_t i = 0; i < world->state->snapshots.count; i++) {
         const wf_snapshot *snapshot = world->state->snapshots.items[i].object;
         for (uint32_t k = 0; k < snapshot->groups.count; k++, held++)
             HOLDS(snapshot->groups.items[k].group->holders > 0);
     }
     HOLDS(held == sum->holders);
-    HOLDS(world->retired.count == 0 && world->spawn_map.count == 0);
+    HOLDS(wf_store_of(world)->retired.count == 0 && wf_store_of(world)->spawn_map.count == 0);
     return NULL;
 }
 
 const char *validate_store(const weft_world *world) {
     totals sum = {0};
     SOUND(check_table(world));
-    for (uint32_t i = 0; i < world->archetypes.count; i++) {
-        const wf_archetype *archetype = world->archetypes.items[i];
+    for (uint32_t i = 0; i < wf_store_of(world)->archetypes.count; i++) {
+        const wf_archetype *archetype = wf_store_of(world)->archetypes.items[i];
         SOUND(check_archetype(world, archetype));
         if (archetype->group) SOUND(check_group(world, archetype->group, &sum));
     }
-    for (uint32_t i = 0; i < world->shared_groups.capacity; i++)
-        if (world->shared_groups.entries[i].value)
-            SOUND(check_group(world, world->shared_groups.entries[i].value, &sum));
+    for (uint32_t i = 0; i < wf_store_of(world)->shared_groups.capacity; i++)
+        if (wf_store_of(world)->shared_groups.entries[i].value)
+            SOUND(check_group(world, wf_store_of(world)->shared_groups.entries[i].value, &sum));
     SOUND(check_order(world, &sum));
     SOUND(check_shared_values(world, &sum));
     SOUND(check_accounts(world, &sum));

@@ -1,6 +1,6 @@
 // The monotonic clock.
-#ifndef WJ_CLOCK_H
-#define WJ_CLOCK_H
+#ifndef WJ_OS_CLOCK_H
+#define WJ_OS_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>

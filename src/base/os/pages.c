@@ -1,0 +1,22 @@
+// Pages, on POSIX.
+#include "base/os/pages.h"
+
+#include <sys/mman.h>
+
+void *wf_pages_map(size_t size) {
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void wf_pages_unmap(void *pages, size_t size) {
+    (void)munmap(pages, size);
+}
+
+void wf_pages_prefer_huge(void *block, size_t size) {
+#ifdef MADV_HUGEPAGE
+    (void)madvise(block, size, MADV_HUGEPAGE);
+#else
+    (void)block, (void)size;
+#endif
+}

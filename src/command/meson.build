@@ -1,0 +1,7 @@
+weft_sources += files(
+  'direct.c',
+  'play.c',
+  'post.c',
+  'record.c',
+  'stream.c',
+)

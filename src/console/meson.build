@@ -1,0 +1,9 @@
+weft_sources += files(
+  'act.c',
+  'console.c',
+  'dispatch.c',
+  'look.c',
+  'value.c',
+  'watch.c',
+  'words.c',
+)

@@ -1,0 +1,4 @@
+weft_sources += files(
+  'error.c',
+  'permit.c',
+)

@@ -1,0 +1,5 @@
+weft_sources += files(
+  'channel.c',
+  'deliver.c',
+  'inbox.c',
+)

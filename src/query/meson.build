@@ -1,0 +1,10 @@
+weft_sources += files(
+  'batch.c',
+  'bulk.c',
+  'delivery.c',
+  'lookup.c',
+  'match.c',
+  'query.c',
+  'refuse.c',
+  'term.c',
+)

@@ -1,0 +1,90 @@
+// The store's own state: the entity table, the archetypes, and the groups and chunks of rows.
+#ifndef WF_STORE_STORE_H
+#define WF_STORE_STORE_H
+
+#include "base/map.h"
+#include "base/recycle.h"
+#include "base/registry.h"
+#include "core/permit.h"
+
+typedef struct wf_component wf_component;
+typedef struct wf_archetype wf_archetype;
+typedef struct wf_group wf_group;
+typedef struct wf_chunk wf_chunk;
+
+/// One index of the entity table.
+typedef struct wf_record {
+    uint32_t generation; // odd while alive; zero once retired
+    uint32_t location;   // alive: chunk id and row; free: the next free index
+} wf_record;
+
+typedef struct wf_page {
+    wf_record *records;
+    uint64_t stamp;
+} wf_page;
+
+/// Ids are taken from the free list, newest first, and then from the end of the table.
+typedef struct wf_table {
+    WF_VEC(wf_page) pages; // may reach past `used`
+    uint32_t used;         // records that have ever been handed out
+    uint32_t alive;
+    uint32_t free_head, free_count; // the head means nothing while the count is zero
+    wf_slabs slabs;
+} wf_table;
+
+typedef struct wf_retired {
+    void *block;
+    size_t size;
+} wf_retired;
+
+enum { WF_RECIPE_VALUES = 16, WF_RECIPES = 16 };
+
+typedef struct wf_ingredient {
+    uint64_t id; // the component's handle
+    const void *defaults;
+    uint32_t size;
+    uint8_t slot;
+    bool split;
+} wf_ingredient;
+
+/// Remembers where a list of trivial components leads, for creating entities one at a time.
+typedef struct wf_recipe {
+    wf_group *group;
+    uint32_t count;
+    bool few_words;                            // every value is plain, and at most four whole words
+    wf_ingredient parts[WF_RECIPE_VALUES + 1]; // ended by a null id
+} wf_recipe;
+
+typedef struct wf_store {
+    wf_table table;
+    WF_VEC(wf_component *) components; // by index; item 0 is NULL
+    WF_VEC(wf_chunk *) chunks;         // the live ones by id; NULL at free ids
+    WF_VEC(uint32_t) free_chunk_ids;   // this and `chunks` have room for `chunks_allocated`
+    uint32_t chunks_allocated;
+    uint32_t observers;   // components that have any
+    bool callbacks_wrote; // an observer or a listener has written entity fields in place
+
+    /// The groups that have rows, in iteration order: that in which they last became non-empty.
+    wf_group *first_group, *last_group;
+    uint64_t order_serial;  // of the group that came last
+    uint64_t order_version; // rises when the list changes
+    uint64_t order_resets;  // rises when queries must forget the groups they know
+
+    WF_VEC(wf_archetype *) archetypes;
+    wf_map component_names, archetype_map, edges, shared_groups, shared_values;
+    wf_group *unused_groups; // queries may still point at these, so only a reset frees them
+    wf_bins bins;
+    wf_slabs id_slabs;
+    WF_VEC(wf_retired) retired; // outgrown blocks that a caller's value may still point into
+    wf_map spawn_map;           // for the length of one spawn
+    const wf_recipe *last_recipe;
+    wf_recipe recipes[WF_RECIPES];
+    uint64_t shared_mark;
+} wf_store;
+
+/// A world and its store are one block, so reaching an entity costs no load of a pointer.
+WF_INLINE wf_store *wf_store_of(const weft_world *world) {
+    return (wf_store *)(world + 1);
+}
+
+#endif
