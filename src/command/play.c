@@ -127,9 +127,9 @@ WF_NOINLINE static void play_spawn(weft_world *world, wf_stream *stream, const w
 static void play_post(weft_world *world, const wf_command *command, char *payload) {
     wf_channel *channel = world->bus->channels.items[command->subject];
     resolve_values(world, &channel->type, payload, command->size);
-    wf_letter letter = {channel, payload, resolve(world, command->entity),
-                        ((const wf_argument *)(command + 1))->step};
-    (void)wf_bus_accept(world, &letter, command->flag);
+    wf_message message = {channel, payload, resolve(world, command->entity),
+                          ((const wf_argument *)(command + 1))->step};
+    (void)wf_bus_accept(world, &message, command->flag);
 }
 
 static void play_parent(weft_world *world, const wf_command *command, weft_entity child) {

@@ -200,19 +200,19 @@ weft_status weft_defer_set_parent(weft_commands *commands, weft_entity child, we
                   &(wf_argument){.entity = parent}, 0, NULL);
 }
 
-weft_status wf_defer_post(weft_commands *commands, const wf_letter *letter, bool at_once) {
-    const wf_type *type = &letter->channel->type;
+weft_status wf_defer_post(weft_commands *commands, const wf_message *message, bool at_once) {
+    const wf_type *type = &message->channel->type;
     wf_stream *stream;
     char *payload;
     WF_TRY(begin(commands, "posting", &stream));
     wf_command command = {.op = WF_OP_POST,
                           .flag = at_once,
-                          .subject = letter->channel->index & 0xFFFFU,
+                          .subject = message->channel->index & 0xFFFFU,
                           .size = type->size,
-                          .entity = letter->target};
-    WF_TRY(append(commands->world, stream, command, &(wf_argument){.step = letter->step},
+                          .entity = message->target};
+    WF_TRY(append(commands->world, stream, command, &(wf_argument){.step = message->step},
                   type->align, &payload));
-    wf_copy_fresh(payload, letter->data, type->size);
+    wf_copy_fresh(payload, message->data, type->size);
     return WEFT_OK;
 }
 

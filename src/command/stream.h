@@ -109,7 +109,7 @@ WF_INLINE wf_command *wf_command_next(char *bytes, size_t *at, char **payload) {
     return command;
 }
 
-weft_status wf_defer_post(weft_commands *commands, const wf_letter *letter, bool at_once);
+weft_status wf_defer_post(weft_commands *commands, const wf_message *message, bool at_once);
 
 /// The values of a descriptor, from its inline array or its list.
 weft_status wf_spawn_values(const weft_world *world, const weft_spawn_desc *desc, const char *call,

@@ -21,7 +21,7 @@ weft_status wf_do_post(wf_line *line) {
     // journal.
     weft_message message = {wf_channel_handle(line->world, channel), line->value.data,
                             .target = target};
-    return wf_inbox_post(line->world, &message, "post");
+    return wf_incoming_post(line->world, &message, "post");
 }
 
 /// Takes the rest of a `set` line. `line->value` holds the value as it is.

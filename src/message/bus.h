@@ -1,4 +1,4 @@
-// Channels, their readers and listeners, and the inbox for messages from outside.
+// Channels, their readers and listeners, and the queue of posts from outside.
 #ifndef WF_MESSAGE_BUS_H
 #define WF_MESSAGE_BUS_H
 
@@ -39,21 +39,21 @@ typedef struct wf_channel {
 } wf_channel;
 
 /// A checked message.
-typedef struct wf_letter {
+typedef struct wf_message {
     wf_channel *channel;
     const void *data; // never NULL
     weft_entity target;
     uint64_t step;
-} wf_letter;
+} wf_message;
 
 /// Messages of any channels, in order.
-typedef struct wf_mail {
+typedef struct wf_message_list {
     wf_bytes bytes;
     size_t used;
-} wf_mail;
+} wf_message_list;
 
 typedef struct wf_input {
-    wf_letter letter;
+    wf_message message;
     uint64_t key;
 } wf_input;
 
@@ -62,11 +62,11 @@ typedef struct wf_bus {
     WF_VEC(wf_channel *) by_name;  // the same, in the order of their names
     wf_map names;
     wf_registry listeners;
-    wf_mail arrived[2]; // the inputs, then the posts, that the starting step delivers
+    wf_message_list arrived[2]; // the inputs, then the posts, that the starting step delivers
 
     wf_mutex mutex;
-    wf_mail inbox;
-    WF_VEC(wf_input) inputs; // by step, channel name and key
+    wf_message_list incoming; // posts from outside
+    WF_VEC(wf_input) inputs;  // by step, channel name and key
     wf_bins input_bins;
 } wf_bus;
 
@@ -81,8 +81,8 @@ WF_INLINE weft_channel wf_channel_handle(const weft_world *world, const wf_chann
     return (weft_channel){world->tag | (channel->index + 1)};
 }
 
-weft_status wf_letter_check(const weft_world *world, const weft_message *message, const char *call,
-                            wf_letter *out);
+weft_status wf_message_check(const weft_world *world, const weft_message *message, const char *call,
+                             wf_message *out);
 
 /// Makes room for `count` messages in all, keeping those that are there.
 bool wf_queue_reserve(const weft_world *world, const wf_channel *channel, wf_queue *queue,
@@ -91,7 +91,7 @@ void wf_queue_free(const weft_world *world, wf_queue *queue);
 
 /// Delivers a message, or leaves it waiting for its step or for budget. `at_once` does neither.
 /// Listeners run with the world deferring, and what they queue is the caller's to play back.
-weft_status wf_bus_accept(weft_world *world, const wf_letter *letter, bool at_once);
+weft_status wf_bus_accept(weft_world *world, const wf_message *message, bool at_once);
 
 /// Renews the budgets and delivers the waiting messages that are due, likewise.
 void wf_bus_begin_step(weft_world *world);
@@ -106,17 +106,17 @@ void wf_channel_trim(wf_channel *channel);
 /// What a reader has yet to see, until the channel next changes.
 weft_messages wf_channel_unread(const wf_channel *channel, const wf_reader *reader);
 
-bool wf_mail_add(const weft_world *world, wf_mail *mail, const wf_letter *letter);
+bool wf_message_list_add(const weft_world *world, wf_message_list *list, const wf_message *message);
 /// `*at` starts at zero. False at the end.
-bool wf_mail_next(const wf_mail *mail, size_t *at, wf_letter *out);
+bool wf_message_list_next(const wf_message_list *list, size_t *at, wf_message *out);
 
 /// Any thread may call this.
-weft_status wf_inbox_post(weft_world *world, const weft_message *message, const char *call);
+weft_status wf_incoming_post(weft_world *world, const weft_message *message, const char *call);
 
 /// Drops the first `count` inputs. The caller holds the mutex.
 void wf_inputs_drop(wf_bus *bus, uint32_t count);
 
-/// Fills `arrived` with a step's inputs and with the inbox. On failure the inbox is as it was.
-weft_status wf_inbox_collect(weft_world *world, uint64_t step);
+/// Fills `arrived` with a step's inputs and the incoming posts. On failure nothing is taken.
+weft_status wf_incoming_collect(weft_world *world, uint64_t step);
 
 #endif

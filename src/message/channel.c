@@ -31,7 +31,7 @@ void wf_bus_shrink(weft_world *world) {
         bus->arrived[i].used = 0;
     }
     wf_mutex_lock(&bus->mutex);
-    if (bus->inbox.used == 0) wf_bytes_free(&world->allocator, &bus->inbox.bytes);
+    if (bus->incoming.used == 0) wf_bytes_free(&world->allocator, &bus->incoming.bytes);
     wf_bins_drain(&world->allocator, &bus->input_bins);
     wf_mutex_unlock(&bus->mutex);
 }
@@ -40,7 +40,7 @@ void wf_bus_free(weft_world *world) {
     wf_bus *bus = world->bus;
     if (!bus) return;
     wf_inputs_drop(bus, bus->inputs.count);
-    bus->inbox.used = 0;
+    bus->incoming.used = 0;
     wf_bus_shrink(world);
     for (uint32_t i = 0; i < bus->channels.count; i++) channel_free(world, bus->channels.items[i]);
     for (uint32_t i = 0; i < bus->listeners.count; i++)
@@ -66,13 +66,13 @@ weft_status wf_channel_get(const weft_world *world, weft_channel handle, const c
     return WEFT_ERROR_HANDLE;
 }
 
-weft_status wf_letter_check(const weft_world *world, const weft_message *message, const char *call,
-                            wf_letter *out) {
+weft_status wf_message_check(const weft_world *world, const weft_message *message, const char *call,
+                             wf_message *out) {
     wf_channel *channel;
     WF_TRY(wf_require(world, message, call, "the message"));
     WF_TRY(wf_channel_get(world, message->channel, call, &channel));
-    *out = (wf_letter){channel, message->data ? message->data : channel->zeroes, message->target,
-                       message->step};
+    *out = (wf_message){channel, message->data ? message->data : channel->zeroes, message->target,
+                        message->step};
     return wf_type_check(world, &channel->type, message->size);
 }
 

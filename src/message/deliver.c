@@ -16,10 +16,10 @@ void wf_queue_free(const weft_world *world, wf_queue *queue) {
     WF_VEC_FREE(&world->allocator, &queue->steps);
 }
 
-static void queue_push(wf_queue *queue, const wf_letter *letter) {
-    size_t size = letter->channel->type.size;
-    wf_copy(queue->payloads.data + queue->targets.count * size, letter->data, size);
-    WF_VEC_PUSH(&queue->targets, letter->target);
+static void queue_push(wf_queue *queue, const wf_message *message) {
+    size_t size = message->channel->type.size;
+    wf_copy(queue->payloads.data + queue->targets.count * size, message->data, size);
+    WF_VEC_PUSH(&queue->targets, message->target);
 }
 
 uint32_t wf_channel_kept(const wf_channel *channel) {
@@ -51,28 +51,28 @@ weft_messages wf_channel_unread(const wf_channel *channel, const wf_reader *read
                            log->targets.items + first, count};
 }
 
-static void tell_listeners(weft_world *world, const wf_letter *letter) {
+static void tell_listeners(weft_world *world, const wf_message *message) {
     const wf_registry *listeners = &world->bus->listeners;
-    weft_message message = {wf_channel_handle(world, letter->channel), letter->data,
-                            letter->channel->type.size, letter->target, letter->step};
+    weft_message told = {wf_channel_handle(world, message->channel), message->data,
+                         message->channel->type.size, message->target, message->step};
     wf_callback callback;
     wf_callback_begin(world, &callback, WF_DEFERRING);
     for (uint32_t i = 0; i < listeners->count; i++) {
         const weft_listener_desc *listener = listeners->items[i].object;
-        if (!listener->channel.id || listener->channel.id == message.channel.id)
-            listener->listen(world, &message, listener->user);
+        if (!listener->channel.id || listener->channel.id == told.channel.id)
+            listener->listen(world, &told, listener->user);
     }
     wf_callback_end(world, &callback);
 }
 
-static weft_status deliver(weft_world *world, const wf_letter *letter) {
-    wf_channel *channel = letter->channel;
+static weft_status deliver(weft_world *world, const wf_message *message) {
+    wf_channel *channel = message->channel;
     if (!wf_queue_reserve(world, channel, &channel->log, channel->log.targets.count + 1, false))
         return wf_fail(world, WEFT_ERROR_MEMORY, "out of memory for a message on channel \"%s\"",
                        channel->type.name);
-    queue_push(&channel->log, letter);
+    queue_push(&channel->log, message);
     channel->delivered++;
-    if (world->bus->listeners.count > 0) tell_listeners(world, letter);
+    if (world->bus->listeners.count > 0) tell_listeners(world, message);
     return WEFT_OK;
 }
 
@@ -97,10 +97,10 @@ static weft_status overflow(const weft_world *world, wf_channel *channel, bool a
                    channel->type.name, channel->capacity);
 }
 
-static weft_status deliver_or_hold(weft_world *world, const wf_letter *letter) {
-    wf_channel *channel = letter->channel;
-    if (letter->step <= world->clock.step && has_budget(channel)) {
-        WF_TRY(deliver(world, letter));
+static weft_status deliver_or_hold(weft_world *world, const wf_message *message) {
+    wf_channel *channel = message->channel;
+    if (message->step <= world->clock.step && has_budget(channel)) {
+        WF_TRY(deliver(world, message));
         channel->spent += channel->budget > 0;
         return WEFT_OK;
     }
@@ -108,21 +108,21 @@ static weft_status deliver_or_hold(weft_world *world, const wf_letter *letter) {
     if (!wf_queue_reserve(world, channel, waiting, waiting->targets.count + 1, true))
         return wf_fail(world, WEFT_ERROR_MEMORY, "out of memory for a message on channel \"%s\"",
                        channel->type.name);
-    waiting->steps.items[waiting->targets.count] = letter->step;
-    queue_push(waiting, letter);
+    waiting->steps.items[waiting->targets.count] = message->step;
+    queue_push(waiting, message);
     waiting->steps.count = waiting->targets.count;
-    channel->next_due = WF_MIN(channel->next_due, letter->step);
+    channel->next_due = WF_MIN(channel->next_due, message->step);
     return WEFT_OK;
 }
 
-weft_status wf_bus_accept(weft_world *world, const wf_letter *letter, bool at_once) {
-    wf_channel *channel = letter->channel;
+weft_status wf_bus_accept(weft_world *world, const wf_message *message, bool at_once) {
+    wf_channel *channel = message->channel;
     if (WF_UNLIKELY(is_full(channel))) {
         wf_channel_trim(channel);
         if (is_full(channel)) return overflow(world, channel, at_once);
     }
-    if (at_once) return deliver(world, letter);
-    weft_status status = deliver_or_hold(world, letter);
+    if (at_once) return deliver(world, message);
+    weft_status status = deliver_or_hold(world, message);
     channel->dropped += status != WEFT_OK; // its poster has long been told that it was taken
     return status;
 }
@@ -134,17 +134,17 @@ static void deliver_due(weft_world *world, wf_channel *channel) {
     bool failed = false; // then the rest wait on, so that their order holds
     channel->next_due = UINT64_MAX;
     for (uint32_t i = 0; i < waiting->targets.count; i++) {
-        wf_letter letter = {channel, waiting->payloads.data + i * size, waiting->targets.items[i],
-                            waiting->steps.items[i]};
-        if (!failed && letter.step <= world->clock.step && has_budget(channel)) {
-            failed = deliver(world, &letter) != WEFT_OK;
+        wf_message message = {channel, waiting->payloads.data + i * size, waiting->targets.items[i],
+                              waiting->steps.items[i]};
+        if (!failed && message.step <= world->clock.step && has_budget(channel)) {
+            failed = deliver(world, &message) != WEFT_OK;
             channel->spent += !failed && channel->budget > 0;
             if (!failed) continue;
         }
-        wf_copy(waiting->payloads.data + kept * size, letter.data, size);
-        waiting->targets.items[kept] = letter.target;
-        waiting->steps.items[kept++] = letter.step;
-        channel->next_due = WF_MIN(channel->next_due, letter.step);
+        wf_copy(waiting->payloads.data + kept * size, message.data, size);
+        waiting->targets.items[kept] = message.target;
+        waiting->steps.items[kept++] = message.step;
+        channel->next_due = WF_MIN(channel->next_due, message.step);
     }
     waiting->targets.count = waiting->steps.count = kept;
 }

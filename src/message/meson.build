@@ -1,5 +1,5 @@
 weft_sources += files(
   'channel.c',
   'deliver.c',
-  'inbox.c',
+  'incoming.c',
 )

@@ -13,8 +13,8 @@ typedef struct wf_recorder {
     /// `status`, or if that is WEFT_OK, its own.
     weft_status (*stepped)(weft_world *world, const struct wf_step *step, weft_status status);
     weft_status (*switched)(weft_world *world, const char *system, bool enabled);
-    /// This one comes before the change, since listeners may overwrite the letter's data.
-    weft_status (*sending)(weft_world *world, const wf_letter *letter);
+    /// This one comes before the change, since listeners may overwrite the message's data.
+    weft_status (*sending)(weft_world *world, const wf_message *message);
 } wf_recorder;
 
 #endif

@@ -188,9 +188,9 @@ weft_status weft_batch_post(weft_batch *batch, uint32_t term, const weft_message
                              "%s: the message names another channel than term %u, %s", __func__,
                              term, channel->type.name);
     if (!wf_run_allows(run, found, message->size, false)) return WEFT_ERROR_TYPE;
-    wf_letter letter = {channel, message->data ? message->data : channel->zeroes, message->target,
-                        message->step};
-    return wf_defer_post(&run->commands, &letter, false);
+    wf_message checked = {channel, message->data ? message->data : channel->zeroes, message->target,
+                          message->step};
+    return wf_defer_post(&run->commands, &checked, false);
 }
 
 weft_status weft_batch_fail(weft_batch *batch, weft_status status, const char *message) {

@@ -47,9 +47,9 @@ static void deliver_arrivals(weft_world *world) {
     wf_bus_begin_step(world);
     (void)wf_finish_change(world, WEFT_OK);
     for (uint32_t i = 0; i < WF_COUNT(world->bus->arrived); i++) {
-        wf_letter letter;
-        for (size_t at = 0; wf_mail_next(&world->bus->arrived[i], &at, &letter);)
-            (void)wf_finish_change(world, wf_bus_accept(world, &letter, false));
+        wf_message message;
+        for (size_t at = 0; wf_message_list_next(&world->bus->arrived[i], &at, &message);)
+            (void)wf_finish_change(world, wf_bus_accept(world, &message, false));
     }
 }
 
@@ -87,7 +87,7 @@ weft_status wf_step_run(weft_world *world, const wf_step *step) {
     // Nothing has changed yet, so these failures leave the step wholly undone.
     for (uint32_t i = 0; i < schedule->phase_count; i++)
         if (schedule->phases[i]->stale) WF_TRY(wf_phase_compile(world, schedule->phases[i]));
-    if (!step->replayed) WF_TRY(wf_inbox_collect(world, world->clock.step + 1));
+    if (!step->replayed) WF_TRY(wf_incoming_collect(world, world->clock.step + 1));
     schedule->threads = weft_pool_threads(world->pool);
     wf_throwaway_free(&world->queries->throwaway);
 

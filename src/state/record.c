@@ -70,18 +70,18 @@ static void put_state(recording *journal) {
 }
 
 // The channel must have been described.
-static void put_letter(wf_encoder *encoder, const wf_letter *letter) {
-    wf_put_u32(&encoder->out, wf_describe_channel(encoder, letter->channel));
-    wf_put_u64(&encoder->out, letter->target.id);
-    wf_put_u64(&encoder->out, letter->step);
-    wf_put_values(&encoder->out, &letter->channel->type, letter->data, 1);
+static void put_message(wf_encoder *encoder, const wf_message *message) {
+    wf_put_u32(&encoder->out, wf_describe_channel(encoder, message->channel));
+    wf_put_u64(&encoder->out, message->target.id);
+    wf_put_u64(&encoder->out, message->step);
+    wf_put_values(&encoder->out, &message->channel->type, message->data, 1);
 }
 
-static uint32_t describe_mail(wf_encoder *encoder, const wf_mail *mail) {
+static uint32_t describe_messages(wf_encoder *encoder, const wf_message_list *list) {
     uint32_t count = 0;
-    wf_letter letter;
-    for (size_t at = 0; wf_mail_next(mail, &at, &letter); count++)
-        wf_describe_channel(encoder, letter.channel);
+    wf_message message;
+    for (size_t at = 0; wf_message_list_next(list, &at, &message); count++)
+        wf_describe_channel(encoder, message.channel);
     return count;
 }
 
@@ -98,9 +98,9 @@ static weft_status stepped(weft_world *world, const wf_step *step, weft_status s
     recording *journal = active(world);
     if (!journal) return status;
     wf_output *out = begin_record(journal);
-    const wf_mail *arrived = world->bus->arrived;
-    uint32_t inputs = describe_mail(&journal->encoder, &arrived[0]);
-    uint32_t posts = describe_mail(&journal->encoder, &arrived[1]);
+    const wf_message_list *arrived = world->bus->arrived;
+    uint32_t inputs = describe_messages(&journal->encoder, &arrived[0]);
+    uint32_t posts = describe_messages(&journal->encoder, &arrived[1]);
     wf_block_begin(out, WF_BLOCK_STEP);
     wf_put_u64(out, world->clock.step);
     wf_put_bytes(out, &step->dt, sizeof step->dt);
@@ -109,9 +109,9 @@ static weft_status stepped(weft_world *world, const wf_step *step, weft_status s
     if (step->single_tick) put_phases(out, step);
     for (uint32_t i = 0; i < 2; i++) {
         wf_put_u32(out, i == 0 ? inputs : posts);
-        wf_letter letter;
-        for (size_t at = 0; wf_mail_next(&arrived[i], &at, &letter);)
-            put_letter(&journal->encoder, &letter);
+        wf_message message;
+        for (size_t at = 0; wf_message_list_next(&arrived[i], &at, &message);)
+            put_message(&journal->encoder, &message);
     }
     wf_block_end(out);
     if (world->clock.step % journal->hash_every == 0) put_hash(journal);
@@ -130,13 +130,13 @@ static weft_status switched(weft_world *world, const char *system, bool enabled)
     return end_record(journal);
 }
 
-static weft_status sending(weft_world *world, const wf_letter *letter) {
+static weft_status sending(weft_world *world, const wf_message *message) {
     recording *journal = active(world);
     if (!journal) return WEFT_OK;
     wf_output *out = begin_record(journal);
-    wf_describe_channel(&journal->encoder, letter->channel);
+    wf_describe_channel(&journal->encoder, message->channel);
     wf_block_begin(out, WF_BLOCK_SEND);
-    put_letter(&journal->encoder, letter);
+    put_message(&journal->encoder, message);
     wf_block_end(out);
     return end_record(journal);
 }

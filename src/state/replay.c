@@ -103,27 +103,27 @@ static weft_status list_records(wf_replay *replay) {
     return WEFT_OK;
 }
 
-// `letter->channel` is NULL if the message is dropped. Its data lasts until the next is read.
-static weft_status take_letter(wf_replay *replay, wf_cursor *payload, wf_letter *letter) {
+// `message->channel` is NULL if the message is dropped. Its data lasts until the next is read.
+static weft_status take_message(wf_replay *replay, wf_cursor *payload, wf_message *message) {
     wf_saved_type *saved;
     WF_TRY(wf_schema_take(&replay->schema, payload, WF_CLASS_CHANNEL, &saved));
-    *letter = (wf_letter){saved->channel, .target = {wf_take_u64(payload)}};
-    letter->step = wf_take_u64(payload);
+    *message = (wf_message){saved->channel, .target = {wf_take_u64(payload)}};
+    message->step = wf_take_u64(payload);
     wf_view from = {(char *)wf_take(payload, saved->size), saved->size};
     WF_TRY(wf_whole(&replay->in, payload));
     WF_TRY(wf_schema_plan(&replay->schema, saved));
     if (!saved->channel) return WEFT_OK;
-    letter->data = saved->value;
+    message->data = saved->value;
     return wf_values_load(&replay->schema, saved, from, (wf_view){saved->value, saved->type->size},
                           1);
 }
 
-static weft_status take_mail(wf_replay *replay, wf_cursor *payload, wf_mail *mail) {
-    mail->used = 0;
+static weft_status take_messages(wf_replay *replay, wf_cursor *payload, wf_message_list *list) {
+    list->used = 0;
     for (uint32_t count = wf_take_u32(payload); count > 0; count--) {
-        wf_letter letter;
-        WF_TRY(take_letter(replay, payload, &letter));
-        if (letter.channel && !wf_mail_add(replay->in.world, mail, &letter))
+        wf_message message;
+        WF_TRY(take_message(replay, payload, &message));
+        if (message.channel && !wf_message_list_add(replay->in.world, list, &message))
             return no_memory(replay);
     }
     return wf_whole(&replay->in, payload);
@@ -169,8 +169,8 @@ static weft_status take_step(wf_replay *replay, wf_cursor *payload, wf_step *ste
         (step->single_tick && step->dt != world->schedule->fixed_dt))
         return wf_corrupt(&replay->in, "a step is out of turn, or its dt is impossible");
     if (step->single_tick) WF_TRY(take_phases(replay, payload, &step->phases));
-    WF_TRY(take_mail(replay, payload, &world->bus->arrived[0]));
-    return take_mail(replay, payload, &world->bus->arrived[1]);
+    WF_TRY(take_messages(replay, payload, &world->bus->arrived[0]));
+    return take_messages(replay, payload, &world->bus->arrived[1]);
 }
 
 static weft_status play_step(wf_replay *replay, wf_cursor *payload) {
@@ -190,15 +190,15 @@ static weft_status play_step(wf_replay *replay, wf_cursor *payload) {
 
 static weft_status play_send(wf_replay *replay, wf_cursor *payload) {
     weft_world *world = replay->in.world;
-    wf_letter letter;
+    wf_message message;
     wf_callback callback;
     wf_callback_begin(world, &callback, WF_READ_ONLY); // for migrations
-    weft_status status = take_letter(replay, payload, &letter);
+    weft_status status = take_message(replay, payload, &message);
     wf_callback_end(world, &callback);
-    if (status != WEFT_OK || !letter.channel) return status;
-    status = weft_send(world, &(weft_message){.channel = wf_channel_handle(world, letter.channel),
-                                              .data = letter.data,
-                                              .target = letter.target});
+    if (status != WEFT_OK || !message.channel) return status;
+    status = weft_send(world, &(weft_message){.channel = wf_channel_handle(world, message.channel),
+                                              .data = message.data,
+                                              .target = message.target});
     return status == WEFT_ERROR_LIMIT ? WEFT_OK : status; // the channel was full then, too
 }
 

@@ -82,11 +82,11 @@ static const char *check_channel(const wf_bus *bus, const wf_channel *channel) {
                channel->delivered - reader->cursor <= channel->log.targets.count));
     }
     uint32_t posts = 0, inputs = 0;
-    wf_letter letter;
-    for (size_t at = 0; wf_mail_next(&bus->inbox, &at, &letter);)
-        posts += letter.channel == channel;
+    wf_message message;
+    for (size_t at = 0; wf_message_list_next(&bus->incoming, &at, &message);)
+        posts += message.channel == channel;
     for (uint32_t i = 0; i < bus->inputs.count; i++)
-        inputs += bus->inputs.items[i].letter.channel == channel;
+        inputs += bus->inputs.items[i].message.channel == channel;
     HOLDS(posts == channel->posts && inputs == channel->inputs);
     return NULL;
 }
@@ -100,7 +100,7 @@ static const char *check_bus(const wf_bus *bus) {
         SOUND(check_channel(bus, bus->channels.items[i]));
     }
     for (uint32_t i = 1; i < bus->inputs.count; i++)
-        HOLDS(bus->inputs.items[i - 1].letter.step <= bus->inputs.items[i].letter.step);
+        HOLDS(bus->inputs.items[i - 1].message.step <= bus->inputs.items[i].message.step);
     return NULL;
 }
 

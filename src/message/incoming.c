@@ -1,50 +1,51 @@
 // Messages from outside the world: posts from any thread, and inputs stamped with their step.
 #include "message/bus.h"
 
-// In a wf_mail, each message is its letter and then its aligned payload.
+// In a wf_message_list, each message is its message and then its aligned payload.
 static size_t payload_at(size_t at, const wf_channel *channel) {
-    return wf_round_up(at + sizeof(wf_letter), channel->type.align);
+    return wf_round_up(at + sizeof(wf_message), channel->type.align);
 }
 
-static size_t letter_end(size_t at, const wf_channel *channel) {
-    return wf_round_up(payload_at(at, channel) + channel->type.size, _Alignof(wf_letter));
+static size_t message_end(size_t at, const wf_channel *channel) {
+    return wf_round_up(payload_at(at, channel) + channel->type.size, _Alignof(wf_message));
 }
 
-bool wf_mail_add(const weft_world *world, wf_mail *mail, const wf_letter *letter) {
-    const wf_channel *channel = letter->channel;
-    size_t end = letter_end(mail->used, channel);
-    if (!wf_bytes_reserve(&world->allocator, &mail->bytes, end, channel->type.align, mail->used))
+bool wf_message_list_add(const weft_world *world, wf_message_list *list,
+                         const wf_message *message) {
+    const wf_channel *channel = message->channel;
+    size_t end = message_end(list->used, channel);
+    if (!wf_bytes_reserve(&world->allocator, &list->bytes, end, channel->type.align, list->used))
         return false;
-    memcpy(mail->bytes.data + mail->used, letter, sizeof *letter);
-    memcpy(mail->bytes.data + payload_at(mail->used, channel), letter->data, channel->type.size);
-    mail->used = end;
+    memcpy(list->bytes.data + list->used, message, sizeof *message);
+    memcpy(list->bytes.data + payload_at(list->used, channel), message->data, channel->type.size);
+    list->used = end;
     return true;
 }
 
-bool wf_mail_next(const wf_mail *mail, size_t *at, wf_letter *out) {
-    if (*at >= mail->used) return false;
-    memcpy(out, mail->bytes.data + *at, sizeof *out);
-    out->data = mail->bytes.data + payload_at(*at, out->channel);
-    *at = letter_end(*at, out->channel);
+bool wf_message_list_next(const wf_message_list *list, size_t *at, wf_message *out) {
+    if (*at >= list->used) return false;
+    memcpy(out, list->bytes.data + *at, sizeof *out);
+    out->data = list->bytes.data + payload_at(*at, out->channel);
+    *at = message_end(*at, out->channel);
     return true;
 }
 
 static weft_status post_locked(weft_world *world, const weft_message *message, const char *call) {
-    wf_letter letter;
-    WF_TRY(wf_letter_check(world, message, call, &letter));
-    wf_channel *channel = letter.channel;
+    wf_message checked;
+    WF_TRY(wf_message_check(world, message, call, &checked));
+    wf_channel *channel = checked.channel;
     if (channel->posts >= channel->capacity)
         return wf_fail(world, WEFT_ERROR_LIMIT,
                        "%s: the queue already holds %u messages for channel \"%s\": step the "
                        "world, or raise the capacity",
                        call, channel->posts, channel->type.name);
-    if (!wf_mail_add(world, &world->bus->inbox, &letter))
+    if (!wf_message_list_add(world, &world->bus->incoming, &checked))
         return wf_no_memory(world, "posting a message");
     channel->posts++;
     return WEFT_OK;
 }
 
-weft_status wf_inbox_post(weft_world *world, const weft_message *message, const char *call) {
+weft_status wf_incoming_post(weft_world *world, const weft_message *message, const char *call) {
     wf_mutex_lock(&world->bus->mutex);
     weft_status status = post_locked(world, message, call);
     wf_mutex_unlock(&world->bus->mutex);
@@ -52,9 +53,9 @@ weft_status wf_inbox_post(weft_world *world, const weft_message *message, const 
 }
 
 static int compare_inputs(const wf_input *a, const wf_input *b) {
-    if (a->letter.step != b->letter.step) return a->letter.step < b->letter.step ? -1 : 1;
-    if (!b->letter.channel) return 1;
-    int names = strcmp(a->letter.channel->type.name, b->letter.channel->type.name);
+    if (a->message.step != b->message.step) return a->message.step < b->message.step ? -1 : 1;
+    if (!b->message.channel) return 1;
+    int names = strcmp(a->message.channel->type.name, b->message.channel->type.name);
     return names ? names : (a->key > b->key) - (a->key < b->key);
 }
 
@@ -75,8 +76,8 @@ static weft_status set_input_locked(weft_world *world, const weft_message *messa
                                     const char *call) {
     wf_bus *bus = world->bus;
     wf_input input = {.key = key};
-    WF_TRY(wf_letter_check(world, message, call, &input.letter));
-    wf_channel *channel = input.letter.channel;
+    WF_TRY(wf_message_check(world, message, call, &input.message));
+    wf_channel *channel = input.message.channel;
     if (message->step == 0)
         return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: an input needs a step; the first is 1",
                        call);
@@ -92,11 +93,11 @@ static weft_status set_input_locked(weft_world *world, const weft_message *messa
             copy = wf_bins_take(&world->allocator, &bus->input_bins, channel->type.size);
         if (!copy) return wf_no_memory(world, "keeping an input");
         WF_VEC_INSERT(&bus->inputs, at, input);
-        bus->inputs.items[at].letter.data = copy;
+        bus->inputs.items[at].message.data = copy;
         channel->inputs++;
     }
-    wf_letter *kept = &bus->inputs.items[at].letter;
-    memcpy((void *)kept->data, input.letter.data, channel->type.size);
+    wf_message *kept = &bus->inputs.items[at].message;
+    memcpy((void *)kept->data, input.message.data, channel->type.size);
     kept->target = message->target;
     return WEFT_OK;
 }
@@ -112,9 +113,9 @@ weft_status weft_input_set(weft_world *world, const weft_message *message, uint6
 void wf_inputs_drop(wf_bus *bus, uint32_t count) {
     if (count == 0) return;
     for (uint32_t i = 0; i < count; i++) {
-        const wf_letter *letter = &bus->inputs.items[i].letter;
-        letter->channel->inputs--;
-        wf_bins_give(&bus->input_bins, (void *)letter->data, letter->channel->type.size);
+        const wf_message *message = &bus->inputs.items[i].message;
+        message->channel->inputs--;
+        wf_bins_give(&bus->input_bins, (void *)message->data, message->channel->type.size);
     }
     bus->inputs.count -= count;
     memmove(bus->inputs.items, bus->inputs.items + count, bus->inputs.count * sizeof(wf_input));
@@ -123,25 +124,25 @@ void wf_inputs_drop(wf_bus *bus, uint32_t count) {
 weft_status weft_input_forget(weft_world *world, uint64_t step) {
     WF_TRY(wf_enter(world, WF_NEED_NOTHING, __func__));
     wf_mutex_lock(&world->bus->mutex);
-    wf_inputs_drop(world->bus, input_place(world->bus, &(wf_input){.letter.step = step}));
+    wf_inputs_drop(world->bus, input_place(world->bus, &(wf_input){.message.step = step}));
     wf_mutex_unlock(&world->bus->mutex);
     return WEFT_OK;
 }
 
-weft_status wf_inbox_collect(weft_world *world, uint64_t step) {
+weft_status wf_incoming_collect(weft_world *world, uint64_t step) {
     wf_bus *bus = world->bus;
-    wf_mail *inputs = &bus->arrived[0], *posts = &bus->arrived[1];
+    wf_message_list *inputs = &bus->arrived[0], *posts = &bus->arrived[1];
     inputs->used = posts->used = 0;
     if (bus->channels.count == 0) return WEFT_OK;
     wf_mutex_lock(&bus->mutex);
     bool copied = true;
-    for (uint32_t i = input_place(bus, &(wf_input){.letter.step = step});
-         copied && i < bus->inputs.count && bus->inputs.items[i].letter.step == step; i++)
-        copied = wf_mail_add(world, inputs, &bus->inputs.items[i].letter);
-    if (copied && bus->inbox.used > 0) {
-        wf_mail empty = *posts;
-        *posts = bus->inbox;
-        bus->inbox = empty;
+    for (uint32_t i = input_place(bus, &(wf_input){.message.step = step});
+         copied && i < bus->inputs.count && bus->inputs.items[i].message.step == step; i++)
+        copied = wf_message_list_add(world, inputs, &bus->inputs.items[i].message);
+    if (copied && bus->incoming.used > 0) {
+        wf_message_list empty = *posts;
+        *posts = bus->incoming;
+        bus->incoming = empty;
         for (uint32_t i = 0; i < bus->channels.count; i++) bus->channels.items[i]->posts = 0;
     }
     wf_mutex_unlock(&bus->mutex);
