@@ -1,4 +1,5 @@
 weft_sources += files(
   'error.c',
   'permit.c',
+  'spread.c',
 )

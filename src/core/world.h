@@ -55,6 +55,7 @@ struct weft_world {
     struct wf_schedule *schedule;
     struct wf_recorder *recorder; // NULL unless a journal is being recorded
     struct wf_state *state;
+    struct wf_probe *probe; // NULL unless the profiler is measuring
 };
 
 #endif

@@ -119,6 +119,8 @@ static wf_account *account_for(wf_profile *profile, wf_activity activity, const 
 /// A zone that memory ran out for is left with no log, and is not measured.
 static void begin(wf_probe *probe, wf_zone *zone, wf_activity activity, const void *subject) {
     wf_profile *profile = (wf_profile *)probe;
+    zone->log = NULL;
+    if (!profile->world->stepping || activity == WF_IN_POSTS || activity == WF_IN_INBOXES) return;
     if (activity == WF_IN_STEP) begin_step(profile);
     const wf_phase *phase = activity == WF_IN_PHASE ? subject : NULL;
     for (uint32_t i = 0; phase && i < phase->order.count; i++)
@@ -272,7 +274,9 @@ static void tap_loop(const weft_loop_ *tapped) {
     if (timed) close_loop(&loop);
 }
 
-static void run_loop(wf_probe *probe, uint32_t count, bool spread, weft_range_fn *run, void *user) {
+static void run_loop(wf_probe *probe, uint32_t count, uint32_t threads, bool spread,
+                     weft_range_fn *run, void *user) {
+    (void)threads;
     timed_loop loop = {.run = run, .user = user};
     wf_zone *outer = *innermost_zone();
     if (!outer || &outer->log->profile->probe != probe || !open_loop(&loop, outer)) {

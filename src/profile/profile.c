@@ -57,13 +57,13 @@ weft_status weft_profile_start(weft_world *world, const weft_profile_desc *desc)
     }
     wf_schedule *schedule = world->schedule;
     if (schedule->profiler) release(schedule->profiler);
-    schedule->probe = schedule->profiler = &profile->probe;
+    world->probe = schedule->profiler = &profile->probe;
     return WEFT_OK;
 }
 
 weft_status weft_profile_stop(weft_world *world) {
     WF_TRY(wf_enter(world, WF_NEED_IDLE, __func__));
-    world->schedule->probe = NULL;
+    world->probe = NULL;
     return WEFT_OK;
 }
 

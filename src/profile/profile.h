@@ -7,7 +7,7 @@
 
 #include "profile/report.h"
 #include "profile/simulate.h"
-#include "schedule/probe.h"
+#include "schedule/schedule.h"
 
 #include <stdatomic.h>
 #include <weft/profile.h>

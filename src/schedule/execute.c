@@ -1,6 +1,6 @@
 // Running a phase: which stages stay on the stepping thread, and which become jobs.
 #include "jobs/os/clock.h"
-#include "schedule/probe.h"
+#include "schedule/schedule.h"
 
 enum {
     // Cheap stages that need nothing from each other are shared out once they add up to this.

@@ -1,5 +1,5 @@
 // The list of phases, and the schedule's own lifetime.
-#include "schedule/probe.h"
+#include "schedule/schedule.h"
 
 enum { BUILT_IN_PHASES = 4, DEFAULT_MAX_TICKS = 8 };
 static const float DEFAULT_FIXED_DT = 1.0F / 60;

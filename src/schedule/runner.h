@@ -2,7 +2,7 @@
 #ifndef WF_SCHEDULE_RUNNER_H
 #define WF_SCHEDULE_RUNNER_H
 
-#include "schedule/probe.h"
+#include "schedule/schedule.h"
 
 /// One way through a system's entries: its own, or one that it asks for with weft_batch_each.
 typedef struct wf_pass {
@@ -22,6 +22,26 @@ typedef struct wf_runner {
     weft_mark_ *scratch, scratch_mark; // the thread's stack, and where each callback leaves it
     wf_probe *probe;
 } wf_runner;
+
+/// Runs items on this thread, and lets the profiler know if others could have shared them.
+WF_INLINE void wf_loop_here(const weft_world *world, uint32_t count, bool shareable,
+                            weft_range_fn *run, void *user) {
+    wf_probe *probe = world->probe;
+    if (WF_UNLIKELY(probe) && shareable)
+        probe->loop(probe, count, 0, false, run, user);
+    else
+        run(0, count, user);
+}
+
+/// weft_parallel_for, with each item timed if the profiler measures.
+WF_INLINE void wf_loop_spread(const weft_world *world, uint32_t count, uint32_t batch,
+                              weft_range_fn *run, void *user) {
+    wf_probe *probe = world->probe;
+    if (WF_UNLIKELY(probe))
+        probe->loop(probe, count, 0, true, run, user);
+    else
+        (void)weft_parallel_for(world->pool, count, batch, run, user);
+}
 
 WF_INLINE wf_pass wf_own_pass(weft_world *world, wf_system *system) {
     return (wf_pass){world, system, system->call, system->user, 0, false, true};
@@ -60,7 +80,7 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     runner->throwaway = NULL;
     runner->scratch = weft_pool_top_(world->pool);
     runner->scratch_mark = *runner->scratch;
-    runner->probe = world->schedule->probe;
+    runner->probe = world->probe;
     *batch = world->schedule->batch;
     batch->user = pass->user;
     batch->commands = &run->commands;

@@ -2,6 +2,7 @@
 #ifndef WF_SCHEDULE_SCHEDULE_H
 #define WF_SCHEDULE_SCHEDULE_H
 
+#include "core/spread.h"
 #include "query/run.h"
 
 #include <weft/jobs.h>
@@ -133,7 +134,6 @@ typedef struct wf_schedule {
     weft_batch batch;          // what the running phase's batches start as
     bool failed;               // some system has an error to report; under the world's mutex
     struct wf_probe *profiler; // from its first start on
-    struct wf_probe *probe;    // the same while it is measuring, else NULL
 } wf_schedule;
 
 weft_status wf_schedule_init(weft_world *world, const weft_world_desc *desc);

@@ -141,8 +141,7 @@ static uint32_t begin_stage(wf_stage *stage) {
     if (rows == 0) return 0;
     if (stage->system_count == 1) return stage->systems[0]->query.entries.count;
     // A piece is too short to time.
-    stage->piecewise =
-        (rows >= PIECEWISE_ROWS || world->mode == WEFT_MODE_EAGER) && !world->schedule->probe;
+    stage->piecewise = (rows >= PIECEWISE_ROWS || world->mode == WEFT_MODE_EAGER) && !world->probe;
     if (list_items(stage)) return stage->items.count / stage->system_count;
     for (uint32_t s = 0; s < stage->system_count; s++) {
         if (stage->systems[s]->due) wf_system_fail_memory(world, stage->systems[s]);

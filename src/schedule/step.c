@@ -1,7 +1,7 @@
 // A step: time, messages from outside, and the phases in order.
 #include "jobs/fpenv.h"
 #include "message/recorder.h"
-#include "schedule/probe.h"
+#include "schedule/schedule.h"
 
 #include <math.h>
 #include <weft/step.h>
