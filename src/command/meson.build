@@ -1,5 +1,6 @@
 weft_sources += files(
   'direct.c',
+  'handle.c',
   'play.c',
   'post.c',
   'record.c',

@@ -1,5 +1,5 @@
-// Playing commands back, and replacing provisional handles with real ones.
-#include "command/stream.h"
+// Playing commands back.
+#include "command/handle.h"
 #include "store/convoy.h"
 #include "store/quick.h"
 
@@ -8,91 +8,6 @@ enum { MOST_ROUNDS = 1 << 20 };
 
 // After a convoy shorter than this, as many commands go one by one before the next is tried.
 enum { SHORT_CONVOY = 16 };
-
-static const wf_stream *stream_of(const wf_own_commands *own, uint64_t bits, uint32_t *width) {
-    uint32_t salt = (uint32_t)(bits >> 37);
-    const wf_stream *stream = NULL;
-    *width = (uint32_t)(bits >> 32) & 31;
-    if (*width >= WF_USER_WIDTH) {
-        stream = *width == WF_USER_WIDTH ? &own->user : &own->callbacks;
-        *width = 0;
-    } else {
-        uint32_t system = (salt - (uint32_t)own->phase_change) & ((1U << WF_SALT_BITS) - 1);
-        uint32_t index = (uint32_t)bits & ((1U << *width) - 1);
-        if (system < own->phase_count && index < own->phase[system]->streams.count)
-            stream = own->phase[system]->streams.items[index];
-    }
-    return stream && stream->salt == salt ? stream : NULL;
-}
-
-// A provisional handle whose spawn has not been played, or is long gone, stays as it is.
-WF_NOINLINE static weft_entity resolve_provisional(const weft_world *world, weft_entity entity) {
-    uint64_t bits = entity.id >> 32 << 31 | (entity.id & INT32_MAX);
-    uint32_t width;
-    const wf_stream *stream = stream_of(world->commands, bits, &width);
-    uint32_t sequence = (uint32_t)bits >> width;
-    return stream && sequence < stream->real.count ? stream->real.items[sequence] : entity;
-}
-
-WF_INLINE weft_entity resolve(const weft_world *world, weft_entity entity) {
-    return wf_is_provisional(entity) ? resolve_provisional(world, entity) : entity;
-}
-
-static void resolve_field(void *field, uint32_t row, void *world) {
-    (void)row;
-    weft_entity entity;
-    memcpy(&entity, field, sizeof entity);
-    if (!wf_is_provisional(entity)) return;
-    entity = resolve_provisional(world, entity);
-    memcpy(field, &entity, sizeof entity);
-}
-
-WF_INLINE void resolve_values(weft_world *world, const wf_type *type, char *values, size_t size) {
-    for (uint32_t i = 0; i < type->entity_offsets.count; i++)
-        for (size_t at = 0; at < size; at += type->size)
-            resolve_field(values + at + type->entity_offsets.items[i], 0, world);
-}
-
-static bool may_hold_provisional(const wf_slot *slot) {
-    return slot->component->type.entity_offsets.count > 0 && !slot->component->managed;
-}
-
-// Whatever holds a provisional handle was written after it was given out, so its tick tells.
-static void resolve_written(weft_world *world, uint64_t since) {
-    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next) {
-        const wf_archetype *archetype = group->archetype;
-        for (uint32_t slot = 0; archetype->refers && slot < archetype->slot_count; slot++) {
-            if (!may_hold_provisional(&archetype->slots[slot])) continue;
-            for (uint32_t i = 0; i < wf_group_chunk_count(group); i++) {
-                wf_chunk *chunk = group->chunks.items[i];
-                if (wf_column_change(chunk, slot) < since) continue;
-                wf_column_refs(chunk, slot, 0, chunk->count, resolve_field, world);
-                chunk->columns[slot].stamp = world->epoch;
-            }
-        }
-    }
-    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
-        wf_component *component = wf_store_of(world)->components.items[i];
-        wf_singleton *singleton = &component->singleton;
-        if (!singleton->set || singleton->change < since || !component->type.entity_offsets.count)
-            continue;
-        resolve_values(world, &component->type, singleton->data, component->type.size);
-        singleton->stamp = world->epoch;
-    }
-}
-
-// A reference into a prefab's subtree must be real before it is copied, or it escapes remapping.
-static void resolve_subtree(weft_world *world, weft_entity root) {
-    for (weft_entity node = root; node.id; node = wf_subtree_next(world, root, node)) {
-        wf_row at = wf_row_of_live(world, node);
-        const wf_archetype *archetype = at.chunk->archetype;
-        for (uint32_t slot = 0; archetype->refers && slot < archetype->slot_count; slot++) {
-            if (!may_hold_provisional(&archetype->slots[slot])) continue;
-            wf_column_refs(at.chunk, slot, at.row, 1, resolve_field, world);
-            at.chunk->columns[slot].stamp = world->epoch;
-        }
-    }
-}
 
 WF_NOINLINE static void play_spawn(weft_world *world, wf_stream *stream, const wf_command *command,
                                    char *bytes, size_t *at) {
@@ -104,14 +19,14 @@ WF_NOINLINE static void play_spawn(weft_world *world, wf_stream *stream, const w
         char *payload;
         const wf_command *value = wf_command_next(bytes, at, &payload);
         const wf_component *component = wf_store_of(world)->components.items[value->subject];
-        resolve_values(world, &component->type, payload, value->size);
+        wf_resolve_values(world, &component->type, payload, value->size);
         values[i] = (weft_value){wf_component_handle(world, component), payload,
                                  value->flag ? 0 : value->size, value->flag};
         owns |= component->owns;
     }
-    wf_spawn spawn = {argument->count, resolve(world, command->entity),
-                      resolve(world, argument->entity), NULL, argument->value_count};
-    if (wf_record_of(world, spawn.prefab)) resolve_subtree(world, spawn.prefab);
+    wf_spawn spawn = {argument->count, wf_resolve(world, command->entity),
+                      wf_resolve(world, argument->entity), NULL, argument->value_count};
+    if (wf_record_of(world, spawn.prefab)) wf_resolve_subtree(world, spawn.prefab);
     // An observer may spawn too, and move this array, so the ids go in before any is told.
     weft_entity *out = stream->real.items + stream->real.count;
     memset(out, 0, spawn.count * sizeof *out);
@@ -126,15 +41,15 @@ WF_NOINLINE static void play_spawn(weft_world *world, wf_stream *stream, const w
 
 static void play_post(weft_world *world, const wf_command *command, char *payload) {
     wf_channel *channel = world->bus->channels.items[command->subject];
-    resolve_values(world, &channel->type, payload, command->size);
-    wf_message message = {channel, payload, resolve(world, command->entity),
+    wf_resolve_values(world, &channel->type, payload, command->size);
+    wf_message message = {channel, payload, wf_resolve(world, command->entity),
                           ((const wf_argument *)(command + 1))->step};
     (void)wf_bus_accept(world, &message, command->flag);
 }
 
 static void play_parent(weft_world *world, const wf_command *command, weft_entity child) {
     weft_entity given = ((const wf_argument *)(command + 1))->entity,
-                parent = resolve(world, given);
+                parent = wf_resolve(world, given);
     if (given.id && !wf_record_of(world, parent))
         world->clock.skipped_commands++;
     else
@@ -162,13 +77,13 @@ WF_INLINE bool play_quickly(weft_world *world, const wf_command *command, const 
 
 // Errors reach the thread's scope, so the statuses are not needed here.
 WF_NOINLINE static void play_change(weft_world *world, const wf_command *command, char *payload) {
-    weft_entity entity = resolve(world, command->entity);
+    weft_entity entity = wf_resolve(world, command->entity);
     wf_row at = wf_row_of(world, entity);
     wf_component *component = wf_store_of(world)->components.items[command->subject];
     if (WF_UNLIKELY(!at.chunk)) {
         world->clock.skipped_commands++;
     } else if (command->op == WF_OP_PUT) {
-        resolve_values(world, &component->type, payload, command->size);
+        wf_resolve_values(world, &component->type, payload, command->size);
         (void)wf_entity_put(world, at, &(wf_value){component, payload, command->size},
                             (wf_put)command->flag);
     } else if (command->op == WF_OP_REMOVE) {
@@ -247,7 +162,7 @@ void wf_play_callbacks(weft_world *world) {
                 MOST_ROUNDS);
     }
     if (stream->spawned > 0) {
-        if (wf_store_of(world)->callbacks_wrote) resolve_written(world, stream->first_change);
+        if (wf_store_of(world)->callbacks_wrote) wf_resolve_written(world, stream->first_change);
         stream->spawned = stream->real.count = 0;
         world->clock.flushes++;
     }
@@ -277,7 +192,7 @@ void wf_play_all(weft_world *world, wf_scope *scope) {
     }
     scope->system = NULL;
     play_stream(world, &own->user, &since);
-    if (since != UINT64_MAX) resolve_written(world, since);
+    if (since != UINT64_MAX) wf_resolve_written(world, since);
     world->clock.flushes += own->user.spawned > 0;
     own->user.spawned = own->user.real.count = 0;
     for (uint32_t i = 0; any && i < own->phase_count; i++) {

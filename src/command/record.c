@@ -1,5 +1,5 @@
 // Recording commands.
-#include "command/stream.h"
+#include "command/handle.h"
 
 WF_NOINLINE static wf_stream *open_stream(weft_commands *commands, const char *call) {
     weft_world *world = commands->world;
@@ -236,16 +236,7 @@ static weft_status defer_spawn(weft_commands *commands, wf_stream *stream, const
                                const weft_value *values, const char *call, weft_entity *out) {
     const weft_world *world = commands->world;
     if (spawn->count == 0) return WEFT_OK;
-    uint32_t index = commands->source ? commands->index : 0;
-    uint32_t width = index ? 32 - (uint32_t)__builtin_clz(index) : 0;
-    uint64_t total = (uint64_t)stream->spawned + spawn->count;
-    uint64_t limit = WF_MIN(1ULL << (32 - width), WEFT_MAX_ENTITIES);
-    if (total > limit || width >= WF_USER_WIDTH)
-        return wf_fail(world, WEFT_ERROR_LIMIT,
-                       "%s: this batch may spawn at most %llu entities before playback", call,
-                       (unsigned long long)limit);
-    if (!WF_VEC_RESERVE(&world->allocator, &stream->real, total))
-        return wf_no_memory(world, "recording a command");
+    WF_TRY(wf_handles_reserve(commands, stream, spawn->count, call));
     size_t at = stream->used;
     weft_status status = append_spawn(world, stream, spawn, values, call);
     if (status != WEFT_OK) {
@@ -253,20 +244,7 @@ static weft_status defer_spawn(weft_commands *commands, wf_stream *stream, const
         stream->used = at;
         return status;
     }
-    if (stream->spawned == 0) {
-        uint64_t salt = commands->source ? commands->source->change : world->clock.flushes;
-        stream->salt = (uint32_t)(salt & ((1U << WF_SALT_BITS) - 1));
-        stream->first_change = commands->source ? salt : world->clock.change;
-    }
-    uint64_t kind = commands->source                   ? width
-                    : stream == &world->commands->user ? WF_USER_WIDTH
-                                                       : WF_CALLBACK_WIDTH;
-    for (uint32_t i = 0; out && i < spawn->count; i++) {
-        uint64_t bits = (uint64_t)stream->salt << 37 | kind << 32 |
-                        (uint64_t)(stream->spawned + i) << width | index;
-        out[i].id = bits >> 31 << 32 | 1U << 31 | (bits & INT32_MAX);
-    }
-    stream->spawned = (uint32_t)total;
+    wf_handles_issue(commands, stream, spawn->count, out);
     return WEFT_OK;
 }
 

@@ -75,11 +75,6 @@ typedef struct wf_own_commands {
     uint64_t phase_change; // the first one's
 } wf_own_commands;
 
-// A provisional handle has bit 31 set. Its other 63 bits are a salt, which tells the phase and the
-// system; the width of the stream's index; and 32 bits that the index and a sequence number share.
-// So it is the same at any thread count, and batches need no shared counter.
-enum { WF_SALT_BITS = 26, WF_USER_WIDTH = 30, WF_CALLBACK_WIDTH = 31 };
-
 weft_status wf_commands_init(weft_world *world);
 void wf_commands_shrink(weft_world *world);
 void wf_commands_free(weft_world *world);

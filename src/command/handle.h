@@ -1,0 +1,100 @@
+// Provisional handles: what a recorded spawn gives out, and their replacement by real ids.
+//
+// A handle says which stream recorded the spawn and which of that stream's entities it is. So it is
+// the same at any thread count, and batches need no shared counter.
+//
+//    63                 38 37     33 32 31 30                        0
+//   ┌─────────────────────┬─────────┬──┬──┬───────────────────────────┐
+//   │ salt                │ width   │  │ 1│                           │
+//   └─────────────────────┴─────────┴─┬┴──┴─────────────┬─────────────┘
+//                                     └── 32 bits ──────┤
+//                                   ┌───────────────────┴─┬───────────┐
+//                                   │ sequence            │ stream    │
+//                                   └─────────────────────┴───────────┘
+//                                                          `width` bits
+//
+//   bit 31    is set. No record of the entity table has such an index, so the handle is never
+//   alive. salt      is the low bits of the change number of the system's run, which names the
+//   phase and
+//             the system. For the world's own streams it is those of `clock.flushes`.
+//   width     is how many bits the stream's index needs, or one of two values that name the world's
+//             own streams, which have no index.
+//   sequence  counts the entities that the stream has spawned since it was last played.
+#ifndef WF_COMMAND_HANDLE_H
+#define WF_COMMAND_HANDLE_H
+
+#include "command/stream.h"
+
+#include <assert.h>
+
+enum { WF_SALT_BITS = 26, WF_SALT_MASK = (1 << WF_SALT_BITS) - 1 };
+
+/// Who recorded a spawn. The last two are also the values of `width` that say so.
+typedef enum wf_spawner { WF_BY_SYSTEM, WF_BY_USER = 30, WF_BY_CALLBACK = 31 } wf_spawner;
+
+typedef struct wf_handle {
+    uint32_t salt;
+    wf_spawner spawner;
+    uint32_t stream; // among the system's; zero for the other spawners
+    uint32_t sequence;
+} wf_handle;
+
+/// How many bits a stream's index takes from the sequence number.
+WF_INLINE uint32_t wf_handle_width(uint32_t stream) {
+    return stream ? 32 - (uint32_t)__builtin_clz(stream) : 0;
+}
+
+WF_INLINE weft_entity wf_handle_pack(wf_handle handle) {
+    uint32_t width = wf_handle_width(handle.stream);
+    assert(handle.salt <= WF_SALT_MASK && width < WF_BY_USER);
+    assert(handle.spawner == WF_BY_SYSTEM || handle.stream == 0);
+    assert((uint64_t)handle.sequence << width <= UINT32_MAX);
+    uint64_t shared = handle.sequence << width | handle.stream;
+    return (weft_entity){(uint64_t)handle.salt << 38 | (uint64_t)(width | handle.spawner) << 33 |
+                         shared >> 31 << 32 | 1U << 31 | (shared & INT32_MAX)};
+}
+
+WF_INLINE wf_handle wf_handle_unpack(weft_entity entity) {
+    assert(wf_is_provisional(entity));
+    uint32_t salt = (uint32_t)(entity.id >> 38), width = (uint32_t)(entity.id >> 33) & 31;
+    uint32_t shared = (uint32_t)(entity.id >> 32) << 31 | ((uint32_t)entity.id & INT32_MAX);
+    if (width >= WF_BY_USER) return (wf_handle){salt, (wf_spawner)width, 0, shared};
+    return (wf_handle){salt, WF_BY_SYSTEM, shared & ((1U << width) - 1), shared >> width};
+}
+
+/// Makes sure that a stream can give out `count` more handles, and has room for their real ids.
+weft_status wf_handles_reserve(const weft_commands *commands, wf_stream *stream, uint32_t count,
+                               const char *call);
+
+/// Gives out reserved handles. `out` may be NULL.
+void wf_handles_issue(const weft_commands *commands, wf_stream *stream, uint32_t count,
+                      weft_entity *out);
+
+// The next four read only the streams' `salt` and `real`, so any number of threads may call them
+// while nothing changes those.
+
+/// The real id of a provisional handle: null if its spawn failed or was skipped. A handle whose
+/// spawn has yet to be played, or was played in an earlier playback, comes back as it is.
+weft_entity wf_resolve_provisional(const weft_world *world, weft_entity entity);
+
+/// The same for any handle.
+WF_INLINE weft_entity wf_resolve(const weft_world *world, weft_entity entity) {
+    return wf_is_provisional(entity) ? wf_resolve_provisional(world, entity) : entity;
+}
+
+void wf_resolve_fields(const weft_world *world, const wf_type *type, char *values, size_t size);
+
+/// Resolves the described entity fields in `size` bytes of whole structs.
+WF_INLINE void wf_resolve_values(const weft_world *world, const wf_type *type, char *values,
+                                 size_t size) {
+    if (type->entity_offsets.count > 0) wf_resolve_fields(world, type, values, size);
+}
+
+/// Resolves what rows and singletons hold, if written at change number `since` or later.
+void wf_resolve_written(weft_world *world, uint64_t since);
+
+/// Resolves what an entity and its descendants hold. A reference within a prefab must be real
+/// before the prefab is copied, or the copy would not be made to point at its own parts.
+void wf_resolve_subtree(weft_world *world, weft_entity root);
+
+#endif
