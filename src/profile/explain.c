@@ -29,10 +29,7 @@ static void put_phrase(const report *r, const char *before, const char *name, co
 }
 
 static const char *verb(const wf_term *term) {
-    if (term->kind == WEFT_TERM_REDUCE) return "reduces into";
-    if (term->kind == WEFT_TERM_WITH) return "filters on";
-    if (term->flags & WEFT_TERM_WRITES) return "writes";
-    return term->kind == WEFT_TERM_LOOKUP ? "looks up" : "reads";
+    return term->flags & WEFT_TERM_WRITES ? "writes" : term->traits->verb;
 }
 
 static void put_reason(const report *r, const wf_edge *edge) {

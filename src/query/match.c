@@ -10,13 +10,13 @@ static bool matches(const wf_query *query, const wf_group *group, uint8_t *slots
     for (uint32_t i = 0; i < query->term_count; i++) {
         const wf_term *term = &query->terms[i];
         slots[i] = WF_NO_SLOT;
-        if (term->kind > WEFT_TERM_WITHOUT) continue;
+        if (!term->traits->matches_rows && !term->traits->excludes_rows) continue;
         uint32_t slot = wf_slot_of(archetype, term->component->index);
         if (slot == WF_NO_SLOT) {
             if (wf_term_required(term)) return false;
             continue;
         }
-        if (term->kind == WEFT_TERM_WITHOUT) return false;
+        if (term->traits->excludes_rows) return false;
         if (term->value && memcmp(term->value, group->chunks.items[0]->columns[slot].data,
                                   term->component->type.size) != 0)
             return false;

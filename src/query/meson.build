@@ -2,6 +2,7 @@ weft_sources += files(
   'batch.c',
   'bulk.c',
   'delivery.c',
+  'kind.c',
   'lookup.c',
   'match.c',
   'query.c',

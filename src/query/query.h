@@ -3,6 +3,7 @@
 #define WF_QUERY_QUERY_H
 
 #include "command/stream.h"
+#include "query/kind.h"
 
 #include <weft/query.h>
 
@@ -17,7 +18,8 @@ typedef struct wf_delivery {
 typedef struct wf_term {
     weft_term_kind kind;
     uint32_t flags;
-    wf_component *component; // NULL for memory and channels
+    const wf_term_traits *traits; // of its kind
+    wf_component *component;      // NULL for memory and channels
     wf_channel *channel;
     const void *address; // of memory
     const char *name;    // of memory
@@ -31,7 +33,7 @@ typedef struct wf_term {
 } wf_term;
 
 WF_INLINE bool wf_term_matches_rows(const wf_term *term) {
-    return term->kind == WEFT_TERM_COLUMN || term->kind == WEFT_TERM_WITH;
+    return term->traits->matches_rows;
 }
 
 /// True if every matching row has the component.
@@ -40,8 +42,16 @@ WF_INLINE bool wf_term_required(const wf_term *term) {
 }
 
 WF_INLINE bool wf_term_reads_channel(const wf_term *term) {
-    return term->kind == WEFT_TERM_RECEIVE || term->kind == WEFT_TERM_INBOX;
+    return term->traits->reads_channel;
 }
+
+WF_INLINE bool wf_term_writes(const wf_term *term) {
+    return (term->flags & WEFT_TERM_WRITES) || term->traits->reduces;
+}
+
+/// Names what the term touches, the same in every term that touches it. Zero if the term can
+/// conflict with none.
+uint64_t wf_term_resource_key(const wf_term *term);
 
 /// Not for a memory term.
 WF_INLINE const wf_type *wf_term_type(const wf_term *term) {
@@ -50,8 +60,8 @@ WF_INLINE const wf_type *wf_term_type(const wf_term *term) {
 
 /// True if the term needs a singleton that has no value.
 WF_INLINE bool wf_term_lacks_singleton(const wf_term *term) {
-    return (term->kind == WEFT_TERM_SINGLETON || term->kind == WEFT_TERM_REDUCE) &&
-           !(term->flags & WEFT_TERM_OPTIONAL) && !term->component->singleton.set;
+    return term->traits->uses == WF_USES_SINGLETON && !(term->flags & WEFT_TERM_OPTIONAL) &&
+           !term->component->singleton.set;
 }
 
 /// The name of its component, channel or memory.

@@ -37,22 +37,6 @@ wf_run *wf_run_of(const weft_batch *batch, const char *call) {
     return NULL;
 }
 
-static const char *declared_as(const wf_term *term) {
-    static const char *const names[] = {
-        [WEFT_TERM_COLUMN] = "a column",
-        [WEFT_TERM_WITH] = "WEFT_WITH, which gives no value",
-        [WEFT_TERM_WITHOUT] = "WEFT_WITHOUT",
-        [WEFT_TERM_LOOKUP] = "a lookup, for WEFT_LOOKUP",
-        [WEFT_TERM_SINGLETON] = "a singleton, for WEFT_SINGLETON",
-        [WEFT_TERM_REDUCE] = "a reduction, for WEFT_PARTIAL",
-        [WEFT_TERM_MEMORY] = "memory",
-        [WEFT_TERM_POST] = "WEFT_POST, for weft_batch_post",
-        [WEFT_TERM_RECEIVE] = "WEFT_RECEIVE, for weft_batch_messages",
-        [WEFT_TERM_INBOX] = "WEFT_INBOX, for weft_batch_span",
-    };
-    return names[term->kind];
-}
-
 void wf_run_refuse_term(wf_run *run, uint32_t term, const char *call) {
     if (term >= run->batch->internal.term_count) {
         wf_scope_fail(
@@ -65,14 +49,11 @@ void wf_run_refuse_term(wf_run *run, uint32_t term, const char *call) {
     wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
                   "%s cannot reach term %u, %s, which is declared as %s: check the call and the "
                   "term's position",
-                  call, term, wf_term_name(found), declared_as(found));
+                  call, term, wf_term_name(found), found->traits->declared_as);
 }
 
 static const char *remedy_for_write(const wf_term *term) {
-    if (term->kind == WEFT_TERM_LOOKUP)
-        return "WEFT_WRITE_LOOKUP, or read it with WEFT_CONST_LOOKUP";
-    if (term->kind == WEFT_TERM_SINGLETON)
-        return "WEFT_WRITE_SINGLETON or WEFT_REDUCE, or read it with WEFT_CONST_SINGLETON";
+    if (term->traits->write_remedy) return term->traits->write_remedy;
     if (term->component->kind == WEFT_KIND_PLAIN)
         return "WEFT_WRITE, or read it with WEFT_CONST_COLUMN";
     if (term->component->kind == WEFT_KIND_SPLIT)

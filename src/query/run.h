@@ -105,7 +105,7 @@ WF_INLINE wf_term *wf_run_term(wf_run *run, uint32_t term, weft_term_kind kind, 
 /// False, with a report, unless the term allows this size and, if asked for, writing.
 WF_INLINE bool wf_run_allows(wf_run *run, const wf_term *term, size_t size, bool write) {
     bool may_write = (term->flags & WEFT_TERM_WRITES) && !run->read_only &&
-                     (term->kind == WEFT_TERM_COLUMN || !run->per_batch);
+                     (!run->per_batch || term->traits->gives_column);
     if (WF_LIKELY((size == wf_term_type(term)->size || size == 0) && (may_write || !write)))
         return true;
     wf_run_refuse_use(run, term, size, write);

@@ -6,29 +6,26 @@ const char *wf_term_name(const wf_term *term) {
     return term->channel ? term->channel->type.name : term->name;
 }
 
-static uint32_t allowed_flags(weft_term_kind kind) {
-    const uint32_t matching =
-        WEFT_TERM_OPTIONAL | WEFT_TERM_ANY | WEFT_TERM_CHANGED | WEFT_TERM_EVEN_DISABLED;
-    switch (kind) {
-    case WEFT_TERM_COLUMN: return matching | WEFT_TERM_WRITES;
-    case WEFT_TERM_WITH: return matching;
-    case WEFT_TERM_SINGLETON: return WEFT_TERM_WRITES | WEFT_TERM_OPTIONAL | WEFT_TERM_CHANGED;
-    case WEFT_TERM_LOOKUP:
-    case WEFT_TERM_MEMORY: return WEFT_TERM_WRITES;
-    case WEFT_TERM_REDUCE: return WEFT_TERM_ACCUMULATE;
-    default: return 0;
-    }
+uint64_t wf_term_resource_key(const wf_term *term) {
+    enum { RESOURCE_BITS = 3 };
+    const wf_term_traits *traits = term->traits;
+    if (traits->uses == WF_USES_NOTHING) return 0;
+    // Which rows have a component does not change during a phase.
+    if (traits->hides_value && !term->component->enableable && !(term->flags & WEFT_TERM_CHANGED))
+        return 0;
+    uint64_t subject = term->component ? term->component->index : (uintptr_t)term->address;
+    return subject << RESOURCE_BITS | traits->uses;
 }
 
 static const char *fault_of(const wf_term *term, const weft_term *given, bool system) {
     const wf_component *component = term->component;
-    if (term->flags & ~allowed_flags(term->kind)) return "has a modifier that does not suit it";
+    if (term->flags & ~term->traits->flags) return "has a modifier that does not suit it";
     if ((term->flags & WEFT_TERM_OPTIONAL) && (term->flags & WEFT_TERM_ANY))
         return "cannot be both optional and any";
-    if (!system && (term->kind > WEFT_TERM_WITHOUT || (term->flags & WEFT_TERM_CHANGED)))
+    if (!system && (!term->traits->in_queries || (term->flags & WEFT_TERM_CHANGED)))
         return "is for systems only";
     if (!component) return NULL;
-    bool singleton = term->kind == WEFT_TERM_SINGLETON || term->kind == WEFT_TERM_REDUCE;
+    bool singleton = term->traits->uses == WF_USES_SINGLETON;
     if (singleton && component->kind > WEFT_KIND_SHARED) return "cannot be a singleton";
     if (!singleton && (term->flags & WEFT_TERM_WRITES)) {
         if (component->managed) return "is changed only by weft_set_parent: read it instead";
@@ -37,21 +34,23 @@ static const char *fault_of(const wf_term *term, const weft_term *given, bool sy
     }
     if (given->data && (component->kind != WEFT_KIND_SHARED || !wf_term_required(term)))
         return "has a value to match, which needs a required, shared component";
-    if (term->kind == WEFT_TERM_REDUCE && (component->owns || component->hooks.init))
+    if (term->traits->reduces && (component->owns || component->hooks.init))
         return "has hooks, so it cannot be reduced";
-    if (term->kind == WEFT_TERM_REDUCE && !term->fold && component->type.fields.count == 0)
+    if (term->traits->reduces && !term->fold && component->type.fields.count == 0)
         return "needs a fold, or described fields to add up";
     return NULL;
 }
 
 static weft_status copy_term(weft_world *world, wf_term *term, const weft_term *given,
                              const char *owner, bool system) {
-    *term = (wf_term){.kind = given->kind, .flags = given->flags, .fold = given->fold};
-    if (given->kind == WEFT_TERM_END || (uint32_t)given->kind > WEFT_TERM_INBOX)
+    const wf_term_traits *traits = wf_term_traits_of(given->kind);
+    *term = (wf_term){
+        .kind = given->kind, .flags = given->flags, .traits = traits, .fold = given->fold};
+    if (!traits)
         return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s has a term of no valid kind", owner);
-    if (given->kind >= WEFT_TERM_POST) {
+    if (traits->names == WF_NAMES_CHANNEL) {
         WF_TRY(wf_channel_get(world, given->channel, owner, &term->channel));
-    } else if (given->kind == WEFT_TERM_MEMORY) {
+    } else if (traits->names == WF_NAMES_MEMORY) {
         WF_TRY(wf_require(world, given->data, owner, "the address of a memory term"));
         term->address = given->data;
         term->name = wf_text_copy(&world->allocator, given->name ? given->name : "memory");
@@ -77,14 +76,14 @@ static void index_term(wf_query *query, uint32_t index) {
     const wf_component *component = term->component;
     uint64_t bit = 1ULL << index;
     if (term->flags & WEFT_TERM_CHANGED) query->changed |= bit;
-    if (term->kind == WEFT_TERM_INBOX) query->inboxes |= bit;
+    if (term->traits->by_recipient) query->inboxes |= bit;
     if (!wf_term_matches_rows(term)) return;
     query->hides_prefabs &= component->index != WF_PREFAB;
     query->hides_disabled &= component->index != WF_DISABLED;
     if (term->flags & WEFT_TERM_ANY) query->any |= bit;
     if (component->enableable && !(term->flags & (WEFT_TERM_OPTIONAL | WEFT_TERM_EVEN_DISABLED)))
         query->switched |= bit;
-    if (term->kind != WEFT_TERM_COLUMN) return;
+    if (!term->traits->gives_column) return;
     bool writes = (term->flags & WEFT_TERM_WRITES) != 0;
     weft_column_ *column = &query->blank_columns[index];
     query->columns |= bit;
@@ -98,9 +97,11 @@ static void index_term(wf_query *query, uint32_t index) {
                                  .writes = writes};
 }
 
-static bool lacks_handle(const weft_term *term) {
-    if (term->kind >= WEFT_TERM_COLUMN && term->kind < WEFT_TERM_MEMORY) return !term->component.id;
-    return term->kind >= WEFT_TERM_POST && term->kind <= WEFT_TERM_INBOX && !term->channel.id;
+// The sort of handle that the term needs and was not given, or NULL.
+static const char *null_handle_of(const weft_term *term) {
+    const wf_term_traits *traits = wf_term_traits_of(term->kind);
+    if (traits && traits->names == WF_NAMES_COMPONENT && !term->component.id) return "component";
+    return traits && traits->names == WF_NAMES_CHANNEL && !term->channel.id ? "channel" : NULL;
 }
 
 static weft_status copy_terms(weft_world *world, wf_query *query, const weft_term *terms,
@@ -108,16 +109,17 @@ static weft_status copy_terms(weft_world *world, wf_query *query, const weft_ter
     if (!query->terms || !query->blank_columns) return wf_no_memory(world, "copying terms");
     for (uint32_t i = 0; i < query->term_count; i++) {
         const wf_term *term = &query->terms[i];
-        if (lacks_handle(&terms[i]))
+        const char *missing = null_handle_of(&terms[i]);
+        if (missing)
             return wf_fail(world, WEFT_ERROR_HANDLE,
                            "%s: in term %u, the %s handle is null: register the type first", owner,
-                           i, terms[i].kind < WEFT_TERM_POST ? "component" : "channel");
+                           i, missing);
         WF_TRY(copy_term(world, &query->terms[i], &terms[i], owner, system));
         index_term(query, i);
         for (const wf_term *other = query->terms; other < term; other++)
             if (term->component == other->component &&
-                ((term->kind == WEFT_TERM_WITHOUT && wf_term_required(other)) ||
-                 (other->kind == WEFT_TERM_WITHOUT && wf_term_required(term))))
+                ((term->traits->excludes_rows && wf_term_required(other)) ||
+                 (other->traits->excludes_rows && wf_term_required(term))))
                 return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s both requires and excludes %s",
                                owner, wf_term_name(term));
     }

@@ -71,29 +71,13 @@ typedef struct access {
     bool follows_all; // it writes, and is ordered after every earlier use
 } access;
 
-// Zero for a term that can conflict with none.
-static uint64_t thing_of(const wf_term *term) {
-    enum { ROWS = 1, SINGLETON, MEMORY };
-    switch (term->kind) {
-    case WEFT_TERM_WITH:
-        if (!term->component->enableable && !(term->flags & WEFT_TERM_CHANGED)) return 0;
-        return (uint64_t)term->component->index << 2 | ROWS;
-    case WEFT_TERM_COLUMN:
-    case WEFT_TERM_LOOKUP: return (uint64_t)term->component->index << 2 | ROWS;
-    case WEFT_TERM_SINGLETON:
-    case WEFT_TERM_REDUCE: return (uint64_t)term->component->index << 2 | SINGLETON;
-    case WEFT_TERM_MEMORY: return (uint64_t)(uintptr_t)term->address << 2 | MEMORY;
-    default: return 0;
-    }
-}
-
 static bool names(const wf_query *query, const wf_component *component, bool excluded) {
     if (excluded && ((component->index == WF_PREFAB && query->hides_prefabs) ||
                      (component->index == WF_DISABLED && query->hides_disabled)))
         return true;
     for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++)
         if (term->component == component &&
-            (excluded ? term->kind == WEFT_TERM_WITHOUT : wf_term_required(term)))
+            (excluded ? term->traits->excludes_rows : wf_term_required(term)))
             return true;
     return false;
 }
@@ -117,8 +101,8 @@ static bool lies_within(const access *narrow, const access *wide) {
         (outer->hides_disabled && !inner->hides_disabled))
         return false;
     for (const wf_term *term = outer->terms; term < outer->terms + outer->term_count; term++)
-        if ((wf_term_required(term) || term->kind == WEFT_TERM_WITHOUT) &&
-            !names(inner, term->component, term->kind == WEFT_TERM_WITHOUT))
+        if ((wf_term_required(term) || term->traits->excludes_rows) &&
+            !names(inner, term->component, term->traits->excludes_rows))
             return false;
     return true;
 }
@@ -185,11 +169,11 @@ static bool connect_system(const weft_world *world, wf_system *system, wf_map *l
     if (!connect_ordered(world, system)) return false;
     for (uint32_t i = 0; system->way != WF_EXCLUSIVE && i < system->query.term_count; i++) {
         const wf_term *term = &system->query.terms[i];
-        uint64_t thing = thing_of(term);
+        uint64_t thing = wf_term_resource_key(term);
         if (!thing) continue;
         access *use = (*next)++, *previous = wf_map_get(last, thing);
         *use = (access){system, term, previous};
-        use->writes = (term->flags & WEFT_TERM_WRITES) || term->kind == WEFT_TERM_REDUCE;
+        use->writes = wf_term_writes(term);
         if (previous) {
             use->previous_write = previous->writes ? previous : previous->previous_write;
             wf_map_remove(last, thing, previous);

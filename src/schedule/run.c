@@ -36,7 +36,7 @@ bool wf_entry_changed(const wf_system *system, const wf_entry *entry) {
     const uint8_t *slots = wf_entry_slots(query, entry);
     WF_EACH_TERM(term, query->changed) {
         uint64_t change = 0;
-        if (query->terms[term].kind == WEFT_TERM_SINGLETON)
+        if (query->terms[term].traits->uses == WF_USES_SINGLETON)
             change = query->terms[term].component->singleton.change;
         else
             change = slots[term] == WF_NO_SLOT ? entry->chunk->change

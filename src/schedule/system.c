@@ -31,17 +31,12 @@ static void take_callbacks(wf_system *system, const weft_system_desc *desc) {
 }
 
 static const char *race_of(const wf_system *system, const wf_term *term) {
-    bool writes = (term->flags & WEFT_TERM_WRITES) != 0;
-    if (system->row_pure && (term->kind == WEFT_TERM_REDUCE || term->kind == WEFT_TERM_POST))
-        return "which a row-pure system may not reduce into or post to: drop row_pure";
-    if (system->way == WF_EXCLUSIVE && term->kind == WEFT_TERM_INBOX)
-        return "whose inboxes would move with the rows: use WEFT_RECEIVE and its targets";
+    const wf_term_traits *traits = term->traits;
+    if (system->row_pure && traits->not_if_row_pure) return traits->not_if_row_pure;
+    if (system->way == WF_EXCLUSIVE) return traits->not_if_exclusive;
     if (system->way != WF_EACH) return NULL;
-    if (term->kind == WEFT_TERM_SINGLETON && writes)
-        return "a singleton that its batches would race to write: use WEFT_REDUCE, or run it once";
-    if (term->kind == WEFT_TERM_LOOKUP && writes)
-        return "which its batches would race to write through a lookup: use commands or messages, "
-               "or run it once";
+    if ((term->flags & WEFT_TERM_WRITES) && traits->not_written_per_batch)
+        return traits->not_written_per_batch;
     if (term->aliases_writes)
         return "which it both writes and looks up: write the results to a second component, or run "
                "it once";
@@ -52,7 +47,7 @@ static weft_status check_terms(const weft_world *world, wf_system *system) {
     wf_query *query = &system->query;
     for (uint32_t i = 0; i < query->term_count; i++) {
         wf_term *term = &query->terms[i];
-        WF_EACH_TERM(written, term->kind == WEFT_TERM_LOOKUP ? query->writes : 0) {
+        WF_EACH_TERM(written, term->traits->reaches_any_row ? query->writes : 0) {
             term->aliases_writes |= query->terms[written].component == term->component;
         }
         const char *race = race_of(system, term);
@@ -60,7 +55,7 @@ static weft_status check_terms(const weft_world *world, wf_system *system) {
             return wf_fail(world, WEFT_ERROR_ACCESS, "system \"%s\" declares %s, %s", system->name,
                            wf_term_name(term), race);
         if (wf_term_reads_channel(term)) system->readers |= 1ULL << i;
-        if (term->kind == WEFT_TERM_REDUCE) system->reductions |= 1ULL << i;
+        if (term->traits->reduces) system->reductions |= 1ULL << i;
     }
     return WEFT_OK;
 }

@@ -1,0 +1,111 @@
+// The table of the kinds of term. A new kind is one more row.
+#include "query/kind.h"
+
+#include "base/memory.h"
+
+enum {
+    MATCHING_FLAGS =
+        WEFT_TERM_OPTIONAL | WEFT_TERM_ANY | WEFT_TERM_CHANGED | WEFT_TERM_EVEN_DISABLED,
+};
+
+static const char NOT_ROW_PURE[] =
+    "which a row-pure system may not reduce into or post to: drop row_pure";
+
+// clang-format off
+static const wf_term_traits KINDS[] = {
+    [WEFT_TERM_COLUMN] = {
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_ROWS,
+        .flags = MATCHING_FLAGS | WEFT_TERM_WRITES,
+        .in_queries = true,
+        .matches_rows = true,
+        .gives_column = true,
+        .declared_as = "a column",
+        .verb = "reads",
+    },
+    [WEFT_TERM_WITH] = {
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_ROWS,
+        .flags = MATCHING_FLAGS,
+        .in_queries = true,
+        .matches_rows = true,
+        .hides_value = true,
+        .declared_as = "WEFT_WITH, which gives no value",
+        .verb = "filters on",
+    },
+    [WEFT_TERM_WITHOUT] = {
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_NOTHING,
+        .in_queries = true,
+        .excludes_rows = true,
+        .hides_value = true,
+        .declared_as = "WEFT_WITHOUT",
+        .verb = "filters on",
+    },
+    [WEFT_TERM_LOOKUP] = {
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_ROWS,
+        .flags = WEFT_TERM_WRITES,
+        .reaches_any_row = true,
+        .not_written_per_batch = "which its batches would race to write through a lookup: use "
+                                 "commands or messages, or run it once",
+        .declared_as = "a lookup, for WEFT_LOOKUP",
+        .write_remedy = "WEFT_WRITE_LOOKUP, or read it with WEFT_CONST_LOOKUP",
+        .verb = "looks up",
+    },
+    [WEFT_TERM_SINGLETON] = {
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_SINGLETON,
+        .flags = WEFT_TERM_WRITES | WEFT_TERM_OPTIONAL | WEFT_TERM_CHANGED,
+        .not_written_per_batch = "a singleton that its batches would race to write: use "
+                                 "WEFT_REDUCE, or run it once",
+        .declared_as = "a singleton, for WEFT_SINGLETON",
+        .write_remedy = "WEFT_WRITE_SINGLETON or WEFT_REDUCE, or read it with WEFT_CONST_SINGLETON",
+        .verb = "reads",
+    },
+    [WEFT_TERM_REDUCE] = {
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_SINGLETON,
+        .flags = WEFT_TERM_ACCUMULATE,
+        .reduces = true,
+        .not_if_row_pure = NOT_ROW_PURE,
+        .declared_as = "a reduction, for WEFT_PARTIAL",
+        .verb = "reduces into",
+    },
+    [WEFT_TERM_MEMORY] = {
+        .names = WF_NAMES_MEMORY,
+        .uses = WF_USES_MEMORY,
+        .flags = WEFT_TERM_WRITES,
+        .declared_as = "memory",
+        .verb = "reads",
+    },
+    [WEFT_TERM_POST] = {
+        .names = WF_NAMES_CHANNEL,
+        .uses = WF_USES_NOTHING,
+        .not_if_row_pure = NOT_ROW_PURE,
+        .declared_as = "WEFT_POST, for weft_batch_post",
+        .verb = "posts to",
+    },
+    [WEFT_TERM_RECEIVE] = {
+        .names = WF_NAMES_CHANNEL,
+        .uses = WF_USES_NOTHING,
+        .reads_channel = true,
+        .declared_as = "WEFT_RECEIVE, for weft_batch_messages",
+        .verb = "reads",
+    },
+    [WEFT_TERM_INBOX] = {
+        .names = WF_NAMES_CHANNEL,
+        .uses = WF_USES_NOTHING,
+        .reads_channel = true,
+        .by_recipient = true,
+        .not_if_exclusive = "whose inboxes would move with the rows: use WEFT_RECEIVE and its "
+                            "targets",
+        .declared_as = "WEFT_INBOX, for weft_batch_span",
+        .verb = "reads",
+    },
+};
+// clang-format on
+
+const wf_term_traits *wf_term_traits_of(weft_term_kind kind) {
+    return kind != WEFT_TERM_END && (uint32_t)kind < WF_COUNT(KINDS) ? &KINDS[kind] : NULL;
+}
