@@ -1,7 +1,8 @@
 // The model test: random operations on a world and on a naive model of it, which must agree.
 //
 // Each round picks a few kinds of component, whether they have observers, and whether allocations
-// and copies fail now and then. Small rounds check often; large ones fill several whole chunks.
+// and copies fail now and then. Small rounds check often; large ones fill several whole chunks;
+// playback rounds do little else than record and play long stretches of commands.
 #include "stress/model.h"
 
 #include <inttypes.h>
@@ -51,27 +52,40 @@ bool was_struck(model *m, weft_status status) {
     return struck;
 }
 
+// What the rounds of one scenario have in common.
+typedef struct setting {
+    uint32_t population, most_kinds, longest_stretch;
+    bool fences;       // see model_commands.c
+    uint32_t threaded; // of eight rounds, how many have several threads
+} setting;
+
 static uint32_t pick_palette(model *m, uint32_t most) {
-    uint32_t palette = 0;
+    uint32_t palette = 0, banned = m->fences ? 0 : BUFFERS | HOOKED;
     for (uint32_t left = 2 + roll(m, most - 1); left > 0;) {
         kind of = (kind)roll(m, KINDS);
-        if (among(palette, of) || (among(BIT(LARGE) | BIT(DOOM), of) && roll(m, 3))) continue;
+        if (among(palette | banned, of) || (among(BIT(LARGE) | BIT(DOOM), of) && roll(m, 3)))
+            continue;
         palette |= BIT(of);
         left--;
     }
     return palette;
 }
 
-static model *open_round(uint64_t seed, uint32_t population, uint32_t kinds) {
+static model *open_round(uint64_t seed, setting set) {
+    round_began = operations;
     model *m = calloc(1, sizeof *m);
     CHECK(m);
     m->random = seed;
-    m->population = population / 2 + roll(m, population);
-    m->palette = pick_palette(m, kinds);
-    naive_init(&m->state, (watching)(roll(m, 4) % 3));
+    m->population = set.population / 2 + roll(m, set.population);
+    m->longest_stretch = set.longest_stretch;
+    m->fences = set.fences;
+    m->palette = pick_palette(m, set.most_kinds);
+    naive_init(&m->state, set.fences ? (watching)(roll(m, 4) % 3) : UNWATCHED);
+    m->state.listening = set.fences && roll(m, 4);
     // What an observer's own changes run into is only logged, so the model could not follow it.
     m->flaky = m->state.watching != REACTING && roll(m, 2);
-    m->world = weft_world_create(&(weft_world_desc){.threads = roll(m, 8) ? 1 : 3,
+    uint32_t threads = roll(m, 8) < set.threaded ? 2 + roll(m, 3) : 1;
+    m->world = weft_world_create(&(weft_world_desc){.threads = threads,
                                                     .allocator = test_heap_allocator(&m->heap),
                                                     .logger = test_log_logger(&m->log)});
     CHECK(m->world);
@@ -93,8 +107,8 @@ static void close_round(model *m) {
     CHECK(m->owned == 0 && m->heap.live_blocks == 0);
     naive_free(&m->state);
     stamp_history_free(&m->stamps);
-    void *lists[] = {m->holders.at, m->waiting.at, m->provisional.at, m->inbox.at,
-                     m->inputs.at,  m->heard.at,   m->read.at,        m->passed.at};
+    void *lists[] = {m->speakers.at, m->waiting.at, m->provisional.at, m->inbox.at,
+                     m->inputs.at,   m->heard.at,   m->read.at,        m->passed.at};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) free(lists[i]);
     free(m);
 }
@@ -132,9 +146,8 @@ static void change_many(model *m) {
 }
 
 // Single changes come in bursts, some of them empty, between the changes that touch many rows.
-static void run_round(uint64_t seed, uint32_t population, uint32_t kinds, uint32_t bursts) {
-    round_began = operations;
-    model *m = open_round(seed, population, kinds);
+static void run_round(uint64_t seed, setting set, uint32_t bursts) {
+    model *m = open_round(seed, set);
     while (bursts-- > 0) {
         for (uint32_t left = roll(m, 1U << roll(m, 7)); left > 0; left--) change_one(m);
         change_many(m);
@@ -143,17 +156,57 @@ static void run_round(uint64_t seed, uint32_t population, uint32_t kinds, uint32
     close_round(m);
 }
 
+static void run_playback(uint64_t seed, setting set, uint32_t turns) {
+    model *m = open_round(seed, set);
+    while (turns-- > 0) {
+        uint32_t choice = roll(m, 8);
+        if (choice < 2 || m->state.living.count < m->population / 4) {
+            defer_stretch(m);
+            if (roll(m, 4)) flush(m);
+        } else if (choice < 7) {
+            step(m);
+        } else {
+            change_many(m);
+        }
+        check_everything(m);
+    }
+    close_round(m);
+}
+
 static void small_world(uint64_t seed) {
-    run_round(seed, 40, 12, 150);
+    run_round(seed, (setting){40, 12, 24, true, 1}, 150);
 }
 
 static void large_world(uint64_t seed) {
-    run_round(seed, 4 * WEFT_CHUNK_ROWS, 6, 80);
+    run_round(seed, (setting){4 * WEFT_CHUNK_ROWS, 6, 24, true, 1}, 80);
+}
+
+// With few entities, commands meet, ids are reused and groups empty all the time.
+static void small_playback(uint64_t seed) {
+    run_playback(seed, (setting){60, 6, 600, false, 7}, 16);
+}
+
+static void small_fenced_playback(uint64_t seed) {
+    run_playback(seed, (setting){60, 8, 600, true, 7}, 16);
+}
+
+static void large_playback(uint64_t seed) {
+    run_playback(seed, (setting){4 * WEFT_CHUNK_ROWS, 4, 12000, false, 7}, 8);
+}
+
+static void large_fenced_playback(uint64_t seed) {
+    run_playback(seed, (setting){4 * WEFT_CHUNK_ROWS, 6, 12000, true, 7}, 8);
 }
 
 int main(int argc, char **argv) {
-    static const stress_scenario scenarios[] = {{"small", small_world, 60},
-                                                {"large", large_world, 8}};
+    static const stress_scenario scenarios[] = {
+        {"small", small_world, 60},
+        {"large", large_world, 8},
+        {"playback", small_playback, 16},
+        {"fenced", small_fenced_playback, 16},
+        {"large-playback", large_playback, 5},
+        {"large-fenced", large_fenced_playback, 3},
+    };
     int result = stress_main(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);
     printf("%" PRIu64 " operations, %" PRIu64 " of them made to fail\n", operations, injected);
     return result;

@@ -14,7 +14,7 @@
 #define OK(call) CHECK((call) == WEFT_OK)
 _Noreturn void model_fail(const char *file, int line, const char *what);
 
-enum { LARGEST = 4100, MOST_TERMS = 6, SHAPES = 5, MOMENTS = 3, SPEAKERS = 8 };
+enum { LARGEST = 4100, MOST_TERMS = 6, SHAPES = 5, MOMENTS = 3 };
 
 /// A value is an entity if it refers to one, then `payload` bytes, then padding up to `size`.
 typedef struct layout {
@@ -46,14 +46,21 @@ typedef struct moment {
     weft_blob save;
     bool taken;
     naive state;
-    uint64_t hash, order;
+    uint64_t hash;
 } moment;
 
 /// A row for which a system records some of the waiting changes.
 typedef struct speaker {
-    name who, spawned;
-    uint32_t first, count;
+    name who;
+    uint32_t source, count, first;
+    name spawned;
 } speaker;
+
+/// A system over every entity, which only records commands.
+typedef struct recorder {
+    struct model *model;
+    bool active;
+} recorder;
 
 /// What readers and listeners have been given.
 typedef struct sighting {
@@ -64,20 +71,21 @@ typedef LIST(sighting) sightings;
 
 typedef struct model {
     uint64_t random;
-    uint32_t population; // that the round hovers around
-    uint32_t palette;    // the kinds that it uses
-    bool flaky;          // some allocations and copies fail
+    uint32_t population;      // that the round hovers around
+    uint32_t palette;         // the kinds that it uses
+    uint32_t longest_stretch; // of commands from one system
+    bool fences;              // changes may involve parents and prefabs
+    bool flaky;               // some allocations and copies fail
 
     weft_world *world;
     test_heap heap;
     test_log log;
     stamp_history stamps;
-    weft_component components[KINDS], receipt;
+    weft_component components[KINDS];
     struct callback_user {
         struct model *model;
         kind kind;
     } users[KINDS];
-    weft_entity ledger; // gathers receipts, from which deferred spawns' real ids are learnt
     _Atomic int64_t owned, copies_left;
     uint64_t observed;
     weft_query everyone;
@@ -85,9 +93,9 @@ typedef struct model {
     moment moments[MOMENTS];
 
     naive state;
-    LIST(name) holders;   // by entity index, the last name that had it
     LIST(change) waiting; // recorded, and not yet played
-    LIST(name) provisional;
+    names provisional;    // that the next command may use
+    uint32_t unborn;      // entities that the waiting changes spawn
     uint64_t visit;
 
     weft_channel channels[CHANNELS];
@@ -97,8 +105,9 @@ typedef struct model {
 
     // The running step.
     const shape *active;
-    speaker speakers[SPEAKERS];
-    uint32_t speaker_count, write_seed;
+    recorder recorders[WORKER];
+    LIST(speaker) speakers;
+    uint32_t write_seed;
     _Atomic uint32_t rows_met;
     weft_status first_error;
     kind filtered; // by the system with a change filter
@@ -152,22 +161,34 @@ weft_status change_directly(model *m);
 void change_in_place(model *m);
 void flush(model *m);
 
+// model_commands.c
+
+void add_recorders(model *m);
+/// Records a stretch of the world's own commands.
+void defer_stretch(model *m);
+/// Decides what the rows of the recorders and the active worker record in the next step.
+void plan_commands(model *m);
+/// NULL if the entity's row records nothing for that system.
+const speaker *speaker_of(const model *m, uint32_t source, weft_entity entity);
+/// The system's post terms start at `first_channel`.
+void record_planned(model *m, uint32_t source, weft_batch *batch, uint32_t first_channel);
+
 // model_check.c
 
-void learn_handle(model *m, name who, weft_entity handle);
-/// Learns the handles of new entities, and checks the counters and the observers' calls.
-void catch_up(model *m);
+/// Checks the counters and the observers' calls.
+void check_counts(model *m);
 /// NULL unless the model has that entity alive.
 being *being_of(const model *m, weft_entity handle, name *who);
 void check_entity(model *m, name who);
 void check_everything(model *m);
-/// A checksum of the entities in iteration order.
-uint64_t order_of(model *m);
+/// Checks the id in every row, and where each chunk ends.
+void check_order(model *m);
 
 // model_queries.c
 
 void make_shape(model *m, uint32_t index);
-uint32_t count_matches(const model *m, const shape *terms);
+/// In iteration order. The caller frees the list.
+names list_matches(const model *m, const shape *terms);
 /// Compares a batch with the model, and then writes to both unless `write_seed` is zero.
 void visit_batch(model *m, const shape *terms, weft_batch *batch, uint32_t write_seed);
 void loop_over(model *m, const shape *terms, bool writing);

@@ -34,7 +34,7 @@ given pick_value(model *m, kind of) {
 }
 
 static uint32_t pick_count(model *m, uint32_t each) {
-    uint32_t living = m->state.living.count + m->provisional.count;
+    uint32_t living = m->state.living.count + m->unborn;
     uint32_t room = living < m->population ? (m->population - living) / each : 0;
     if (room > WEFT_CHUNK_ROWS && roll(m, 2)) // at a chunk's edge, or right beside it
         return (1 + roll(m, room / WEFT_CHUNK_ROWS)) * WEFT_CHUNK_ROWS - 1 + roll(m, 3);
@@ -44,8 +44,8 @@ static uint32_t pick_count(model *m, uint32_t each) {
 
 static change pick_spawn(model *m, bool deferred) {
     change what = {SPAWN};
-    if (roll(m, 4) == 0) what.entity = pick_entity(m, deferred);
-    if (roll(m, 5) == 0) what.parent = pick_entity(m, deferred);
+    if (m->fences && roll(m, 4) == 0) what.entity = pick_entity(m, deferred);
+    if (m->fences && roll(m, 5) == 0) what.parent = pick_entity(m, deferred);
     uint32_t each = naive_subtree_size(&m->state, what.entity);
     if (each > 12) what.entity = 0;
     // The subtree may have grown a lot by the time that a command is played.
@@ -64,7 +64,8 @@ change pick_change(model *m, bool deferred) {
     static const verb verbs[] = {SPAWN, SPAWN,  DESTROY, ADD,    ADD,    SET,    SET,    SET,
                                  SET,   APPEND, REMOVE,  REMOVE, REMOVE, ENABLE, ENABLE, PARENT};
     change what = {verbs[roll(m, sizeof verbs / sizeof *verbs)], pick_entity(m, deferred)};
-    if (what.verb == SPAWN && m->state.living.count > m->population && roll(m, 4))
+    if (what.verb == PARENT && !m->fences) what.verb = DESTROY;
+    if (what.verb == SPAWN && m->state.living.count + m->unborn > m->population && roll(m, 4))
         what.verb = DESTROY;
     if (what.verb == SPAWN || !what.entity) return pick_spawn(m, deferred);
     const being *it = m->state.beings.at[what.entity];
@@ -150,12 +151,9 @@ weft_status record(model *m, weft_commands *commands, const change *what) {
     if (what->verb != SPAWN) return issue(m, commands, what);
     weft_entity *out = calloc(what->count, sizeof *out);
     weft_status status = issue_spawn(m, commands, what, out);
-    m->heap.fail_call = 0;
     for (uint32_t i = 0; status == WEFT_OK && i < what->count; i++) {
         CHECK(out[i].id && !weft_alive(m->world, out[i]));
         m->state.handles.at[what->first + i] = out[i].id;
-        uint64_t receipt[] = {out[i].id, what->first + i};
-        OK(weft_defer_append(commands, m->ledger, m->receipt, receipt, sizeof receipt));
     }
     free(out);
     return status;
@@ -164,8 +162,9 @@ weft_status record(model *m, weft_commands *commands, const change *what) {
 void note_waiting(model *m, const change *what) {
     count_operation("a command");
     PUSH(m->waiting, *what);
-    for (uint32_t i = 0; what->verb == SPAWN && i < what->count; i++)
-        PUSH(m->provisional, what->first + i);
+    if (what->verb != SPAWN) return;
+    m->unborn += what->count;
+    for (uint32_t i = 0; i < what->count; i++) PUSH(m->provisional, what->first + i);
 }
 
 void defer_change(model *m, weft_commands *commands) {
@@ -183,12 +182,7 @@ weft_status play_waiting(model *m) {
         outcome result = naive_play(&m->state, &m->waiting.at[i]);
         if (first == WEFT_OK) first = status_of(result);
     }
-    weft_span receipts = weft_buffer_peek(m->world, m->ledger, m->receipt, 0);
-    CHECK(receipts.count == m->provisional.count);
-    for (const uint64_t *receipt = receipts.data; receipts.count-- > 0; receipt += 2)
-        learn_handle(m, (name)receipt[1], (weft_entity){receipt[0]});
-    if (m->provisional.count > 0) OK(weft_set(m->world, m->ledger, m->receipt, NULL, 0));
-    m->waiting.count = m->provisional.count = 0;
+    m->waiting.count = m->provisional.count = m->unborn = 0;
     return first;
 }
 
@@ -198,7 +192,8 @@ void flush(model *m) {
     CHECK((m->log.count > 0) == (status != WEFT_OK));
     m->log.count = 0;
     CHECK(status == play_waiting(m));
-    catch_up(m);
+    check_counts(m);
+    check_order(m);
 }
 
 weft_status change_directly(model *m) {
@@ -213,10 +208,10 @@ weft_status change_directly(model *m) {
         CHECK(status == status_of(naive_change(&m->state, &what)));
         naive_react(&m->state);
         for (uint32_t i = 0; out && status == WEFT_OK && i < what.count; i++)
-            learn_handle(m, what.first + i, out[i]);
+            CHECK(is_entity(m, what.first + i, out[i]));
     }
     free(out);
-    catch_up(m);
+    check_counts(m);
     check_entity(m, what.verb == SPAWN ? what.first : what.entity);
     return status;
 }
@@ -254,7 +249,7 @@ static void copy_between(model *m, name from, kind of) {
     const void *value = weft_peek(m->world, handle_of(m, from), m->components[of]);
     OK(weft_set(m->world, handle_of(m, to), m->components[of], value, 0));
     naive_play(&m->state, &what);
-    catch_up(m);
+    check_counts(m);
     check_entity(m, to);
 }
 

@@ -3,22 +3,9 @@
 
 #include <stdlib.h>
 
-void learn_handle(model *m, name who, weft_entity handle) {
-    uint64_t *known = &m->state.handles.at[who];
-    CHECK(*known == handle.id || (*known == UNKNOWN && handle.id != 0));
-    *known = handle.id;
-    if (!m->state.beings.at[who]) return;
-    uint32_t index = (uint32_t)handle.id;
-    CHECK(index < m->state.handles.count); // freed ids are used before the table grows
-    while (m->holders.count <= index) PUSH(m->holders, 0);
-    name before = m->holders.at[index];
-    CHECK(before == who || (!m->state.beings.at[before] && handle_of(m, before).id < handle.id));
-    m->holders.at[index] = who;
-}
-
 being *being_of(const model *m, weft_entity handle, name *who) {
     uint32_t index = (uint32_t)handle.id;
-    *who = index < m->holders.count ? m->holders.at[index] : 0;
+    *who = index < m->state.holders.count ? m->state.holders.at[index] : 0;
     return handle_of(m, *who).id == handle.id ? m->state.beings.at[*who] : NULL;
 }
 
@@ -27,21 +14,14 @@ static void match_children(model *m, name parent) {
     uint32_t count = it->children.count;
     weft_entity *found = calloc(count + 1, sizeof *found);
     CHECK(weft_list_children(m->world, handle_of(m, parent), found, count) == count);
-    for (uint32_t i = 0; i < count; i++) learn_handle(m, it->children.at[i], found[i]);
+    for (uint32_t i = 0; i < count; i++) CHECK(is_entity(m, it->children.at[i], found[i]));
     free(found);
 }
 
-void catch_up(model *m) {
+void check_counts(model *m) {
     naive *state = &m->state;
-    // Only a copy's descendants and observers' spawns are unknown, and parents are born first.
-    for (uint32_t i = 0; i < state->newborn.count; i++) {
-        name who = state->newborn.at[i];
-        if (state->beings.at[who] && state->handles.at[who] == UNKNOWN)
-            match_children(m, state->beings.at[who]->parent);
-    }
-    state->newborn.count = 0;
     weft_world_info info = weft_world_inspect(m->world);
-    CHECK(info.entities == state->living.count + 1);
+    CHECK(info.entities == state->living.count);
     CHECK(info.skipped_commands == state->skipped);
     CHECK(m->observed == state->observed);
     m->observed = state->observed = 0;
@@ -107,6 +87,7 @@ void check_everything(model *m) {
     const char *fault = validate_world(m->world);
     if (!fault) fault = validate_stamps(m->world, &m->stamps);
     if (fault) model_fail(__FILE__, __LINE__, fault);
+    check_order(m);
     for (uint32_t i = 0; i < m->state.living.count; i++) check_entity(m, m->state.living.at[i]);
     check_entity(m, pick_entity(m, false));
     check_shared_values(m, roll(m, 2) ? TEAM : STYLE);
@@ -118,11 +99,16 @@ void check_everything(model *m) {
     CHECK(m->log.count == 0);
 }
 
-uint64_t order_of(model *m) {
-    uint64_t sum = 0;
-    for (weft_iter it = weft_query_iter(m->world, m->everyone); weft_iter_next(&it);) {
-        sum = sum * 31 + it.batch.count;
-        for (uint32_t i = 0; i < it.batch.count; i++) sum = sum * 31 + it.batch.entities[i].id;
+void check_order(model *m) {
+    weft_iter it = weft_query_iter(m->world, m->everyone);
+    for (uint32_t i = 0; i < m->state.groups.count; i++) {
+        const names *rows = &m->state.groups.at[i].rows;
+        for (uint32_t first = 0; first < rows->count; first += CHUNK_ROWS) {
+            uint32_t left = rows->count - first;
+            CHECK(weft_iter_next(&it) && it.batch.count == (left < CHUNK_ROWS ? left : CHUNK_ROWS));
+            for (uint32_t row = 0; row < it.batch.count; row++)
+                CHECK(is_entity(m, rows->at[first + row], it.batch.entities[row]));
+        }
     }
-    return sum;
+    CHECK(!weft_iter_next(&it) && it.status == WEFT_OK);
 }

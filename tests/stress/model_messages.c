@@ -58,7 +58,8 @@ void add_channels(model *m) {
         m->readers[i] = weft_system_add(m->world, &reader);
         CHECK(m->readers[i].id);
     }
-    CHECK(weft_listener_add(m->world, &(weft_listener_desc){.listen = listen, .user = m}).id);
+    if (m->state.listening)
+        CHECK(weft_listener_add(m->world, &(weft_listener_desc){.listen = listen, .user = m}).id);
 }
 
 static weft_message message_of(const model *m, letter content, Note *note) {

@@ -33,7 +33,6 @@ void keep_moment(model *m) {
     kept->state = naive_copy(&m->state);
     kept->taken = true;
     kept->hash = weft_world_hash(m->world);
-    kept->order = order_of(m);
 }
 
 // Transient values stay with the entities that have them both now and then.
@@ -47,9 +46,7 @@ static void go_back(model *m, const naive *then, bool keeps_transients) {
     }
     naive_free(&m->state);
     m->state = restored;
-    m->waiting.count = m->provisional.count = m->holders.count = 0;
-    for (uint32_t i = 0; i < restored.living.count; i++)
-        learn_handle(m, restored.living.at[i], handle_of(m, restored.living.at[i]));
+    m->waiting.count = m->provisional.count = m->unborn = 0;
 }
 
 void return_to_moment(model *m) {
@@ -64,9 +61,9 @@ void return_to_moment(model *m) {
     if (!was_struck(m, status)) {
         OK(status);
         go_back(m, &kept->state, !loading);
-        CHECK(order_of(m) == kept->order && weft_world_hash(m->world) == kept->hash);
+        CHECK(weft_world_hash(m->world) == kept->hash);
     }
-    catch_up(m);
+    check_counts(m);
     check_everything(m);
 }
 
@@ -85,11 +82,12 @@ static weft_status reserve(model *m) {
 
 // Shrinking drops the hashes that are kept by stamp, so this also compares those with fresh ones.
 void manage_memory(model *m) {
-    uint64_t hash = weft_world_hash(m->world), order = order_of(m);
+    uint64_t hash = weft_world_hash(m->world);
     bool shrinking = roll(m, 2);
     count_operation(shrinking ? "shrink" : "reserve");
     if (shrinking) tempt_fate(m);
     weft_status status = shrinking ? weft_world_shrink(m->world) : reserve(m);
     CHECK(was_struck(m, status) || status == WEFT_OK);
-    CHECK(hash != 0 && weft_world_hash(m->world) == hash && order_of(m) == order);
+    CHECK(hash != 0 && weft_world_hash(m->world) == hash);
+    check_order(m);
 }

@@ -1,5 +1,5 @@
 // What each change does to the naive model, written from the public headers' promises.
-#include "stress/model_naive.h"
+#include "stress/model_order.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,8 +53,11 @@ naive naive_copy(const naive *state) {
     UNSHARE(copy.beings);
     UNSHARE(copy.handles);
     UNSHARE(copy.living);
+    UNSHARE(copy.holders);
+    UNSHARE(copy.freed);
+    UNSHARE(copy.groups);
+    for (uint32_t i = 0; i < copy.groups.count; i++) UNSHARE(copy.groups.at[i].rows);
     UNSHARE(copy.reactions);
-    UNSHARE(copy.newborn);
     UNSHARE(copy.heard);
     for (uint32_t i = 0; i < CHANNELS; i++) {
         UNSHARE(copy.mailboxes[i].unread);
@@ -75,8 +78,11 @@ void naive_free(naive *state) {
     free(state->beings.at);
     free(state->handles.at);
     free(state->living.at);
+    free(state->holders.at);
+    free(state->freed.at);
+    for (uint32_t i = 0; i < state->groups.count; i++) free(state->groups.at[i].rows.at);
+    free(state->groups.at);
     free(state->reactions.at);
-    free(state->newborn.at);
     free(state->heard.at);
     *state = (naive){0};
 }
@@ -124,7 +130,7 @@ static void store(being *it, const given *value, uint32_t index, bool append) {
     it->has |= BIT(of);
 }
 
-static void attach(naive *state, name child, name parent) {
+static void detach(naive *state, name child) {
     being *it = state->beings.at[child];
     if (it->parent) {
         being *old = state->beings.at[it->parent];
@@ -133,17 +139,20 @@ static void attach(naive *state, name child, name parent) {
         memmove(old->children.at + at, old->children.at + at + 1,
                 (old->children.count - at) * sizeof(name));
     }
-    it->parent = parent;
+    it->parent = 0;
+}
+
+static void adopt(naive *state, name child, name parent) {
+    state->beings.at[child]->parent = parent;
     if (!parent) return;
     PUSH(state->beings.at[parent]->children, child);
     state->beings.at[parent]->had_children = true;
+    order_update(state, parent);
 }
 
-static void destroy(naive *state, name who) {
+static void forget(naive *state, name who) {
     being *it = state->beings.at[who];
-    while (it->children.count > 0) destroy(state, it->children.at[it->children.count - 1]);
-    observe_all(state, who, false);
-    attach(state, who, 0);
+    order_leave(state, who);
     name moved = state->living.at[--state->living.count];
     state->living.at[it->place] = moved;
     state->beings.at[moved]->place = it->place;
@@ -151,7 +160,14 @@ static void destroy(naive *state, name who) {
     being_free(it);
 }
 
-typedef LIST(name) names;
+// Children go before their parent, the first child first.
+static void destroy(naive *state, name who) {
+    const being *it = state->beings.at[who];
+    while (it->children.count > 0) destroy(state, it->children.at[0]);
+    observe_all(state, who, false);
+    detach(state, who);
+    forget(state, who);
+}
 
 static void list_subtree(const naive *state, name root, names *out) {
     PUSH(*out, root);
@@ -199,11 +215,10 @@ static void copy_being(naive *state, const copying *job, uint32_t index) {
     name who = copy_name(job, index);
     it->place = state->living.count;
     PUSH(state->living, who);
-    PUSH(state->newborn, who);
     state->beings.at[who] = it;
-    state->handles.at[who] = UNKNOWN;
 }
 
+// All the copies of one node get their ids and rows before those of the next.
 static outcome spawn(naive *state, const change *what) {
     if ((what->entity && !state->beings.at[what->entity]) ||
         (what->parent && !state->beings.at[what->parent])) {
@@ -212,18 +227,27 @@ static outcome spawn(naive *state, const change *what) {
     }
     copying job = {0};
     list_subtree(state, what->entity, &job.originals);
-    uint32_t first_born = state->newborn.count;
+    uint32_t nodes = job.originals.count;
+    name rest = naive_names(state, (nodes - 1) * what->count);
     for (uint32_t copy = 0; copy < what->count; copy++) {
         job.root = what->first + copy;
-        job.rest = naive_names(state, job.originals.count - 1);
-        for (uint32_t i = 0; i < job.originals.count; i++) copy_being(state, &job, i);
+        job.rest = rest + copy * (nodes - 1);
+        for (uint32_t i = 0; i < nodes; i++) copy_being(state, &job, i);
         for (uint32_t i = 0; i < what->value_count; i++)
             store(state->beings.at[job.root], &what->values[i], copy, false);
     }
     free(job.originals.at);
-    for (uint32_t i = 0; i < what->count; i++) attach(state, what->first + i, what->parent);
-    for (uint32_t i = first_born; i < state->newborn.count; i++)
-        observe_all(state, state->newborn.at[i], true);
+    names born = {0};
+    for (uint32_t i = 0; i < nodes; i++)
+        for (uint32_t copy = 0; copy < what->count; copy++)
+            PUSH(born, i == 0 ? what->first + copy : rest + copy * (nodes - 1) + i - 1);
+    // A root starts in a group of entities that have a parent, and only then does the parent move.
+    for (uint32_t i = 0; i < what->count; i++)
+        state->beings.at[what->first + i]->parent = what->parent;
+    for (uint32_t i = 0; i < born.count; i++) order_enter(state, born.at[i]);
+    for (uint32_t i = 0; i < what->count; i++) adopt(state, what->first + i, what->parent);
+    for (uint32_t i = 0; i < born.count; i++) observe_all(state, born.at[i], true);
+    free(born.at);
     return DONE;
 }
 
@@ -232,22 +256,18 @@ static outcome set_parent(naive *state, name child, name parent) {
     if (state->beings.at[child]->parent == parent) return DONE;
     for (name above = parent; above; above = state->beings.at[above]->parent)
         if (above == child) return LOOP;
-    attach(state, child, parent);
+    detach(state, child);
+    adopt(state, child, parent);
+    order_update(state, child);
     return DONE;
 }
 
-outcome naive_change(naive *state, const change *what) {
+// Changes one component, and leaves the row where it is.
+static outcome alter(naive *state, const change *what) {
     const given *value = what->values;
-    if (what->verb == SPAWN) return spawn(state, what);
-    if (what->verb == POST)
-        return naive_accept(state, (letter){what->count, value->first, what->entity, what->step},
-                            false);
     being *it = state->beings.at[what->entity];
-    if (!it) return DEAD;
     bool had = among(it->has, value->kind);
     switch (what->verb) {
-    case DESTROY: destroy(state, what->entity); break;
-    case PARENT: return set_parent(state, what->entity, what->parent);
     case REMOVE:
         if (had) observe(state, what->entity, value->kind, false);
         it->has &= ~BIT(value->kind);
@@ -262,6 +282,39 @@ outcome naive_change(naive *state, const change *what) {
         if (!had) observe(state, what->entity, value->kind, true);
     }
     return DONE;
+}
+
+outcome naive_change(naive *state, const change *what) {
+    if (what->verb == SPAWN) return spawn(state, what);
+    if (what->verb == POST)
+        return naive_accept(
+            state, (letter){what->count, what->values->first, what->entity, what->step}, false);
+    if (!state->beings.at[what->entity]) return DEAD;
+    if (what->verb == PARENT) return set_parent(state, what->entity, what->parent);
+    if (what->verb == DESTROY) {
+        destroy(state, what->entity);
+        return DONE;
+    }
+    outcome result = alter(state, what);
+    order_update(state, what->entity);
+    return result;
+}
+
+void naive_bulk(naive *state, const selection *chosen, change what) {
+    const names *rows = &chosen->rows;
+    for (uint32_t i = 0; i < rows->count; i++) {
+        what.entity = rows->at[i];
+        if (!chosen->whole)
+            naive_change(state, &what);
+        else if (what.verb == DESTROY)
+            observe_all(state, what.entity, false);
+        else
+            alter(state, &what);
+    }
+    if (chosen->whole && what.verb != DESTROY) order_update_group(state, what.entity);
+    // Last first, so that the ids come back in the order of the rows.
+    for (uint32_t i = rows->count; chosen->whole && what.verb == DESTROY && i-- > 0;)
+        forget(state, rows->at[i]);
 }
 
 void naive_react(naive *state) {
@@ -293,7 +346,7 @@ static void route(naive *state, letter message, bool at_once) {
     box->spent += !at_once;
     box->delivered++;
     if (box->read) PUSH(box->unread, message);
-    PUSH(state->heard, message);
+    if (state->listening) PUSH(state->heard, message);
 }
 
 outcome naive_accept(naive *state, letter message, bool at_once) {

@@ -70,6 +70,7 @@ static inline bool among(uint32_t set, uint32_t member) {
 
 /// The model's own number for an entity. Zero is nobody.
 typedef uint32_t name;
+typedef LIST(name) names;
 
 /// One value or buffer element, whose bytes all follow from the seed. Zeroed is the default.
 typedef struct item {
@@ -104,16 +105,36 @@ typedef struct change {
 
 typedef enum outcome { DONE, DEAD, LACKING, LOOP, FULL } outcome;
 
+/// The parallel systems that record commands, in order. The follower runs after the first two, and
+/// may use their provisional handles.
+enum { FOLLOWER = 2, WORKER, SOURCES };
+
 typedef struct being {
     uint32_t has, off, changed; // sets of kinds
     item values[KINDS];
     LIST(item) buffers[2];
     name parent;
-    LIST(name) children;
+    names children;
     bool had_children;
     uint32_t place; // among the living
-    uint64_t visit; // the last pass over a query that met it
+    uint64_t group; // its key
+    uint32_t row;
+    uint64_t visit;            // the last pass over a query that met it
+    uint32_t speaker[SOURCES]; // where to look for the commands that its row records
 } being;
+
+enum { CHUNK_ROWS = 1024 };
+
+typedef struct group {
+    uint64_t key;
+    names rows;
+} group;
+
+/// The rows of one group that a bulk change takes.
+typedef struct selection {
+    names rows;
+    bool whole;
+} selection;
 
 typedef struct letter {
     uint32_t channel;
@@ -132,24 +153,24 @@ typedef struct mailbox {
     bool read; // its one reader is enabled
 } mailbox;
 
-/// The library picks ids, so the model learns each handle when it first sees it.
-#define UNKNOWN UINT64_MAX
-
 typedef enum watching { UNWATCHED, WATCHING, REACTING } watching;
 
 typedef struct naive {
     LIST(being *) beings;   // by name; NULL unless alive
     LIST(uint64_t) handles; // by name; zero if it was never spawned
-    LIST(name) living;
+    names living;
+    names holders;        // by entity index, the last name that had it
+    LIST(uint64_t) freed; // the last ids of the indices that are free
+    LIST(group) groups;   // those with rows, in iteration order
     item singletons[KINDS];
     uint32_t singletons_set;
     mailbox mailboxes[CHANNELS];
     uint64_t step, skipped;
     watching watching;
+    bool listening;
 
     // These last no longer than one operation.
     LIST(change) reactions;
-    LIST(name) newborn;
     letters heard;     // by a listener
     uint64_t observed; // the sum of `observation` over the observers' calls
 } naive;
@@ -163,8 +184,10 @@ name naive_names(naive *state, uint32_t count);
 
 /// Makes a change, but not yet those with which observers answer it.
 outcome naive_change(naive *state, const change *what);
+/// The same for many entities.
+void naive_bulk(naive *state, const selection *chosen, change what);
 void naive_react(naive *state);
-/// Both, as for a command: a dead entity is counted, and is no error.
+/// A change and the answers to it, as for a command: a dead entity is counted, and is no error.
 outcome naive_play(naive *state, const change *what);
 
 uint32_t naive_subtree_size(const naive *state, name root);

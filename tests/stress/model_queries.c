@@ -38,10 +38,9 @@ void make_shape(model *m, uint32_t index) {
                         .data = made.equals ? values[at] : NULL};
         reading.terms[at].flags &= ~(uint32_t)WEFT_TERM_WRITES;
     }
-    writing.terms[terms->count] = reading.terms[terms->count] = WEFT_WITHOUT(m->receipt);
     terms->reading = weft_query_create(m->world, &reading);
     terms->writing = weft_query_create(m->world, &writing);
-    terms->system = add_worker(m, terms, writing.terms, terms->count + 1);
+    terms->system = add_worker(m, terms, writing.terms, terms->count);
     CHECK(terms->reading.id && terms->writing.id && terms->system.id);
 }
 
@@ -64,11 +63,16 @@ static bool matches(const shape *terms, const being *it) {
     return !hidden && wants_any == has_any;
 }
 
-uint32_t count_matches(const model *m, const shape *terms) {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < m->state.living.count; i++)
-        count += matches(terms, m->state.beings.at[m->state.living.at[i]]);
-    return count;
+static void list_group(const model *m, const shape *terms, const group *from, names *out) {
+    for (uint32_t i = 0; i < from->rows.count; i++)
+        if (matches(terms, m->state.beings.at[from->rows.at[i]])) PUSH(*out, from->rows.at[i]);
+}
+
+names list_matches(const model *m, const shape *terms) {
+    names found = {0};
+    for (uint32_t i = 0; i < m->state.groups.count; i++)
+        list_group(m, terms, &m->state.groups.at[i], &found);
+    return found;
 }
 
 // One component of one row of a batch.
@@ -151,9 +155,8 @@ void visit_batch(model *m, const shape *terms, weft_batch *batch, uint32_t write
         CHECK(it && matches(terms, it) && it->visit != m->visit);
         it->visit = m->visit;
         m->rows_met++;
-        item fresh = {write_seed + who, who};
-        for (uint32_t i = 0; i < m->speaker_count; i++)
-            if (m->speakers[i].who == who) fresh.ref = m->speakers[i].spawned;
+        const speaker *speaking = speaker_of(m, WORKER, batch->entities[row]);
+        item fresh = {write_seed + who, speaking ? speaking->spawned : who};
         for (uint32_t i = 0; i < terms->count; i++) {
             const clause *term = &terms->clauses[i];
             spot at = {batch, i, row, term->kind};
@@ -167,13 +170,20 @@ void visit_batch(model *m, const shape *terms, weft_batch *batch, uint32_t write
 void loop_over(model *m, const shape *terms, bool writing) {
     if (writing) count_operation("a loop");
     weft_query query = writing ? terms->writing : terms->reading;
-    uint32_t expected = count_matches(m, terms), seed = writing ? 1 + roll(m, 1 << 30) : 0;
-    CHECK(weft_query_count(m->world, query) == expected);
+    names expected = list_matches(m, terms);
+    uint32_t seed = writing ? 1 + roll(m, 1 << 30) : 0;
+    CHECK(weft_query_count(m->world, query) == expected.count);
     m->visit++;
     m->rows_met = 0;
     weft_iter it = weft_query_iter(m->world, query);
-    while (weft_iter_next(&it)) visit_batch(m, terms, &it.batch, seed);
-    CHECK(it.status == WEFT_OK && m->rows_met == expected);
+    while (weft_iter_next(&it)) {
+        CHECK(m->rows_met + it.batch.count <= expected.count);
+        for (uint32_t row = 0, first = m->rows_met; row < it.batch.count; row++)
+            CHECK(is_entity(m, expected.at[first + row], it.batch.entities[row]));
+        visit_batch(m, terms, &it.batch, seed);
+    }
+    CHECK(it.status == WEFT_OK && m->rows_met == expected.count);
+    free(expected.at);
 }
 
 static weft_status issue_bulk(model *m, weft_query query, const change *what) {
@@ -204,17 +214,21 @@ void change_in_bulk(model *m) {
     weft_status status = issue_bulk(m, terms->reading, &what);
     if (was_struck(m, status)) return;
     OK(status);
-    LIST(name) chosen = {0};
-    for (uint32_t i = 0; i < state->living.count; i++)
-        if (matches(terms, state->beings.at[state->living.at[i]]))
-            PUSH(chosen, state->living.at[i]);
+    LIST(selection) chosen = {0};
+    for (uint32_t i = 0; i < state->groups.count; i++) {
+        const group *from = &state->groups.at[i];
+        const being *member = state->beings.at[from->rows.at[0]];
+        names rows = {0};
+        list_group(m, terms, from, &rows);
+        bool singly = what.verb == DESTROY && (member->parent || member->had_children);
+        PUSH(chosen, (selection){rows, rows.count == from->rows.count && !singly});
+    }
     for (uint32_t i = 0; i < chosen.count; i++) {
-        what.entity = chosen.at[i];
-        naive_change(state, &what);
+        naive_bulk(state, &chosen.at[i], what);
+        free(chosen.at[i].rows.at);
     }
     free(chosen.at);
     naive_react(state);
-    // Whether a doomed child has already gone with its parent depends on the order of the rows.
-    if (of == DOOM) state->skipped = weft_world_inspect(m->world).skipped_commands;
-    catch_up(m);
+    check_counts(m);
+    check_order(m);
 }

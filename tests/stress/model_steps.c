@@ -13,16 +13,7 @@ static bool is_active(weft_batch *batch) {
 static void work(weft_batch *batch) {
     const shape *terms = batch->user;
     model *m = terms->model;
-    for (const speaker *it = m->speakers; it < m->speakers + m->speaker_count; it++)
-        for (uint32_t row = 0; row < batch->count; row++) {
-            if (batch->entities[row].id != handle_of(m, it->who).id) continue;
-            const change *what = &m->waiting.at[it->first];
-            for (uint32_t i = 0; i < it->count; i++, what++)
-                if (what->verb == POST)
-                    post_in_batch(m, batch, terms->count + 1 + what->count, what);
-                else
-                    OK(record(m, batch->commands, what));
-        }
+    record_planned(m, WORKER, batch, terms->count);
     visit_batch(m, terms, batch, m->write_seed);
 }
 
@@ -52,7 +43,7 @@ static void meddle(weft_batch *batch) {
     model *m = batch->user;
     if (!m->active) return;
     m->log.count = 0; // of full channels, at the start of the step
-    m->speaker_count = 0;
+    m->speakers.count = 0;
     for (uint32_t left = roll(m, 6); left > 0; left--) {
         uint32_t choice = roll(m, 3);
         weft_status status = WEFT_OK;
@@ -69,6 +60,7 @@ static void note_passed(weft_batch *batch) {
 }
 
 void add_systems(model *m) {
+    add_recorders(m);
     m->filtered = pick_kind(m, ~(TAGS | BIT(CACHE)));
     if (m->filtered == KINDS) m->filtered = POINT;
     weft_term hidden[] = {WEFT_OPTIONAL(WEFT_WITH(WEFT_PREFAB)),
@@ -83,40 +75,13 @@ void add_systems(model *m) {
           weft_system_add(m->world, &filter).id);
 }
 
-static change pick_post(model *m) {
-    change what = {POST, pick_entity(m, true), .count = roll(m, CHANNELS)};
-    what.values[0].first.seed = roll(m, 1000);
-    what.values[0].first.ref = pick_entity(m, true);
-    what.step = roll(m, 3) ? 0 : m->state.step + roll(m, 5);
-    return what;
-}
-
-// Batches run in any order, so each row's commands use only the handles that it has made itself.
-static void plan_speaker(model *m, weft_entity entity) {
-    speaker *it = &m->speakers[m->speaker_count++];
-    *it = (speaker){.first = m->waiting.count, .count = 1 + roll(m, 6)};
-    CHECK(being_of(m, entity, &it->who));
-    __typeof__(m->provisional) others = m->provisional;
-    m->provisional = (__typeof__(others)){0};
-    for (uint32_t i = 0; i < it->count; i++) {
-        change what = roll(m, 8) ? pick_change(m, true) : pick_post(m);
-        note_waiting(m, &what);
-        if (what.verb == SPAWN) it->spawned = what.first;
-    }
-    for (uint32_t i = 0; i < m->provisional.count; i++) PUSH(others, m->provisional.at[i]);
-    free(m->provisional.at);
-    m->provisional = others;
-}
-
-// Commands are played in the order of the rows that recorded them.
+// Returns how many rows the worker will meet.
 static uint32_t plan_work(model *m) {
-    uint32_t rows = count_matches(m, m->active);
-    for (weft_iter it = weft_query_iter(m->world, m->active->reading); weft_iter_next(&it);)
-        for (uint32_t row = 0; row < it.batch.count; row++)
-            if (m->speaker_count < SPEAKERS && roll(m, rows) < SPEAKERS / 2)
-                plan_speaker(m, it.batch.entities[row]);
+    plan_commands(m);
     m->write_seed = 1 + roll(m, 1 << 30);
-    return rows;
+    names rows = list_matches(m, m->active);
+    free(rows.at);
+    return rows.count;
 }
 
 // A filter may let more through than has changed, but never less.
@@ -144,11 +109,11 @@ void step(model *m) {
     m->first_error = WEFT_OK;
     m->visit++;
     m->rows_met = 0;
-    if (roll(m, 8) == 0) OK(weft_world_set_mode(m->world, (weft_mode)roll(m, 3)));
+    if (roll(m, 3) == 0) OK(weft_world_set_mode(m->world, (weft_mode)roll(m, 3)));
     weft_tick_desc tick = {1, {WEFT_PHASE_UPDATE, WEFT_PHASE_LATE}};
     weft_status status = roll(m, 4) ? weft_step(m->world, 0.01F) : weft_tick(m->world, &tick);
     m->log.count = 0;
-    m->speaker_count = 0;
+    m->speakers.count = 0;
     m->flaky = flaky;
 
     // The world's own commands come before the step's messages, and the systems' after them.
@@ -159,7 +124,8 @@ void step(model *m) {
     for (uint32_t i = 0; i < 4 && expected == WEFT_OK; i++) expected = errors[i];
     CHECK(status == expected && m->rows_met == rows);
     CHECK(weft_world_inspect(m->world).step == m->state.step);
-    catch_up(m);
+    check_counts(m);
+    check_order(m);
     check_filter(m);
     check_messages(m, true);
 }

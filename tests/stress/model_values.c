@@ -54,9 +54,7 @@ void encode(const model *m, kind of, const item *value, void *out) {
 }
 
 bool is_entity(const model *m, name expected, weft_entity found) {
-    if (handle_of(m, expected).id != UNKNOWN) return handle_of(m, expected).id == found.id;
-    // It died before its handle could be learnt, so all that is known is that it was a real one.
-    return (uint32_t)found.id < WEFT_MAX_ENTITIES && found.id && !weft_alive(m->world, found);
+    return handle_of(m, expected).id == found.id;
 }
 
 bool is_value(const model *m, kind of, item expected, const void *bytes) {
@@ -206,10 +204,4 @@ void register_components(model *m) {
             CHECK(weft_component_add(m->world, &(weft_component_desc){text}).id);
         }
     }
-    m->receipt = weft_component_add(
-        m->world,
-        &(weft_component_desc){"Receipt", 16, .kind = WEFT_KIND_BUFFER,
-                               .fields = {{"entity", WEFT_ENTITY}, {"name", WEFT_U64, 8}}});
-    m->ledger = WEFT_CREATE(m->world, {m->receipt});
-    CHECK(m->ledger.id);
 }
