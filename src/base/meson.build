@@ -1,5 +1,6 @@
 weft_sources += files(
   'map.c',
+  'math.c',
   'memory.c',
   'os/pages.c',
   'print.c',

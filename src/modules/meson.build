@@ -1,16 +1,16 @@
+# The modules use the public headers alone. Names that they share between files start with wm_.
 weft_sources += files(
-  'grid.c',
-  'grid_build.c',
-  'grid_query.c',
-  'isa.c',
-  'math.c',
-  'random.c',
-  'transform.c',
-  'transform_plan.c',
+  'grid/build.c',
+  'grid/grid.c',
+  'grid/query.c',
+  'isa/isa.c',
+  'random/random.c',
+  'transform/plan.c',
+  'transform/transform.c',
 )
 
 weft_kernels += files(
-  'grid_sift.c',
-  'grid_tally.c',
-  'transform_kernel.c',
+  'grid/sift.c',
+  'grid/tally.c',
+  'transform/kernel.c',
 )

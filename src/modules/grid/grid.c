@@ -1,25 +1,25 @@
 // A grid's lifetime and memory, and the copying in of its points.
-#include "grid_internal.h"
+#include "arrays.h"
 
 /// Beyond this, a float position is too coarse to tell the cells at the far end apart.
 enum { MAX_WRAPPED_CELLS = 1 << 20 };
 
 static weft_status check_desc(const weft_grid_desc *desc) {
     if (!desc)
-        return wf_module_fail(NULL, WEFT_ERROR_ARGUMENT,
-                              "weft_grid_create got no descriptor: give one with a cell_size");
+        return module_fail(NULL, WEFT_ERROR_ARGUMENT,
+                           "weft_grid_create got no descriptor: give one with a cell_size");
     if (!(desc->cell_size > 0) || isinf(desc->cell_size))
-        return wf_module_fail(&desc->logger, WEFT_ERROR_ARGUMENT,
-                              "a grid's cell_size is %g: make it finite and above zero",
-                              desc->cell_size);
+        return module_fail(&desc->logger, WEFT_ERROR_ARGUMENT,
+                           "a grid's cell_size is %g: make it finite and above zero",
+                           desc->cell_size);
     for (int axis = 0; axis < 3; axis++)
         if (desc->wrap[axis] != 0 && !(desc->wrap[axis] > 0 && isnormal(desc->wrap[axis])))
-            return wf_module_fail(&desc->logger, WEFT_ERROR_ARGUMENT,
-                                  "a grid's wrap[%d] is %g: give a finite length, or zero for none",
-                                  axis, desc->wrap[axis]);
+            return module_fail(&desc->logger, WEFT_ERROR_ARGUMENT,
+                               "a grid's wrap[%d] is %g: give a finite length, or zero for none",
+                               axis, desc->wrap[axis]);
     if (!desc->allocator.allocate != !desc->allocator.release)
-        return wf_module_fail(&desc->logger, WEFT_ERROR_ARGUMENT,
-                              "a grid's allocator has one function: give both, or neither");
+        return module_fail(&desc->logger, WEFT_ERROR_ARGUMENT,
+                           "a grid's allocator has one function: give both, or neither");
     return WEFT_OK;
 }
 
@@ -29,7 +29,7 @@ static void measure_axes(weft_grid *grid) {
         float wrap = grid->desc.wrap[axis];
         float cells = fminf(fmaxf(floorf(wrap / grid->desc.cell_size), 1), MAX_WRAPPED_CELLS);
         edge[axis] = wrap > 0 ? wrap / cells : grid->desc.cell_size;
-        top[axis] = wrap > 0 ? cells - 1 : WF_GRID_LIMIT;
+        top[axis] = wrap > 0 ? cells - 1 : GRID_LIMIT;
     }
     grid->edge = simde_mm_loadu_ps(edge);
     grid->top = simde_mm_loadu_ps(top);
@@ -41,12 +41,12 @@ weft_grid *weft_grid_create(const weft_grid_desc *desc) {
         desc->allocator.allocate ? desc->allocator : weft_allocator_default();
     weft_grid *grid = allocator.allocate(sizeof *grid, _Alignof(weft_grid), allocator.user);
     if (!grid) {
-        wf_module_fail(&desc->logger, WEFT_ERROR_MEMORY, "out of memory creating a grid");
+        module_fail(&desc->logger, WEFT_ERROR_MEMORY, "out of memory creating a grid");
         return NULL;
     }
     *grid = (weft_grid){.desc = *desc,
-                        .tally_points = WEFT_KERNEL_PICK(wf_grid_tally_points, desc->isa),
-                        .sift = WEFT_KERNEL_PICK(wf_grid_sift, desc->isa)};
+                        .tally_points = WEFT_KERNEL_PICK(wm_grid_tally_points, desc->isa),
+                        .sift = WEFT_KERNEL_PICK(wm_grid_sift, desc->isa)};
     grid->desc.allocator = allocator;
     measure_axes(grid);
     return grid;
@@ -55,64 +55,64 @@ weft_grid *weft_grid_create(const weft_grid_desc *desc) {
 void weft_grid_destroy(weft_grid *grid) {
     if (!grid) return;
     weft_allocator allocator = grid->desc.allocator;
-    wf_layout_release(&allocator, grid->memory);
+    module_layout_release(&allocator, grid->memory);
     allocator.release(grid, sizeof *grid, _Alignof(weft_grid), allocator.user);
 }
 
-static wf_grid_arrays lay_out(wf_layout *layout, uint32_t capacity, bool sums_only) {
-    size_t kept = sums_only ? 0 : capacity, lane = (size_t)capacity + WF_GRID_PADDING;
-    size_t blocks = wf_grid_block_count(capacity, sums_only),
-           shards = wf_grid_shard_count(capacity, sums_only);
-    wf_grid_arrays at;
+static grid_arrays lay_out(module_layout *layout, uint32_t capacity, bool sums_only) {
+    size_t kept = sums_only ? 0 : capacity, lane = (size_t)capacity + GRID_PADDING;
+    size_t blocks = wm_grid_block_count(capacity, sums_only),
+           shards = wm_grid_shard_count(capacity, sums_only);
+    grid_arrays at;
     for (int axis = 0; axis < 3; axis++)
-        at.staged.position[axis] = wf_layout_take(layout, lane, sizeof(float));
+        at.staged.position[axis] = module_layout_take(layout, lane, sizeof(float));
     for (int v = 0; v < WEFT_GRID_VALUES; v++)
-        at.staged.values[v] = wf_layout_take(layout, lane, sizeof(float));
-    at.staged.layers = wf_layout_take(layout, lane, sizeof *at.staged.layers);
-    at.staged.entities = wf_layout_take(layout, kept, sizeof *at.staged.entities);
-    at.cell_of = wf_layout_take(layout, capacity, sizeof *at.cell_of);
-    at.tallies = wf_layout_take(layout, capacity, sizeof *at.tallies);
-    at.by_shard = wf_layout_take(layout, capacity, sizeof *at.by_shard);
-    at.links = wf_layout_take(layout, capacity, sizeof *at.links);
-    at.segments = wf_layout_take(layout, blocks * (shards + 1), sizeof *at.segments);
-    at.merged = wf_layout_take(layout, capacity, sizeof *at.merged);
-    at.starts = wf_layout_take(layout, kept, sizeof *at.starts);
-    at.slots = wf_layout_take(layout, capacity, WF_GRID_SLOTS_PER_TALLY * sizeof *at.slots);
-    at.shards = wf_layout_take(layout, shards, sizeof *at.shards);
-    at.cells = wf_layout_take(layout, capacity, sizeof *at.cells);
-    at.points = wf_layout_take(layout, kept, sizeof *at.points);
+        at.staged.values[v] = module_layout_take(layout, lane, sizeof(float));
+    at.staged.layers = module_layout_take(layout, lane, sizeof *at.staged.layers);
+    at.staged.entities = module_layout_take(layout, kept, sizeof *at.staged.entities);
+    at.cell_of = module_layout_take(layout, capacity, sizeof *at.cell_of);
+    at.tallies = module_layout_take(layout, capacity, sizeof *at.tallies);
+    at.by_shard = module_layout_take(layout, capacity, sizeof *at.by_shard);
+    at.links = module_layout_take(layout, capacity, sizeof *at.links);
+    at.segments = module_layout_take(layout, blocks * (shards + 1), sizeof *at.segments);
+    at.merged = module_layout_take(layout, capacity, sizeof *at.merged);
+    at.starts = module_layout_take(layout, kept, sizeof *at.starts);
+    at.slots = module_layout_take(layout, capacity, GRID_SLOTS_PER_TALLY * sizeof *at.slots);
+    at.shards = module_layout_take(layout, shards, sizeof *at.shards);
+    at.cells = module_layout_take(layout, capacity, sizeof *at.cells);
+    at.points = module_layout_take(layout, kept, sizeof *at.points);
     return at;
 }
 
 static weft_status grow(weft_grid *grid, uint32_t count) {
     uint32_t capacity = grid->capacity + grid->capacity / 2;
-    if (capacity < count || capacity > WF_GRID_LIMIT) capacity = count;
+    if (capacity < count || capacity > GRID_LIMIT) capacity = count;
     const weft_allocator *allocator = &grid->desc.allocator;
-    wf_layout needed = {0};
+    module_layout needed = {0};
     lay_out(&needed, capacity, grid->desc.sums_only);
-    wf_layout memory = {allocator->allocate(needed.size, WF_MODULE_ALIGN, allocator->user)};
+    module_layout memory = {allocator->allocate(needed.size, MODULE_ALIGN, allocator->user)};
     if (!memory.base)
-        return wf_module_fail(&grid->desc.logger, WEFT_ERROR_MEMORY,
-                              "out of memory: a grid of %u points needs %zu bytes", count,
-                              needed.size);
-    wf_layout_release(allocator, grid->memory);
+        return module_fail(&grid->desc.logger, WEFT_ERROR_MEMORY,
+                           "out of memory: a grid of %u points needs %zu bytes", count,
+                           needed.size);
+    module_layout_release(allocator, grid->memory);
     grid->at = lay_out(&memory, capacity, grid->desc.sums_only);
     grid->memory = memory;
     grid->capacity = capacity;
-    wf_grid_unstage(grid, 0, capacity);
+    grid_unstage(grid, 0, capacity);
     return WEFT_OK;
 }
 
 weft_status weft_grid_begin(weft_grid *grid, uint32_t count) {
-    if (!grid) return wf_module_fail(NULL, WEFT_ERROR_ARGUMENT, "weft_grid_begin got no grid");
-    if (count > WF_GRID_LIMIT)
-        return wf_module_fail(&grid->desc.logger, WEFT_ERROR_LIMIT,
-                              "a grid holds at most %d points, not %u", WF_GRID_LIMIT, count);
+    if (!grid) return module_fail(NULL, WEFT_ERROR_ARGUMENT, "weft_grid_begin got no grid");
+    if (count > GRID_LIMIT)
+        return module_fail(&grid->desc.logger, WEFT_ERROR_LIMIT,
+                           "a grid holds at most %d points, not %u", GRID_LIMIT, count);
     if (count > grid->capacity) {
         weft_status status = grow(grid, count);
         if (status != WEFT_OK) return status;
     } else if (grid->filling && grid->count > 0) {
-        wf_grid_unstage(grid, 0, grid->count);
+        grid_unstage(grid, 0, grid->count);
     }
     grid->count = count;
     grid->filling = true;
@@ -134,13 +134,13 @@ __attribute__((always_inline)) static inline void pack(void *to, const void *fro
 }
 
 static void stage(const weft_grid *grid, const weft_grid_input *in) {
-    const wf_grid_staged *to = &grid->at.staged;
+    const grid_staged *to = &grid->at.staged;
     const float *axes[3] = {in->x, in->y, in->z};
     size_t count = in->count;
     for (int axis = 0; axis < 3; axis++) {
         float *lane = to->position[axis] + in->first, wrap = grid->desc.wrap[axis];
         pack(lane, axes[axis], sizeof(float), in->stride, count);
-        for (size_t i = 0; wrap > 0 && i < count; i++) lane[i] = wf_grid_wrap(lane[i], wrap);
+        for (size_t i = 0; wrap > 0 && i < count; i++) lane[i] = grid_wrap(lane[i], wrap);
     }
     for (int v = 0; v < WEFT_GRID_VALUES; v++)
         pack(to->values[v] + in->first, in->values[v], sizeof(float), in->value_stride, count);
@@ -157,22 +157,21 @@ static void stage(const weft_grid *grid, const weft_grid_input *in) {
 static weft_status check_input(const weft_grid *grid, const weft_grid_input *input) {
     const weft_logger *logger = grid ? &grid->desc.logger : NULL;
     if (!grid || !input)
-        return wf_module_fail(logger, WEFT_ERROR_ARGUMENT, "weft_grid_put got no %s",
-                              grid ? "input" : "grid");
+        return module_fail(logger, WEFT_ERROR_ARGUMENT, "weft_grid_put got no %s",
+                           grid ? "input" : "grid");
     if (!grid->filling)
-        return wf_module_fail(
-            logger, WEFT_ERROR_STATE,
-            "weft_grid_put got a grid that is closed: call weft_grid_begin first");
+        return module_fail(logger, WEFT_ERROR_STATE,
+                           "weft_grid_put got a grid that is closed: call weft_grid_begin first");
     if ((uint64_t)input->first + input->count > grid->count)
-        return wf_module_fail(logger, WEFT_ERROR_ARGUMENT,
-                              "weft_grid_put got %u points from number %u, but the grid was begun "
-                              "for %u: give weft_grid_begin a larger count",
-                              input->count, input->first, grid->count);
+        return module_fail(logger, WEFT_ERROR_ARGUMENT,
+                           "weft_grid_put got %u points from number %u, but the grid was begun "
+                           "for %u: give weft_grid_begin a larger count",
+                           input->count, input->first, grid->count);
     if (input->stride % sizeof(float) != 0 || input->value_stride % sizeof(float) != 0)
-        return wf_module_fail(logger, WEFT_ERROR_ARGUMENT,
-                              "weft_grid_put got strides of %zu and %zu: give them in bytes, as "
-                              "multiples of 4",
-                              input->stride, input->value_stride);
+        return module_fail(logger, WEFT_ERROR_ARGUMENT,
+                           "weft_grid_put got strides of %zu and %zu: give them in bytes, as "
+                           "multiples of 4",
+                           input->stride, input->value_stride);
     return WEFT_OK;
 }
 

@@ -1,6 +1,6 @@
 // The first pass of a grid's build: sums one block's points by cell. Compiled once for each
 // instruction set.
-#include "grid_internal.h"
+#include "arrays.h"
 
 #include <weft/simd.h>
 
@@ -15,9 +15,9 @@ typedef struct records {
 
 /// A block's hash table of its tallies.
 typedef struct table {
-    wf_grid_tally *tallies;
+    grid_tally *tallies;
     uint32_t count, bits;
-    uint16_t slots[2 * WF_GRID_BLOCK_POINTS];
+    uint16_t slots[2 * GRID_BLOCK_POINTS];
 } table;
 
 WFV_INLINE wfv_floats load(const float *from) {
@@ -42,16 +42,16 @@ WFV_INLINE void store_records(void *first, size_t stride, wfv_floats a, wfv_floa
     for (size_t i = 0; i < 4; i++) store_record((char *)first + i * stride, stride, out[i]);
 }
 
-/// As wf_grid_locate, for one axis of many points.
+/// As grid_locate, for one axis of many points.
 WFV_INLINE wfv_bits locate(wfv_floats at, float edge, float top) {
-    wfv_floats scaled = wfv_min(wfv_max(at / edge, wfv_splat(-WF_GRID_LIMIT)), wfv_splat(top));
+    wfv_floats scaled = wfv_min(wfv_max(at / edge, wfv_splat(-GRID_LIMIT)), wfv_splat(top));
     return (wfv_bits) __builtin_convertvector(wfv_floor(scaled), wfv_ints);
 }
 
 /// Reads on to the end of the last vector. Blocks are padded for that.
 static void make_records(const weft_grid *grid, size_t first, size_t count, uint32_t bits,
                          records *restrict out) {
-    const wf_grid_staged in = grid->at.staged;
+    const grid_staged in = grid->at.staged;
     float edge[4], top[4];
     simde_mm_storeu_ps(edge, grid->edge);
     simde_mm_storeu_ps(top, grid->top);
@@ -76,7 +76,7 @@ static void make_records(const weft_grid *grid, size_t first, size_t count, uint
 
 static void find_tallies(table *restrict t, const records *restrict run, size_t count,
                          uint32_t *restrict tally_of) {
-    wf_grid_tally *tallies = t->tallies;
+    grid_tally *tallies = t->tallies;
     size_t next = t->count, mask = ((size_t)1 << t->bits) - 1;
     for (size_t i = 0; i < count; i++) {
         size_t slot = run->slots[i], found = WEFT_GRID_NONE;
@@ -86,7 +86,7 @@ static void find_tallies(table *restrict t, const records *restrict run, size_t 
             simde__m128i key = tallies[next].key = run->keys[i];
             for (;; slot = (slot + 1) & mask) {
                 found = t->slots[slot] < next ? t->slots[slot] : next;
-                if (__builtin_expect(wf_grid_same(tallies[found].key, key), 1)) break;
+                if (__builtin_expect(grid_same(tallies[found].key, key), 1)) break;
             }
             t->slots[slot] = (uint16_t)found;
             next += found == next;
@@ -97,7 +97,7 @@ static void find_tallies(table *restrict t, const records *restrict run, size_t 
     t->count = (uint32_t)next;
 }
 
-static void add_up(wf_grid_tally *tallies, const records *run, size_t count,
+static void add_up(grid_tally *tallies, const records *run, size_t count,
                    const uint32_t *tally_of) {
     for (size_t i = 0; i < count; i++) {
         if (tally_of[i] == WEFT_GRID_NONE) continue;
@@ -106,11 +106,11 @@ static void add_up(wf_grid_tally *tallies, const records *run, size_t count,
     }
 }
 
-uint32_t WEFT_KERNEL(wf_grid_tally_points)(const weft_grid *grid, uint32_t first, uint32_t count) {
+uint32_t WEFT_KERNEL(wm_grid_tally_points)(const weft_grid *grid, uint32_t first, uint32_t count) {
     table t;
     t.tallies = grid->at.tallies + first;
     t.count = 0;
-    t.bits = wf_grid_bits_for(count) + 1;
+    t.bits = grid_bits_for(count) + 1;
     // An empty slot is beyond every tally.
     memset(t.slots, 0xff, sizeof *t.slots << t.bits);
     for (uint32_t at = first, end = first + count; at < end; at += RUN) {

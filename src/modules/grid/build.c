@@ -5,7 +5,7 @@
 // 3. Each shard publishes its cells, and each block moves its points to theirs.
 //
 // The only serial work is a sum over the shards, before the third.
-#include "grid_internal.h"
+#include "arrays.h"
 
 #include <weft/jobs.h>
 
@@ -20,33 +20,33 @@ enum {
     SUM_SHARDS = 64,
     RANKED_CELLS = 64, ///< A shard with fewer is not worth sorting.
     RANKED_CUBES = 8,
-    RANKS = RANKED_CUBES * WF_GRID_CUBE * WF_GRID_CUBE * WF_GRID_CUBE,
+    RANKS = RANKED_CUBES * GRID_CUBE * GRID_CUBE * GRID_CUBE,
 };
 
 static uint32_t divide_up(uint32_t count, uint32_t by) {
     return (count + by - 1) / by;
 }
 
-uint32_t wf_grid_block_count(uint32_t count, bool sums_only) {
-    uint32_t points = sums_only ? WF_GRID_BLOCK_POINTS : SMALL_BLOCK_POINTS;
+uint32_t wm_grid_block_count(uint32_t count, bool sums_only) {
+    uint32_t points = sums_only ? GRID_BLOCK_POINTS : SMALL_BLOCK_POINTS;
     // A power of two divides evenly among the usual numbers of cores.
-    uint32_t small = 1U << wf_grid_bits_for(divide_up(count, points));
+    uint32_t small = 1U << grid_bits_for(divide_up(count, points));
     if (small <= MANY_BLOCKS) return small;
-    return divide_up(count, WF_GRID_BLOCK_POINTS * MANY_BLOCKS) * MANY_BLOCKS;
+    return divide_up(count, GRID_BLOCK_POINTS * MANY_BLOCKS) * MANY_BLOCKS;
 }
 
-uint32_t wf_grid_shard_count(uint32_t count, bool sums_only) {
-    uint32_t shards = 1U << wf_grid_bits_for(divide_up(count, SHARD_POINTS));
-    uint32_t most = sums_only ? SUM_SHARDS : WF_GRID_SHARDS;
+uint32_t wm_grid_shard_count(uint32_t count, bool sums_only) {
+    uint32_t shards = 1U << grid_bits_for(divide_up(count, SHARD_POINTS));
+    uint32_t most = sums_only ? SUM_SHARDS : GRID_SHARDS;
     return shards < most ? shards : most;
 }
 
 /// One block's parts of the arrays.
 typedef struct block {
     uint32_t first, count;
-    wf_grid_tally *tallies;
+    grid_tally *tallies;
     uint16_t *by_shard, *segments;
-    wf_grid_link *links;
+    grid_link *links;
 } block;
 
 static block block_at(const weft_grid *grid, uint32_t index) {
@@ -63,11 +63,11 @@ static block block_at(const weft_grid *grid, uint32_t index) {
 
 /// A stable counting sort.
 static void sort_by_shard(const weft_grid *grid, block b, uint32_t tally_count) {
-    uint16_t shard_of[WF_GRID_BLOCK_POINTS];
-    uint16_t cursors[WF_GRID_SHARDS];
+    uint16_t shard_of[GRID_BLOCK_POINTS];
+    uint16_t cursors[GRID_SHARDS];
     memset(cursors, 0, grid->shard_count * sizeof *cursors);
     for (uint32_t t = 0; t < tally_count; t++) {
-        shard_of[t] = (uint16_t)wf_grid_shard_of(grid, b.tallies[t].key);
+        shard_of[t] = (uint16_t)grid_shard_of(grid, b.tallies[t].key);
         cursors[shard_of[t]]++;
     }
     uint16_t start = 0;
@@ -83,15 +83,15 @@ static void sort_by_shard(const weft_grid *grid, block b, uint32_t tally_count) 
 static void tally_block(const weft_grid *grid, uint32_t index) {
     block b = block_at(grid, index);
     sort_by_shard(grid, b, grid->tally_points(grid, b.first, b.count));
-    if (grid->desc.sums_only) wf_grid_unstage(grid, b.first, b.count);
+    if (grid->desc.sums_only) grid_unstage(grid, b.first, b.count);
 }
 
 /// Finds, or adds, the cell of each tally that a block has for the shard.
-static void link_tallies(const weft_grid *grid, wf_grid_shard *shard, block b, uint32_t index) {
+static void link_tallies(const weft_grid *grid, grid_shard *shard, block b, uint32_t index) {
     weft_grid_cell *cells = grid->at.merged + shard->base;
     for (uint32_t at = b.segments[index], end = b.segments[index + 1]; at < end; at++) {
         simde__m128i key = b.tallies[b.by_shard[at]].key;
-        uint32_t *slot = wf_grid_probe(grid, shard, cells, key);
+        uint32_t *slot = grid_probe(grid, shard, cells, key);
         if (*slot == WEFT_GRID_NONE) {
             *slot = shard->cell_count++;
             cells[*slot] = (weft_grid_cell){0};
@@ -103,7 +103,7 @@ static void link_tallies(const weft_grid *grid, wf_grid_shard *shard, block b, u
 
 static void add_tallies(weft_grid_cell *cells, block b, uint32_t index) {
     for (uint32_t at = b.segments[index], end = b.segments[index + 1]; at < end; at++) {
-        const wf_grid_tally *tally = &b.tallies[b.by_shard[at]];
+        const grid_tally *tally = &b.tallies[b.by_shard[at]];
         weft_grid_cell *cell = &cells[b.links[at].cell];
         uint32_t count = cell->count;
         b.links[at].offset = count;
@@ -126,35 +126,35 @@ static void widen(int32_t low[3], int32_t high[3], const int32_t from[3], const 
     }
 }
 
-static void clear_slots(const weft_grid *grid, wf_grid_shard *shard, uint32_t bits) {
+static void clear_slots(const weft_grid *grid, grid_shard *shard, uint32_t bits) {
     shard->slot_bits = bits;
-    memset(grid->at.slots + (size_t)shard->base * WF_GRID_SLOTS_PER_TALLY, (uint8_t)WEFT_GRID_NONE,
+    memset(grid->at.slots + (size_t)shard->base * GRID_SLOTS_PER_TALLY, (uint8_t)WEFT_GRID_NONE,
            sizeof *grid->at.slots << bits);
 }
 
 /// The table was sized for the tallies. Where points come in no order, cells are far fewer, and a
 /// table that fits them stays in cache for the queries.
-static void shrink_slots(const weft_grid *grid, wf_grid_shard *shard) {
-    uint32_t bits = wf_grid_bits_for(shard->cell_count) + 1;
+static void shrink_slots(const weft_grid *grid, grid_shard *shard) {
+    uint32_t bits = grid_bits_for(shard->cell_count) + 1;
     if (shard->slot_bits < 2 || bits > shard->slot_bits - 2) return;
     clear_slots(grid, shard, bits);
     const weft_grid_cell *cells = grid->at.merged + shard->base;
     for (uint32_t c = 0; c < shard->cell_count; c++)
-        *wf_grid_probe(grid, shard, cells, wf_grid_key_of(&cells[c])) = c;
+        *grid_probe(grid, shard, cells, grid_key_of(&cells[c])) = c;
 }
 
 /// A cell's rank in a walk through its cube, row by row, below a few bits that tell cubes apart.
 static uint32_t rank_of(const weft_grid_cell *cell) {
-    uint32_t rank = (uint32_t)(wf_grid_hash(wf_grid_cube_of(wf_grid_key_of(cell))) >> 32) /
+    uint32_t rank = (uint32_t)(grid_hash(grid_cube_of(grid_key_of(cell))) >> 32) /
                     (UINT32_MAX / RANKED_CUBES + 1);
     for (int axis = 3; axis-- > 0;)
-        rank = rank * WF_GRID_CUBE + (uint32_t)cell->coordinates[axis] % WF_GRID_CUBE;
+        rank = rank * GRID_CUBE + (uint32_t)cell->coordinates[axis] % GRID_CUBE;
     return rank;
 }
 
 /// Decides where each cell's points start. A counting sort by rank puts neighbours side by side, so
 /// that queries made in the points' order find most of their cells in the nearest cache.
-static void place_points(const weft_grid *grid, const wf_grid_shard *shard) {
+static void place_points(const weft_grid *grid, const grid_shard *shard) {
     const weft_grid_cell *cells = grid->at.merged + shard->base;
     uint32_t *starts = grid->at.starts + shard->base;
     bool ranked = shard->cell_count >= RANKED_CELLS;
@@ -177,20 +177,20 @@ static void place_points(const weft_grid *grid, const wf_grid_shard *shard) {
 }
 
 static void merge_shard(const weft_grid *grid, uint32_t index) {
-    wf_grid_shard shard = {.low = {INT32_MAX, INT32_MAX, INT32_MAX},
-                           .high = {INT32_MIN, INT32_MIN, INT32_MIN}};
+    grid_shard shard = {.low = {INT32_MAX, INT32_MAX, INT32_MAX},
+                        .high = {INT32_MIN, INT32_MIN, INT32_MIN}};
     uint32_t tally_count = 0;
     for (uint32_t i = 0; i < grid->block_count; i++) {
         const uint16_t *segment = block_at(grid, i).segments + index;
         shard.base += segment[0];
         tally_count += segment[1] - segment[0];
     }
-    if (tally_count > 0) clear_slots(grid, &shard, wf_grid_bits_for(tally_count) + 1);
+    if (tally_count > 0) clear_slots(grid, &shard, grid_bits_for(tally_count) + 1);
     for (uint32_t i = 0; i < grid->block_count; i++) {
         // The tallies lie scattered in other cores' caches, so ask for them a block ahead.
         block b = block_at(grid, i), ahead = block_at(grid, i + 1 < grid->block_count ? i + 1 : i);
         for (uint32_t at = ahead.segments[index]; at < ahead.segments[index + 1]; at++) {
-            const wf_grid_tally *tally = &ahead.tallies[ahead.by_shard[at]];
+            const grid_tally *tally = &ahead.tallies[ahead.by_shard[at]];
             __builtin_prefetch(tally);
             __builtin_prefetch(&tally->sums[7]);
         }
@@ -216,7 +216,7 @@ static void place_shards(weft_grid *grid) {
     memcpy(grid->low, grid->at.shards[0].low, sizeof grid->low);
     memcpy(grid->high, grid->at.shards[0].high, sizeof grid->high);
     for (uint32_t s = 0; s < grid->shard_count; s++) {
-        wf_grid_shard *shard = &grid->at.shards[s];
+        grid_shard *shard = &grid->at.shards[s];
         shard->first_cell = info.cell_count;
         shard->first_point = info.point_count;
         info.cell_count += shard->cell_count;
@@ -226,7 +226,7 @@ static void place_shards(weft_grid *grid) {
     grid->info = info;
 }
 
-static void publish_shard(const weft_grid *grid, const wf_grid_shard *shard) {
+static void publish_shard(const weft_grid *grid, const grid_shard *shard) {
     weft_grid_cell *cells = grid->at.cells + shard->first_cell;
     memcpy(cells, grid->at.merged + shard->base, shard->cell_count * sizeof *cells);
     if (grid->desc.sums_only) return;
@@ -235,15 +235,15 @@ static void publish_shard(const weft_grid *grid, const wf_grid_shard *shard) {
 }
 
 static void move_points(const weft_grid *grid, block b) {
-    uint32_t cursors[WF_GRID_BLOCK_POINTS];
+    uint32_t cursors[GRID_BLOCK_POINTS];
     for (uint32_t s = 0; s < grid->shard_count; s++) {
-        const wf_grid_shard *shard = &grid->at.shards[s];
+        const grid_shard *shard = &grid->at.shards[s];
         for (uint32_t at = b.segments[s]; at < b.segments[s + 1]; at++)
             cursors[b.by_shard[at]] = shard->first_point +
                                       grid->at.starts[shard->base + b.links[at].cell] +
                                       b.links[at].offset;
     }
-    const wf_grid_staged in = grid->at.staged;
+    const grid_staged in = grid->at.staged;
     for (uint32_t n = b.first; n < b.first + b.count; n++) {
         uint32_t tally = grid->at.cell_of[n];
         if (tally == WEFT_GRID_NONE) continue;
@@ -253,13 +253,13 @@ static void move_points(const weft_grid *grid, block b) {
                               {in.values[0][n], in.values[1][n], in.values[2][n], in.values[3][n]},
                               in.entities[n]};
     }
-    wf_grid_unstage(grid, b.first, b.count);
+    grid_unstage(grid, b.first, b.count);
 }
 
 /// Turns the tallies in `cell_of` into cells.
 static void number_cells(const weft_grid *grid, block b) {
     // Shifted up by one, so that WEFT_GRID_NONE wraps round to the first entry.
-    uint32_t cells[1 + WF_GRID_BLOCK_POINTS];
+    uint32_t cells[1 + GRID_BLOCK_POINTS];
     cells[0] = WEFT_GRID_NONE;
     for (uint32_t s = 0; s < grid->shard_count; s++)
         for (uint32_t at = b.segments[s]; at < b.segments[s + 1]; at++)
@@ -296,17 +296,16 @@ static void run_pass(weft_pool *pool, uint32_t count, pass p) {
 }
 
 weft_status weft_grid_build(weft_grid *grid, weft_pool *pool) {
-    if (!grid) return wf_module_fail(NULL, WEFT_ERROR_ARGUMENT, "weft_grid_build got no grid");
+    if (!grid) return module_fail(NULL, WEFT_ERROR_ARGUMENT, "weft_grid_build got no grid");
     if (!grid->filling)
-        return wf_module_fail(&grid->desc.logger, WEFT_ERROR_STATE,
-                              "weft_grid_build got a grid that is closed: call weft_grid_begin "
-                              "first");
+        return module_fail(&grid->desc.logger, WEFT_ERROR_STATE,
+                           "weft_grid_build got a grid that is closed: call weft_grid_begin "
+                           "first");
     grid->filling = false;
     if (grid->count == 0) return WEFT_OK;
-    grid->block_count = wf_grid_block_count(grid->count, grid->desc.sums_only);
-    grid->block_points =
-        divide_up(grid->count, grid->block_count * WF_GRID_PADDING) * WF_GRID_PADDING;
-    grid->shard_count = wf_grid_shard_count(grid->count, grid->desc.sums_only);
+    grid->block_count = wm_grid_block_count(grid->count, grid->desc.sums_only);
+    grid->block_points = divide_up(grid->count, grid->block_count * GRID_PADDING) * GRID_PADDING;
+    grid->shard_count = wm_grid_shard_count(grid->count, grid->desc.sums_only);
     run_pass(pool, grid->block_count, (pass){grid, tally_block});
     run_pass(pool, grid->shard_count, (pass){grid, merge_shard});
     place_shards(grid);

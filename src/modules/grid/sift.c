@@ -1,6 +1,6 @@
 // Finds which of a query's candidates are within its radius. Compiled once for each instruction
 // set.
-#include "grid_internal.h"
+#include "arrays.h"
 
 #include <weft/simd.h>
 
@@ -13,7 +13,7 @@ WFV_INLINE weft_f8 short_way(weft_f8 offset, float wrap) {
     return weft_f8_sub(offset, weft_f8_select(over, weft_f8_splat(wrap), back));
 }
 
-WFV_INLINE uint64_t sift(const weft_grid *grid, wf_grid_sieve *restrict sieve, bool crosses) {
+WFV_INLINE uint64_t sift(const weft_grid *grid, grid_sieve *restrict sieve, bool crosses) {
     const float *wrap = grid->desc.wrap, *positions = grid->at.points->position;
     weft_v8 centre = weft_v8_splat(sieve->centre[0], sieve->centre[1], sieve->centre[2]);
     uint64_t within = 0;
@@ -30,9 +30,9 @@ WFV_INLINE uint64_t sift(const weft_grid *grid, wf_grid_sieve *restrict sieve, b
         within |= (uint64_t)weft_m8_bits(weft_f8_le(squared, weft_f8_splat(sieve->radius_squared)))
                   << i;
     }
-    return sieve->count < WF_GRID_SIEVE ? within & ((UINT64_C(1) << sieve->count) - 1) : within;
+    return sieve->count < GRID_SIEVE ? within & ((UINT64_C(1) << sieve->count) - 1) : within;
 }
 
-uint64_t WEFT_KERNEL(wf_grid_sift)(const weft_grid *grid, wf_grid_sieve *restrict sieve) {
+uint64_t WEFT_KERNEL(wm_grid_sift)(const weft_grid *grid, grid_sieve *restrict sieve) {
     return sieve->crosses ? sift(grid, sieve, true) : sift(grid, sieve, false);
 }

@@ -1,10 +1,10 @@
 // The transform module's arithmetic, compiled once for each instruction set.
-#include "transform_internal.h"
+#include "plan.h"
 
 #include <string.h>
 #include <weft/simd.h>
 
-_Static_assert(WF_GROUP_NODES == WEFT_LANES, "a group is one vector");
+_Static_assert(GROUP_NODES == WEFT_LANES, "a group is one vector");
 
 /// One column of a matrix.
 typedef float column __attribute__((vector_size(16)));
@@ -20,7 +20,7 @@ static inline void store_column(float to[3][WEFT_LANES], weft_v8 axis, weft_f8 s
 }
 
 /// `t` holds eight weft_transforms, a float of each in each vector.
-__attribute__((always_inline)) static inline void compose(const weft_f8 t[WF_TRANSFORM_LANES],
+__attribute__((always_inline)) static inline void compose(const weft_f8 t[TRANSFORM_LANES],
                                                           locals *out) {
     weft_v8 q = {t[3], t[4], t[5]};
     weft_f8 w = t[6], zero = weft_f8_splat(0), one = weft_f8_splat(1);
@@ -43,19 +43,19 @@ __attribute__((always_inline)) static inline void compose(const weft_f8 t[WF_TRA
     weft_v8_store(out->at[3][0], out->at[3][1], out->at[3][2], (weft_v8){t[0], t[1], t[2]});
 }
 
-static void compose_rows(const float *const lanes[WF_TRANSFORM_LANES], uint32_t row, locals *out) {
-    weft_f8 t[WF_TRANSFORM_LANES];
+static void compose_rows(const float *const lanes[TRANSFORM_LANES], uint32_t row, locals *out) {
+    weft_f8 t[TRANSFORM_LANES];
 #pragma GCC unroll 10
-    for (size_t i = 0; i < WF_TRANSFORM_LANES; i++) t[i] = weft_f8_load(lanes[i] + row);
+    for (size_t i = 0; i < TRANSFORM_LANES; i++) t[i] = weft_f8_load(lanes[i] + row);
     compose(t, out);
 }
 
-static void compose_scattered(const float *const lanes[WF_TRANSFORM_LANES],
+static void compose_scattered(const float *const lanes[TRANSFORM_LANES],
                               const uint16_t rows[WEFT_LANES], locals *out) {
     uint32_t index[WEFT_LANES];
     for (size_t i = 0; i < WEFT_LANES; i++) index[i] = rows[i];
-    weft_f8 t[WF_TRANSFORM_LANES];
-    for (size_t i = 0; i < WF_TRANSFORM_LANES; i++) t[i] = weft_f8_gather(lanes[i], index);
+    weft_f8 t[TRANSFORM_LANES];
+    for (size_t i = 0; i < TRANSFORM_LANES; i++) t[i] = weft_f8_gather(lanes[i], index);
     compose(t, out);
 }
 
@@ -82,10 +82,10 @@ static inline column_bits multiply(const weft_matrix *parent, const locals *loca
     return difference;
 }
 
-void WEFT_KERNEL(wf_transform_flat)(weft_batch *batch) {
-    const float *lanes[WF_TRANSFORM_LANES];
-    wf_transform_lanes(batch, lanes);
-    weft_matrix *matrices = WEFT_COLUMN(batch, weft_matrix, WF_TERM_MATRIX);
+void WEFT_KERNEL(wm_transform_flat)(weft_batch *batch) {
+    const float *lanes[TRANSFORM_LANES];
+    transform_lanes(batch, lanes);
+    weft_matrix *matrices = WEFT_COLUMN(batch, weft_matrix, TERM_MATRIX);
     for (uint32_t row = 0; row < batch->count; row += WEFT_LANES) {
         locals local;
         compose_rows(lanes, row, &local);
@@ -100,7 +100,7 @@ void WEFT_KERNEL(wf_transform_flat)(weft_batch *batch) {
 }
 
 /// True if a matrix changed.
-static bool compute_group(const wf_tree_group *group, const wf_tree_chunk *chunk) {
+static bool compute_group(const tree_group *group, const tree_chunk *chunk) {
     locals local;
     if (group->consecutive) {
         compose_rows(chunk->lanes, group->rows[0], &local);
@@ -114,16 +114,16 @@ static bool compute_group(const wf_tree_group *group, const wf_tree_chunk *chunk
     return (difference[0] | difference[1]) != 0;
 }
 
-static bool has_dirty_parent(const wf_tree_group *group, const bool *dirty) {
+static bool has_dirty_parent(const tree_group *group, const bool *dirty) {
     bool any = false;
-    for (size_t i = 0; i < WF_GROUP_NODES; i++) any |= dirty[group->parent_groups[i]];
+    for (size_t i = 0; i < GROUP_NODES; i++) any |= dirty[group->parent_groups[i]];
     return any;
 }
 
-void WEFT_KERNEL(wf_transform_groups)(wf_tree_plan *plan, uint32_t begin, uint32_t end) {
+void WEFT_KERNEL(wm_transform_groups)(tree_plan *plan, uint32_t begin, uint32_t end) {
     for (uint32_t g = begin; g < end; g++) {
-        const wf_tree_group *group = &plan->groups[g];
-        wf_tree_chunk *chunk = &plan->chunks[group->chunk];
+        const tree_group *group = &plan->groups[g];
+        tree_chunk *chunk = &plan->chunks[group->chunk];
         bool due = chunk->touched || (group->orphans && plan->layout_changed) ||
                    has_dirty_parent(group, plan->dirty);
         bool moved = due && compute_group(group, chunk);

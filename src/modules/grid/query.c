@@ -1,5 +1,5 @@
 // Reads a built grid: its arrays, one cell, or the points within a radius.
-#include "grid_internal.h"
+#include "arrays.h"
 
 enum { FOUND_CELLS = 32 };
 
@@ -14,32 +14,31 @@ weft_grid_info weft_grid_inspect(const weft_grid *grid) {
 }
 
 static inline const weft_grid_cell *find_key(const weft_grid *grid, simde__m128i key) {
-    const wf_grid_shard *shard = &grid->at.shards[wf_grid_shard_of(grid, key)];
+    const grid_shard *shard = &grid->at.shards[grid_shard_of(grid, key)];
     if (shard->cell_count == 0) return NULL;
     const weft_grid_cell *cells = grid->at.cells + shard->first_cell;
-    uint32_t found = *wf_grid_probe(grid, shard, cells, key);
+    uint32_t found = *grid_probe(grid, shard, cells, key);
     return found == WEFT_GRID_NONE ? NULL : &cells[found];
 }
 
 /// Wraps a position into `out`. False if it is not finite.
 static inline bool enter(const weft_grid *grid, const float position[3], simde__m128 *out) {
     const float *wrap = grid->desc.wrap;
-    float x = wf_grid_wrap(position[0], wrap[0]), y = wf_grid_wrap(position[1], wrap[1]);
-    float z = wf_grid_wrap(position[2], wrap[2]);
+    float x = grid_wrap(position[0], wrap[0]), y = grid_wrap(position[1], wrap[1]);
+    float z = grid_wrap(position[2], wrap[2]);
     *out = simde_mm_setr_ps(x, y, z, 0);
     return isfinite(x) && isfinite(y) && isfinite(z);
 }
 
 static bool readable(const weft_grid *grid, const void *argument, const char *call) {
     if (!grid || !argument) {
-        wf_module_fail(grid ? &grid->desc.logger : NULL, WEFT_ERROR_ARGUMENT,
-                       "%s got a null pointer", call);
+        module_fail(grid ? &grid->desc.logger : NULL, WEFT_ERROR_ARGUMENT, "%s got a null pointer",
+                    call);
         return false;
     }
     if (grid->filling)
-        wf_module_fail(&grid->desc.logger, WEFT_ERROR_STATE,
-                       "%s got a grid that is still being filled: call weft_grid_build first",
-                       call);
+        module_fail(&grid->desc.logger, WEFT_ERROR_STATE,
+                    "%s got a grid that is still being filled: call weft_grid_build first", call);
     return grid->info.cell_count > 0;
 }
 
@@ -47,7 +46,7 @@ const weft_grid_cell *weft_grid_find(const weft_grid *grid, const float position
                                      uint32_t layer) {
     simde__m128 at;
     if (!readable(grid, position, "weft_grid_find") || !enter(grid, position, &at)) return NULL;
-    return find_key(grid, simde_mm_or_si128(wf_grid_locate(grid, at),
+    return find_key(grid, simde_mm_or_si128(grid_locate(grid, at),
                                             simde_mm_setr_epi32(0, 0, 0, (int32_t)layer)));
 }
 
@@ -72,8 +71,8 @@ static bool find_spans(const weft_grid *grid, simde__m128 centre, float radius, 
     bool crosses = false;
     int32_t low[4], high[4];
     float top[4];
-    simde_mm_storeu_si128((void *)low, wf_grid_locate(grid, from));
-    simde_mm_storeu_si128((void *)high, wf_grid_locate(grid, to));
+    simde_mm_storeu_si128((void *)low, grid_locate(grid, from));
+    simde_mm_storeu_si128((void *)high, grid_locate(grid, to));
     simde_mm_storeu_ps(top, grid->top);
     for (int axis = 0; axis < 3; axis++) {
         int64_t first = low[axis], last = high[axis], cells = (int64_t)top[axis] + 1;
@@ -102,13 +101,13 @@ typedef struct search {
     const weft_grid_query_desc *desc;
     uint32_t visited;
     bool ended;
-    wf_grid_sieve sieve;
+    grid_sieve sieve;
 } search;
 
 static void visit_candidates(search *s) {
-    wf_grid_sieve *sieve = &s->sieve;
+    grid_sieve *sieve = &s->sieve;
     if (sieve->count == 0) return;
-    memset(sieve->candidates + sieve->count, 0, WF_GRID_PADDING * sizeof *sieve->candidates);
+    memset(sieve->candidates + sieve->count, 0, GRID_PADDING * sizeof *sieve->candidates);
     for (uint64_t left = s->grid->sift(s->grid, sieve); left && !s->ended; left &= left - 1) {
         int i = __builtin_ctzll(left);
         weft_grid_hit hit = {&s->grid->at.points[sieve->candidates[i]],
@@ -134,8 +133,8 @@ static void search_stretches(search *s, const stretch *stretches, size_t count) 
     for (size_t k = 0; k < count; k++) {
         uint32_t next = stretches[k].first, end = next + stretches[k].count;
         do {
-            uint32_t taken = end - next < WF_GRID_PADDING ? end - next : WF_GRID_PADDING;
-            if (filled + taken > WF_GRID_SIEVE) {
+            uint32_t taken = end - next < GRID_PADDING ? end - next : GRID_PADDING;
+            if (filled + taken > GRID_SIEVE) {
                 s->sieve.count = filled;
                 visit_candidates(s);
                 if (s->ended) return;
@@ -143,7 +142,7 @@ static void search_stretches(search *s, const stretch *stretches, size_t count) 
             }
             // Writing more than the cell has costs less than a loop of unpredictable length.
             uint32_t *to = s->sieve.candidates + filled;
-            for (uint32_t i = 0; i < WF_GRID_PADDING; i++) to[i] = next + i;
+            for (uint32_t i = 0; i < GRID_PADDING; i++) to[i] = next + i;
             filled += taken;
             next += taken;
         } while (next < end);
@@ -182,9 +181,9 @@ static void search_layer(const weft_grid *grid, search *s) {
 
 uint32_t weft_grid_query(const weft_grid *grid, const weft_grid_query_desc *desc) {
     if (grid && grid->desc.sums_only) {
-        wf_module_fail(&grid->desc.logger, WEFT_ERROR_STATE,
-                       "weft_grid_query got a grid that keeps no points: create it without "
-                       "sums_only");
+        module_fail(&grid->desc.logger, WEFT_ERROR_STATE,
+                    "weft_grid_query got a grid that keeps no points: create it without "
+                    "sums_only");
         return 0;
     }
     simde__m128 centre;

@@ -1,5 +1,5 @@
 // Installs the transform module, and runs its plan over the hierarchy in each step.
-#include "transform_internal.h"
+#include "plan.h"
 
 #include <weft/jobs.h>
 
@@ -9,8 +9,8 @@ enum { RANGE_GROUPS = 64 };
 static const char flat_name[] = "transform flat", tree_name[] = "transform tree";
 
 typedef struct tree {
-    wf_tree_plan plan;
-    void (*compute)(wf_tree_plan *plan, uint32_t begin, uint32_t end);
+    tree_plan plan;
+    void (*compute)(tree_plan *plan, uint32_t begin, uint32_t end);
     uint32_t stage_first;
     bool any_touched;
 } tree;
@@ -27,7 +27,7 @@ static void compute_range(uint32_t begin, uint32_t end, void *user) {
 
 static void run_stages(tree *t, weft_pool *pool) {
     for (uint32_t i = 0; i < t->plan.stage_count; i++) {
-        wf_tree_stage stage = t->plan.stages[i];
+        tree_stage stage = t->plan.stages[i];
         t->stage_first = stage.first;
         if (stage.parallel) {
             weft_parallel_for(pool, stage.count, RANGE_GROUPS, compute_range, t);
@@ -39,10 +39,10 @@ static void run_stages(tree *t, weft_pool *pool) {
 
 static void propagate(weft_batch *batch) {
     tree *t = batch->user;
-    wf_tree_plan *plan = &t->plan;
+    tree_plan *plan = &t->plan;
     weft_each_desc changed = {touch_chunk, .serial = true, .unfiltered = plan->behind};
     t->any_touched = false;
-    plan->behind = !wf_tree_plan_update(plan, batch) || weft_batch_each(batch, &changed) != WEFT_OK;
+    plan->behind = !wm_tree_plan_update(plan, batch) || weft_batch_each(batch, &changed) != WEFT_OK;
     if (plan->behind) {
         weft_batch_fail(batch, WEFT_ERROR_MEMORY,
                         "out of memory ordering the hierarchy: its matrices wait for a later step");
@@ -52,9 +52,9 @@ static void propagate(weft_batch *batch) {
     run_stages(t, batch->pool);
     // A written term would mark every chunk. This marks just those in which a matrix differs.
     for (uint32_t i = 0; i < plan->chunk_count; i++) {
-        wf_tree_chunk *chunk = &plan->chunks[i];
+        tree_chunk *chunk = &plan->chunks[i];
         if (chunk->moved)
-            weft_lookup_edit(batch, WF_TERM_EDIT, chunk->entities[0], sizeof(weft_matrix));
+            weft_lookup_edit(batch, TERM_EDIT, chunk->entities[0], sizeof(weft_matrix));
         chunk->touched = false;
         atomic_init(&chunk->moved, false);
     }
@@ -63,7 +63,7 @@ static void propagate(weft_batch *batch) {
 static void release_tree(void *user) {
     tree *t = user;
     weft_allocator allocator = t->plan.allocator;
-    wf_tree_plan_release(&t->plan);
+    wm_tree_plan_release(&t->plan);
     allocator.release(t, sizeof *t, _Alignof(tree), allocator.user);
 }
 
@@ -85,7 +85,7 @@ static weft_component add_matrix(weft_world *world) {
                                       .size = sizeof(weft_matrix),
                                       .align = sizeof(weft_matrix),
                                       .fields = {WEFT_FIELD(weft_matrix, m, WEFT_F32)},
-                                      .defaults = &wf_identity});
+                                      .defaults = &wm_identity});
 }
 
 // Both systems take in disabled entities and prefabs, so that switching a parent off does not move
@@ -99,7 +99,7 @@ static weft_system add_flat(weft_world *world, weft_transform_desc desc, weft_tr
                                              WEFT_WITHOUT(WEFT_PARENT), WEFT_WITHOUT(WEFT_CHILDREN),
                                              WEFT_OPTIONAL(WEFT_WITH(WEFT_DISABLED)),
                                              WEFT_OPTIONAL(WEFT_WITH(WEFT_PREFAB))},
-                                   .each = WEFT_KERNEL_PICK(wf_transform_flat, desc.isa),
+                                   .each = WEFT_KERNEL_PICK(wm_transform_flat, desc.isa),
                                    .phase = desc.phase,
                                    .vectorised = true});
 }
@@ -125,12 +125,12 @@ static bool add_systems(weft_world *world, weft_transform_desc desc, weft_transf
     weft_world_info info = weft_world_inspect(world);
     tree *t = info.allocator.allocate(sizeof *t, _Alignof(tree), info.allocator.user);
     if (!t) {
-        wf_module_fail(&info.logger, WEFT_ERROR_MEMORY,
-                       "out of memory installing the transform module");
+        module_fail(&info.logger, WEFT_ERROR_MEMORY,
+                    "out of memory installing the transform module");
         return false;
     }
     *t = (tree){.plan.allocator = info.allocator,
-                .compute = WEFT_KERNEL_PICK(wf_transform_groups, desc.isa)};
+                .compute = WEFT_KERNEL_PICK(wm_transform_groups, desc.isa)};
     m->flat = add_flat(world, desc, *m);
     m->tree = m->flat.id ? add_tree(world, desc, *m, t) : (weft_system){0};
     if (m->tree.id) return true;
