@@ -111,7 +111,7 @@ if has_cpp and cxx.has_header('entt/entity/registry.hpp', dependencies: peers_de
 endif
 executable(
   'weft-bench-ecs',
-  files('ecs.c', 'ecs_arrays.c', 'ecs_weft.c', 'ecs_work.c'),
+  files('ecs.c', 'ecs_arrays.c', 'ecs_steps_arrays.c', 'ecs_steps_weft.c', 'ecs_weft.c', 'ecs_work.c'),
   dependencies: [weft_dep, harness_dep, ecs_adapters],
   install: true,
 )
