@@ -1,7 +1,8 @@
 // Putting a world together from its parts, and taking it apart.
+#include "console/console.h"
 #include "jobs/os/clock.h"
 #include "schedule/schedule.h"
-#include "state/journal.h"
+#include "state/journal/journal.h"
 #include "state/state.h"
 
 #include <math.h>
@@ -38,7 +39,7 @@ static weft_status init(weft_world *world, const weft_world_desc *desc) {
     WF_TRY(wf_commands_init(world));
     WF_TRY(wf_queries_init(world));
     WF_TRY(wf_schedule_init(world, desc));
-    WF_TRY(wf_state_init(world));
+    WF_TRY(wf_state_init(world, wf_console_replay));
     world->owns_pool = !desc->pool;
     world->pool = world->first_pool =
         desc->pool ? desc->pool

@@ -1,6 +1,6 @@
 // The commands that change something. Each reads its whole line before it does.
 #include "console/console.h"
-#include "state/journal.h"
+#include "state/journal/journal.h"
 
 #include <inttypes.h>
 #include <weft/save.h>

@@ -160,4 +160,7 @@ weft_status wf_line_run(weft_console *console, const wf_source_line *source);
 void wf_line_report(const weft_console *console, const wf_source_line *source, weft_status status,
                     const char *message);
 
+/// Runs a line for a replay, as wf_line_fn describes.
+weft_status wf_console_replay(weft_world *world, const char *line, size_t length);
+
 #endif

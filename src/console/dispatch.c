@@ -1,6 +1,6 @@
 // The table of commands, and taking one line through its command.
 #include "console/console.h"
-#include "state/journal.h"
+#include "state/journal/journal.h"
 
 #include <stdio.h>
 

@@ -1,14 +1,16 @@
 // The lifetime of what hashes and snapshots keep, and how their work is spread.
 #include "state/state.h"
 
-#include "state/journal.h"
+#include "state/journal/journal.h"
 
 // Less than this is copied or hashed in about the time that a parked worker takes to wake.
 enum { WORTH_SPREADING = 512 << 10 };
 
-weft_status wf_state_init(weft_world *world) {
+weft_status wf_state_init(weft_world *world, wf_line_fn *run_line) {
     world->state = wf_alloc(&world->allocator, sizeof *world->state);
-    return world->state ? WEFT_OK : wf_no_memory(world, "creating a world");
+    if (!world->state) return wf_no_memory(world, "creating a world");
+    world->state->run_line = run_line;
+    return WEFT_OK;
 }
 
 void wf_state_shrink(weft_world *world) {

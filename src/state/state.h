@@ -2,8 +2,8 @@
 #ifndef WF_STATE_STATE_H
 #define WF_STATE_STATE_H
 
-#include "state/image.h"
-#include "state/outside.h"
+#include "state/parts/outside.h"
+#include "state/snapshot/image.h"
 
 #include <weft/jobs.h>
 
@@ -11,6 +11,11 @@
 typedef struct wf_digest {
     uint64_t stamp, hash;
 } wf_digest;
+
+/// What carries the present epoch may still be written, so its hash is good for this call alone.
+WF_INLINE wf_digest wf_digest_of(const weft_world *world, uint64_t stamp, uint64_t hash) {
+    return (wf_digest){stamp == world->epoch ? 0 : stamp, hash};
+}
 
 typedef struct wf_chunk_digest {
     wf_digest whole, ids;
@@ -32,6 +37,10 @@ typedef struct wf_digests {
     uint32_t stale_chunks;
 } wf_digests;
 
+/// Runs a console line from a journal, which is untrusted; `line[length]` is zero. It must refuse
+/// every command but those that the console passes to wf_journal_line.
+typedef weft_status wf_line_fn(weft_world *world, const char *line, size_t length);
+
 typedef struct wf_state {
     WF_VEC(wf_outside *) outsides; // by name
     wf_digests digests;
@@ -40,13 +49,13 @@ typedef struct wf_state {
 
     // For the length of one take or restore.
     WF_VEC(wf_transfer) transfers;
-    WF_VEC(uint32_t) pages;              // of the entity table, to be copied
-    WF_VEC(struct wf_system *) switched; // on or off
+    WF_VEC(uint32_t) pages; // of the entity table, to be copied
     wf_bytes staging;
     struct wf_replay *replay; // or NULL
+    wf_line_fn *run_line;
 } wf_state;
 
-weft_status wf_state_init(weft_world *world);
+weft_status wf_state_init(weft_world *world, wf_line_fn *run_line);
 void wf_state_shrink(weft_world *world);
 /// Before the store and the channels are freed.
 void wf_state_free(weft_world *world);

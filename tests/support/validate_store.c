@@ -1,7 +1,7 @@
 // The invariants of the store: ids, archetypes, groups, chunks, shared values, buffers and links.
 #include "validate.h"
 
-#include "state/snapshot.h"
+#include "state/snapshot/snapshot.h"
 
 #include <weft/hierarchy.h>
 

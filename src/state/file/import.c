@@ -1,0 +1,236 @@
+// Adding a file's entities to a live world, under new ids.
+#include "command/stream.h"
+#include "state/file/decode.h"
+#include "state/parts/part.h"
+
+typedef struct newcomer {
+    weft_entity saved, entity;
+    uint32_t location; // among the decoded chunks
+    bool root;         // its parent, if it had one, is not in the file
+} newcomer;
+
+// Where the rows of a decoded group go: its roots, and the others. Each is pinned, or NULL.
+typedef struct destination {
+    wf_group *groups[2];
+} destination;
+
+typedef struct importer {
+    weft_world *world;
+    const weft_import_desc *desc;
+    wf_input_stream in;
+    wf_decoder decoder;
+    WF_VEC(newcomer) newcomers; // in the order of the decoded chunks
+    wf_map by_saved;
+    WF_VEC(destination) destinations; // by decoded group
+    wf_group *parent_group;           // if the parent needs its link
+} importer;
+
+static weft_status no_memory(const importer *job) {
+    wf_no_memory(job->world, "importing entities");
+    return WEFT_ERROR_MEMORY;
+}
+
+static weft_status pass_over(wf_block *block, void *user) {
+    const importer *job = user;
+    if (block->tag != WF_BLOCK_DEAD && wf_part_of_block(block->tag) == WF_PART_COUNT)
+        return wf_unknown_block(&job->in, block->tag);
+    if (job->in.kind == WF_FILE_SAVE) return WEFT_OK;
+    return wf_corrupt(&job->in, "an export holds more than entities");
+}
+
+static wf_row locate(weft_entity entity, const void *user) {
+    const importer *job = user;
+    const newcomer *found = wf_map_get(&job->by_saved, entity.id);
+    return found ? wf_decoded_row(&job->decoder, found->location) : (wf_row){0};
+}
+
+// Lists the entities with the ids that the table will give them, taking none yet.
+static weft_status list_newcomers(importer *job) {
+    weft_world *world = job->world;
+    const wf_decoder *decoder = &job->decoder;
+    WF_TRY(wf_table_reserve(world, decoder->rows));
+    if (!WF_VEC_RESERVE(&world->allocator, &job->newcomers, decoder->rows)) return no_memory(job);
+    uint32_t next_free = wf_store_of(world)->table.free_head,
+             next_unused = wf_store_of(world)->table.used;
+    for (uint32_t i = 0; i < decoder->chunks.count; i++) {
+        const wf_chunk *chunk = decoder->chunks.items[i];
+        for (uint32_t row = 0; row < chunk->count; row++) {
+            newcomer one = {chunk->entities[row], .location = wf_location(chunk, row)};
+            if (!(one.saved.id >> 32 & 1) || (uint32_t)one.saved.id >= WEFT_MAX_ENTITIES ||
+                wf_map_get(&job->by_saved, one.saved.id))
+                return wf_corrupt(&job->in, "an entity's id is impossible, or is used twice");
+            if (job->newcomers.count < wf_store_of(world)->table.free_count) {
+                const wf_record *record = wf_record_at(world, next_free);
+                one.entity.id = (uint64_t)(record->generation + 1) << 32 | next_free;
+                next_free = record->location;
+            } else {
+                one.entity.id = 1ULL << 32 | next_unused++;
+            }
+            if (!wf_map_room(&world->allocator, &job->by_saved)) return no_memory(job);
+            wf_map_put(&job->by_saved, one.saved.id, job->newcomers.items + job->newcomers.count);
+            WF_VEC_PUSH(&job->newcomers, one);
+        }
+    }
+    return WEFT_OK;
+}
+
+static void remap(void *field, uint32_t row, void *user) {
+    (void)row;
+    const importer *job = user;
+    weft_entity entity;
+    memcpy(&entity, field, sizeof entity);
+    if (!entity.id) return;
+    const newcomer *found = wf_map_get(&job->by_saved, entity.id);
+    if (found)
+        entity = found->entity;
+    else if (job->desc->resolve)
+        entity = job->desc->resolve(job->world, entity, job->desc->user);
+    else
+        entity = WEFT_NO_ENTITY;
+    memcpy(field, &entity, sizeof entity);
+}
+
+static weft_status pin_destination(importer *job, const wf_group *decoded, bool root,
+                                   wf_group **out) {
+    weft_world *world = job->world;
+    wf_archetype *archetype = decoded->archetype;
+    if (root && wf_archetype_has(archetype, WF_PARENT) != (job->desc->parent.id != 0))
+        WF_TRY(wf_archetype_toggle(world, archetype, WF_PARENT, &archetype));
+    size_t size = 1;
+    for (uint32_t i = 0; i < archetype->shared_count; i++)
+        size += decoded->shared[i]->component->type.size;
+    if (!wf_bytes_reserve(&world->allocator, &world->scratch, size, 1, 0)) return no_memory(job);
+    const void *values[WEFT_MAX_ENTITY_COMPONENTS];
+    char *value = world->scratch.data;
+    for (uint32_t i = 0; i < archetype->shared_count; i++) {
+        const wf_component *component = decoded->shared[i]->component;
+        memcpy(value, decoded->shared[i]->data, component->type.size);
+        for (uint32_t k = 0; k < component->type.entity_offsets.count; k++)
+            remap(value + component->type.entity_offsets.items[k], 0, job);
+        values[wf_slot_of(archetype, component->index)] = value;
+        value += component->type.size;
+    }
+    return wf_group_pin(world, archetype, values, out);
+}
+
+static wf_group **destination_of(const importer *job, const wf_chunk *chunk) {
+    return job->destinations.items[wf_decoded_group_place(&job->decoder, chunk->group)].groups;
+}
+
+// Remaps a chunk's references, and counts its rows among their destinations' incoming ones.
+static weft_status prepare_chunk(importer *job, wf_chunk *chunk, newcomer *newcomers) {
+    const wf_archetype *archetype = chunk->archetype;
+    wf_group **groups = destination_of(job, chunk);
+    uint32_t link = wf_slot_of(archetype, WF_PARENT);
+    for (uint32_t row = 0; row < chunk->count; row++) {
+        bool root = link == WF_NO_SLOT || !((weft_parent *)wf_cell(chunk, link, row))->entity.id;
+        wf_group **group = &groups[root];
+        if (!*group) WF_TRY(pin_destination(job, chunk->group, root, group));
+        (*group)->incoming++;
+        newcomers[row].root = root;
+    }
+    for (uint32_t slot = 0; archetype->refers && slot < archetype->slot_count; slot++)
+        if (!archetype->slots[slot].component->transient)
+            wf_column_refs(chunk, slot, 0, chunk->count, remap, job);
+    return WEFT_OK;
+}
+
+static weft_status prepare(importer *job) {
+    weft_world *world = job->world;
+    wf_decoder *decoder = &job->decoder;
+    *decoder = wf_decoder_make(&job->in, &job->desc->from);
+    WF_TRY(wf_decoder_read(decoder, pass_over, job));
+    WF_TRY(list_newcomers(job));
+    WF_TRY(wf_decoder_check_links(decoder, locate, job));
+    if (!WF_VEC_RESERVE(&world->allocator, &job->destinations, decoder->groups.count))
+        return no_memory(job);
+    job->destinations.count = decoder->groups.count;
+    for (uint32_t i = 0, first = 0; i < decoder->chunks.count; i++) {
+        WF_TRY(prepare_chunk(job, decoder->chunks.items[i], job->newcomers.items + first));
+        first += decoder->chunks.items[i]->count;
+    }
+    for (uint32_t i = 0; i < 2 * job->destinations.count; i++) {
+        wf_group *group = job->destinations.items[i / 2].groups[i % 2];
+        if (group && !wf_group_reserve(world, group, group->incoming)) return no_memory(job);
+    }
+    weft_entity parent = job->desc->parent;
+    if (parent.id && decoder->rows > 0 && !wf_link(world, parent, WF_CHILDREN))
+        WF_TRY(wf_link_prepare(world, parent, WF_CHILDREN, &job->parent_group));
+    return WEFT_OK;
+}
+
+static void move_in(importer *job, wf_chunk *chunk, const newcomer *newcomers) {
+    wf_group **groups = destination_of(job, chunk);
+    for (uint32_t row = 0, count; row < chunk->count; row += count) {
+        bool root = newcomers[row].root;
+        wf_group *group = groups[root];
+        wf_row to = {wf_group_chunk(group, group->rows), group->rows % WEFT_CHUNK_ROWS};
+        uint32_t most = WF_MIN(chunk->count - row, WEFT_CHUNK_ROWS - to.row);
+        for (count = 1; count < most && newcomers[row + count].root == root;) count++;
+        wf_group_extend(job->world, group, count);
+        wf_rows_copy(to.chunk, to.row, chunk, row, count);
+        wf_table_take_run(job->world, to.chunk, to.row, count);
+    }
+    chunk->count = 0;
+}
+
+static void commit(importer *job) {
+    weft_world *world = job->world;
+    weft_entity parent = job->desc->parent;
+    for (uint32_t i = 0, first = 0; i < job->decoder.chunks.count; i++) {
+        wf_chunk *chunk = job->decoder.chunks.items[i];
+        first += chunk->count;
+        move_in(job, chunk, job->newcomers.items + first - chunk->count);
+    }
+    if (job->parent_group) wf_link_commit(world, parent, WF_CHILDREN, job->parent_group);
+    for (uint32_t i = 0; parent.id && i < job->newcomers.count; i++)
+        if (job->newcomers.items[i].root)
+            wf_link_append(world, job->newcomers.items[i].entity, parent);
+}
+
+static void announce(const importer *job) {
+    weft_world *world = job->world;
+    const weft_import_desc *desc = job->desc;
+    for (uint32_t i = 0; wf_store_of(world)->observers > 0 && i < job->newcomers.count; i++) {
+        wf_row at = wf_row_of_live(world, job->newcomers.items[i].entity);
+        wf_observe_rows(world, at.chunk, at.row, 1, true);
+    }
+    wf_callback callback;
+    wf_callback_begin(world, &callback, WF_DEFERRING);
+    for (uint32_t i = 0; desc->imported && i < job->newcomers.count; i++)
+        desc->imported(world, job->newcomers.items[i].saved, job->newcomers.items[i].entity,
+                       desc->user);
+    wf_callback_end(world, &callback);
+}
+
+static weft_status import(importer *job, uint32_t *count) {
+    weft_world *world = job->world;
+    wf_callback callback;
+    wf_callback_begin(world, &callback, WF_READ_ONLY);
+    weft_status status = prepare(job);
+    if (status == WEFT_OK) commit(job);
+    for (uint32_t i = 0; i < 2 * job->destinations.count; i++)
+        wf_group_release(world, job->destinations.items[i / 2].groups[i % 2]);
+    wf_group_release(world, job->parent_group);
+    wf_decoder_free(&job->decoder);
+    wf_callback_end(world, &callback);
+    if (status == WEFT_OK) announce(job);
+    if (status == WEFT_OK && count) *count = job->newcomers.count;
+    WF_VEC_FREE(&world->allocator, &job->newcomers);
+    WF_VEC_FREE(&world->allocator, &job->destinations);
+    wf_map_free(&world->allocator, &job->by_saved);
+    return wf_finish_change(world, status);
+}
+
+weft_status weft_import(weft_world *world, const weft_import_desc *desc, uint32_t *count) {
+    if (count) *count = 0;
+    WF_TRY(wf_enter(world, WF_NEED_OPEN, __func__));
+    WF_TRY(wf_require(world, desc, __func__, "desc"));
+    if (desc->parent.id) WF_TRY(wf_row_get(world, desc->parent, __func__, &(wf_row){0}));
+    importer job = {world, desc};
+    WF_TRY(wf_input_open(&job.in, world, &desc->from, __func__));
+    weft_status status =
+        job.in.kind == WF_FILE_JOURNAL ? wf_wrong_file(&job.in) : import(&job, count);
+    wf_input_close(&job.in);
+    return status;
+}

@@ -1,0 +1,278 @@
+// Recording a journal: a state, and then everything that comes to the world from outside.
+#include "message/recorder.h"
+#include "schedule/schedule.h"
+#include "state/file/encode.h"
+#include "state/hash/digest.h"
+#include "state/journal/journal.h"
+#include "state/state.h"
+
+#include <weft/journal.h>
+
+enum { DEFAULT_HASH_EVERY = 60 };
+
+// Where the journal ended when a snapshot was taken.
+typedef struct mark {
+    uint64_t snapshot;
+    wf_place place;
+    bool abandoned; // the journal has since been cut to before it
+} mark;
+
+typedef struct recording {
+    wf_recorder recorder; // first, so that the world's pointer leads here
+    wf_encoder encoder;
+    uint32_t hash_every;
+    wf_place start, end; // of the whole records
+    WF_VEC(mark) marks;
+    bool marks_lost; // for want of memory
+} recording;
+
+// NULL unless records are being taken. The first failure ends that.
+static recording *active(const weft_world *world) {
+    recording *journal = (recording *)world->recorder;
+    return journal && journal->encoder.out.status == WEFT_OK ? journal : NULL;
+}
+
+static wf_output *begin_record(recording *journal) {
+    wf_output *out = &journal->encoder.out;
+    if (wf_output_place(out).offset == journal->end.offset) return out;
+    out->status =
+        wf_fail(out->world, WEFT_ERROR_STATE,
+                "the journal's blob was changed: call weft_record_stop before reusing it");
+    out->blob = &out->own;
+    return out;
+}
+
+static weft_status end_record(recording *journal) {
+    wf_output *out = &journal->encoder.out;
+    if (wf_output_flush(out) == WEFT_OK)
+        journal->end = wf_output_place(out);
+    else if (out->blob != &out->own)
+        out->blob->size = journal->end.offset;
+    return out->status;
+}
+
+static void put_hash(recording *journal) {
+    wf_output *out = &journal->encoder.out;
+    uint64_t hash = 0;
+    if (out->status == WEFT_OK) out->status = wf_world_hash(out->world, &hash);
+    wf_block_begin(out, WF_BLOCK_HASH);
+    wf_put_u32(out, WF_HASH_VERSION);
+    wf_put_u64(out, out->world->clock.step);
+    wf_put_u64(out, hash);
+    wf_block_end(out);
+}
+
+static void put_state(recording *journal) {
+    wf_output *out = &journal->encoder.out;
+    if (out->status == WEFT_OK) out->status = wf_check_state(out->world, "recording");
+    if (out->status == WEFT_OK) (void)wf_put_state(&journal->encoder);
+    put_hash(journal);
+}
+
+// The channel must have been described.
+static void put_message(wf_encoder *encoder, const wf_message *message) {
+    wf_put_u32(&encoder->out, wf_describe_channel(encoder, message->channel));
+    wf_put_u64(&encoder->out, message->target.id);
+    wf_put_u64(&encoder->out, message->step);
+    wf_put_values(&encoder->out, &message->channel->type, message->data, 1);
+}
+
+static uint32_t describe_messages(wf_encoder *encoder, const wf_message_list *list) {
+    uint32_t count = 0;
+    wf_message message;
+    for (size_t at = 0; wf_message_list_next(list, &at, &message); count++)
+        wf_describe_channel(encoder, message.channel);
+    return count;
+}
+
+static void put_phases(wf_output *out, const wf_step *step) {
+    const wf_schedule *schedule = out->world->schedule;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < schedule->phase_count; i++) count += step->phases >> i & 1;
+    wf_put_u32(out, count);
+    for (uint32_t i = 0; i < schedule->phase_count; i++)
+        if (step->phases >> i & 1) wf_put_text(out, schedule->phases[i]->name);
+}
+
+static weft_status stepped(weft_world *world, const wf_step *step, weft_status status) {
+    recording *journal = active(world);
+    if (!journal) return status;
+    wf_output *out = begin_record(journal);
+    const wf_message_list *arrived = world->bus->arrived;
+    uint32_t inputs = describe_messages(&journal->encoder, &arrived[0]);
+    uint32_t posts = describe_messages(&journal->encoder, &arrived[1]);
+    wf_block_begin(out, WF_BLOCK_STEP);
+    wf_put_u64(out, world->clock.step);
+    wf_put_bytes(out, &step->dt, sizeof step->dt);
+    wf_put_u32(out,
+               (status != WEFT_OK ? WF_STEP_FAILED : 0) | (step->single_tick ? WF_STEP_TICK : 0));
+    if (step->single_tick) put_phases(out, step);
+    for (uint32_t i = 0; i < 2; i++) {
+        wf_put_u32(out, i == 0 ? inputs : posts);
+        wf_message message;
+        for (size_t at = 0; wf_message_list_next(&arrived[i], &at, &message);)
+            put_message(&journal->encoder, &message);
+    }
+    wf_block_end(out);
+    if (world->clock.step % journal->hash_every == 0) put_hash(journal);
+    weft_status written = end_record(journal);
+    return status != WEFT_OK ? status : written;
+}
+
+static weft_status switched(weft_world *world, const char *system, bool enabled) {
+    recording *journal = active(world);
+    if (!journal) return WEFT_OK;
+    wf_output *out = begin_record(journal);
+    wf_block_begin(out, WF_BLOCK_SWITCH);
+    wf_put_text(out, system);
+    wf_put_u32(out, enabled);
+    wf_block_end(out);
+    return end_record(journal);
+}
+
+static weft_status sending(weft_world *world, const wf_message *message) {
+    recording *journal = active(world);
+    if (!journal) return WEFT_OK;
+    wf_output *out = begin_record(journal);
+    wf_describe_channel(&journal->encoder, message->channel);
+    wf_block_begin(out, WF_BLOCK_SEND);
+    put_message(&journal->encoder, message);
+    wf_block_end(out);
+    return end_record(journal);
+}
+
+weft_status wf_journal_line(weft_world *world, const char *line, size_t length) {
+    recording *journal = active(world);
+    if (!journal || !wf_allows(world, WF_NEED_IDLE)) return WEFT_OK;
+    wf_output *out = begin_record(journal);
+    wf_block_begin(out, WF_BLOCK_LINE);
+    wf_put_u64(out, length);
+    wf_put_bytes(out, line, length);
+    wf_block_end(out);
+    return end_record(journal);
+}
+
+weft_status wf_journal_state(weft_world *world) {
+    recording *journal = active(world);
+    if (!journal) return WEFT_OK;
+    begin_record(journal);
+    put_state(journal);
+    return end_record(journal);
+}
+
+static uint32_t mark_place(const recording *journal, weft_snapshot snapshot) {
+    uint32_t at = 0;
+    while (at < journal->marks.count && journal->marks.items[at].snapshot != snapshot.id) at++;
+    return at;
+}
+
+void wf_journal_taken(weft_world *world, weft_snapshot snapshot) {
+    recording *journal = active(world);
+    if (!journal) return;
+    uint32_t at = mark_place(journal, snapshot);
+    mark fresh = {snapshot.id, journal->end};
+    if (at < journal->marks.count)
+        journal->marks.items[at] = fresh;
+    else
+        journal->marks_lost |= !WF_VEC_ADD(&world->allocator, &journal->marks, fresh);
+}
+
+void wf_journal_forget(weft_world *world, weft_snapshot snapshot) {
+    recording *journal = active(world);
+    uint32_t at = journal ? mark_place(journal, snapshot) : 0;
+    if (journal && at < journal->marks.count) WF_VEC_ERASE(&journal->marks, at);
+}
+
+// Bytes that have gone to a writer or a pipe cannot be taken back, so a record disowns them.
+static void cut(recording *journal, wf_place place) {
+    wf_output *out = &journal->encoder.out;
+    if (out->status != WEFT_OK || place.offset == journal->end.offset) return;
+    for (uint32_t i = 0; i < journal->marks.count; i++)
+        journal->marks.items[i].abandoned |= journal->marks.items[i].place.offset > place.offset;
+    wf_encoder_forget(&journal->encoder);
+    if (wf_output_cut(out, place)) {
+        journal->end = place;
+        return;
+    }
+    wf_block_begin(out, WF_BLOCK_BACK);
+    wf_put_u64(out, place.offset);
+    wf_block_end(out);
+}
+
+// A snapshot that is older than the journal, or from a future that was cut off, is not on the
+// journal's path, so its whole state goes in.
+weft_status wf_journal_restored(weft_world *world, weft_snapshot snapshot) {
+    recording *journal = active(world);
+    if (!journal) return WEFT_OK;
+    begin_record(journal);
+    uint32_t at = mark_place(journal, snapshot);
+    bool known = at < journal->marks.count;
+    if (known && !journal->marks.items[at].abandoned) {
+        cut(journal, journal->marks.items[at].place);
+        return end_record(journal);
+    }
+    if (!known && !journal->marks_lost) cut(journal, journal->start);
+    put_state(journal);
+    WF_TRY(end_record(journal));
+    wf_journal_taken(world, snapshot);
+    return WEFT_OK;
+}
+
+static weft_status close_journal(weft_world *world, recording *journal) {
+    weft_status status = wf_output_close(&journal->encoder.out);
+    WF_VEC_FREE(&world->allocator, &journal->marks);
+    wf_free(&world->allocator, journal, sizeof *journal);
+    world->recorder = NULL;
+    return status;
+}
+
+weft_status weft_record_start(weft_world *world, const weft_record_desc *desc) {
+    WF_TRY(wf_enter(world, WF_NEED_IDLE, __func__));
+    WF_TRY(wf_require(world, desc, __func__, "desc"));
+    if (world->recorder)
+        return wf_fail(world, WEFT_ERROR_STATE,
+                       "%s: the world is already being recorded: call weft_record_stop first",
+                       __func__);
+    WF_TRY(wf_check_state(world, __func__));
+    recording *journal = wf_alloc(&world->allocator, sizeof *journal);
+    if (!journal) return wf_no_memory(world, "starting a journal");
+    wf_output *out = &journal->encoder.out;
+    weft_status status = wf_output_open(out, world, &desc->to, WF_FILE_JOURNAL, __func__);
+    if (status != WEFT_OK) {
+        (void)close_journal(world, journal);
+        return status;
+    }
+    journal->recorder = (wf_recorder){stepped, switched, sending};
+    journal->encoder.version = desc->to.version;
+    journal->hash_every = desc->hash_every ? desc->hash_every : DEFAULT_HASH_EVERY;
+    journal->start = wf_output_place(out);
+    put_state(journal);
+    (void)wf_output_publish(out);
+    if (end_record(journal) != WEFT_OK) return close_journal(world, journal);
+    world->recorder = &journal->recorder;
+    return WEFT_OK;
+}
+
+weft_status weft_record_state(weft_world *world) {
+    WF_TRY(wf_enter(world, WF_NEED_IDLE, __func__));
+    if (active(world)) WF_TRY(wf_check_state(world, __func__));
+    return wf_journal_state(world);
+}
+
+weft_status wf_journal_stop(weft_world *world) {
+    recording *journal = active(world);
+    if (journal) {
+        wf_output *out = begin_record(journal);
+        put_hash(journal);
+        wf_block_begin(out, WF_BLOCK_STOP);
+        wf_block_end(out);
+        if (end_record(journal) == WEFT_OK) (void)wf_output_publish(out);
+    }
+    return world->recorder ? close_journal(world, (recording *)world->recorder) : WEFT_OK;
+}
+
+weft_status weft_record_stop(weft_world *world) {
+    WF_TRY(wf_enter(world, WF_NEED_IDLE, __func__));
+    if (world->recorder) return wf_journal_stop(world);
+    return wf_fail(world, WEFT_ERROR_STATE, "%s: the world is not being recorded", __func__);
+}

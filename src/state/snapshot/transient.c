@@ -1,0 +1,72 @@
+// Transient values through a restore: they follow their entities to wherever those end up.
+#include "state/snapshot/snapshot.h"
+
+// NULL unless the column has transient values.
+static const wf_component *transient_at(const wf_chunk *chunk, uint32_t slot) {
+    const wf_slot *of = &chunk->archetype->slots[slot];
+    return of->size > 0 && of->component->transient ? of->component : NULL;
+}
+
+void wf_transients_plan(const wf_chunk *image, size_t *cursor) {
+    for (uint32_t slot = 0; slot < image->archetype->slot_count; slot++) {
+        const wf_component *component = transient_at(image, slot);
+        if (component) wf_stage_room(cursor, component, image->count);
+    }
+}
+
+static void gather_value(const weft_world *world, weft_entity entity, const wf_component *component,
+                         void *cell) {
+    wf_row at = wf_row_of(world, entity);
+    uint32_t slot = at.chunk ? wf_slot_of(at.chunk->archetype, component->index) : WF_NO_SLOT;
+    if (slot == WF_NO_SLOT)
+        (void)wf_cell_make(world, component, cell, NULL, 0); // a default cannot fail
+    else if (component->kind == WEFT_KIND_SPLIT)
+        wf_gather(at.chunk, slot, at.row, cell);
+    else
+        wf_copy(cell, wf_cell(at.chunk, slot, at.row), component->cell_size);
+}
+
+void wf_transients_gather(const weft_world *world, const wf_chunk *image, size_t cursor) {
+    for (uint32_t slot = 0; slot < image->archetype->slot_count; slot++) {
+        const wf_component *component = transient_at(image, slot);
+        if (!component) continue;
+        char *cell = world->state->staging.data + wf_stage_room(&cursor, component, image->count);
+        for (uint32_t row = 0; row < image->count; row++, cell += component->cell_size)
+            gather_value(world, image->entities[row], component, cell);
+    }
+}
+
+void wf_transients_place(const weft_world *world, wf_chunk *chunk, size_t cursor) {
+    for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++) {
+        const wf_component *component = transient_at(chunk, slot);
+        if (!component) continue;
+        size_t start = wf_stage_room(&cursor, component, chunk->count);
+        wf_column_fill(chunk, slot, 0, chunk->count, world->state->staging.data + start,
+                       component->cell_size);
+    }
+}
+
+static bool snapshot_has(const wf_snapshot *snapshot, weft_entity entity, uint32_t component) {
+    uint32_t index = (uint32_t)entity.id;
+    if (index >= snapshot->table.used) return false;
+    wf_record record =
+        snapshot->table.pages.items[index / WF_PAGE_RECORDS].records[index % WF_PAGE_RECORDS];
+    return record.generation == entity.id >> 32 &&
+           wf_archetype_has(snapshot->images.items[record.location >> WF_ROW_BITS].chunk->archetype,
+                            component);
+}
+
+void wf_transients_drop(const weft_world *world, const wf_snapshot *snapshot) {
+    for (uint32_t id = 0; id < wf_store_of(world)->chunks.count; id++) {
+        const wf_chunk *chunk = wf_store_of(world)->chunks.items[id];
+        if (!chunk || !chunk->archetype->owns ||
+            (id < snapshot->images.count && wf_same_rows(chunk, snapshot->images.items[id].chunk)))
+            continue;
+        for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++) {
+            const wf_component *component = transient_at(chunk, slot);
+            for (uint32_t row = 0; component && component->owns && row < chunk->count; row++)
+                if (!snapshot_has(snapshot, chunk->entities[row], component->index))
+                    wf_cells_destroy(world, component, wf_cell(chunk, slot, row), 1);
+        }
+    }
+}
