@@ -1,6 +1,7 @@
 // The public calls that change entities. They act at once, but are queued inside callbacks.
 #include "command/stream.h"
 #include "store/quick.h"
+#include "store/recipe.h"
 
 WF_INLINE weft_commands *deferring(weft_world *world) {
     return WF_UNLIKELY(world && world->lock == WF_DEFERRING) ? &world->commands->handle : NULL;

@@ -1,13 +1,12 @@
 // Playing commands back.
 #include "command/handle.h"
-#include "store/convoy.h"
 #include "store/quick.h"
 
 // Callbacks that keep causing one another are cut off after this many rounds.
 enum { MOST_ROUNDS = 1 << 20 };
 
-// After a convoy shorter than this, as many commands go one by one before the next is tried.
-enum { SHORT_CONVOY = 16 };
+// After a run shorter than this, as many commands go one by one before the next is tried.
+enum { SHORT_RUN = 16 };
 
 WF_NOINLINE static void play_spawn(weft_world *world, wf_stream *stream, const wf_command *command,
                                    char *bytes, size_t *at) {
@@ -99,23 +98,37 @@ WF_NOINLINE static void play_change(weft_world *world, const wf_command *command
         wf_cells_destroy(world, component, payload, 1);
 }
 
+WF_INLINE bool comes_in_runs(const wf_command *command) {
+    return command->op == WF_OP_PUT || command->op == WF_OP_REMOVE || command->op == WF_OP_DESTROY;
+}
+
 // Commands that differ only in their entities and values, and so have one length.
 WF_INLINE bool alike(const wf_command *a, const char *b) {
     return memcmp(a, b, offsetof(wf_command, entity)) == 0;
 }
 
-// Plays a run of like adds or removes, or the start of one. Returns how many bytes that took.
-WF_NOINLINE static size_t play_convoy(weft_world *world, const wf_command *first,
-                                      const char *payload, size_t stride, size_t left) {
-    const char *bytes = (const char *)first;
-    wf_convoy convoy = {(const char *)&first->entity, payload, stride, 1, first->subject,
-                        first->op == WF_OP_PUT};
-    if ((1U << first->align_bits) > _Alignof(wf_command) ||
-        wf_store_of(world)->components.items[first->subject]->type.entity_offsets.count > 0)
+// Plays a run of like adds, removes or destroys, or the start of one. Returns how many it played.
+WF_NOINLINE static uint32_t play_run(weft_world *world, const wf_command *first,
+                                     const char *payload, size_t stride, size_t left) {
+    wf_row at = wf_row_of(world, first->entity);
+    if (!at.chunk || (1U << first->align_bits) > _Alignof(wf_command)) return 0;
+    const wf_edge *edge = NULL;
+    if (first->op != WF_OP_DESTROY) {
+        edge = wf_quick_edge(at.chunk, first->subject, first->op == WF_OP_PUT, 0);
+        if (!edge || (payload && edge->component->type.entity_offsets.count > 0)) return 0;
+    } else if (!wf_dies_quietly(world, at.chunk->archetype)) {
         return 0;
-    size_t most = WF_MIN(left / stride, WF_CONVOY_LENGTH);
-    while (convoy.count < most && alike(first, bytes + convoy.count * stride)) convoy.count++;
-    return wf_convoy_move(world, &convoy) * stride;
+    }
+    uint32_t count = 1, most = (uint32_t)WF_MIN(left / stride, WF_RUN_LENGTH);
+    while (count < most && alike(first, (const char *)first + count * stride)) count++;
+    if (!edge) return wf_run_move(world, at, NULL, NULL, &first->entity, stride, count);
+    wf_group *target = edge->to->group;
+    wf_row to = wf_group_row(target, target->rows);
+    count = wf_run_move(world, at, target, &edge->plan, &first->entity, stride, count);
+    if (first->op == WF_OP_PUT)
+        wf_column_fill(to.chunk, edge->slot, to.row, count,
+                       payload ? payload : edge->component->defaults, payload ? stride : 0);
+    return count;
 }
 
 static void play(weft_world *world, wf_stream *stream, char *bytes, size_t size) {
@@ -124,11 +137,11 @@ static void play(weft_world *world, wf_stream *stream, char *bytes, size_t size)
         char *payload;
         size_t start = at;
         const wf_command *command = wf_command_next(bytes, &at, &payload);
-        if (at < size && start >= next_try && command->op <= WF_OP_REMOVE &&
+        if (at < size && start >= next_try && comes_in_runs(command) &&
             alike(command, bytes + at)) {
             size_t stride = at - start;
-            size_t played = play_convoy(world, command, payload, stride, size - start);
-            if (played < SHORT_CONVOY * stride) next_try = start + SHORT_CONVOY * stride;
+            size_t played = play_run(world, command, payload, stride, size - start) * stride;
+            if (played < SHORT_RUN * stride) next_try = start + SHORT_RUN * stride;
             at = WF_MAX(at, start + played);
             if (played > 0) continue;
         }

@@ -32,7 +32,7 @@ static const char *verb(const wf_term *term) {
     return term->flags & WEFT_TERM_WRITES ? "writes" : term->traits->verb;
 }
 
-static void put_reason(const report *r, const wf_edge *edge) {
+static void put_reason(const report *r, const wf_dependency *edge) {
     if (!edge->term) {
         wf_print_text(r->out, "before or after asks for it");
         return;
@@ -107,7 +107,7 @@ static void put_waits(const report *r, const wf_system *system, const wf_system 
         put_phrase(r, "", barrier->name, ", which is exclusive\n");
     }
     for (uint32_t i = 0; i < system->edges.count; i++) {
-        const wf_edge *edge = &system->edges.items[i];
+        const wf_dependency *edge = &system->edges.items[i];
         bool together = edge->from->stage == system->stage;
         put_phrase(r, "    ", system->name, together ? " follows " : " waits for ");
         put_phrase(r, "", edge->from->name, together ? " in each batch: " : ": ");
@@ -203,7 +203,7 @@ static void put_arrows(const report *r, const wf_phase *before, uint32_t before_
             wf_print(r->out, "  n%u_%u -> n%u_%u [style=dotted];\n", before_place,
                      before->order.count, r->place, i);
         for (uint32_t k = 0; k < system->edges.count; k++) {
-            const wf_edge *edge = &system->edges.items[k];
+            const wf_dependency *edge = &system->edges.items[k];
             r->marks[edge->from->order] = true;
             wf_print(r->out, "  n%u_%u -> n%u_%u [label=\"", r->place, edge->from->order, r->place,
                      i);

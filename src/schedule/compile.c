@@ -23,7 +23,7 @@ static uint32_t choose_stage(const wf_phase *phase, const wf_system *system, uin
     uint32_t fresh = phase->stages.count, last = 0;
     bool own_rows = false;
     for (uint32_t i = 0; i < system->edges.count; i++) {
-        const wf_edge *edge = &system->edges.items[i];
+        const wf_dependency *edge = &system->edges.items[i];
         if (i == 0 || edge->from->stage > last) own_rows = true;
         last = WF_MAX(last, edge->from->stage);
         if (edge->from->stage == last) own_rows &= edge->own_rows;

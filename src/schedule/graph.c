@@ -108,7 +108,7 @@ static bool lies_within(const access *narrow, const access *wide) {
 }
 
 // Two systems get one edge, with the strongest reason. `from->mark` remembers where it is.
-static bool add_edge(const weft_world *world, wf_system *system, wf_edge edge) {
+static bool add_edge(const weft_world *world, wf_system *system, wf_dependency edge) {
     uint32_t at = edge.from->mark;
     if (at < system->edges.count && system->edges.items[at].from == edge.from) {
         if (system->edges.items[at].own_rows && !edge.own_rows) system->edges.items[at] = edge;
@@ -132,7 +132,8 @@ static bool connect_access(const weft_world *world, access *use) {
             use->follows_all = false;
             continue;
         }
-        wf_edge edge = {other->system, use->term, other->term, own_rows(use) && own_rows(other)};
+        wf_dependency edge = {other->system, use->term, other->term,
+                              own_rows(use) && own_rows(other)};
         if (!add_edge(world, use->system, edge)) return false;
         if (other->follows_all) break;
         if (other->writes && lies_within(use, other)) {
@@ -147,15 +148,16 @@ static bool connect_access(const weft_world *world, access *use) {
 static bool connect_ordered(const weft_world *world, wf_system *system) {
     system->edges.count = 0;
     for (uint32_t i = 0; i < system->after.count; i++)
-        if (!add_edge(world, system, (wf_edge){.from = system->after.items[i]})) return false;
+        if (!add_edge(world, system, (wf_dependency){.from = system->after.items[i]})) return false;
     for (uint32_t i = 0; i < system->edges.count; i++) {
         const wf_system *from = system->edges.items[i].from;
         for (uint32_t k = 0; !from->enabled && k < from->after.count; k++)
-            if (!add_edge(world, system, (wf_edge){.from = from->after.items[k]})) return false;
+            if (!add_edge(world, system, (wf_dependency){.from = from->after.items[k]}))
+                return false;
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < system->edges.count; i++) {
-        wf_edge edge = system->edges.items[i];
+        wf_dependency edge = system->edges.items[i];
         if (!edge.from->enabled) continue;
         edge.from->mark = kept;
         system->edges.items[kept++] = edge;

@@ -15,11 +15,11 @@ typedef enum wf_way { WF_EACH, WF_ONCE, WF_EXCLUSIVE } wf_way;
 
 /// Why a system runs after an earlier one. Edges that others imply are left out, as are those to
 /// and from exclusive systems, which everything waits for.
-typedef struct wf_edge {
+typedef struct wf_dependency {
     wf_system *from;
     const wf_term *term, *from_term; // the two that conflict; NULL if the user asked for the order
     bool own_rows;                   // each batch needs only the same rows of `from`
-} wf_edge;
+} wf_dependency;
 
 struct wf_system {
     const char *name; // first, for wf_map_find_name
@@ -44,7 +44,7 @@ struct wf_system {
     uint64_t last_run; // a change number
 
     // Compiled.
-    WF_VEC(wf_edge) edges;
+    WF_VEC(wf_dependency) edges;
     uint32_t order, stage; // in its phase
     uint32_t mark;
 

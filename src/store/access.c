@@ -23,15 +23,8 @@ WF_INLINE weft_status locate(const weft_world *world, weft_entity entity, weft_c
 
 weft_status wf_wrong_kind(const weft_world *world, const wf_component *component,
                           const char *call) {
-    static const char *const instead[] = {
-        [WEFT_KIND_PLAIN] = "use weft_get, weft_set, weft_peek or weft_edit",
-        [WEFT_KIND_SPLIT] = "copy it with weft_get and weft_set",
-        [WEFT_KIND_SHARED] = "read it with weft_peek and change it with weft_set",
-        [WEFT_KIND_BUFFER] = "use weft_buffer_peek or weft_buffer_edit",
-        [WEFT_KIND_TAG] = "it has no value, so use weft_has",
-    };
     return wf_fail(world, WEFT_ERROR_TYPE, "%s: %s is %s: %s", call, component->type.name,
-                   wf_kind_name(component->kind), instead[component->kind]);
+                   wf_kind_name(component->kind), wf_kind_of(component->kind)->world_calls);
 }
 
 static void note_write(weft_world *world, const place *found) {
@@ -62,7 +55,7 @@ weft_status weft_get(const weft_world *world, weft_entity entity, weft_component
     place found;
     WF_TRY(locate(world, entity, component, WF_NEED_READ, __func__, &found));
     WF_TRY(wf_require(world, out, __func__, "out"));
-    if (WF_UNLIKELY(found.component->kind > WEFT_KIND_SHARED))
+    if (WF_UNLIKELY(!wf_kind_of(found.component->kind)->one_struct))
         return wf_wrong_kind(world, found.component, __func__);
     WF_TRY(wf_type_check(world, &found.component->type, size));
     if (WF_UNLIKELY(!found.at.chunk)) return wf_dead_entity(world, entity, __func__);
@@ -77,7 +70,7 @@ uint32_t weft_gather(const weft_world *world, const weft_entity *entities, uint3
     if (wf_enter(world, WF_NEED_READ, __func__) ||
         wf_component_get(world, component, __func__, &found))
         return 0;
-    if (found->kind > WEFT_KIND_SHARED) {
+    if (!wf_kind_of(found->kind)->one_struct) {
         wf_wrong_kind(world, found, __func__);
         return 0;
     }
@@ -93,7 +86,7 @@ WF_NOINLINE static const void *peek_fully(const weft_world *world, weft_entity e
     static const char call[] = "weft_peek";
     place found;
     if (locate(world, entity, component, WF_NEED_READ, call, &found)) return NULL;
-    if (found.component->kind != WEFT_KIND_PLAIN && found.component->kind != WEFT_KIND_SHARED) {
+    if (!wf_kind_of(found.component->kind)->addressable) {
         wf_wrong_kind(world, found.component, call);
         return NULL;
     }

@@ -1,5 +1,5 @@
-// Finding and making archetypes, and the edges between them.
-#include "store/archetype.h"
+// Finding and making archetypes.
+#include "store/edge.h"
 
 // Rows this large start in a chunk of one, and their chunks double from there.
 enum { LARGE_ROW = 4096 };
@@ -23,8 +23,9 @@ weft_status wf_set_add(const weft_world *world, wf_set *set, uint32_t component)
 }
 
 void wf_set_remove(wf_set *set, uint32_t component) {
-    for (uint32_t at = 0; at < set->count; at++)
-        if (set->items[at] == component) WF_VEC_ERASE(set, at);
+    uint32_t at = 0;
+    while (at < set->count && set->items[at] < component) at++;
+    if (at < set->count && set->items[at] == component) WF_VEC_ERASE(set, at);
 }
 
 bool wf_archetype_observed(const wf_archetype *archetype, bool added) {
@@ -35,33 +36,58 @@ bool wf_archetype_observed(const wf_archetype *archetype, bool added) {
     return false;
 }
 
-static size_t archetype_size(uint32_t slot_count) {
+// An archetype, its slots and its plan are one block.
+static size_t plan_offset(uint32_t slot_count) {
     return sizeof(wf_archetype) + slot_count * sizeof(wf_slot);
 }
 
-static void add_slot(wf_archetype *archetype, wf_component *component) {
-    uint32_t slot = archetype->slot_count++;
-    bool split = component->kind == WEFT_KIND_SPLIT, plain = component->kind == WEFT_KIND_PLAIN;
-    archetype->slots[slot] = (wf_slot){component,
-                                       component->cell_size,
-                                       (uint16_t)component->index,
-                                       split,
-                                       component->enableable,
+size_t wf_archetype_bytes(const wf_archetype *archetype) {
+    return plan_offset(archetype->slot_count) + wf_copy_plan_size(wf_archetype_steps(archetype));
+}
 
-                                       plain && component->trivial && !component->managed};
-    uint8_t *hint = &archetype->hints[component->index % WF_SLOT_HINTS];
-    if (*hint == WF_NO_SLOT) *hint = (uint8_t)slot;
-    archetype->flat &= !split && !component->enableable;
-    archetype->owns |= component->owns;
-    archetype->linked |= component->managed;
-    archetype->refers |= component->cell_size > 0 && component->type.entity_offsets.count > 0;
-    archetype->shared_count += component->kind == WEFT_KIND_SHARED;
-    archetype->enableable_count += component->enableable;
-    archetype->align = WF_MAX(archetype->align, component->cell_align);
-    archetype->row_bytes += component->cell_size;
-    for (uint32_t i = 0; i < component->lanes.count; i++)
-        if (component->lanes.items[i].offset % (WF_LINE / WEFT_PADDED_ROWS) != 0)
-            archetype->padded_rows = WF_LINE;
+// Works out all that follows from the components, but for the slots and the plan.
+static void describe(wf_archetype *restrict archetype, const wf_store *store, const wf_set *set) {
+    *archetype = (wf_archetype){.slot_count = set->count,
+                                .edge_mask = WF_FIRST_EDGES - 1,
+                                .padded_rows = WEFT_PADDED_ROWS,
+                                .align = WF_LINE,
+                                .row_bytes = sizeof(weft_entity)};
+    for (uint32_t slot = 0; slot < set->count; slot++) {
+        const wf_component *component = store->components.items[set->items[slot]];
+        archetype->enableable_count += component->enableable;
+        archetype->shared_count += component->kind == WEFT_KIND_SHARED;
+        if (component->cell_size == 0) continue;
+        archetype->owns |= component->owns;
+        archetype->linked |= component->managed;
+        archetype->refers |= component->type.entity_offsets.count > 0;
+        archetype->align = WF_MAX(archetype->align, component->cell_align);
+        archetype->row_bytes += component->cell_size;
+        if (component->kind != WEFT_KIND_SPLIT) {
+            archetype->whole_count++;
+            continue;
+        }
+        archetype->split_count++;
+        for (uint32_t i = 0; i < component->lanes.count; i++)
+            if (component->lanes.items[i].offset % (WF_LINE / WEFT_PADDED_ROWS) != 0)
+                archetype->padded_rows = WF_LINE;
+    }
+    archetype->least_rows = archetype->row_bytes >= LARGE_ROW ? 1 : archetype->padded_rows;
+}
+
+static void fill_slots(wf_archetype *restrict archetype, const wf_store *store, const wf_set *set) {
+    memset(archetype->hints, WF_NO_SLOT, sizeof archetype->hints);
+    // Last first, so that a hint ends up with the first slot that shares it.
+    for (uint32_t slot = set->count; slot-- > 0;) {
+        wf_component *component = store->components.items[set->items[slot]];
+        archetype->slots[slot] = (wf_slot){component,
+                                           component->cell_size,
+                                           (uint16_t)component->index,
+                                           component->kind == WEFT_KIND_SPLIT,
+                                           component->enableable,
+                                           component->kind == WEFT_KIND_PLAIN &&
+                                               component->trivial && !component->managed};
+        archetype->hints[component->index % WF_SLOT_HINTS] = (uint8_t)slot;
+    }
 }
 
 static bool is_set(const wf_archetype *archetype, const wf_set *set) {
@@ -72,65 +98,38 @@ static bool is_set(const wf_archetype *archetype, const wf_set *set) {
 }
 
 weft_status wf_archetype_get(weft_world *world, const wf_set *set, wf_archetype **out) {
+    wf_store *store = wf_store_of(world);
     uint64_t key = wf_hash_bytes(set->items, set->count * sizeof set->items[0], 0);
-    for (uint32_t cursor = 0;
-         (*out = wf_map_next(&wf_store_of(world)->archetype_map, key, &cursor));)
+    for (uint32_t cursor = 0; (*out = wf_map_next(&store->archetype_map, key, &cursor));)
         if (is_set(*out, set)) return WEFT_OK;
 
-    wf_archetype *archetype = NULL;
-    if (wf_map_room(&world->allocator, &wf_store_of(world)->archetype_map) &&
-        WF_VEC_ROOM(&world->allocator, &wf_store_of(world)->archetypes))
-        archetype = wf_alloc(&world->allocator, archetype_size(set->count));
+    wf_archetype header, *archetype = NULL;
+    describe(&header, store, set);
+    if (wf_map_room(&world->allocator, &store->archetype_map) &&
+        WF_VEC_ROOM(&world->allocator, &store->archetypes))
+        archetype = wf_alloc_aligned(&world->allocator, wf_archetype_bytes(&header), 1);
     if (!archetype) {
         wf_no_memory(world, "making an archetype");
         return WEFT_ERROR_MEMORY;
     }
-    memset(archetype->hints, WF_NO_SLOT, sizeof archetype->hints);
-    archetype->flat = true;
-    archetype->padded_rows = WEFT_PADDED_ROWS;
-    archetype->align = WF_LINE;
-    archetype->row_bytes = sizeof(weft_entity);
-    for (uint32_t i = 0; i < set->count; i++)
-        add_slot(archetype, wf_store_of(world)->components.items[set->items[i]]);
-    archetype->least_rows = archetype->row_bytes >= LARGE_ROW ? 1 : archetype->padded_rows;
-    wf_map_put(&wf_store_of(world)->archetype_map, key, archetype);
-    WF_VEC_PUSH(&wf_store_of(world)->archetypes, archetype);
+    *archetype = header;
+    archetype->edges = archetype->first_edges;
+    fill_slots(archetype, store, set);
+    archetype->plan = (wf_copy_plan *)((char *)archetype + plan_offset(set->count));
+    wf_copy_plan_make(archetype->plan, archetype);
+    wf_map_put(&store->archetype_map, key, archetype);
+    WF_VEC_PUSH(&store->archetypes, archetype);
     *out = archetype;
     return WEFT_OK;
 }
 
-weft_status wf_archetype_follow(weft_world *world, wf_archetype *from, uint32_t component) {
-    // An address has at most 52 bits, and its low 4 are zero, which leaves 16 for the component.
-    uint64_t key = (uint64_t)(uintptr_t)from << 12 | component;
-    wf_archetype *to = wf_map_get(&wf_store_of(world)->edges, key);
-    if (!to) {
-        wf_set set;
-        wf_set_of(&set, from);
-        if (wf_archetype_has(from, component))
-            wf_set_remove(&set, component);
-        else
-            WF_TRY(wf_set_add(world, &set, component));
-        if (!wf_map_room(&world->allocator, &wf_store_of(world)->edges))
-            return wf_no_memory(world, "making an archetype");
-        WF_TRY(wf_archetype_get(world, &set, &to));
-        wf_map_put(&wf_store_of(world)->edges, key, to);
-    }
-    const wf_component *changed = wf_store_of(world)->components.items[component];
-    bool adding = to->slot_count > from->slot_count;
-    bool quick = from->flat && to->flat && changed->trivial && !changed->managed;
-    from->edge_way = !quick ? WF_QUICK_NOTHING : adding ? WF_QUICK_ADD : WF_QUICK_REMOVE;
-    from->edge_slot = (uint8_t)wf_slot_of(adding ? to : from, component);
-    from->edge_component = component;
-    from->edge = to;
-    return WEFT_OK;
-}
-
 void wf_archetypes_free(weft_world *world) {
-    for (uint32_t i = 0; i < wf_store_of(world)->archetypes.count; i++) {
-        wf_archetype *archetype = wf_store_of(world)->archetypes.items[i];
-        wf_free(&world->allocator, archetype, archetype_size(archetype->slot_count));
+    wf_store *store = wf_store_of(world);
+    for (uint32_t i = 0; i < store->archetypes.count; i++) {
+        wf_archetype *archetype = store->archetypes.items[i];
+        wf_edges_free(world, archetype);
+        wf_free(&world->allocator, archetype, wf_archetype_bytes(archetype));
     }
-    WF_VEC_FREE(&world->allocator, &wf_store_of(world)->archetypes);
-    wf_map_free(&world->allocator, &wf_store_of(world)->archetype_map);
-    wf_map_free(&world->allocator, &wf_store_of(world)->edges);
+    WF_VEC_FREE(&world->allocator, &store->archetypes);
+    wf_map_free(&world->allocator, &store->archetype_map);
 }

@@ -4,7 +4,7 @@
 
 #include "store/component.h"
 
-enum { WF_NO_SLOT = 255, WF_SLOT_HINTS = 32 };
+enum { WF_NO_SLOT = 255, WF_SLOT_HINTS = 32, WF_FIRST_EDGES = 4 };
 
 /// One component of an archetype. Chunks have a column for each, tags and shared ones included.
 typedef struct wf_slot {
@@ -15,28 +15,32 @@ typedef struct wf_slot {
     bool overwritable : 1; // plain, and users may overwrite it as bytes
 } wf_slot;
 
-/// What wf_quick_move may do along an edge.
-enum { WF_QUICK_NOTHING, WF_QUICK_ADD, WF_QUICK_REMOVE };
-
 /// An archetype lasts as long as its world.
 struct wf_archetype {
     uint32_t slot_count;
     uint8_t hints[WF_SLOT_HINTS]; // by low bits of a component's index: the first slot with those
-    bool flat;                    // no slot is split or enableable, so rows move by plain copies
     bool owns;                    // some cells need destroying
     bool refers;                  // some cells have entity fields
     bool linked;                  // has a hierarchy link
     uint8_t shared_count, enableable_count;
+    uint8_t whole_count, split_count; // of the slots that have cells
+    uint16_t edge_count;
+    uint32_t edge_mask; // the length of `edges`, less one
+    wf_edge **edges;    // those that leave it, hashed by their component's index; see edge.h
+    wf_group *group;    // the only one, if no component is shared
+    wf_copy_plan *plan; // for rows that keep this archetype, or are destroyed
+    wf_edge *first_edges[WF_FIRST_EDGES];
     uint32_t padded_rows; // columns are a multiple of this long, so that every lane is aligned
     uint32_t least_rows;  // in a first chunk
     uint32_t align;       // of the most demanding column
     size_t row_bytes;
-    wf_group *group; // the only one, if no component is shared
-    uint32_t edge_component;
-    uint8_t edge_way, edge_slot; // the slot is the component's, in the archetype that has it
-    wf_archetype *edge;          // the edge followed last
-    wf_slot slots[];             // by component index
+    wf_slot slots[]; // by component index
 };
+
+/// How many steps a copy plan for its rows has.
+WF_INLINE uint32_t wf_archetype_steps(const wf_archetype *archetype) {
+    return (uint32_t)archetype->whole_count + archetype->split_count + archetype->enableable_count;
+}
 
 WF_INLINE uint32_t wf_slot_of(const wf_archetype *archetype, uint32_t component) {
     for (uint32_t slot = archetype->hints[component % WF_SLOT_HINTS]; slot < archetype->slot_count;
@@ -65,15 +69,8 @@ void wf_set_remove(wf_set *set, uint32_t component);
 /// Finds or makes the archetype.
 weft_status wf_archetype_get(weft_world *world, const wf_set *set, wf_archetype **out);
 
-weft_status wf_archetype_follow(weft_world *world, wf_archetype *from, uint32_t component);
-
-/// The archetype that has the component if `from` lacks it, and lacks it if `from` has it.
-WF_INLINE weft_status wf_archetype_toggle(weft_world *world, wf_archetype *from, uint32_t component,
-                                          wf_archetype **out) {
-    if (from->edge_component != component) WF_TRY(wf_archetype_follow(world, from, component));
-    *out = from->edge;
-    return WEFT_OK;
-}
+/// The memory of the archetype itself, without its edges and groups.
+size_t wf_archetype_bytes(const wf_archetype *archetype);
 
 /// Their groups must be gone.
 void wf_archetypes_free(weft_world *world);

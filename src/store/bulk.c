@@ -1,9 +1,10 @@
-// Changing many entities at once. Full chunks change group without their rows being copied.
+// Changing many entities at once. Full chunks change group without ttarget rows being copied.
 #include "store/change.h"
 
 /// What becomes of one selection.
 typedef struct route {
-    wf_group *to;  // pinned; NULL if the rows are left alone, the same group if they are rewritten
+    wf_group *to; // pinned; NULL if the rows are left alone, the same group if they are rewritten
+    const wf_copy_plan *plan;
     uint32_t full; // chunks that pass whole
 } route;
 
@@ -15,11 +16,11 @@ typedef struct bulk {
     wf_put put;
     bool removing;
     route *routes;
-    wf_chunk **heirs;
-    uint32_t heir_count;
+    wf_chunk **targets;
+    uint32_t target_count;
     weft_entity *gained; // for the on-add observer
     size_t gained_count;
-    char *cells; // copies of a value that is not simple, made beforehand and used from the end
+    char *cells; // copies of a value that is not trivial, made beforehand and used from the end
     size_t cell_count;
 } bulk;
 
@@ -28,10 +29,15 @@ static weft_status plan_route(bulk *job, const wf_selection *selection, route *o
     const wf_component *component = job->value->component;
     wf_group *from = selection->group;
     wf_archetype *archetype = from->archetype;
-    if (wf_archetype_has(archetype, component->index) == job->removing)
-        WF_TRY(wf_archetype_toggle(world, archetype, component->index, &archetype));
-    else if (job->removing || job->put == WF_PUT_KEEP)
+    out->plan = archetype->plan;
+    if (wf_archetype_has(archetype, component->index) == job->removing) {
+        const wf_edge *edge;
+        WF_TRY(wf_edge_get(world, archetype, component->index, &edge));
+        archetype = edge->to;
+        out->plan = &edge->plan;
+    } else if (job->removing || job->put == WF_PUT_KEEP) {
         return WEFT_OK;
+    }
     WF_TRY(wf_group_pin_like(world, archetype, from, job->value, &out->to));
     wf_group *to = out->to;
     if (to == from) return WEFT_OK;
@@ -39,9 +45,9 @@ static weft_status plan_route(bulk *job, const wf_selection *selection, route *o
     to->incoming += selection->count - full * WEFT_CHUNK_ROWS;
     bool reserved = wf_group_reserve(world, to, to->incoming);
     for (; reserved && out->full < full; out->full++) {
-        wf_chunk *heir = wf_chunk_create_heir(world, to, from->archetype);
-        if (!heir) return wf_no_room(world, "moving entities");
-        job->heirs[job->heir_count++] = heir;
+        wf_chunk *target = wf_chunk_create_target(world, to, from->archetype);
+        if (!target) return wf_no_room(world, "moving entities");
+        job->targets[job->target_count++] = target;
     }
     return reserved ? WEFT_OK : wf_no_room(world, "moving entities");
 }
@@ -54,7 +60,7 @@ static weft_status plan(bulk *job) {
         WF_TRY(plan_route(job, &job->selections[i], &job->routes[i]));
         if (job->routes[i].to) written += job->selections[i].count;
     }
-    // Several selections may share a destination, whose list must take all their heirs.
+    // Several selections may share a destination, whose list must take all ttarget chunks.
     for (uint32_t i = 0; i < job->count; i++)
         if (job->routes[i].to) job->routes[i].to->incoming = 0;
     for (uint32_t i = 0; i < job->count; i++) {
@@ -65,7 +71,7 @@ static weft_status plan(bulk *job) {
             return wf_no_memory(world, "moving entities");
     }
     if (job->removing || component->cell_size == 0) return WEFT_OK;
-    // Even a simple value is copied aside, since it may lie in one of the rows that move.
+    // Even a trivial value is copied aside, since it may lie in one of the rows that move.
     for (size_t count = component->trivial ? 1 : written; job->cell_count < count;
          job->cell_count++) {
         weft_status status =
@@ -120,55 +126,30 @@ static void rewrite(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row, uin
         wf_column_touch(job->world, &chunk->columns[slot]);
 }
 
-// Full chunks go in before the destination's partly filled one, so that it stays dense.
-static void pass_chunks(bulk *job, wf_group *from, const route *way, wf_chunk *const *heirs) {
-    weft_world *world = job->world;
+static void move_group(bulk *job, wf_group *from, const route *way, wf_chunk *const *targets) {
     wf_group *to = way->to;
     uint32_t slot = wf_slot_of(to->archetype, job->value->component->index);
-    uint32_t full = way->full, rows = full * WEFT_CHUNK_ROWS, at = to->rows / WEFT_CHUNK_ROWS;
-    memmove(to->chunks.items + at + full, to->chunks.items + at,
-            (to->chunks.count - at) * sizeof(wf_chunk *));
-    for (uint32_t i = 0; i < full; i++) to->chunks.items[at + i] = heirs[i];
-    // Last first, so that the columns left behind are taken again in the order that they had.
-    for (uint32_t i = full; i-- > 0;) wf_chunk_inherit(world, heirs[i], from->chunks.items[i]);
-    for (uint32_t i = 0; i < full; i++) write_values(job, heirs[i], slot, 0, WEFT_CHUNK_ROWS);
-    memmove(from->chunks.items, from->chunks.items + full,
-            (from->chunks.count - full) * sizeof(wf_chunk *));
-    from->chunks.count -= full;
-    from->rows -= rows;
-    from->room -= rows;
-    to->chunks.count += full;
-    to->rows += rows;
-    to->room += rows;
-    if (to->serial == 0) wf_group_link(world, to);
-}
-
-static void move_group(bulk *job, wf_group *from, const route *way, wf_chunk *const *heirs) {
-    weft_world *world = job->world;
-    wf_group *to = way->to;
-    uint32_t slot = wf_slot_of(to->archetype, job->value->component->index);
-    if (way->full > 0) pass_chunks(job, from, way, heirs);
-    for (uint32_t done = 0, length; done < from->rows; done += length) {
-        wf_chunk *chunk = wf_group_chunk(to, to->rows);
-        uint32_t row = to->rows % WEFT_CHUNK_ROWS;
-        length = WF_MIN(from->rows - done, WEFT_CHUNK_ROWS - row);
-        wf_group_extend(world, to, length);
-        wf_rows_copy(chunk, row, from->chunks.items[0], done, length);
-        write_values(job, chunk, slot, row, length);
-        for (uint32_t r = row; r < row + length; r++)
-            wf_record_edit(world, (uint32_t)chunk->entities[r].id)->location =
-                wf_location(chunk, r);
+    if (way->full > 0) wf_group_pass_chunks(job->world, from, to, targets, way->full);
+    for (uint32_t i = 0; i < way->full; i++)
+        write_values(job, targets[i], slot, 0, WEFT_CHUNK_ROWS);
+    uint32_t row = to->rows;
+    wf_group_pass_rows(job->world, from, to);
+    for (uint32_t length; row < to->rows; row += length) {
+        length = wf_run_length(row, to->rows);
+        write_values(job, wf_group_chunk(to, row), slot, row % WEFT_CHUNK_ROWS, length);
     }
-    from->pins++;
-    wf_group_truncate(world, from, 0);
-    wf_group_unpin(world, from);
 }
 
-static void move_listed(bulk *job, const wf_selection *selection, wf_group *to) {
+static void move_listed(bulk *job, const wf_selection *selection, const route *way) {
+    wf_group *to = way->to;
     uint32_t slot = wf_slot_of(to->archetype, job->value->component->index);
-    for (uint32_t i = 0; i < selection->count; i++) {
-        wf_row at = wf_row_move(job->world, wf_row_of_live(job->world, selection->entities[i]), to);
-        write_values(job, at.chunk, slot, at.row, 1);
+    for (uint32_t done = 0, length; done < selection->count; done += length) {
+        const weft_entity *entities = selection->entities + done;
+        wf_row at = wf_group_row(to, to->rows);
+        length =
+            wf_run_move(job->world, wf_row_of_live(job->world, *entities), to, way->plan, entities,
+                        sizeof *entities, WF_MIN(selection->count - done, WF_RUN_LENGTH));
+        write_values(job, at.chunk, slot, at.row, length);
     }
 }
 
@@ -185,17 +166,17 @@ static void commit(bulk *job) {
         else if (to && job->gained && to->archetype != selection->group->archetype)
             visit_rows(job, selection, note_gain);
     }
-    wf_chunk *const *heirs = job->heirs;
+    wf_chunk *const *targets = job->targets;
     for (uint32_t i = 0; i < job->count; i++) {
         const wf_selection *selection = &job->selections[i];
         const route *way = &job->routes[i];
         if (!way->to || way->to == selection->group) continue;
         if (job->removing && component->owns) visit_rows(job, selection, destroy_values);
         if (selection->entities)
-            move_listed(job, selection, way->to);
+            move_listed(job, selection, way);
         else
-            move_group(job, selection->group, way, heirs);
-        heirs += way->full;
+            move_group(job, selection->group, way, targets);
+        targets += way->full;
     }
     for (size_t i = 0; i < job->gained_count; i++) {
         wf_row at = wf_row_of_live(job->world, job->gained[i]);
@@ -210,8 +191,8 @@ static weft_status run(bulk *job) {
     size_t rows = 0;
     for (uint32_t i = 0; i < job->count; i++) rows += job->selections[i].count;
     bool observed = !job->removing && component->on_add;
-    size_t heirs_at = job->count * sizeof(route);
-    size_t gained_at = heirs_at + rows / WEFT_CHUNK_ROWS * sizeof(wf_chunk *);
+    size_t targets_at = job->count * sizeof(route);
+    size_t gained_at = targets_at + rows / WEFT_CHUNK_ROWS * sizeof(wf_chunk *);
     size_t cells_at =
         wf_round_up(gained_at + (observed ? rows * sizeof(weft_entity) : 0), component->cell_align);
     size_t cells = job->removing ? 0 : component->trivial ? 1 : rows;
@@ -219,8 +200,8 @@ static weft_status run(bulk *job) {
                           cells_at + cells * component->cell_size, component->cell_align, 0))
         return wf_no_memory(world, "changing entities");
     char *scratch = world->scratch.data;
-    job->routes = memset(scratch, 0, heirs_at);
-    job->heirs = (wf_chunk **)(scratch + heirs_at);
+    job->routes = memset(scratch, 0, targets_at);
+    job->targets = (wf_chunk **)(scratch + targets_at);
     job->gained = observed ? (weft_entity *)(scratch + gained_at) : NULL;
     job->cells = scratch + cells_at;
 
@@ -228,7 +209,7 @@ static weft_status run(bulk *job) {
     if (status == WEFT_OK) {
         commit(job);
     } else {
-        while (job->heir_count > 0) wf_chunk_free(world, job->heirs[--job->heir_count]);
+        while (job->target_count > 0) wf_chunk_free(world, job->targets[--job->target_count]);
         wf_cells_destroy(world, component, job->cells, (uint32_t)job->cell_count);
     }
     for (uint32_t i = 0; i < job->count; i++) wf_group_release(world, job->routes[i].to);

@@ -7,7 +7,7 @@ weft_status wf_value_check_rare(const weft_world *world, wf_value *value, const 
     if (component->managed)
         return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: only weft_set_parent changes %s", call,
                        type->name);
-    if (value->per_entity && (component->kind > WEFT_KIND_SPLIT || !value->data))
+    if (value->per_entity && (!wf_kind_of(component->kind)->struct_per_row || !value->data))
         return wf_fail(world, WEFT_ERROR_ARGUMENT,
                        "%s: per_entity for %s needs data, and a plain or split component", call,
                        type->name);

@@ -45,72 +45,6 @@ void wf_observe_rows(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t 
             wf_observe(world, chunk, slot, r, 1, added);
 }
 
-// Fills a row's gap with its group's last row.
-WF_INLINE void vacate(weft_world *world, wf_row gap) {
-    wf_group *group = gap.chunk->group;
-    const wf_archetype *archetype = gap.chunk->archetype;
-    uint32_t rows = group->rows - 1, last_row = rows % WEFT_CHUNK_ROWS;
-    wf_chunk *last = wf_group_chunk(group, rows);
-    if (last != gap.chunk || last_row != gap.row) {
-        weft_entity moved = last->entities[last_row];
-        if (archetype->flat) {
-            gap.chunk->entities[gap.row] = moved;
-            for (uint32_t slot = 0, count = archetype->slot_count; slot < count; slot++) {
-                size_t size = archetype->slots[slot].size;
-                if (size > 0)
-                    wf_copy(gap.chunk->columns[slot].data + size * gap.row,
-                            last->columns[slot].data + size * last_row, size);
-            }
-        } else {
-            wf_rows_copy(gap.chunk, gap.row, last, last_row, 1);
-        }
-        wf_record_edit(world, (uint32_t)moved.id)->location = wf_location(gap.chunk, gap.row);
-        wf_chunk_touch(world, gap.chunk);
-    }
-    if (WF_UNLIKELY(last_row == 0 || archetype->enableable_count > 0)) {
-        wf_group_truncate(world, group, rows);
-        return;
-    }
-    last->count = last_row;
-    group->rows = rows;
-    wf_chunk_touch(world, last);
-    world->layout_version++;
-}
-
-WF_INLINE wf_row move(weft_world *world, wf_row from, wf_group *group) {
-    wf_row to = wf_group_push(world, group);
-    const wf_archetype *source = from.chunk->archetype, *target = group->archetype;
-    weft_entity entity = from.chunk->entities[from.row];
-    if (target->flat) {
-        to.chunk->entities[to.row] = entity;
-        for (uint32_t i = 0, j = 0, count = target->slot_count; i < count; i++) {
-            const wf_slot *slot = &target->slots[i];
-            while (j < source->slot_count && source->slots[j].index < slot->index) j++;
-            size_t size = slot->size;
-            if (size > 0 && j < source->slot_count && source->slots[j].index == slot->index) {
-                wf_copy(to.chunk->columns[i].data + size * to.row,
-                        from.chunk->columns[j].data + size * from.row, size);
-                j++;
-            }
-        }
-    } else {
-        wf_rows_copy(to.chunk, to.row, from.chunk, from.row, 1);
-    }
-    wf_record_edit(world, (uint32_t)entity.id)->location = wf_location(to.chunk, to.row);
-    vacate(world, from);
-    return to;
-}
-
-wf_row wf_row_move(weft_world *world, wf_row from, wf_group *to) {
-    return move(world, from, to);
-}
-
-void wf_row_destroy(weft_world *world, wf_row at) {
-    if (at.chunk->archetype->owns) wf_rows_destroy(world, at.chunk, at.row, 1);
-    wf_table_release(world, at.chunk->entities[at.row]);
-    vacate(world, at);
-}
-
 // Pins the group to which a row would move, with room for it.
 static weft_status prepare(weft_world *world, wf_row at, wf_archetype *archetype,
                            const wf_value *value, wf_group **out) {
@@ -126,19 +60,18 @@ WF_INLINE wf_group *ready_group(const wf_archetype *archetype) {
     return WF_LIKELY(group && group->rows < group->room) ? group : NULL;
 }
 
-WF_NOINLINE static weft_status add_slowly(weft_world *world, wf_row at, wf_archetype *archetype,
+WF_NOINLINE static weft_status add_slowly(weft_world *world, wf_row at, const wf_edge *edge,
                                           const wf_value *value) {
     const wf_component *component = value->component;
-    uint32_t slot = wf_slot_of(archetype, component->index);
     wf_group *group;
-    WF_TRY(prepare(world, at, archetype, value, &group));
+    WF_TRY(prepare(world, at, edge->to, value, &group));
     weft_status status = WEFT_OK;
     if (component->cell_size > 0)
         status = wf_cell_make(world, component, component->spare_cell, value->data, value->size);
     if (status == WEFT_OK) {
-        at = wf_row_move(world, at, group);
-        wf_row_write(at.chunk, slot, at.row, component->spare_cell);
-        wf_observe(world, at.chunk, slot, at.row, 1, true);
+        at = wf_row_move(world, at, group, &edge->plan);
+        wf_row_write(at.chunk, edge->slot, at.row, component->spare_cell);
+        wf_observe(world, at.chunk, edge->slot, at.row, 1, true);
     }
     wf_group_unpin(world, group);
     return status == WEFT_OK ? WEFT_OK : wf_cell_failed(world, component, status);
@@ -150,7 +83,7 @@ WF_NOINLINE static weft_status replace_slowly(weft_world *world, wf_row at, uint
     if (component->kind == WEFT_KIND_SHARED) {
         wf_group *group;
         WF_TRY(prepare(world, at, at.chunk->archetype, value, &group));
-        if (group != at.chunk->group) wf_row_move(world, at, group);
+        if (group != at.chunk->group) wf_row_move(world, at, group, group->archetype->plan);
         wf_group_unpin(world, group);
         return WEFT_OK;
     }
@@ -176,38 +109,38 @@ weft_status wf_entity_put(weft_world *world, wf_row at, const wf_value *value, w
         wf_column_touch(world, &at.chunk->columns[slot]);
         return WEFT_OK;
     }
-    WF_TRY(wf_archetype_toggle(world, archetype, component->index, &archetype));
-    wf_group *group = ready_group(archetype);
+    const wf_edge *edge;
+    WF_TRY(wf_edge_get(world, archetype, component->index, &edge));
+    wf_group *group = ready_group(edge->to);
     if (WF_UNLIKELY(!group || !component->trivial || component->on_add))
-        return add_slowly(world, at, archetype, value);
+        return add_slowly(world, at, edge, value);
     // The value goes in first, because it may lie in a row that the move overwrites.
-    wf_row_write(wf_group_chunk(group, group->rows), wf_slot_of(archetype, component->index),
-                 group->rows % WEFT_CHUNK_ROWS, data);
-    move(world, at, group);
+    wf_row to = wf_group_row(group, group->rows);
+    wf_row_write(to.chunk, edge->slot, to.row, data);
+    wf_row_move(world, at, group, &edge->plan);
     return WEFT_OK;
 }
 
-WF_NOINLINE static weft_status remove_slowly(weft_world *world, wf_row at, uint32_t slot,
-                                             wf_archetype *archetype) {
-    const wf_component *component = at.chunk->archetype->slots[slot].component;
+WF_NOINLINE static weft_status remove_slowly(weft_world *world, wf_row at, const wf_edge *edge) {
+    const wf_component *component = edge->component;
     wf_group *group;
-    WF_TRY(prepare(world, at, archetype, NULL, &group));
-    wf_observe(world, at.chunk, slot, at.row, 1, false);
-    if (component->owns) wf_cells_destroy(world, component, wf_cell(at.chunk, slot, at.row), 1);
-    wf_row_move(world, at, group);
+    WF_TRY(prepare(world, at, edge->to, NULL, &group));
+    wf_observe(world, at.chunk, edge->slot, at.row, 1, false);
+    if (component->owns)
+        wf_cells_destroy(world, component, wf_cell(at.chunk, edge->slot, at.row), 1);
+    wf_row_move(world, at, group, &edge->plan);
     wf_group_unpin(world, group);
     return WEFT_OK;
 }
 
 weft_status wf_entity_remove(weft_world *world, wf_row at, const wf_component *component) {
-    wf_archetype *archetype = at.chunk->archetype;
-    uint32_t slot = wf_slot_of(archetype, component->index);
-    if (slot == WF_NO_SLOT) return WEFT_OK;
-    WF_TRY(wf_archetype_toggle(world, archetype, component->index, &archetype));
-    wf_group *group = ready_group(archetype);
+    if (!wf_archetype_has(at.chunk->archetype, component->index)) return WEFT_OK;
+    const wf_edge *edge;
+    WF_TRY(wf_edge_get(world, at.chunk->archetype, component->index, &edge));
+    wf_group *group = ready_group(edge->to);
     if (WF_UNLIKELY(!group || component->owns || component->on_remove))
-        return remove_slowly(world, at, slot, archetype);
-    move(world, at, group);
+        return remove_slowly(world, at, edge);
+    wf_row_move(world, at, group, &edge->plan);
     return WEFT_OK;
 }
 

@@ -6,7 +6,7 @@
 #ifndef WF_STORE_CHANGE_H
 #define WF_STORE_CHANGE_H
 
-#include "store/table.h"
+#include "store/rows.h"
 
 #include <weft/buffer.h>
 #include <weft/hierarchy.h>
@@ -65,13 +65,6 @@ void wf_observe(weft_world *world, wf_chunk *chunk, uint32_t slot, uint32_t row,
                 bool added);
 /// The same for every column, row by row.
 void wf_observe_rows(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count, bool added);
-
-/// Moves a row to the reserved end of another group. The values that it leaves behind must have
-/// been destroyed, and those that it gains are the caller's to write.
-wf_row wf_row_move(weft_world *world, wf_row from, wf_group *to);
-
-/// Destroys one entity that has no hierarchy links left, without telling observers.
-void wf_row_destroy(weft_world *world, wf_row at);
 
 /// A live entity's link of either kind, or NULL if it has none. Editing marks it as changed.
 const void *wf_link(const weft_world *world, weft_entity entity, uint32_t component);

@@ -104,34 +104,28 @@ wf_chunk *wf_chunk_create(weft_world *world, wf_group *group, uint32_t capacity)
     return NULL;
 }
 
-wf_chunk *wf_chunk_create_heir(weft_world *world, wf_group *group, const wf_archetype *from) {
+wf_chunk *wf_chunk_create_target(weft_world *world, wf_group *group, const wf_archetype *from) {
     wf_chunk *chunk = create_header(world, group, WEFT_CHUNK_ROWS);
     if (!chunk || take_columns(world, chunk, from)) return chunk;
     wf_chunk_free(world, chunk);
     return NULL;
 }
 
-void wf_chunk_inherit(weft_world *world, wf_chunk *heir, wf_chunk *from) {
-    wf_shortcuts_set(from, from->id, false);
-    for (uint32_t i = 0; i < heir->archetype->slot_count; i++) {
-        const wf_slot *slot = &heir->archetype->slots[i];
+void wf_chunk_take_columns(wf_chunk *target, wf_chunk *from) {
+    assert(!target->entities && !target->block && !from->block);
+    for (uint32_t i = 0; i < target->archetype->slot_count; i++) {
+        const wf_slot *slot = &target->archetype->slots[i];
         uint32_t source = wf_slot_of(from->archetype, slot->index);
         if (source == WF_NO_SLOT) continue;
         wf_column *column = &from->columns[source];
         if (column->off)
-            memcpy(heir->columns[i].off, column->off, WF_MASK_WORDS * sizeof(uint64_t));
+            memcpy(target->columns[i].off, column->off, WF_MASK_WORDS * sizeof(uint64_t));
         if (slot->size == 0) continue;
-        heir->columns[i].data = column->data;
+        target->columns[i].data = column->data;
         column->data = NULL;
     }
-    heir->entities = from->entities;
-    heir->count = from->count;
-    heir->id = from->id;
+    target->entities = from->entities;
     from->entities = NULL;
-    wf_store_of(world)->chunks.items[heir->id] = heir;
-    wf_shortcuts_set(heir, heir->id, true);
-    wf_chunk_touch(world, heir);
-    wf_chunk_free(world, from);
 }
 
 void wf_chunk_free(weft_world *world, wf_chunk *chunk) {

@@ -40,10 +40,10 @@ wf_chunk *wf_chunk_create(weft_world *world, wf_group *group, uint32_t capacity)
 weft_status wf_no_room(const weft_world *world, const char *doing) __attribute__((cold));
 
 /// A full-sized chunk for `group` that lacks the entities and the columns that `from` also has.
-wf_chunk *wf_chunk_create_heir(weft_world *world, wf_group *group, const wf_archetype *from);
+wf_chunk *wf_chunk_create_target(weft_world *world, wf_group *group, const wf_archetype *from);
 
-/// Passes rows, id and common columns from a full-sized chunk to its heir, and frees the former.
-void wf_chunk_inherit(weft_world *world, wf_chunk *heir, wf_chunk *from);
+/// Gives such a chunk the entities, columns and enable bits that it lacks. `from` loses them.
+void wf_chunk_take_columns(wf_chunk *target, wf_chunk *from);
 
 /// Frees the memory alone: values must have been destroyed or moved out.
 void wf_chunk_free(weft_world *world, wf_chunk *chunk);
@@ -84,6 +84,13 @@ WF_INLINE char *wf_lane_at(const wf_chunk *chunk, uint32_t slot, wf_lane lane, u
     return chunk->columns[slot].data + (size_t)lane.offset * chunk->lane_rows +
            (size_t)lane.size * row;
 }
+
+WF_INLINE bool wf_bit_is_set(const uint64_t *bits, uint32_t row) {
+    return bits[row / 64] >> (row % 64) & 1;
+}
+
+/// Switches on every row from `row` on, for each of a chunk's components.
+void wf_chunk_clear_bits(const wf_chunk *chunk, uint32_t row);
 
 /// Batches of one chunk may share a word of bits, so systems read and write them atomically. No
 /// order is needed: each batch has its own bits.

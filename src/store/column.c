@@ -70,6 +70,18 @@ void wf_rows_copy(wf_chunk *to, uint32_t to_row, const wf_chunk *from, uint32_t 
     }
 }
 
+void wf_chunk_clear_bits(const wf_chunk *chunk, uint32_t row) {
+    const wf_archetype *archetype = chunk->archetype;
+    assert(row < WEFT_CHUNK_ROWS);
+    for (uint32_t slot = 0; archetype->enableable_count > 0 && slot < archetype->slot_count;
+         slot++) {
+        uint64_t *off = chunk->columns[slot].off;
+        if (!off) continue;
+        off[row / 64] &= (1ULL << (row % 64)) - 1;
+        for (uint32_t word = row / 64 + 1; word < WF_MASK_WORDS; word++) off[word] = 0;
+    }
+}
+
 void wf_rows_destroy(const weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count) {
     const wf_archetype *archetype = chunk->archetype;
     for (uint32_t slot = 0; archetype->owns && slot < archetype->slot_count; slot++)

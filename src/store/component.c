@@ -3,11 +3,6 @@
 
 #include <weft/hierarchy.h>
 
-const char *wf_kind_name(weft_kind kind) {
-    static const char *const names[] = {"plain", "split", "shared", "a buffer", "a tag"};
-    return names[kind];
-}
-
 weft_status wf_bad_component(const weft_world *world, weft_component handle, const char *call) {
     return wf_fail(world, WEFT_ERROR_HANDLE, "%s: the component handle is %s", call,
                    handle.id ? "not one of this world's" : "null");
@@ -38,7 +33,7 @@ static const char *contradiction(const weft_component_desc *desc, const wf_compo
     weft_kind kind = component->kind;
     bool hooked =
         hooks->init || hooks->copy || hooks->destroy || hooks->hash || hooks->save || hooks->load;
-    if ((uint32_t)kind > WEFT_KIND_TAG) return "has no valid kind";
+    if (!wf_kind_valid(kind)) return "has no valid kind";
     if ((kind == WEFT_KIND_TAG) != (desc->size == 0)) return "needs a size unless it is a tag";
     if (kind == WEFT_KIND_SPLIT && component->type.fields.count == 0)
         return "is split, so it must describe its fields";

@@ -5,6 +5,7 @@
 #ifndef WF_STORE_COMPONENT_H
 #define WF_STORE_COMPONENT_H
 
+#include "store/kind.h"
 #include "store/type.h"
 
 /// The indices of the built-in components, which are also their handles.
@@ -71,8 +72,9 @@ WF_INLINE weft_status wf_component_get(const weft_world *world, weft_component h
     return WEFT_ERROR_HANDLE;
 }
 
-/// "plain", "split" and so on.
-const char *wf_kind_name(weft_kind kind);
+WF_INLINE const char *wf_kind_name(weft_kind kind) {
+    return wf_kind_of(kind)->name;
+}
 
 /// A checked weft_value.
 typedef struct wf_value {

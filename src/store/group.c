@@ -1,5 +1,5 @@
 // A group's chunks, and its place in the iteration order.
-#include "store/shortcut.h"
+#include "store/group.h"
 
 // A group that has filled a chunk gets its next at full size, unless its rows are larger than this.
 enum { MODEST_ROW = 1024 };
@@ -63,57 +63,4 @@ void wf_group_drop_chunks(weft_world *world, wf_group *group, uint32_t keep) {
     while (group->chunks.count > keep)
         wf_chunk_free(world, group->chunks.items[--group->chunks.count]);
     group->room = keep * WEFT_CHUNK_ROWS;
-}
-
-void wf_group_extend(weft_world *world, wf_group *group, uint32_t count) {
-    if (count == 0) return;
-    if (group->serial == 0) wf_group_link(world, group);
-    for (uint32_t end = group->rows + count; group->rows < end;) {
-        wf_chunk *chunk = wf_group_chunk(group, group->rows);
-        if (chunk->count == 0) {
-            chunk->id = wf_store_of(world)->free_chunk_ids.count > 0
-                            ? wf_store_of(world)
-                                  ->free_chunk_ids.items[--wf_store_of(world)->free_chunk_ids.count]
-                            : wf_store_of(world)->chunks.count++;
-            wf_store_of(world)->chunks.items[chunk->id] = chunk;
-            wf_shortcuts_set(chunk, chunk->id, true);
-        }
-        uint32_t length = wf_run_length(group->rows, end);
-        chunk->count += length;
-        group->rows += length;
-        wf_chunk_touch(world, chunk);
-    }
-    world->layout_version++;
-}
-
-static void clear_bits(const wf_chunk *chunk, uint32_t from_row) {
-    for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++) {
-        uint64_t *off = chunk->columns[slot].off;
-        if (!off) continue;
-        off[from_row / 64] &= (1ULL << (from_row % 64)) - 1;
-        for (uint32_t word = from_row / 64 + 1; word * 64 < chunk->count; word++) off[word] = 0;
-    }
-}
-
-void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows) {
-    bool emptied_one = false;
-    while (group->rows > rows) {
-        wf_chunk *chunk = wf_group_chunk(group, group->rows - 1);
-        uint32_t length = WF_MIN(chunk->count, group->rows - rows);
-        if (chunk->archetype->enableable_count > 0) clear_bits(chunk, chunk->count - length);
-        chunk->count -= length;
-        group->rows -= length;
-        wf_chunk_touch(world, chunk);
-        if (chunk->count > 0) break;
-        // A spare chunk may get rows again after a restore has put the clock back.
-        for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++)
-            chunk->columns[slot].change = 0;
-        wf_store_of(world)->chunks.items[chunk->id] = NULL;
-        wf_shortcuts_set(chunk, chunk->id, false);
-        WF_VEC_PUSH(&wf_store_of(world)->free_chunk_ids, chunk->id);
-        emptied_one = true;
-    }
-    world->layout_version++;
-    if (group->rows == 0 && group->serial != 0) wf_group_unlink(world, group);
-    if (emptied_one) wf_group_settle(world, group);
 }

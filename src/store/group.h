@@ -19,6 +19,7 @@ typedef struct wf_shared {
 struct wf_group {
     wf_archetype *archetype;
     WF_VEC(wf_chunk *) chunks; // those with rows, then spares; all but the last are full-sized
+    wf_chunk *last;            // the one that has the last row; NULL while there are no rows
     uint32_t rows;
     uint32_t room;     // rows that the chunks can hold
     uint32_t reserved; // rows to keep room for, from weft_world_reserve
@@ -42,6 +43,17 @@ WF_INLINE uint32_t wf_group_chunk_count(const wf_group *group) {
 
 WF_INLINE wf_chunk *wf_group_chunk(const wf_group *group, uint32_t row) {
     return group->chunks.items[row / WEFT_CHUNK_ROWS];
+}
+
+WF_INLINE wf_row wf_group_row(const wf_group *group, uint32_t row) {
+    assert(row < group->room);
+    return (wf_row){wf_group_chunk(group, row), row % WEFT_CHUNK_ROWS};
+}
+
+/// The chunk that has the last row, if it has room for another.
+WF_INLINE wf_chunk *wf_group_open_chunk(const wf_group *group) {
+    wf_chunk *last = group->last;
+    return WF_LIKELY(last && last->count < last->capacity) ? last : NULL;
 }
 
 /// How many of the rows from `row` up to `end` lie in the chunk of `row`.
@@ -81,27 +93,6 @@ WF_INLINE bool wf_group_reserve(weft_world *world, wf_group *group, uint32_t mor
     return WF_LIKELY(more <= group->room - group->rows) ||
            wf_group_grow(world, group, group->rows + more);
 }
-
-/// Makes reserved rows visible. Their entities' records are the caller's to set.
-void wf_group_extend(weft_world *world, wf_group *group, uint32_t count);
-
-/// The same for one row.
-WF_INLINE wf_row wf_group_push(weft_world *world, wf_group *group) {
-    wf_row at = {wf_group_chunk(group, group->rows), group->rows % WEFT_CHUNK_ROWS};
-    if (WF_UNLIKELY(at.row == 0)) {
-        wf_group_extend(world, group, 1);
-        return at;
-    }
-    at.chunk->count = at.row + 1;
-    group->rows++;
-    wf_chunk_touch(world, at.chunk);
-    world->layout_version++;
-    return at;
-}
-
-/// Drops all rows past the first `rows`, whose values have been destroyed or moved out. The group
-/// may be freed.
-void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows);
 
 /// Puts a group last in the iteration order, or takes it out.
 void wf_group_link(weft_world *world, wf_group *group);

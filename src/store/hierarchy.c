@@ -59,15 +59,18 @@ static void unlink_child(weft_world *world, weft_entity child) {
 weft_status wf_link_prepare(weft_world *world, weft_entity entity, uint32_t component,
                             wf_group **out) {
     const wf_group *from = wf_row_of_live(world, entity).chunk->group;
-    wf_archetype *archetype;
-    WF_TRY(wf_archetype_toggle(world, from->archetype, component, &archetype));
-    WF_TRY(wf_group_pin_like(world, archetype, from, NULL, out));
+    const wf_edge *edge;
+    WF_TRY(wf_edge_get(world, from->archetype, component, &edge));
+    WF_TRY(wf_group_pin_like(world, edge->to, from, NULL, out));
     if (wf_group_reserve(world, *out, ++(*out)->incoming)) return WEFT_OK;
     return wf_no_room(world, "linking a child and its parent");
 }
 
 void wf_link_commit(weft_world *world, weft_entity entity, uint32_t component, wf_group *group) {
-    wf_row at = wf_row_move(world, wf_row_of_live(world, entity), group);
+    wf_row at = wf_row_of_live(world, entity);
+    const wf_edge *edge = wf_edge_find(at.chunk->archetype, component);
+    assert(edge && edge->to == group->archetype);
+    at = wf_row_move(world, at, group, &edge->plan);
     uint32_t slot = wf_slot_of(group->archetype, component);
     if (slot != WF_NO_SLOT)
         wf_row_write(at.chunk, slot, at.row,

@@ -26,7 +26,7 @@ static weft_status find(const weft_world *world, weft_component handle, size_t s
                         const char *call, wf_component **out) {
     WF_TRY(wf_component_get(world, handle, call, out));
     const wf_component *component = *out;
-    if (component->kind == WEFT_KIND_TAG || component->kind == WEFT_KIND_BUFFER)
+    if (!wf_kind_of(component->kind)->one_struct)
         return wf_fail(world, WEFT_ERROR_TYPE, "%s: %s is %s, which cannot be a singleton", call,
                        component->type.name, wf_kind_name(component->kind));
     return wf_type_check(world, &component->type, size);

@@ -3,7 +3,7 @@
 // Each node of the subtree becomes one run of rows, with a row for each copy. Without a prefab
 // there is one node, which copies nothing.
 #include "store/change.h"
-#include "store/quick.h"
+#include "store/recipe.h"
 
 typedef struct node {
     weft_entity source;

@@ -156,7 +156,7 @@ weft_status weft_archetype_inspect(const weft_world *world, uint32_t index,
                        __func__, index, wf_store_of(world)->archetypes.count);
     const wf_archetype *archetype = wf_store_of(world)->archetypes.items[index];
     *out = (weft_archetype_info){
-        .bytes = sizeof *archetype + archetype->slot_count * sizeof(wf_slot),
+        .bytes = wf_archetype_bytes(archetype),
         .component_count = archetype->slot_count,
     };
     for (uint32_t slot = 0; slot < archetype->slot_count; slot++)

@@ -9,6 +9,8 @@
 
 typedef struct wf_component wf_component;
 typedef struct wf_archetype wf_archetype;
+typedef struct wf_edge wf_edge;
+typedef struct wf_copy_plan wf_copy_plan;
 typedef struct wf_group wf_group;
 typedef struct wf_chunk wf_chunk;
 
@@ -71,7 +73,7 @@ typedef struct wf_store {
     uint64_t order_resets;  // rises when queries must forget the groups they know
 
     WF_VEC(wf_archetype *) archetypes;
-    wf_map component_names, archetype_map, edges, shared_groups, shared_values;
+    wf_map component_names, archetype_map, shared_groups, shared_values;
     wf_group *unused_groups; // queries may still point at these, so only a reset frees them
     wf_bins bins;
     wf_slabs id_slabs;

@@ -21,7 +21,12 @@ WF_INLINE wf_record *wf_record_at(const weft_world *world, uint32_t index) {
                                                                                    WF_PAGE_RECORDS];
 }
 
-/// The same, for writing: it stamps the page.
+/// The same from a copy of the table's pointer to its pages.
+WF_INLINE wf_record *wf_page_record(const wf_page *pages, weft_entity entity) {
+    return &pages[(uint32_t)entity.id / WF_PAGE_RECORDS].records[entity.id % WF_PAGE_RECORDS];
+}
+
+/// A record, for writing: it stamps the page.
 WF_INLINE wf_record *wf_record_edit(weft_world *world, uint32_t index) {
     wf_store_of(world)->table.pages.items[index / WF_PAGE_RECORDS].stamp = world->epoch;
     return wf_record_at(world, index);

@@ -2,6 +2,7 @@
 #include "validate.h"
 
 #include "state/snapshot/snapshot.h"
+#include "store/edge.h"
 
 #include <weft/hierarchy.h>
 
@@ -62,7 +63,8 @@ static const char *check_archetype(const weft_world *world, const wf_archetype *
     }
     HOLDS(archetype->shared_count == shared && archetype->enableable_count == enableable);
     HOLDS(archetype->owns == owns && archetype->refers == refers && archetype->linked == linked);
-    HOLDS(!archetype->flat || (!split && enableable == 0));
+    HOLDS((archetype->split_count > 0) == split);
+    HOLDS(archetype->plan->count == wf_archetype_steps(archetype));
     HOLDS(!archetype->group || (shared == 0 && archetype->group->archetype == archetype));
     return NULL;
 }
@@ -146,6 +148,7 @@ static const char *check_group(const weft_world *world, const wf_group *group, t
         SOUND(check_chunk(world, chunk, sum));
         room += chunk->capacity;
     }
+    HOLDS(group->last == (group->rows > 0 ? wf_group_chunk(group, group->rows - 1) : NULL));
     HOLDS(group->room == room && group->rows <= room);
     sum->rows += group->rows;
     sum->live_groups += group->rows > 0;

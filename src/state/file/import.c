@@ -94,8 +94,11 @@ static weft_status pin_destination(importer *job, const wf_group *decoded, bool 
                                    wf_group **out) {
     weft_world *world = job->world;
     wf_archetype *archetype = decoded->archetype;
-    if (root && wf_archetype_has(archetype, WF_PARENT) != (job->desc->parent.id != 0))
-        WF_TRY(wf_archetype_toggle(world, archetype, WF_PARENT, &archetype));
+    if (root && wf_archetype_has(archetype, WF_PARENT) != (job->desc->parent.id != 0)) {
+        const wf_edge *edge;
+        WF_TRY(wf_edge_get(world, archetype, WF_PARENT, &edge));
+        archetype = edge->to;
+    }
     size_t size = 1;
     for (uint32_t i = 0; i < archetype->shared_count; i++)
         size += decoded->shared[i]->component->type.size;

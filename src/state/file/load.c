@@ -159,6 +159,7 @@ static void install_chunks(weft_world *world, wf_decoder *decoder) {
         WF_VEC_PUSH(&group->chunks, chunk);
         group->room = group->rows + chunk->capacity;
         group->rows += chunk->count;
+        group->last = chunk;
     }
     decoder->chunks.count = 0;
     wf_shortcuts_rebuild(world);

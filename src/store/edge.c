@@ -1,0 +1,104 @@
+// Making copy plans and edges, and each archetype's hash table of the edges that leave it.
+#include "store/edge.h"
+
+void wf_copy_plan_make(wf_copy_plan *plan, const wf_archetype *archetype) {
+    wf_copy_step *whole = (wf_copy_step *)(plan + 1), *split = whole + archetype->whole_count;
+    wf_copy_step *bits = split + archetype->split_count;
+    *plan = (wf_copy_plan){archetype->whole_count,
+                           (uint16_t)(archetype->whole_count + archetype->split_count),
+                           wf_archetype_steps(archetype)};
+    for (uint32_t slot = 0, count = archetype->slot_count; slot < count; slot++) {
+        wf_slot of = archetype->slots[slot];
+        wf_copy_step step = {of.size, wf_column_offset(slot), wf_column_offset(slot)};
+        if (of.enableable) *bits++ = step;
+        if (of.size > 0) *(of.split ? split++ : whole++) = step;
+    }
+    assert(bits == wf_copy_plan_steps(plan) + plan->count);
+}
+
+// The columns after the one that comes or goes are a slot further along, or a slot back.
+static void derive_plan(wf_copy_plan *plan, const wf_copy_plan *own, uint32_t slot, bool adding) {
+    wf_copy_step *steps = (wf_copy_step *)(plan + 1);
+    uint32_t changed = wf_column_offset(slot);
+    int shift = adding ? (int)sizeof(wf_column) : -(int)sizeof(wf_column);
+    *plan = *own;
+    for (uint32_t i = 0, count = own->count; i < count; i++) {
+        wf_copy_step step = wf_copy_plan_steps(own)[i];
+        if (step.from >= changed)
+            step.to = step.from == changed && !adding ? 0 : (uint16_t)(step.from + shift);
+        steps[i] = step;
+    }
+}
+
+static size_t edge_size(const wf_archetype *from) {
+    return offsetof(wf_edge, plan) + wf_copy_plan_size(wf_archetype_steps(from));
+}
+
+static void insert(wf_archetype *from, wf_edge *edge) {
+    uint32_t at = edge->index;
+    while (from->edges[at & from->edge_mask]) at++;
+    from->edges[at & from->edge_mask] = edge;
+}
+
+static void free_table(const weft_world *world, const wf_archetype *from, wf_edge **table,
+                       uint32_t mask) {
+    if (table != from->first_edges) wf_free(&world->allocator, table, (mask + 1) * sizeof *table);
+}
+
+// The table stays at most half full, so that an edge is as a rule in the first place tried.
+static bool make_room(const weft_world *world, wf_archetype *from) {
+    uint32_t mask = from->edge_mask;
+    if (2 * (from->edge_count + 1U) <= mask + 1) return true;
+    wf_edge **old = from->edges;
+    wf_edge **grown = wf_alloc(&world->allocator, 2 * (mask + 1) * sizeof *grown);
+    if (!grown) return false;
+    from->edges = grown;
+    from->edge_mask = 2 * mask + 1;
+    for (uint32_t i = 0; i <= mask; i++)
+        if (old[i]) insert(from, old[i]);
+    free_table(world, from, old, mask);
+    return true;
+}
+
+weft_status wf_edge_add(weft_world *world, wf_archetype *from, uint32_t component,
+                        const wf_edge **out) {
+    assert(!wf_edge_find(from, component));
+    bool adding = !wf_archetype_has(from, component);
+    wf_set set;
+    wf_set_of(&set, from);
+    if (adding)
+        WF_TRY(wf_set_add(world, &set, component));
+    else
+        wf_set_remove(&set, component);
+    wf_archetype *to;
+    WF_TRY(wf_archetype_get(world, &set, &to));
+    wf_edge *edge = NULL;
+    if (make_room(world, from)) edge = wf_alloc_aligned(&world->allocator, edge_size(from), 1);
+    if (!edge) {
+        wf_no_memory(world, "making an archetype");
+        return WEFT_ERROR_MEMORY;
+    }
+    wf_component *changed = wf_store_of(world)->components.items[component];
+    wf_edge_way way = adding ? WF_EDGE_ADDS_BYTES : WF_EDGE_REMOVES_BYTES;
+    *edge = (wf_edge){.index = (uint16_t)component,
+                      .way = changed->trivial && !changed->managed ? way : WF_EDGE_OTHER,
+                      .slot = (uint8_t)wf_slot_of(adding ? to : from, component),
+                      .size = changed->cell_size,
+                      .component = changed,
+                      .to = to};
+    derive_plan(&edge->plan, from->plan, edge->slot, adding);
+    insert(from, edge);
+    from->edge_count++;
+    *out = edge;
+    return WEFT_OK;
+}
+
+void wf_edges_free(const weft_world *world, wf_archetype *from) {
+    for (uint32_t i = 0; i <= from->edge_mask; i++)
+        wf_free_aligned(&world->allocator, from->edges[i], edge_size(from), 1);
+    free_table(world, from, from->edges, from->edge_mask);
+    memset(from->first_edges, 0, sizeof from->first_edges);
+    from->edges = from->first_edges;
+    from->edge_mask = WF_FIRST_EDGES - 1;
+    from->edge_count = 0;
+}

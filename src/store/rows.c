@@ -1,0 +1,172 @@
+// The parts of the row mover that need not be inline, and changes to whole chunks and groups.
+#include "store/rows.h"
+
+#include "store/shortcut.h"
+
+void wf_chunk_open(weft_world *world, wf_chunk *chunk) {
+    wf_store *store = wf_store_of(world);
+    assert(chunk->count == 0);
+    if (chunk->group->serial == 0) wf_group_link(world, chunk->group);
+    chunk->id = store->free_chunk_ids.count > 0
+                    ? store->free_chunk_ids.items[--store->free_chunk_ids.count]
+                    : store->chunks.count++;
+    store->chunks.items[chunk->id] = chunk->group->last = chunk;
+    wf_shortcuts_set(chunk, chunk->id, true);
+}
+
+static void find_last(wf_group *group) {
+    group->last = group->rows > 0 ? wf_group_chunk(group, group->rows - 1) : NULL;
+}
+
+static void release_id(weft_world *world, wf_chunk *chunk) {
+    wf_store *store = wf_store_of(world);
+    assert(chunk->count == 0 && store->chunks.items[chunk->id] == chunk);
+    // A spare chunk may get rows again after a restore has put the clock back.
+    for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++)
+        chunk->columns[slot].change = 0;
+    store->chunks.items[chunk->id] = NULL;
+    wf_shortcuts_set(chunk, chunk->id, false);
+    WF_VEC_PUSH(&store->free_chunk_ids, chunk->id);
+    find_last(chunk->group);
+}
+
+static void settle(weft_world *world, wf_group *group) {
+    if (group->rows == 0 && group->serial != 0) wf_group_unlink(world, group);
+    wf_group_settle(world, group);
+}
+
+void wf_chunk_close(weft_world *world, wf_chunk *chunk) {
+    release_id(world, chunk);
+    settle(world, chunk->group);
+}
+
+void wf_group_extend(weft_world *world, wf_group *group, uint32_t count) {
+    assert(count <= group->room - group->rows);
+    if (count == 0) return;
+    for (uint32_t end = group->rows + count; group->rows < end;) {
+        wf_chunk *chunk = wf_group_chunk(group, group->rows);
+        if (chunk->count == 0) wf_chunk_open(world, chunk);
+        wf_chunk_add_rows(world, chunk, (int32_t)wf_run_length(group->rows, end));
+    }
+    world->layout_version++;
+}
+
+void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows) {
+    bool emptied = group->rows == 0 && group->serial != 0; // its chunks were passed on
+    while (group->rows > rows) {
+        wf_chunk *chunk = group->last;
+        wf_chunk_add_rows(world, chunk, -(int32_t)WF_MIN(chunk->count, group->rows - rows));
+        wf_chunk_clear_bits(chunk, chunk->count);
+        if (chunk->count > 0) break;
+        release_id(world, chunk);
+        emptied = true;
+    }
+    world->layout_version++;
+    if (emptied) settle(world, group);
+}
+
+// Bits past a chunk's count are clear, and most rows are switched on, so most moves write none.
+static void shift_bits(const wf_moves *move, wf_copy_step step) {
+    bool kept = move->to.chunk && step.to;
+    const wf_column *last = wf_column_at(move->filler.chunk, step.from);
+    for (uint32_t k = 0; k < move->count; k++) {
+        wf_row gap = move->gaps[k];
+        const wf_column *column = wf_column_at(gap.chunk, step.from);
+        bool moved_off = wf_bit_is_set(column->off, gap.row);
+        bool filler_off = wf_bit_is_set(last->off, move->filler.row - k);
+        if (!(moved_off | filler_off)) continue;
+        if (kept)
+            wf_row_enable(wf_column_at(move->to.chunk, step.to), move->to.row + k, !moved_off);
+        wf_row_enable(column, gap.row, !filler_off);
+        wf_row_enable(last, move->filler.row - k, true);
+    }
+}
+
+void wf_shift_lanes_and_bits(const wf_moves *move) {
+    const wf_copy_plan *plan = move->plan;
+    const wf_copy_step *steps = wf_copy_plan_steps(plan);
+    for (uint32_t i = plan->whole; i < plan->split; i++) {
+        const wf_component *component = wf_step_component(move->filler.chunk->archetype, steps[i]);
+        for (uint32_t k = 0; k < component->lanes.count; k++) {
+            wf_lane lane = component->lanes.items[k];
+            wf_shift_lane(move, steps[i], lane.offset, lane.size, true);
+        }
+    }
+    for (uint32_t i = plan->split; i < plan->count; i++) shift_bits(move, steps[i]);
+}
+
+wf_row wf_row_move(weft_world *world, wf_row from, wf_group *to, const wf_copy_plan *plan) {
+    wf_moves move = wf_move_to(&from, wf_group_row(to, to->rows), plan);
+    wf_move_rows(world, &move, &from.chunk->entities[from.row], 0, 1);
+    return move.to;
+}
+
+void wf_row_destroy(weft_world *world, wf_row at) {
+    if (at.chunk->archetype->owns) wf_rows_destroy(world, at.chunk, at.row, 1);
+    wf_moves move = wf_move_out(&at);
+    wf_move_rows(world, &move, &at.chunk->entities[at.row], 0, 1);
+}
+
+uint32_t wf_run_move(weft_world *world, wf_row first, wf_group *target, const wf_copy_plan *plan,
+                     const void *entities, size_t stride, uint32_t most) {
+    assert(most > 0 && most <= WF_RUN_LENGTH && (target || !first.chunk->archetype->owns));
+    if (stride == 0) __builtin_unreachable();
+    wf_row gaps[WF_RUN_LENGTH];
+    gaps[0] = first;
+    // Two calls, so that each is compiled knowing whether there is a target.
+    if (target) {
+        wf_moves move = wf_move_to(gaps, wf_group_row(target, target->rows), plan);
+        wf_move_rows(world, &move, entities, stride, most);
+        return move.count;
+    }
+    wf_moves move = wf_move_out(gaps);
+    wf_move_rows(world, &move, entities, stride, most);
+    return move.count;
+}
+
+// Passes rows, id and common columns from a full chunk to its target, and frees the former.
+static void pass_chunk(weft_world *world, wf_chunk *target, wf_chunk *from) {
+    assert(from->count == WEFT_CHUNK_ROWS && target->count == 0);
+    wf_shortcuts_set(from, from->id, false);
+    wf_chunk_take_columns(target, from);
+    target->id = from->id;
+    wf_store_of(world)->chunks.items[target->id] = target;
+    wf_shortcuts_set(target, target->id, true);
+    wf_chunk_add_rows(world, target, WEFT_CHUNK_ROWS);
+    wf_chunk_add_rows(world, from, -WEFT_CHUNK_ROWS);
+    wf_chunk_free(world, from);
+}
+
+void wf_group_pass_chunks(weft_world *world, wf_group *from, wf_group *to, wf_chunk *const *targets,
+                          uint32_t count) {
+    assert(count <= from->rows / WEFT_CHUNK_ROWS &&
+           count <= to->chunks.capacity - to->chunks.count);
+    uint32_t at = to->rows / WEFT_CHUNK_ROWS;
+    memmove(to->chunks.items + at + count, to->chunks.items + at,
+            (to->chunks.count - at) * sizeof(wf_chunk *));
+    memcpy(to->chunks.items + at, targets, count * sizeof(wf_chunk *));
+    // Last first, so that the columns left behind are taken again in the order that they had.
+    for (uint32_t i = count; i-- > 0;) pass_chunk(world, targets[i], from->chunks.items[i]);
+    memmove(from->chunks.items, from->chunks.items + count,
+            (from->chunks.count - count) * sizeof(wf_chunk *));
+    from->chunks.count -= count;
+    from->room -= count * WEFT_CHUNK_ROWS;
+    to->chunks.count += count;
+    to->room += count * WEFT_CHUNK_ROWS;
+    find_last(from);
+    find_last(to);
+    if (to->serial == 0) wf_group_link(world, to);
+}
+
+void wf_group_pass_rows(weft_world *world, wf_group *from, wf_group *to) {
+    for (uint32_t done = 0, length; done < from->rows; done += length) {
+        wf_row source = wf_group_row(from, done), target = wf_group_row(to, to->rows);
+        length = WF_MIN(wf_run_length(done, from->rows), WEFT_CHUNK_ROWS - target.row);
+        wf_group_extend(world, to, length);
+        wf_rows_copy(target.chunk, target.row, source.chunk, source.row, length);
+        for (uint32_t row = target.row; row < target.row + length; row++)
+            wf_record_edit(world, (uint32_t)target.chunk->entities[row].id)->location =
+                wf_location(target.chunk, row);
+    }
+    wf_group_truncate(world, from, 0);
+}
