@@ -3,6 +3,8 @@ weft_sources += files(
   'handle.c',
   'play.c',
   'post.c',
+  'posts_play.c',
+  'posts_record.c',
   'record.c',
   'stream.c',
 )

@@ -38,14 +38,6 @@ WF_NOINLINE static void play_spawn(weft_world *world, wf_stream *stream, const w
     if (owns) wf_payloads_destroy(world, bytes, first_value, *at);
 }
 
-static void play_post(weft_world *world, const wf_command *command, char *payload) {
-    wf_channel *channel = world->bus->channels.items[command->subject];
-    wf_resolve_values(world, &channel->type, payload, command->size);
-    wf_message message = {channel, payload, wf_resolve(world, command->entity),
-                          ((const wf_argument *)(command + 1))->step};
-    (void)wf_bus_accept(world, &message, command->flag);
-}
-
 static void play_parent(weft_world *world, const wf_command *command, weft_entity child) {
     weft_entity given = ((const wf_argument *)(command + 1))->entity,
                 parent = wf_resolve(world, given);
@@ -131,9 +123,11 @@ WF_NOINLINE static uint32_t play_run(weft_world *world, const wf_command *first,
     return count;
 }
 
-static void play(weft_world *world, wf_stream *stream, char *bytes, size_t size) {
-    bool nested = stream == &world->commands->callbacks;
-    for (size_t at = 0, next_try = 0; at < size;) {
+// Plays the commands from byte `at` up to `size`, between which no post is a fence.
+static void play_range(wf_post_player *player, wf_stream *stream, wf_posts *posts, char *bytes,
+                       size_t at, size_t size) {
+    weft_world *world = player->world;
+    for (size_t next_try = 0; at < size;) {
         char *payload;
         size_t start = at;
         const wf_command *command = wf_command_next(bytes, &at, &payload);
@@ -146,30 +140,57 @@ static void play(weft_world *world, wf_stream *stream, char *bytes, size_t size)
             if (played > 0) continue;
         }
         if (play_quickly(world, command, payload)) continue;
+        wf_posts_deliver_before(player, posts, start);
         if (command->op == WF_OP_SPAWN)
             play_spawn(world, stream, command, bytes, &at);
-        else if (command->op == WF_OP_POST)
-            play_post(world, command, payload);
         else
             play_change(world, command, payload);
-        if (!nested) (void)wf_finish_change(world, WEFT_OK);
+        if (!player->nested) (void)wf_finish_change(world, WEFT_OK);
     }
+}
+
+static void play(wf_post_player *player, wf_stream *stream, wf_posts *posts, char *bytes,
+                 size_t size) {
+    size_t at = 0;
+    for (size_t fence; (fence = wf_posts_next_fence(player, posts)) != SIZE_MAX; at = fence) {
+        play_range(player, stream, posts, bytes, at, fence);
+        wf_posts_deliver_before(player, posts, fence);
+    }
+    play_range(player, stream, posts, bytes, at, size);
+}
+
+// Plays what callbacks have recorded so far, or drops it. What they record meanwhile is left.
+static void play_round(weft_world *world, bool drop) {
+    wf_own_commands *own = world->commands;
+    wf_stream *stream = &own->callbacks;
+    wf_bytes bytes = stream->bytes;
+    wf_posts posts = stream->posts;
+    wf_region region = own->callbacks_region;
+    size_t size = stream->used;
+    stream->bytes = own->playing;
+    stream->posts = own->playing_posts;
+    stream->used = 0;
+    own->callbacks_region = (wf_region){0};
+    own->playing = bytes;
+    own->playing_posts = posts;
+    if (drop) {
+        wf_payloads_destroy(world, bytes.data, 0, size);
+        wf_posts_clear(&own->playing_posts);
+    } else {
+        wf_post_player player = {world, NULL, true};
+        wf_posts_add(&player, &own->playing_posts, NULL);
+        play(&player, stream, &own->playing_posts, bytes.data, size);
+        wf_posts_finish(&player);
+    }
+    wf_region_release(&world->bus->pool, &region);
 }
 
 void wf_play_callbacks(weft_world *world) {
     wf_own_commands *own = world->commands;
     wf_stream *stream = &own->callbacks;
-    for (uint32_t round = 0; stream->used > 0; round++) {
-        wf_bytes recorded = stream->bytes;
-        size_t size = stream->used;
-        stream->bytes = own->playing;
-        stream->used = 0;
-        own->playing = recorded;
-        if (round < MOST_ROUNDS) {
-            play(world, stream, recorded.data, size);
-            continue;
-        }
-        wf_payloads_destroy(world, recorded.data, 0, size);
+    for (uint32_t round = 0; !wf_stream_is_empty(stream); round++) {
+        play_round(world, round >= MOST_ROUNDS);
+        if (round < MOST_ROUNDS) continue;
         wf_fail(world, WEFT_ERROR_LIMIT,
                 "observers or listeners have set one another off %d times; the rest is dropped",
                 MOST_ROUNDS);
@@ -184,27 +205,53 @@ void wf_play_callbacks(weft_world *world) {
 }
 
 // Plays a stream, and lowers `*since` to when it first spawned.
-static void play_stream(weft_world *world, wf_stream *stream, uint64_t *since) {
-    if (!stream || stream->used == 0) return;
-    play(world, stream, stream->bytes.data, stream->used);
+static void play_stream(wf_post_player *player, wf_stream *stream, uint64_t *since) {
+    if (!stream || wf_stream_is_empty(stream)) return;
+    play(player, stream, &stream->posts, stream->bytes.data, stream->used);
     stream->used = 0;
     if (stream->spawned > 0) *since = WF_MIN(*since, stream->first_change);
+}
+
+// False if no system of the running phase has recorded anything.
+static bool play_systems(weft_world *world, wf_scope *scope, uint64_t *since) {
+    wf_own_commands *own = world->commands;
+    wf_post_player player = {world, scope, false};
+    bool any = false;
+    for (uint32_t i = 0; i < own->phase_count; i++) {
+        const wf_source *source = own->phase[i];
+        any |= source->used;
+        for (uint32_t k = 0; source->used && k < source->streams.count; k++) {
+            wf_stream *stream = source->streams.items[k];
+            if (stream) wf_posts_add(&player, &stream->posts, source->system);
+        }
+    }
+    if (!any) return false;
+    for (uint32_t i = 0; i < own->phase_count; i++) {
+        const wf_source *source = own->phase[i];
+        scope->system = source->system;
+        for (uint32_t k = 0; source->used && k < source->streams.count; k++)
+            play_stream(&player, source->streams.items[k], since);
+    }
+    wf_posts_finish(&player);
+    wf_region_release(&world->bus->pool, &own->phase_region);
+    return true;
+}
+
+static void play_user(weft_world *world, uint64_t *since) {
+    wf_own_commands *own = world->commands;
+    wf_post_player player = {world, NULL, false};
+    wf_posts_add(&player, &own->user.posts, NULL);
+    play_stream(&player, &own->user, since);
+    wf_posts_finish(&player);
+    wf_region_release(&world->bus->pool, &own->user_region);
 }
 
 void wf_play_all(weft_world *world, wf_scope *scope) {
     wf_own_commands *own = world->commands;
     uint64_t since = UINT64_MAX;
-    bool any = false;
-    for (uint32_t i = 0; i < own->phase_count; i++) {
-        const wf_source *source = own->phase[i];
-        if (!source->used) continue;
-        any = true;
-        scope->system = source->system;
-        for (uint32_t k = 0; k < source->streams.count; k++)
-            play_stream(world, source->streams.items[k], &since);
-    }
+    bool any = play_systems(world, scope, &since);
     scope->system = NULL;
-    play_stream(world, &own->user, &since);
+    if (wf_commands_pending(world)) play_user(world, &since);
     if (since != UINT64_MAX) wf_resolve_written(world, since);
     world->clock.flushes += own->user.spawned > 0;
     own->user.spawned = own->user.real.count = 0;

@@ -30,7 +30,7 @@ WF_INLINE weft_status begin(weft_commands *commands, const char *call, wf_stream
     weft_world *world = commands->world;
     if (commands->source) {
         *out = commands->source->streams.items[commands->index];
-        if (WF_LIKELY(*out && (*out)->used > 0 && !commands->row_pure)) return WEFT_OK;
+        if (WF_LIKELY(*out && !wf_stream_is_empty(*out) && !commands->row_pure)) return WEFT_OK;
     } else if (world->lock == WF_OPEN) {
         *out = &world->commands->user;
         return WEFT_OK;
@@ -201,19 +201,18 @@ weft_status weft_defer_set_parent(weft_commands *commands, weft_entity child, we
 }
 
 weft_status wf_defer_post(weft_commands *commands, const wf_message *message, bool at_once) {
-    const wf_type *type = &message->channel->type;
     wf_stream *stream;
-    char *payload;
     WF_TRY(begin(commands, "posting", &stream));
-    wf_command command = {.op = WF_OP_POST,
-                          .flag = at_once,
-                          .subject = message->channel->index & 0xFFFFU,
-                          .size = type->size,
-                          .entity = message->target};
-    WF_TRY(append(commands->world, stream, command, &(wf_argument){.step = message->step},
-                  type->align, &payload));
-    wf_copy_fresh(payload, message->data, type->size);
-    return WEFT_OK;
+    weft_world *world = commands->world;
+    wf_own_commands *own = world->commands;
+    wf_region *region = &own->phase_region;
+    uint16_t *list_index = NULL;
+    if (!commands->source) {
+        region = stream == &own->user ? &own->user_region : &own->callbacks_region;
+        list_index = &message->channel->own_lists[stream == &own->user];
+    }
+    return wf_posts_record(world, &stream->posts, region, stream->used, message, at_once,
+                           list_index);
 }
 
 static weft_status append_spawn(const weft_world *world, wf_stream *stream, const wf_spawn *spawn,

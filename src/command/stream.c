@@ -8,6 +8,7 @@ weft_status wf_commands_init(weft_world *world) {
     world->commands = wf_alloc(&world->allocator, sizeof *world->commands);
     if (!world->commands) return wf_no_memory(world, "creating a world");
     world->commands->handle.world = world;
+    world->bus->resolve = wf_posts_resolve;
     return WEFT_OK;
 }
 
@@ -15,28 +16,31 @@ void wf_payloads_destroy(const weft_world *world, char *bytes, size_t from, size
     while (from < to) {
         char *payload;
         const wf_command *command = wf_command_next(bytes, &from, &payload);
-        if (!payload || command->op == WF_OP_POST) continue;
+        if (!payload) continue;
         const wf_component *component = wf_store_of(world)->components.items[command->subject];
         if (component->hooks.destroy)
             wf_cells_destroy(world, component, payload, command->size / component->type.size);
     }
 }
 
-static void drop(const weft_world *world, wf_stream *stream) {
+static void drop(const weft_world *world, wf_stream *stream, wf_region *region) {
+    wf_posts_clear(&stream->posts);
+    wf_region_release(&world->bus->pool, region);
     wf_payloads_destroy(world, stream->bytes.data, 0, stream->used);
     stream->used = 0;
     stream->spawned = stream->real.count = 0;
 }
 
 void wf_commands_drop(weft_world *world) {
-    drop(world, &world->commands->user);
-    drop(world, &world->commands->callbacks);
+    drop(world, &world->commands->user, &world->commands->user_region);
+    drop(world, &world->commands->callbacks, &world->commands->callbacks_region);
     world->commands->callbacks_queued = wf_store_of(world)->callbacks_wrote = false;
 }
 
 void wf_stream_free(const weft_world *world, wf_stream *stream) {
     wf_bytes_free(&world->allocator, &stream->bytes);
     WF_VEC_FREE(&world->allocator, &stream->real);
+    wf_posts_free(world, &stream->posts);
 }
 
 void wf_source_free(const weft_world *world, wf_source *source) {
@@ -50,9 +54,10 @@ void wf_source_free(const weft_world *world, wf_source *source) {
 
 void wf_commands_shrink(weft_world *world) {
     wf_own_commands *own = world->commands;
-    if (own->user.used == 0) wf_stream_free(world, &own->user);
+    if (wf_stream_is_empty(&own->user)) wf_stream_free(world, &own->user);
     wf_stream_free(world, &own->callbacks);
     wf_bytes_free(&world->allocator, &own->playing);
+    wf_posts_free(world, &own->playing_posts);
 }
 
 void wf_commands_free(weft_world *world) {

@@ -2,7 +2,7 @@
 #ifndef WF_COMMAND_STREAM_H
 #define WF_COMMAND_STREAM_H
 
-#include "message/bus.h"
+#include "command/posts.h"
 #include "store/change.h"
 
 #include <weft/command.h>
@@ -15,7 +15,6 @@ typedef enum wf_op {
     WF_OP_PARENT, // argument: wf_argument.entity, the parent
     WF_OP_SPAWN,  // entity: the prefab; argument: parent and counts; WF_OP_VALUEs follow
     WF_OP_VALUE,  // flag: one value for each entity
-    WF_OP_POST,   // subject: the channel; entity: the target; flag: at once; argument: the step
 } wf_op;
 
 /// A command is this header, then a wf_argument if its kind has one, then its aligned payload.
@@ -27,19 +26,14 @@ typedef struct wf_command {
 
 typedef struct wf_argument {
     weft_entity entity;
-    union {
-        uint64_t step;
-        struct {
-            uint32_t count, value_count;
-        };
-    };
+    uint32_t count, value_count;
 } wf_argument;
 
 WF_INLINE bool wf_op_has_argument(uint32_t op) {
-    return op == WF_OP_PARENT || op == WF_OP_SPAWN || op == WF_OP_POST;
+    return op == WF_OP_PARENT || op == WF_OP_SPAWN;
 }
 
-/// The commands of one batch. Its memory is kept from step to step.
+/// The commands and posts of one batch. Its memory is kept from step to step.
 typedef struct wf_stream {
     wf_bytes bytes;
     size_t used;
@@ -47,7 +41,12 @@ typedef struct wf_stream {
     uint32_t salt;            // in those handles
     uint64_t first_change;    // the change number when the first was given out
     WF_VEC(weft_entity) real; // what they have become so far, with room for all; null if nothing
+    wf_posts posts;
 } wf_stream;
+
+WF_INLINE bool wf_stream_is_empty(const wf_stream *stream) {
+    return stream->used == 0 && stream->posts.runs.count == 0;
+}
 
 /// The streams of one system, by batch. Each is made by the batch that first needs it.
 typedef struct wf_source {
@@ -67,7 +66,9 @@ struct weft_commands {
 typedef struct wf_own_commands {
     weft_commands handle;
     wf_stream user, callbacks;
-    wf_bytes playing;      // callbacks' commands being played, while more are recorded
+    wf_bytes playing;       // callbacks' commands being played, while more are recorded
+    wf_posts playing_posts; // likewise
+    wf_region phase_region, user_region, callbacks_region; // hold the streams' posts
     bool callbacks_queued; // an observer or a listener has left commands
     // The sources of the running phase. Their change numbers are consecutive.
     wf_source *const *phase;
@@ -83,7 +84,7 @@ void wf_commands_free(weft_world *world);
 void wf_commands_drop(weft_world *world);
 
 WF_INLINE bool wf_commands_pending(const weft_world *world) {
-    return world->commands->user.used > 0;
+    return !wf_stream_is_empty(&world->commands->user);
 }
 
 void wf_stream_free(const weft_world *world, wf_stream *stream);

@@ -2,16 +2,10 @@
 #ifndef WF_MESSAGE_BUS_H
 #define WF_MESSAGE_BUS_H
 
-#include "store/type.h"
+#include "message/region.h"
+#include "message/waiting.h"
 
 #include <weft/message.h>
-
-/// Messages of one channel, in order, as parallel arrays.
-typedef struct wf_queue {
-    wf_bytes payloads;
-    WF_VEC(weft_entity) targets; // its count is the queue's
-    WF_VEC(uint64_t) steps;      // when each is due; kept for waiting messages only
-} wf_queue;
 
 /// A system's place in a channel, as a count of the messages ever delivered.
 typedef struct wf_reader {
@@ -19,24 +13,46 @@ typedef struct wf_reader {
     bool active; // messages are kept for it
 } wf_reader;
 
-typedef struct wf_channel {
+typedef struct wf_listener {
+    uint64_t id;         // rises in the order of adding
+    wf_channel *channel; // NULL for a tap, which hears every channel
+    weft_listener_fn *listen;
+    void *user;
+} wf_listener;
+
+typedef WF_VEC(wf_listener *) wf_listeners;
+
+/// Delivered posts whose places in the log have yet to be filled.
+typedef struct wf_pending_copy {
+    const char *payloads;
+    const weft_entity *targets;
+    uint32_t count, place;
+} wf_pending_copy;
+
+struct wf_channel {
     wf_type type; // first, for wf_map_find_name
     uint32_t index;
     uint32_t capacity, budget;
     bool transient;
     void *zeroes; // one message of them
 
-    // State. Whoever replaces `waiting` zeroes `next_due`.
+    // State.
     wf_queue log; // the last messages delivered, trimmed to the slowest reader after every step
-    wf_queue waiting;
+    wf_waiting waiting;
     uint64_t delivered, dropped;
     uint32_t spent; // of this step's budget
 
-    uint64_t next_due; // no waiting message is due before this step
-    bool overflowed;   // in the running step, which has reported it
+    bool overflowed; // in the running step, which has reported it
     WF_VEC(wf_reader *) readers;
+    wf_listeners listeners;
     uint32_t posts, inputs; // held for it outside the state; under the bus's mutex
-} wf_channel;
+    uint16_t own_lists[2];  // where the world's two command streams last kept its posts
+
+    // During a playback.
+    uint64_t expected, accepted; // posts
+    wf_channel *next_expecting;
+    WF_VEC(wf_pending_copy) copies; // by place
+};
 
 /// A checked message.
 typedef struct wf_message {
@@ -45,6 +61,12 @@ typedef struct wf_message {
     weft_entity target;
     uint64_t step;
 } wf_message;
+
+WF_INLINE wf_message wf_message_at(wf_channel *channel, wf_slice slice, uint32_t index) {
+    assert(index < slice.count);
+    return (wf_message){channel, slice.payloads + (size_t)index * channel->type.size,
+                        slice.targets[index], slice.steps ? slice.steps[index] : 0};
+}
 
 /// Messages of any channels, in order.
 typedef struct wf_message_list {
@@ -61,7 +83,12 @@ typedef struct wf_bus {
     WF_VEC(wf_channel *) channels; // changed under the mutex
     WF_VEC(wf_channel *) by_name;  // the same, in the order of their names
     wf_map names;
-    wf_registry listeners;
+    wf_registry listeners; // all of them
+    wf_listeners taps;
+    wf_region_pool pool;
+    wf_channel *expecting; // the channels that the running playback has posts for
+    /// Replaces the provisional handles in posts. Any thread may call it during a playback.
+    void (*resolve)(const weft_world *world, const wf_type *type, wf_slice posts);
     wf_message_list arrived[2]; // the inputs, then the posts, that the starting step delivers
 
     wf_mutex mutex;
@@ -85,17 +112,38 @@ weft_status wf_message_check(const weft_world *world, const weft_message *messag
                              wf_message *out);
 
 /// Makes room for `count` messages in all, keeping those that are there.
-bool wf_queue_reserve(const weft_world *world, const wf_channel *channel, wf_queue *queue,
-                      uint32_t count, bool with_steps);
-void wf_queue_free(const weft_world *world, wf_queue *queue);
+WF_INLINE bool wf_queue_reserve(const weft_world *world, const wf_channel *channel, wf_queue *queue,
+                                uint32_t count, bool with_steps) {
+    assert(queue->targets.capacity == 0 || with_steps == (queue->steps.items != NULL));
+    return count <= queue->targets.capacity ||
+           wf_queue_grow(world, &channel->type, queue, count, with_steps);
+}
+
+WF_INLINE bool wf_channel_has_listeners(const wf_bus *bus, const wf_channel *channel) {
+    return channel->listeners.count > 0 || bus->taps.count > 0;
+}
 
 /// Delivers a message, or leaves it waiting for its step or for budget. `at_once` does neither.
 /// Listeners run with the world deferring, and what they queue is the caller's to play back.
 weft_status wf_bus_accept(weft_world *world, const wf_message *message, bool at_once);
 
-/// Renews the budgets and delivers the waiting messages that are due, likewise.
+/// Announces posts that the running playback will bring.
+void wf_bus_expect(weft_world *world, wf_channel *channel, uint64_t count);
+/// False if the channel can take or drop this many more without reporting that it is full.
+bool wf_bus_may_report(const weft_world *world, const wf_channel *channel, uint64_t count);
+/// As wf_bus_accept for each of these announced posts, on a channel that has no listener. Their
+/// memory must last until wf_bus_finish_posts, and nothing may read the log before that.
+void wf_bus_accept_many(weft_world *world, wf_channel *channel, wf_slice posts);
+void wf_bus_finish_posts(weft_world *world);
+
+/// Renews the budgets and delivers the waiting messages that are due, as wf_bus_accept does.
 void wf_bus_begin_step(weft_world *world);
 void wf_bus_end_step(weft_world *world);
+
+/// The waiting messages, in the order of their arrival, until the channel next changes.
+WF_INLINE const wf_queue *wf_channel_waiting(wf_channel *channel) {
+    return wf_waiting_pack(&channel->type, &channel->waiting);
+}
 
 /// How many delivered messages some active reader has yet to see.
 uint32_t wf_channel_kept(const wf_channel *channel);

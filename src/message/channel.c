@@ -1,4 +1,4 @@
-// Registering channels and listeners.
+// Registering channels, and the memory of the bus.
 #include "message/bus.h"
 
 enum { DEFAULT_CAPACITY = 65536 };
@@ -7,12 +7,14 @@ weft_status wf_bus_init(weft_world *world) {
     world->bus = wf_alloc(&world->allocator, sizeof *world->bus);
     if (!world->bus) return wf_no_memory(world, "creating a world");
     wf_mutex_init(&world->bus->mutex);
+    wf_region_pool_init(&world->bus->pool, &world->allocator);
     return WEFT_OK;
 }
 
 static void channel_free(const weft_world *world, wf_channel *channel) {
     wf_queue_free(world, &channel->log);
-    wf_queue_free(world, &channel->waiting);
+    wf_waiting_free(world, &channel->waiting);
+    WF_VEC_FREE(&world->allocator, &channel->listeners);
     WF_VEC_FREE(&world->allocator, &channel->readers);
     wf_free_aligned(&world->allocator, channel->zeroes, channel->type.size, channel->type.align);
     wf_type_free(world, &channel->type);
@@ -24,8 +26,10 @@ void wf_bus_shrink(weft_world *world) {
     for (uint32_t i = 0; i < bus->channels.count; i++) {
         wf_channel *channel = bus->channels.items[i];
         if (channel->log.targets.count == 0) wf_queue_free(world, &channel->log);
-        if (channel->waiting.targets.count == 0) wf_queue_free(world, &channel->waiting);
+        if (channel->waiting.count == 0) wf_waiting_free(world, &channel->waiting);
+        WF_VEC_FREE(&world->allocator, &channel->copies);
     }
+    wf_region_pool_shrink(&bus->pool);
     for (uint32_t i = 0; i < WF_COUNT(bus->arrived); i++) {
         wf_bytes_free(&world->allocator, &bus->arrived[i].bytes);
         bus->arrived[i].used = 0;
@@ -44,12 +48,14 @@ void wf_bus_free(weft_world *world) {
     wf_bus_shrink(world);
     for (uint32_t i = 0; i < bus->channels.count; i++) channel_free(world, bus->channels.items[i]);
     for (uint32_t i = 0; i < bus->listeners.count; i++)
-        wf_free(&world->allocator, bus->listeners.items[i].object, sizeof(weft_listener_desc));
+        wf_free(&world->allocator, bus->listeners.items[i].object, sizeof(wf_listener));
     WF_VEC_FREE(&world->allocator, &bus->channels);
     WF_VEC_FREE(&world->allocator, &bus->by_name);
     WF_VEC_FREE(&world->allocator, &bus->listeners);
     WF_VEC_FREE(&world->allocator, &bus->inputs);
     wf_map_free(&world->allocator, &bus->names);
+    WF_VEC_FREE(&world->allocator, &bus->taps);
+    wf_region_pool_free(&bus->pool);
     wf_mutex_destroy(&bus->mutex);
     wf_free(&world->allocator, bus, sizeof *bus);
 }
@@ -154,38 +160,9 @@ weft_status weft_channel_inspect(const weft_world *world, weft_channel channel,
                  .budget = found->budget,
                  .transient = found->transient},
         .unread = wf_channel_kept(found),
-        .waiting = found->waiting.targets.count,
+        .waiting = found->waiting.count,
         .delivered = found->delivered,
         .dropped = found->dropped,
     };
-    return WEFT_OK;
-}
-
-weft_listener weft_listener_add(weft_world *world, const weft_listener_desc *desc) {
-    wf_channel *channel;
-    if (wf_enter(world, WF_NEED_OPEN, __func__) || wf_require(world, desc, __func__, "desc") ||
-        (desc->channel.id && wf_channel_get(world, desc->channel, __func__, &channel)))
-        return (weft_listener){0};
-    if (!desc->listen) {
-        wf_require(world, NULL, __func__, "listen");
-        return (weft_listener){0};
-    }
-    weft_listener_desc *copy = NULL;
-    if (wf_registry_room(&world->allocator, &world->bus->listeners))
-        copy = wf_alloc(&world->allocator, sizeof *copy);
-    if (!copy) {
-        wf_no_memory(world, "adding a listener");
-        return (weft_listener){0};
-    }
-    *copy = *desc;
-    return (weft_listener){wf_registry_add(&world->bus->listeners, world->tag, copy)};
-}
-
-weft_status weft_listener_remove(weft_world *world, weft_listener listener) {
-    WF_TRY(wf_enter(world, WF_NEED_OPEN, __func__));
-    weft_listener_desc *found = wf_registry_find(&world->bus->listeners, listener.id);
-    if (!found) return wf_stale_handle(world, __func__, "listener");
-    wf_registry_remove(&world->bus->listeners, listener.id);
-    wf_free(&world->allocator, found, sizeof *found);
     return WEFT_OK;
 }

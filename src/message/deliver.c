@@ -1,26 +1,5 @@
-// Delivering messages: bounds, budgets, later steps and listeners.
-#include "message/bus.h"
-
-bool wf_queue_reserve(const weft_world *world, const wf_channel *channel, wf_queue *queue,
-                      uint32_t count, bool with_steps) {
-    size_t size = channel->type.size;
-    return wf_bytes_reserve(&world->allocator, &queue->payloads, count * size, channel->type.align,
-                            queue->targets.count * size) &&
-           WF_VEC_RESERVE(&world->allocator, &queue->targets, count) &&
-           (!with_steps || WF_VEC_RESERVE(&world->allocator, &queue->steps, count));
-}
-
-void wf_queue_free(const weft_world *world, wf_queue *queue) {
-    wf_bytes_free(&world->allocator, &queue->payloads);
-    WF_VEC_FREE(&world->allocator, &queue->targets);
-    WF_VEC_FREE(&world->allocator, &queue->steps);
-}
-
-static void queue_push(wf_queue *queue, const wf_message *message) {
-    size_t size = message->channel->type.size;
-    wf_copy(queue->payloads.data + queue->targets.count * size, message->data, size);
-    WF_VEC_PUSH(&queue->targets, message->target);
-}
+// Delivering messages one at a time, and the rules for all: capacity, budget, steps and listeners.
+#include "message/deliver.h"
 
 uint32_t wf_channel_kept(const wf_channel *channel) {
     uint64_t slowest = channel->delivered;
@@ -32,6 +11,7 @@ uint32_t wf_channel_kept(const wf_channel *channel) {
 
 void wf_channel_trim(wf_channel *channel) {
     wf_queue *log = &channel->log;
+    assert(channel->copies.count == 0);
     if (log->targets.count == 0) return;
     size_t kept = wf_channel_kept(channel), gone = log->targets.count - kept;
     if (gone == 0) return;
@@ -43,6 +23,7 @@ void wf_channel_trim(wf_channel *channel) {
 
 weft_messages wf_channel_unread(const wf_channel *channel, const wf_reader *reader) {
     const wf_queue *log = &channel->log;
+    assert(channel->copies.count == 0);
     uint64_t behind = channel->delivered - WF_MIN(reader->cursor, channel->delivered);
     uint32_t count = (uint32_t)WF_MIN(behind, log->targets.count);
     size_t first = log->targets.count - count;
@@ -51,41 +32,15 @@ weft_messages wf_channel_unread(const wf_channel *channel, const wf_reader *read
                            log->targets.items + first, count};
 }
 
-static void tell_listeners(weft_world *world, const wf_message *message) {
-    const wf_registry *listeners = &world->bus->listeners;
-    weft_message told = {wf_channel_handle(world, message->channel), message->data,
-                         message->channel->type.size, message->target, message->step};
-    wf_callback callback;
-    wf_callback_begin(world, &callback, WF_DEFERRING);
-    for (uint32_t i = 0; i < listeners->count; i++) {
-        const weft_listener_desc *listener = listeners->items[i].object;
-        if (!listener->channel.id || listener->channel.id == told.channel.id)
-            listener->listen(world, &told, listener->user);
+uint32_t wf_channel_make_room(const weft_world *world, wf_channel *channel) {
+    if (wf_channel_kept(channel) < channel->log.targets.count) {
+        wf_channel_finish_copies(world, channel);
+        wf_channel_trim(channel);
     }
-    wf_callback_end(world, &callback);
+    return wf_channel_room(channel);
 }
 
-static weft_status deliver(weft_world *world, const wf_message *message) {
-    wf_channel *channel = message->channel;
-    if (!wf_queue_reserve(world, channel, &channel->log, channel->log.targets.count + 1, false))
-        return wf_fail(world, WEFT_ERROR_MEMORY, "out of memory for a message on channel \"%s\"",
-                       channel->type.name);
-    queue_push(&channel->log, message);
-    channel->delivered++;
-    if (world->bus->listeners.count > 0) tell_listeners(world, message);
-    return WEFT_OK;
-}
-
-static bool has_budget(const wf_channel *channel) {
-    return channel->budget == 0 || channel->spent < channel->budget;
-}
-
-static bool is_full(const wf_channel *channel) {
-    return (uint64_t)channel->log.targets.count + channel->waiting.targets.count >=
-           channel->capacity;
-}
-
-static weft_status overflow(const weft_world *world, wf_channel *channel, bool at_once) {
+weft_status wf_channel_overflow(const weft_world *world, wf_channel *channel, bool at_once) {
     channel->dropped++;
     if (world->stepping && !at_once) {
         if (channel->overflowed) return WEFT_ERROR_LIMIT;
@@ -97,56 +52,72 @@ static weft_status overflow(const weft_world *world, wf_channel *channel, bool a
                    channel->type.name, channel->capacity);
 }
 
-static weft_status deliver_or_hold(weft_world *world, const wf_message *message) {
-    wf_channel *channel = message->channel;
-    if (message->step <= world->clock.step && has_budget(channel)) {
+weft_status wf_channel_no_memory(const weft_world *world, const wf_channel *channel) {
+    return wf_fail(world, WEFT_ERROR_MEMORY, "out of memory for a message on channel \"%s\"",
+                   channel->type.name);
+}
+
+static weft_status append_to_log(const weft_world *world, wf_channel *channel, wf_slice messages) {
+    wf_queue *log = &channel->log;
+    size_t size = channel->type.size, first = log->targets.count;
+    if (!wf_queue_reserve(world, channel, log, log->targets.count + messages.count, false))
+        return wf_channel_no_memory(world, channel);
+    wf_copy(log->payloads.data + first * size, messages.payloads, messages.count * size);
+    wf_copy(log->targets.items + first, messages.targets, messages.count * sizeof(weft_entity));
+    log->targets.count += messages.count;
+    channel->delivered += messages.count;
+    return WEFT_OK;
+}
+
+static weft_status deliver(weft_world *world, wf_message message) {
+    WF_TRY(append_to_log(world, message.channel,
+                         (wf_slice){(char *)message.data, &message.target, NULL, 1}));
+    if (wf_channel_has_listeners(world->bus, message.channel)) wf_listeners_call(world, &message);
+    return WEFT_OK;
+}
+
+static weft_status deliver_or_hold(weft_world *world, wf_message message) {
+    wf_channel *channel = message.channel;
+    if (message.step <= world->clock.step && wf_channel_budget_left(channel) > 0) {
         WF_TRY(deliver(world, message));
-        channel->spent += channel->budget > 0;
+        wf_channel_spend(channel, 1);
         return WEFT_OK;
     }
-    wf_queue *waiting = &channel->waiting;
-    if (!wf_queue_reserve(world, channel, waiting, waiting->targets.count + 1, true))
-        return wf_fail(world, WEFT_ERROR_MEMORY, "out of memory for a message on channel \"%s\"",
-                       channel->type.name);
-    waiting->steps.items[waiting->targets.count] = message->step;
-    queue_push(waiting, message);
-    waiting->steps.count = waiting->targets.count;
-    channel->next_due = WF_MIN(channel->next_due, message->step);
-    return WEFT_OK;
+    wf_slice one = {(char *)message.data, &message.target, &message.step, 1};
+    if (wf_waiting_add(world, &channel->type, &channel->waiting, one)) return WEFT_OK;
+    return wf_channel_no_memory(world, channel);
 }
 
 weft_status wf_bus_accept(weft_world *world, const wf_message *message, bool at_once) {
     wf_channel *channel = message->channel;
-    if (WF_UNLIKELY(is_full(channel))) {
-        wf_channel_trim(channel);
-        if (is_full(channel)) return overflow(world, channel, at_once);
-    }
-    if (at_once) return deliver(world, message);
-    weft_status status = deliver_or_hold(world, message);
+    assert(world->lock == WF_OPEN);
+    if (WF_UNLIKELY(wf_channel_room(channel) == 0) && wf_channel_make_room(world, channel) == 0)
+        return wf_channel_overflow(world, channel, at_once);
+    if (at_once) return deliver(world, *message);
+    weft_status status = deliver_or_hold(world, *message);
     channel->dropped += status != WEFT_OK; // its poster has long been told that it was taken
     return status;
 }
 
-static void deliver_due(weft_world *world, wf_channel *channel) {
-    wf_queue *waiting = &channel->waiting;
-    size_t size = channel->type.size;
-    uint32_t kept = 0;
-    bool failed = false; // then the rest wait on, so that their order holds
-    channel->next_due = UINT64_MAX;
-    for (uint32_t i = 0; i < waiting->targets.count; i++) {
-        wf_message message = {channel, waiting->payloads.data + i * size, waiting->targets.items[i],
-                              waiting->steps.items[i]};
-        if (!failed && message.step <= world->clock.step && has_budget(channel)) {
-            failed = deliver(world, &message) != WEFT_OK;
-            channel->spent += !failed && channel->budget > 0;
-            if (!failed) continue;
-        }
-        wf_copy(waiting->payloads.data + kept * size, message.data, size);
-        waiting->targets.items[kept] = message.target;
-        waiting->steps.items[kept++] = message.step;
-        channel->next_due = WF_MIN(channel->next_due, message.step);
+typedef struct due_delivery {
+    weft_world *world;
+    wf_channel *channel;
+} due_delivery;
+
+// A wf_due_fn. If memory runs out the rest wait on, so that their order holds.
+static uint32_t deliver_due(wf_slice due, void *user) {
+    weft_world *world = ((due_delivery *)user)->world;
+    wf_channel *channel = ((due_delivery *)user)->channel;
+    uint32_t taken = 0;
+    due.count = WF_MIN(due.count, wf_channel_budget_left(channel));
+    if (wf_channel_has_listeners(world->bus, channel)) {
+        while (taken < due.count && deliver(world, wf_message_at(channel, due, taken)) == WEFT_OK)
+            taken++;
+    } else if (due.count > 0 && append_to_log(world, channel, due) == WEFT_OK) {
+        taken = due.count;
     }
-    waiting->targets.count = waiting->steps.count = kept;
+    wf_channel_spend(channel, taken);
+    return taken;
 }
 
 void wf_bus_begin_step(weft_world *world) {
@@ -155,7 +126,12 @@ void wf_bus_begin_step(weft_world *world) {
     for (uint32_t i = 0; i < bus->channels.count; i++) {
         wf_channel *channel = bus->by_name.items[i];
         channel->spent = 0;
-        if (channel->next_due <= world->clock.step) deliver_due(world, channel);
+        if (wf_waiting_next_step(&channel->waiting) > world->clock.step) continue;
+        wf_zone zone;
+        wf_zone_begin(world, &zone, WF_IN_POSTS, channel);
+        wf_waiting_take_due(&channel->type, &channel->waiting, world->clock.step, deliver_due,
+                            &(due_delivery){world, channel});
+        wf_zone_end(world, &zone);
     }
 }
 

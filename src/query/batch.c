@@ -175,22 +175,41 @@ weft_messages weft_batch_messages(weft_batch *batch, uint32_t term, size_t size)
                                                            : (weft_messages){0};
 }
 
-weft_status weft_batch_post(weft_batch *batch, uint32_t term, const weft_message *message) {
-    wf_run *run = wf_run_of(batch, __func__);
+WF_NOINLINE static weft_status post_fully(weft_batch *batch, uint32_t term,
+                                          const weft_message *message) {
+    static const char call[] = "weft_batch_post";
+    wf_run *run = wf_run_of(batch, call);
     if (!run) return WEFT_ERROR_ARGUMENT;
     const weft_world *world = run->scope.world;
-    const wf_term *found = wf_run_term(run, term, WEFT_TERM_POST, __func__);
+    const wf_term *found = wf_run_term(run, term, WEFT_TERM_POST, call);
     if (!found) return WEFT_ERROR_ACCESS;
-    WF_TRY(wf_require(world, message, __func__, "the message"));
+    WF_TRY(wf_require(world, message, call, "the message"));
     wf_channel *channel = found->channel;
     if (message->channel.id && message->channel.id != wf_channel_handle(world, channel).id)
         return wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
-                             "%s: the message names another channel than term %u, %s", __func__,
-                             term, channel->type.name);
+                             "%s: the message names another channel than term %u, %s", call, term,
+                             channel->type.name);
     if (!wf_run_allows(run, found, message->size, false)) return WEFT_ERROR_TYPE;
     wf_message checked = {channel, message->data ? message->data : channel->zeroes, message->target,
                           message->step};
     return wf_defer_post(&run->commands, &checked, false);
+}
+
+weft_status weft_batch_post(weft_batch *batch, uint32_t term, const weft_message *message) {
+    const wf_run *run = wf_trusted_run(batch);
+    if (WF_UNLIKELY(!run || !message || wf_run_kind(run, term) != WEFT_TERM_POST ||
+                    run->commands.row_pure))
+        return post_fully(batch, term, message);
+    wf_channel *channel = run->query->terms[term].channel;
+    wf_stream *stream = run->commands.source->streams.items[run->commands.index];
+    wf_message checked = {channel, message->data ? message->data : channel->zeroes, message->target,
+                          message->step};
+    if (WF_LIKELY(stream && (message->size == 0 || message->size == channel->type.size) &&
+                  (!message->channel.id ||
+                   message->channel.id == wf_channel_handle(run->scope.world, channel).id) &&
+                  wf_posts_record_quickly(&stream->posts, stream->used, &checked)))
+        return WEFT_OK;
+    return post_fully(batch, term, message);
 }
 
 weft_status weft_batch_fail(weft_batch *batch, weft_status status, const char *message) {

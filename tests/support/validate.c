@@ -66,15 +66,38 @@ static const char *check_queue(const wf_channel *channel, const wf_queue *queue)
     return NULL;
 }
 
+static const char *check_waiting(const wf_waiting *waiting) {
+    const uint64_t *below = waiting->queue.steps.items;
+    uint32_t count = waiting->queue.targets.count, gaps = 0;
+    HOLDS(waiting->queue.steps.count == count && count <= waiting->room);
+    for (uint32_t i = 0; i < count; i++) {
+        bool gap = waiting->gaps[i / WF_WAITING_FAN] >> (i % WF_WAITING_FAN) & 1;
+        HOLDS(!gap || below[i] == UINT64_MAX);
+        gaps += gap;
+    }
+    HOLDS(waiting->count + gaps == count);
+    for (uint32_t level = 0; level < waiting->levels; level++) {
+        uint64_t least = UINT64_MAX;
+        for (uint32_t i = 0; i < count; i++) {
+            least = WF_MIN(least, below[i]);
+            if ((i + 1) % WF_WAITING_FAN != 0 && i + 1 < count) continue;
+            HOLDS(waiting->least[level][i / WF_WAITING_FAN] == least);
+            least = UINT64_MAX;
+        }
+        below = waiting->least[level];
+        count = (count + WF_WAITING_FAN - 1) / WF_WAITING_FAN;
+    }
+    HOLDS(count <= 1);
+    return NULL;
+}
+
 static const char *check_channel(const wf_bus *bus, const wf_channel *channel) {
-    const wf_queue *waiting = &channel->waiting;
     SOUND(check_queue(channel, &channel->log));
-    SOUND(check_queue(channel, waiting));
+    SOUND(check_queue(channel, &channel->waiting.queue));
+    SOUND(check_waiting(&channel->waiting));
     HOLDS(channel->log.targets.count <= channel->delivered);
-    HOLDS(wf_channel_kept(channel) + waiting->targets.count <= channel->capacity);
-    HOLDS(channel->spent <= channel->budget && waiting->steps.count == waiting->targets.count);
-    for (uint32_t i = 0; i < waiting->steps.count; i++)
-        HOLDS(waiting->steps.items[i] >= channel->next_due);
+    HOLDS(wf_channel_kept(channel) + channel->waiting.count <= channel->capacity);
+    HOLDS(channel->spent <= channel->budget);
     for (uint32_t i = 0; i < channel->readers.count; i++) {
         const wf_reader *reader = channel->readers.items[i];
         HOLDS(!reader->active ||
@@ -105,7 +128,8 @@ static const char *check_bus(const wf_bus *bus) {
 }
 
 static bool is_played(const wf_stream *stream) {
-    return !stream || (stream->used == 0 && stream->spawned == 0 && stream->real.count == 0);
+    return !stream ||
+           (wf_stream_is_empty(stream) && stream->spawned == 0 && stream->real.count == 0);
 }
 
 static const char *check_system(const weft_world *world, const wf_system *system) {

@@ -68,11 +68,11 @@ static weft_status take_reserve(weft_world *world, void *opaque) {
     channels_copy *copy = opaque;
     if (!cover_channels(world, copy)) return wf_no_memory(world, "taking a snapshot");
     for (uint32_t i = 0; i < copy->count; i++) {
-        const wf_channel *channel = world->bus->channels.items[i];
+        wf_channel *channel = world->bus->channels.items[i];
         kept_channel *kept = &copy->items[i];
         if (!channel->transient &&
             (!queue_room(world, channel, &kept->log, &channel->log, false) ||
-             !queue_room(world, channel, &kept->waiting, &channel->waiting, true)))
+             !queue_room(world, channel, &kept->waiting, wf_channel_waiting(channel), true)))
             return wf_no_memory(world, "taking a snapshot");
     }
     return WEFT_OK;
@@ -81,11 +81,11 @@ static weft_status take_reserve(weft_world *world, void *opaque) {
 static void take(weft_world *world, void *opaque) {
     channels_copy *copy = opaque;
     for (uint32_t i = 0; i < copy->count; i++) {
-        const wf_channel *channel = world->bus->channels.items[i];
+        wf_channel *channel = world->bus->channels.items[i];
         kept_channel *kept = &copy->items[i];
         if (channel->transient) continue;
         queue_copy(channel, &kept->log, &channel->log, false);
-        queue_copy(channel, &kept->waiting, &channel->waiting, true);
+        queue_copy(channel, &kept->waiting, wf_channel_waiting(channel), true);
         kept->delivered = channel->delivered;
         kept->dropped = channel->dropped;
         kept->spent = channel->spent;
@@ -97,7 +97,8 @@ static weft_status restore_reserve(weft_world *world, void *copy) {
         wf_channel *channel = world->bus->channels.items[i];
         const kept_channel *kept = kept_at(copy, i);
         if (!queue_room(world, channel, &channel->log, &kept->log, false) ||
-            !queue_room(world, channel, &channel->waiting, &kept->waiting, true))
+            !wf_waiting_reserve(world, &channel->type, &channel->waiting,
+                                kept->waiting.targets.count))
             return wf_no_memory(world, "restoring a snapshot");
     }
     return WEFT_OK;
@@ -109,11 +110,10 @@ static void restore(weft_world *world, void *copy) {
         const kept_channel *kept = kept_at(copy, i);
         if (channel->transient) continue;
         queue_copy(channel, &channel->log, &kept->log, false);
-        queue_copy(channel, &channel->waiting, &kept->waiting, true);
+        wf_waiting_replace(&channel->type, &channel->waiting, &kept->waiting);
         channel->delivered = kept->delivered;
         channel->dropped = kept->dropped;
         channel->spent = kept->spent;
-        channel->next_due = 0;
     }
 }
 
@@ -126,9 +126,9 @@ static weft_messages unread_of(const wf_channel *channel) {
 }
 
 // The messages that wait for their step or for budget, in the order in which they were posted.
-static weft_messages waiting_of(const wf_channel *channel) {
+static weft_messages waiting_of(wf_channel *channel) {
     if (!channel || channel->transient) return (weft_messages){0};
-    const wf_queue *queue = &channel->waiting;
+    const wf_queue *queue = wf_channel_waiting(channel);
     return (weft_messages){queue->payloads.data, queue->targets.items, queue->targets.count};
 }
 
@@ -141,22 +141,21 @@ static uint64_t hash_messages(const wf_channel *channel, weft_messages messages)
 static uint64_t hash_word(weft_world *world) {
     uint64_t sum = 0;
     for (uint32_t i = 0; i < world->bus->channels.count; i++) {
-        const wf_channel *channel = world->bus->channels.items[i];
+        wf_channel *channel = world->bus->channels.items[i];
         weft_messages unread = unread_of(channel), waiting = waiting_of(channel);
         if (unread.count == 0 && waiting.count == 0) continue;
         uint64_t words[] = {wf_hash_text(channel->type.name), hash_messages(channel, unread),
                             hash_messages(channel, waiting), 0};
         if (waiting.count > 0)
-            words[3] =
-                wf_hash_bytes(channel->waiting.steps.items, waiting.count * sizeof(uint64_t), 0);
+            words[3] = wf_hash_bytes(channel->waiting.queue.steps.items,
+                                     waiting.count * sizeof(uint64_t), 0);
         sum += wf_hash_bytes(words, sizeof words, 0);
     }
     return sum;
 }
 
 // One of the channels may be NULL.
-static bool queues_differ(const wf_diff *diff, const wf_channel *a, const wf_channel *b,
-                          bool waiting) {
+static bool queues_differ(const wf_diff *diff, wf_channel *a, wf_channel *b, bool waiting) {
     weft_messages x = waiting ? waiting_of(a) : unread_of(a);
     weft_messages y = waiting ? waiting_of(b) : unread_of(b);
     const wf_type *type = a ? &a->type : &b->type;
@@ -178,10 +177,11 @@ static bool queues_differ(const wf_diff *diff, const wf_channel *a, const wf_cha
                 diff, WEFT_PART_CHANNEL, name, NULL,
                 "%s message %s[%u] is for " WF_ENTITY_FORMAT " and " WF_ENTITY_FORMAT, queue, name,
                 i, WF_ENTITY_ARGS(x.targets[i]), WF_ENTITY_ARGS(y.targets[i]));
-        if (waiting && a->waiting.steps.items[i] != b->waiting.steps.items[i])
+        if (waiting && a->waiting.queue.steps.items[i] != b->waiting.queue.steps.items[i])
             return wf_diff_found(diff, WEFT_PART_CHANNEL, name, NULL,
                                  "waiting message %s[%u] is for step %" PRIu64 " and %" PRIu64,
-                                 name, i, a->waiting.steps.items[i], b->waiting.steps.items[i]);
+                                 name, i, a->waiting.queue.steps.items[i],
+                                 b->waiting.queue.steps.items[i]);
     }
     return false;
 }
@@ -189,8 +189,8 @@ static bool queues_differ(const wf_diff *diff, const wf_channel *a, const wf_cha
 static weft_status compare(const wf_diff *diff, bool first) {
     const wf_bus *bus = wf_diff_world(diff, first)->bus;
     for (uint32_t i = 0; i < bus->channels.count; i++) {
-        const wf_channel *channel = bus->channels.items[i];
-        const wf_channel *twin = wf_channel_named(wf_diff_world(diff, !first), channel->type.name);
+        wf_channel *channel = bus->channels.items[i];
+        wf_channel *twin = wf_channel_named(wf_diff_world(diff, !first), channel->type.name);
         for (int waiting = 0; waiting < 2; waiting++)
             queues_differ(diff, first ? channel : twin, first ? twin : channel, waiting);
     }
@@ -211,7 +211,7 @@ static void put_queue(wf_output *out, const wf_channel *channel, const wf_queue 
 static void save(wf_encoder *encoder) {
     wf_output *out = &encoder->out;
     for (uint32_t i = 0; i < out->world->bus->channels.count; i++) {
-        const wf_channel *channel = out->world->bus->channels.items[i];
+        wf_channel *channel = out->world->bus->channels.items[i];
         if (channel->transient) continue;
         uint32_t number = wf_describe_channel(encoder, channel);
         wf_block_begin(out, WF_BLOCK_CHANNEL);
@@ -220,7 +220,7 @@ static void save(wf_encoder *encoder) {
         wf_put_u64(out, channel->dropped);
         wf_put_u32(out, channel->spent);
         put_queue(out, channel, &channel->log, false);
-        put_queue(out, channel, &channel->waiting, true);
+        put_queue(out, channel, wf_channel_waiting(channel), true);
         wf_block_end(out);
     }
 }
