@@ -1,12 +1,7 @@
-// Status names, the default allocator and the default logger.
+// Status names and the default logger.
 #include <weft/base.h>
 
 #include <stdio.h>
-#include <stdlib.h>
-
-#ifdef WJ_MIMALLOC
-#include <mimalloc.h>
-#endif
 
 const char *weft_status_name(weft_status status) {
 #define NAME(status)                                                                               \
@@ -31,31 +26,6 @@ const char *weft_status_name(weft_status status) {
     }
 #undef NAME
     return "unknown status";
-}
-
-static void *default_allocate(size_t size, size_t align, void *user) {
-    (void)user;
-    if (align < sizeof(void *)) align = sizeof(void *);
-#ifdef WJ_MIMALLOC
-    // In mimalloc 2.0.9, mi_malloc_aligned(n, n) is misaligned for n from 256 to 1,024.
-    return mi_malloc_aligned_at(size, align, 0);
-#else
-    void *block = NULL;
-    return posix_memalign(&block, align, size) == 0 ? block : NULL;
-#endif
-}
-
-static void default_release(void *block, size_t size, size_t align, void *user) {
-    (void)size, (void)align, (void)user;
-#ifdef WJ_MIMALLOC
-    mi_free(block);
-#else
-    free(block);
-#endif
-}
-
-weft_allocator weft_allocator_default(void) {
-    return (weft_allocator){default_allocate, default_release, NULL};
 }
 
 static void default_write(weft_status status, const char *message, void *user) {

@@ -111,7 +111,7 @@ uint64_t wj_submit_with_buffers(wj_worker *worker, const weft_job_desc *desc) {
                 "a job declares over %u buffers: declare fewer, larger ones", WEFT_MAX_JOBS);
         return 0;
     }
-    pthread_mutex_lock(&pool->buffers.lock);
+    wj_lock(&pool->buffers.lock);
     if (make_room(pool, total) && wj_prepare(worker, desc, total, reads.count, &after)) {
         gather_conflicts(worker, &reads, false, &after);
         gather_conflicts(worker, &writes, true, &after);
@@ -119,7 +119,7 @@ uint64_t wj_submit_with_buffers(wj_worker *worker, const weft_job_desc *desc) {
         note_access(worker, &reads, false, id);
         note_access(worker, &writes, true, id);
     }
-    pthread_mutex_unlock(&pool->buffers.lock);
+    wj_unlock(&pool->buffers.lock);
     return id;
 }
 

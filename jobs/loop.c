@@ -141,11 +141,12 @@ static void run_shared(wj_worker *worker, const body *work, uint32_t units) {
     worker->loop_depth--;
 }
 
-static void run_loop(wj_worker *worker, uint32_t count, uint32_t batch, weft_range_fn *run,
-                     void *user) {
+static void run_loop(wj_worker *worker, uint32_t count, uint32_t batch, uint32_t threads,
+                     weft_range_fn *run, void *user) {
     const body work = {run, user, count, batch};
     uint32_t units = batch ? (count - 1) / batch + 1 : count;
-    if (units > 1 && worker->crew->lanes > 1 && worker->loop_depth < WJ_LOOP_DEPTH) {
+    if (units > 1 && threads != 1 && worker->crew->lanes > 1 &&
+        worker->loop_depth < WJ_LOOP_DEPTH) {
         run_shared(worker, &work, units);
         return;
     }
@@ -156,38 +157,40 @@ static void run_loop(wj_worker *worker, uint32_t count, uint32_t batch, weft_ran
 }
 
 static void start_tapped(const weft_loop_ *loop, weft_range_fn *run, void *user) {
-    run_loop(wj_self(loop->pool), loop->count, loop->batch, run, user);
+    run_loop(wj_self(loop->pool), loop->count, loop->batch, loop->threads, run, user);
 }
 
-void wj_loop_run(wj_worker *worker, uint32_t count, uint32_t batch, weft_range_fn *run,
-                 void *user) {
+void wj_loop_run(wj_worker *worker, uint32_t count, uint32_t batch, uint32_t threads,
+                 weft_range_fn *run, void *user) {
     weft_pool *pool = worker->pool;
     if (!count) return;
     if (__builtin_expect(atomic_load(&pool->tappers) == 0, 1)) {
-        run_loop(worker, count, batch, run, user);
+        run_loop(worker, count, batch, threads, run, user);
         return;
     }
     void (*tap)(const weft_loop_ *) = atomic_load(&pool->tap);
-    tap(&(weft_loop_){pool, count, batch, run, user, start_tapped});
+    tap(&(weft_loop_){pool, count, batch, run, user, start_tapped, threads});
 }
 
-void weft_pool_tap_(weft_pool *pool, void (*tap)(const weft_loop_ *loop)) {
-    if (!pool) {
-        wj_fail_null(pool, __func__, "pool");
-    } else if (tap) {
-        atomic_store(&pool->tap, tap);
-        atomic_fetch_add(&pool->tappers, 1);
-    } else {
-        atomic_fetch_sub(&pool->tappers, 1);
-    }
+static void run_on_caller(weft_pool *pool, uint32_t count, uint32_t batch, uint32_t threads,
+                          weft_range_fn *run, void *user) {
+    wj_worker *self = wj_self(pool);
+    wj_worker *worker = self ? self : wj_guest_enter(pool, 0);
+    wj_loop_run(worker, count, batch, threads, run, user);
+    if (!self) wj_guest_leave(worker);
+}
+
+void weft_pool_loop_(weft_pool *pool, uint32_t count, uint32_t batch, uint32_t threads,
+                     weft_range_fn *run, void *user) {
+    if (!pool || !run)
+        wj_fail_null(pool, __func__, pool ? "run" : "pool");
+    else
+        run_on_caller(pool, count, batch, threads, run, user);
 }
 
 weft_status weft_parallel_for(weft_pool *pool, uint32_t count, uint32_t batch, weft_range_fn *run,
                               void *user) {
     if (!pool || !run) return wj_fail_null(pool, __func__, pool ? "run" : "pool");
-    wj_worker *self = wj_self(pool);
-    wj_worker *worker = self ? self : wj_guest_enter(pool, 0);
-    wj_loop_run(worker, count, batch, run, user);
-    if (!self) wj_guest_leave(worker);
+    run_on_caller(pool, count, batch, 0, run, user);
     return WEFT_OK;
 }

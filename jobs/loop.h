@@ -52,7 +52,8 @@ static inline bool wj_done(const weft_pool *pool, uint64_t id) {
 }
 
 /// Runs a whole loop with whatever help comes.
-void wj_loop_run(wj_worker *worker, uint32_t count, uint32_t batch, weft_range_fn *run, void *user);
+void wj_loop_run(wj_worker *worker, uint32_t count, uint32_t batch, uint32_t threads,
+                 weft_range_fn *run, void *user);
 /// Joins another worker's loop and works until none of it is left. False if it had closed.
 bool wj_loop_help(wj_worker *worker, uint64_t id);
 

@@ -3,11 +3,15 @@
 weft_jobs_sources = files(
   'base.c',
   'buffers.c',
-  'cpus.c',
   'deque.c',
+  'group.c',
   'loop.c',
+  'os/cgroup.c',
+  'os/cpus.c',
+  'os/lock.c',
+  'os/memory.c',
+  'os/thread.c',
   'pool.c',
-  'record.c',
   'reduce.c',
   'run.c',
   'scratch.c',
@@ -15,14 +19,19 @@ weft_jobs_sources = files(
   'sleep.c',
   'stats.c',
   'submit.c',
+  'table.c',
+  'tap.c',
   'threads.c',
   'wait.c',
 )
 
+# os/memory.c keeps mimalloc loaded. Recent C libraries need nothing linked for that.
+loader_dep = mimalloc_dep.found() ? dependency('dl') : dependency('', required: false)
+
 weft_jobs_build = library_build + {
   'include_directories': public_include,
   'c_args': mimalloc_dep.found() ? ['-DWJ_MIMALLOC'] : [],
-  'dependencies': [threads_dep, math_dep, mimalloc_dep],
+  'dependencies': [threads_dep, math_dep, mimalloc_dep, loader_dep],
 }
 weft_jobs_static = static_library(
   'weft-jobs',

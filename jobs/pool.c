@@ -5,7 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 
 enum { DEFAULT_GUESTS = 8, MESSAGE_BYTES = 256 };
 
@@ -72,7 +71,7 @@ static void configure(weft_pool *pool, const weft_pool_desc *desc) {
     pool->slots = pool->threads + pool->guests + background;
     pool->hosted = desc->hosted;
     pool->stack_bytes = desc->stack_bytes;
-    pool->niceness = getpriority(PRIO_PROCESS, 0);
+    wj_thread_settings_capture(&pool->thread_settings);
     pool->logger = desc->logger;
 
     init_crew(&pool->frame, WEFT_JOB_FRAME, 0, pool->threads);
@@ -90,22 +89,15 @@ static void configure(weft_pool *pool, const weft_pool_desc *desc) {
     pool->table.first_generation = wj_generation(scrambled / 2) + WJ_GENERATION;
 }
 
-static void each_lock(weft_pool *pool, int (*apply)(pthread_mutex_t *)) {
+static void each_lock(weft_pool *pool, void (*apply)(wj_mutex *)) {
     apply(&pool->sleep_lock);
     apply(&pool->outside_lock);
     apply(&pool->table.lock);
     apply(&pool->buffers.lock);
-    for (int place = 0; place < WJ_PLACES; place++) apply(&pool->inboxes[place].lock);
-}
-
-static int init_lock(pthread_mutex_t *lock) {
-    return pthread_mutex_init(lock, NULL);
+    for (int place = 0; place < WJ_PLACES; place++) apply(&pool->queues[place].lock);
 }
 
 static void init_workers(weft_pool *pool) {
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     for (uint32_t i = 0; i < pool->slots; i++) {
         wj_worker *worker = &pool->workers[i];
         worker->pool = pool;
@@ -113,10 +105,9 @@ static void init_workers(weft_pool *pool) {
         worker->crew = i < pool->background.first ? &pool->frame : &pool->background;
         worker->victim = i - worker->crew->first + 1;
         worker->loops = pool->loops + (size_t)i * WJ_LOOP_DEPTH * pool->loop_bytes;
-        pthread_cond_init(&worker->wake, &monotonic);
+        wj_condition_init(&worker->wake);
     }
     pool->workers[pool->slots].pool = pool;
-    pthread_condattr_destroy(&monotonic);
 }
 
 static bool allocate_parts(weft_pool *pool) {
@@ -127,7 +118,7 @@ static bool allocate_parts(weft_pool *pool) {
     for (uint32_t i = 0; i < pool->slots; i++)
         if (!wj_deque_grow(&pool->workers[i].deque, &pool->allocator)) return false;
     for (int place = 0; place < WJ_PLACES; place++)
-        if (!wj_deque_grow(&pool->inboxes[place].deque, &pool->allocator)) return false;
+        if (!wj_deque_grow(&pool->queues[place].deque, &pool->allocator)) return false;
     // Or a steady load would allocate whenever a worker first happened to need scratch.
     for (uint32_t i = 0; i < pool->threads; i++)
         if (!wj_scratch_push(&pool->workers[i], 0, 1)) return false;
@@ -139,33 +130,33 @@ static void free_pool(weft_pool *pool) {
     for (uint32_t i = 0; pool->workers && i < pool->slots; i++) {
         wj_deque_free(&pool->workers[i].deque, &pool->allocator);
         wj_scratch_free(&pool->workers[i]);
-        pthread_cond_destroy(&pool->workers[i].wake);
+        wj_condition_destroy(&pool->workers[i].wake);
     }
     for (int place = 0; place < WJ_PLACES; place++)
-        wj_deque_free(&pool->inboxes[place].deque, &pool->allocator);
+        wj_deque_free(&pool->queues[place].deque, &pool->allocator);
     wj_buffers_free(pool);
     wj_table_free(pool);
     wj_release(pool, pool->workers, workers_bytes(pool));
     wj_release(pool, pool->loops, loops_bytes(pool));
-    each_lock(pool, pthread_mutex_destroy);
+    each_lock(pool, wj_mutex_destroy);
     wj_release(pool, pool, sizeof *pool);
 }
 
 static bool start_threads(weft_pool *pool) {
-    if (pthread_key_create(&pool->self, NULL) != 0) {
+    if (!wj_key_create(&pool->self)) {
         wj_fail(pool, WEFT_ERROR_LIMIT,
                 "the process has no thread-specific key left for another pool: share one pool");
         return false;
     }
-    uint32_t present = wj_try_sit(&pool->workers[0]);
+    uint32_t present = wj_try_occupy(&pool->workers[0]);
     uint32_t wanted = pool->hosted ? 1 : pool->threads;
-    while (present && present < wanted && wj_thread_start(&pool->workers[present])) present++;
+    while (present && present < wanted && wj_worker_start(&pool->workers[present])) present++;
     if (present == wanted) return true;
     wj_fail(pool, WEFT_ERROR_SYSTEM,
             "the system refused thread %u of %u: ask for fewer `threads`, or other `stack_bytes`",
             present + 1, wanted);
     wj_threads_stop(pool);
-    pthread_key_delete(pool->self);
+    wj_key_destroy(pool->self);
     return false;
 }
 
@@ -190,7 +181,7 @@ weft_pool *weft_pool_create(const weft_pool_desc *desc) {
     if (pool) {
         pool->allocator = allocator;
         configure(pool, desc);
-        each_lock(pool, init_lock);
+        each_lock(pool, wj_mutex_init);
     }
     if (!pool || !allocate_parts(pool))
         log_to(desc->logger, WEFT_ERROR_MEMORY, "out of memory for a pool");
@@ -202,11 +193,11 @@ weft_pool *weft_pool_create(const weft_pool_desc *desc) {
 
 void weft_pool_destroy(weft_pool *pool) {
     if (!pool || !wj_outside_callbacks(pool, __func__)) return;
-    wj_try_sit(&pool->workers[0]); // The first main thread may be long gone.
+    wj_try_occupy(&pool->workers[0]); // The first main thread may be long gone.
     weft_pool_drain(pool);
     wj_threads_stop(pool);
-    pthread_setspecific(pool->self, NULL);
-    pthread_key_delete(pool->self);
+    wj_key_set(pool->self, NULL);
+    wj_key_destroy(pool->self);
     free_pool(pool);
 }
 

@@ -1,11 +1,12 @@
 // The pool's private structure, and what its files call in one another.
 //
-// Locks nest in this order: outside, buffers, then any one of table, inbox and sleep.
+// Locks nest in this order: outside, buffers, then any one of table, queue and sleep.
 #ifndef WJ_POOL_H
 #define WJ_POOL_H
 
 #include "bridge.h"
-#include "record.h"
+#include "job.h"
+#include "os/thread.h"
 
 enum {
     WJ_PLACES = 3,
@@ -36,7 +37,7 @@ typedef struct wj_crew {
     uint32_t unstarted;     // Under the sleep lock.
 } wj_crew;
 
-/// One slot. Whichever thread is seated in it owns the plain fields.
+/// One slot. Whichever thread is occupied in it owns the plain fields.
 typedef struct wj_worker {
     wj_deque deque;
 
@@ -49,9 +50,11 @@ typedef struct wj_worker {
 
     alignas(WJ_LINE) wj_cache cache;
     uint64_t current; // The job or loop whose callback is running: the parent of what it submits.
-    struct weft_scope_ **scope; // The seated thread's.
+    struct weft_scope_ **scope; // The occupied thread's.
     uint32_t depth;             // Callbacks on this thread's stack.
     uint32_t loop_depth;
+    uint64_t group;       // The innermost one on this thread's stack (see group.c), or 0.
+    uint32_t group_depth; // `depth` in the innermost group's own code, or 0.
     wj_mark scratch;
     _Atomic uint64_t jobs, steals, busy; // Relaxed: only statistics.
     uint64_t walks;
@@ -66,14 +69,14 @@ typedef struct wj_worker {
     _Atomic uint64_t inside[WJ_LOOP_DEPTH];
 
     // Under the sleep lock.
-    alignas(WJ_LINE) pthread_cond_t wake;
+    alignas(WJ_LINE) wj_condition wake;
     struct wj_worker *next_idle;
     uint64_t watching;
     wj_signal signal;
     bool listed, nudged, started;
-    pthread_t thread;
+    wj_thread thread;
 
-    _Atomic bool seated;
+    _Atomic bool occupied;
     struct {
         unsigned char *memory;
         size_t size;
@@ -81,40 +84,41 @@ typedef struct wj_worker {
 } wj_worker;
 
 /// Ready jobs from threads outside their place. Whoever holds the lock owns the deque.
-typedef struct wj_inbox {
+typedef struct wj_queue {
     wj_deque deque;
-    alignas(WJ_LINE) _Atomic bool stranded; // A ready job found no room in any queue.
-    pthread_mutex_t lock;
-    uint32_t sweep; // Where the search for stranded jobs has got to. Under the lock.
-} wj_inbox;
+    alignas(WJ_LINE) _Atomic bool overflowed; // A ready job found no room in any queue.
+    wj_mutex lock;
+    uint32_t sweep; // Where the search for overflowed jobs has got to. Under the lock.
+} wj_queue;
 
 /// The last jobs to touch each declared buffer: a hash table with linear probing.
 typedef struct wj_buffers {
-    alignas(WJ_LINE) pthread_mutex_t lock;
+    alignas(WJ_LINE) wj_mutex lock;
     struct wj_buffer *entries;
     size_t capacity, count;
 } wj_buffers;
 
 struct weft_pool {
     wj_worker *workers; // `slots` of them, then one that threads with no slot share.
-    pthread_key_t self;
+    wj_key self;
     uint32_t threads, guests, slots, cores;
     size_t loop_bytes, stack_bytes;
     unsigned char *loops;
-    int niceness; // The main thread's.
     bool hosted;
     _Atomic bool dismissed, stopping, background_started;
     _Atomic uint64_t stopwatch; // Runs while timing is on (see stats.c).
-    _Atomic uint32_t tappers;
+    _Atomic uint32_t tappers, job_tappers;
+    const weft_job_tap_ *_Atomic job_tap; // Set before `job_tappers` rises, and never cleared.
     void (*_Atomic tap)(const weft_loop_ *loop); // Set before `tappers` rises.
     weft_allocator allocator;
     weft_logger logger;
+    wj_thread_settings thread_settings; // The main thread's, when it made the pool.
 
     wj_crew frame, background;
-    wj_inbox inboxes[WJ_PLACES];
+    wj_queue queues[WJ_PLACES];
     wj_buffers buffers;
-    alignas(WJ_LINE) pthread_mutex_t sleep_lock;
-    alignas(WJ_LINE) pthread_mutex_t outside_lock;
+    alignas(WJ_LINE) wj_mutex sleep_lock;
+    alignas(WJ_LINE) wj_mutex outside_lock;
     wj_table table;
 };
 
@@ -134,11 +138,11 @@ void wj_release(weft_pool *pool, void *block, size_t size);
 // threads.c
 
 static inline wj_worker *wj_self(const weft_pool *pool) {
-    return pthread_getspecific(pool->self);
+    return wj_key_get(pool->self);
 }
 /// Makes the slot the calling thread's. False if the C library has no memory for that.
-bool wj_try_sit(wj_worker *worker);
-bool wj_thread_start(wj_worker *worker);
+bool wj_try_occupy(wj_worker *worker);
+bool wj_worker_start(wj_worker *worker);
 /// Returns when every thread but the caller has left the pool for good.
 void wj_threads_stop(weft_pool *pool);
 /// Seats the caller as a guest, queueing for a seat if need be. NULL if `until`, which may be 0,
@@ -183,7 +187,7 @@ bool wj_background_ensure(weft_pool *pool);
 void wj_work_until(wj_worker *worker, uint64_t until);
 bool wj_should_stop(const wj_worker *worker, uint64_t until);
 bool wj_crew_has_work(weft_pool *pool, wj_crew *crew);
-bool wj_inbox_has_work(wj_inbox *inbox);
+bool wj_queue_has_work(wj_queue *queue);
 
 // wait.c
 
@@ -196,9 +200,9 @@ bool wj_wait_nested(wj_worker *worker, uint64_t id);
 void wj_enqueue(wj_worker *worker, uint64_t id, weft_job_place place);
 /// Runs a job that the worker has claimed, and finishes it. With `hand_on`, one job that became
 /// ready may be returned instead of queued.
-uint64_t wj_run(wj_worker *worker, wj_record *record, uint64_t state, bool hand_on);
+uint64_t wj_run(wj_worker *worker, wj_job *job, uint64_t state, bool hand_on);
 /// Sends a job that has just become ready on its way.
-void wj_dispatch(wj_worker *worker, wj_record *record, uint64_t state);
+void wj_dispatch(wj_worker *worker, wj_job *job, uint64_t state);
 
 // submit.c
 
@@ -218,7 +222,7 @@ bool wj_prepare(wj_worker *worker, const weft_job_desc *desc, uint64_t more, uin
                 wj_gather *after);
 
 static inline bool wj_job_done(const weft_pool *pool, uint64_t id) {
-    return !id || wj_record_done(wj_record_at(&pool->table, id), id);
+    return !id || wj_job_finished(wj_job_at(&pool->table, id), id);
 }
 
 // buffers.c
@@ -232,6 +236,21 @@ void wj_buffers_free(weft_pool *pool);
 /// NULL if memory is short, with nothing logged.
 void *wj_scratch_push(wj_worker *worker, size_t size, size_t align);
 void wj_scratch_free(wj_worker *worker);
+
+// tap.c
+
+static inline bool wj_jobs_tapped(const weft_pool *pool) {
+    return __builtin_expect(atomic_load(&pool->job_tappers) != 0, 0);
+}
+/// Shows the tap a job that is about to be made. Returns WJ_STATE_TAGGED or 0.
+uint64_t wj_tap_submitted(weft_pool *pool, wj_job *job, const weft_job_desc *desc);
+
+// group.c
+
+/// Whether the running code is a group's own, and not that of a job, loop or call inside it.
+static inline bool wj_in_group(const wj_worker *worker) {
+    return worker->group_depth && worker->group_depth == worker->depth;
+}
 
 // stats.c
 

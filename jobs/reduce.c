@@ -48,7 +48,7 @@ static bool reduce(wj_worker *worker, const weft_reduce_desc *desc, void *result
     set_identity(desc, total);
     while (w.first < batches) {
         uint32_t count = batches - w.first < width ? batches - w.first : (uint32_t)width;
-        wj_loop_run(worker, count, 1, map_batch, &w);
+        wj_loop_run(worker, count, 1, 0, map_batch, &w);
         wj_mark scratch = worker->scratch;
         for (uint32_t i = 0; i < count; i++) {
             desc->fold(total, w.partials + i * w.stride, desc->user);

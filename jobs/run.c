@@ -3,7 +3,7 @@
 #include "loop.h"
 
 static bool still_ready(const weft_pool *pool, uint64_t id) {
-    return id && wj_state_ready(atomic_load(&wj_record_at(&pool->table, id)->state), id);
+    return id && wj_state_ready(atomic_load(&wj_job_at(&pool->table, id)->state), id);
 }
 
 // A full deque may be mostly stale entries, which growing would keep for ever.
@@ -23,14 +23,14 @@ static bool make_room_and_push(weft_pool *pool, wj_deque *deque, uint64_t id) {
 
 static inline void push(weft_pool *pool, wj_deque *deque, uint64_t id, weft_job_place place) {
     if (!wj_deque_push(deque, id) && !make_room_and_push(pool, deque, id))
-        atomic_store(&pool->inboxes[place].stranded, true);
+        atomic_store(&pool->queues[place].overflowed, true);
 }
 
 static void post(weft_pool *pool, uint64_t id, weft_job_place place) {
-    wj_inbox *inbox = &pool->inboxes[place];
-    pthread_mutex_lock(&inbox->lock);
-    push(pool, &inbox->deque, id, place);
-    pthread_mutex_unlock(&inbox->lock);
+    wj_queue *queue = &pool->queues[place];
+    wj_lock(&queue->lock);
+    push(pool, &queue->deque, id, place);
+    wj_unlock(&queue->lock);
     if (place == WEFT_JOB_MAIN)
         wj_wake_worker(&pool->workers[0]);
     else
@@ -47,40 +47,48 @@ void wj_enqueue(wj_worker *worker, uint64_t id, weft_job_place place) {
 }
 
 // Marks a claimed job done and recycles its record. Returns its first edge.
-static inline uint32_t retire(wj_worker *worker, wj_record *record, uint64_t state) {
+static inline uint32_t retire(wj_worker *worker, wj_job *job, uint64_t state) {
     uint64_t next = wj_generation(state) + WJ_GENERATION;
-    uint64_t link = atomic_exchange(&record->link, next);
-    if (link & WJ_WATCHED) wj_wake_watchers(worker->pool, wj_generation(state) | record->index);
-    if (next != wj_generation(UINT64_MAX)) { // A record that has run out is never used again.
-        record->next = worker->cache.first;
-        worker->cache.first = record;
+    uint64_t link = atomic_exchange(&job->link, next);
+    if (link & WJ_WATCHED) wj_wake_watchers(worker->pool, wj_generation(state) | job->index);
+    if (next != wj_generation(UINT64_MAX)) { // A job that has run out is never used again.
+        job->next = worker->cache.first;
+        worker->cache.first = job;
         if (++worker->cache.count >= 2 * WJ_BUNDLE && !worker->cache.reserved)
             wj_cache_spill(&worker->pool->table, &worker->cache);
     }
     return (uint32_t)(link & WJ_LINK_EDGE);
 }
 
+// For a claimed job that is empty. If it has a tag, it had a function and was cancelled.
+static void report_cancelled(const weft_pool *pool, const wj_job *job, uint64_t state) {
+    if (!(state & WJ_STATE_TAGGED)) return;
+    const weft_job_tap_ *tap = atomic_load(&pool->job_tap);
+    tap->run(job->tag, NULL, NULL);
+}
+
 // Empty jobs finish on the spot, from a list, since a chain of them may be of any length.
 static uint64_t release_dependents(wj_worker *worker, uint32_t edge, bool hand_on) {
     uint64_t kept = 0;
-    wj_record *empty = NULL;
+    wj_job *empty = NULL;
     while (edge || empty) {
         if (!edge) {
-            wj_record *record = empty;
-            empty = record->next;
-            edge = retire(worker, record, atomic_load(&record->state));
+            wj_job *job = empty;
+            empty = job->next;
+            edge = retire(worker, job, atomic_load(&job->state));
             continue;
         }
         uint32_t index = edge / WJ_FAN_IN;
-        wj_record *record = wj_record_at(&worker->pool->table, index);
-        edge = *wj_next_edge(record, edge % WJ_FAN_IN); // After the next line it may be reused.
-        uint64_t state = atomic_fetch_sub(&record->state, 1) - 1;
+        wj_job *job = wj_job_at(&worker->pool->table, index);
+        edge = *wj_next_edge(job, edge % WJ_FAN_IN); // After the next line it may be reused.
+        uint64_t state = atomic_fetch_sub(&job->state, 1) - 1;
         if (state & WJ_STATE_PENDING) continue;
         uint64_t id = wj_generation(state) | index;
         if (state & WJ_STATE_EMPTY) {
-            if (!wj_record_claim(record, state, WJ_NO_RUNNER)) continue;
-            record->next = empty;
-            empty = record;
+            if (!wj_job_claim(job, state, WJ_NO_RUNNER)) continue;
+            report_cancelled(worker->pool, job, state);
+            job->next = empty;
+            empty = job;
         } else if (hand_on && !kept && wj_state_place(state) == worker->crew->place) {
             kept = id;
         } else {
@@ -90,37 +98,48 @@ static uint64_t release_dependents(wj_worker *worker, uint32_t edge, bool hand_o
     return kept;
 }
 
-uint64_t wj_run(wj_worker *worker, wj_record *record, uint64_t state, bool hand_on) {
-    if (!(state & WJ_STATE_EMPTY)) {
-        wj_callback saved = wj_callback_enter(worker, wj_generation(state) | record->index);
-        if (record->run) {
-            record->run(record->user);
-            wj_count(&worker->jobs);
-        } else {
-            wj_loop_run(worker, record->count, record->batch, record->range, record->user);
-        }
-        wj_callback_leave(worker, &saved);
+typedef struct running {
+    wj_worker *worker;
+    const wj_job *job;
+} running;
+
+static inline void call_function(wj_worker *worker, const wj_job *job) {
+    if (job->run) {
+        job->run(job->user);
+        wj_count(&worker->jobs);
+    } else {
+        wj_loop_run(worker, job->count, job->batch, 0, job->range, job->user);
     }
-    uint32_t edge = retire(worker, record, state);
+}
+
+static void call_for_tap(void *context) {
+    const running *call = context;
+    call_function(call->worker, call->job);
+}
+
+__attribute__((cold, noinline)) static void call_through_tap(wj_worker *worker, const wj_job *job) {
+    const weft_job_tap_ *tap = atomic_load(&worker->pool->job_tap);
+    tap->run(job->tag, call_for_tap, &(running){worker, job});
+}
+
+uint64_t wj_run(wj_worker *worker, wj_job *job, uint64_t state, bool hand_on) {
+    if (!(state & WJ_STATE_EMPTY)) {
+        wj_callback saved = wj_callback_enter(worker, wj_generation(state) | job->index);
+        if (state & WJ_STATE_TAGGED)
+            call_through_tap(worker, job);
+        else
+            call_function(worker, job);
+        wj_callback_leave(worker, &saved);
+    } else {
+        report_cancelled(worker->pool, job, state);
+    }
+    uint32_t edge = retire(worker, job, state);
     return edge ? release_dependents(worker, edge, hand_on) : 0;
 }
 
-void wj_dispatch(wj_worker *worker, wj_record *record, uint64_t state) {
+void wj_dispatch(wj_worker *worker, wj_job *job, uint64_t state) {
     if (!(state & WJ_STATE_EMPTY))
-        wj_enqueue(worker, wj_generation(state) | record->index, wj_state_place(state));
-    else if (wj_record_claim(record, state, WJ_NO_RUNNER))
-        wj_run(worker, record, state, false);
-}
-
-void weft_pool_call_(weft_pool *pool, weft_job_fn *run, void *user) {
-    if (!pool || !run) {
-        wj_fail_null(pool, __func__, pool ? "run" : "pool");
-        return;
-    }
-    wj_worker *self = wj_self(pool);
-    wj_worker *worker = self ? self : wj_guest_enter(pool, 0);
-    wj_callback saved = wj_callback_enter(worker, worker->current);
-    run(user);
-    wj_callback_leave(worker, &saved);
-    if (!self) wj_guest_leave(worker);
+        wj_enqueue(worker, wj_generation(state) | job->index, wj_state_place(state));
+    else if (wj_job_claim(job, state, WJ_NO_RUNNER))
+        wj_run(worker, job, state, false);
 }

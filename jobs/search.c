@@ -19,8 +19,8 @@ bool wj_should_stop(const wj_worker *worker, uint64_t until) {
     return atomic_load(joined ? &pool->dismissed : &pool->stopping);
 }
 
-bool wj_inbox_has_work(wj_inbox *inbox) {
-    return !wj_deque_empty(&inbox->deque) || atomic_load(&inbox->stranded);
+bool wj_queue_has_work(wj_queue *queue) {
+    return !wj_deque_empty(&queue->deque) || atomic_load(&queue->overflowed);
 }
 
 bool wj_crew_has_work(weft_pool *pool, wj_crew *crew) {
@@ -30,32 +30,32 @@ bool wj_crew_has_work(weft_pool *pool, wj_crew *crew) {
         for (uint32_t depth = atomic_load(&other->loops_used); depth--;)
             if (wj_loop_if_open(other, depth)) return true;
     }
-    return wj_inbox_has_work(&pool->inboxes[crew->place]);
+    return wj_queue_has_work(&pool->queues[crew->place]);
 }
 
 // When a queue could not grow, the table itself is searched for the jobs that it turned away.
-static uint64_t find_stranded(weft_pool *pool, weft_job_place place) {
-    wj_inbox *inbox = &pool->inboxes[place];
+static uint64_t find_overflowed(weft_pool *pool, weft_job_place place) {
+    wj_queue *queue = &pool->queues[place];
     uint64_t found = 0;
-    pthread_mutex_lock(&inbox->lock);
-    atomic_store(&inbox->stranded, false);
-    for (uint32_t count = wj_record_count(&pool->table), left = count; left && !found; left--) {
-        inbox->sweep = (inbox->sweep + 1) % count;
-        uint64_t state = atomic_load(&wj_record_at(&pool->table, inbox->sweep)->state);
+    wj_lock(&queue->lock);
+    atomic_store(&queue->overflowed, false);
+    for (uint32_t count = wj_table_size(&pool->table), left = count; left && !found; left--) {
+        queue->sweep = (queue->sweep + 1) % count;
+        uint64_t state = atomic_load(&wj_job_at(&pool->table, queue->sweep)->state);
         if (wj_state_ready(state, state) && wj_state_place(state) == place)
-            found = wj_generation(state) | inbox->sweep;
+            found = wj_generation(state) | queue->sweep;
     }
-    if (found) atomic_store(&inbox->stranded, true);
-    pthread_mutex_unlock(&inbox->lock);
+    if (found) atomic_store(&queue->overflowed, true);
+    wj_unlock(&queue->lock);
     return found;
 }
 
-static uint64_t take_posted(wj_worker *worker, weft_job_place place) {
-    wj_inbox *inbox = &worker->pool->inboxes[place];
-    uint64_t id = wj_deque_steal(&inbox->deque);
-    if (id || !atomic_load(&inbox->stranded)) return id;
+static uint64_t take_queued(wj_worker *worker, weft_job_place place) {
+    wj_queue *queue = &worker->pool->queues[place];
+    uint64_t id = wj_deque_steal(&queue->deque);
+    if (id || !atomic_load(&queue->overflowed)) return id;
     wj_search_begin(worker); // Others may park while the flag is down, so this one must wake them.
-    return find_stranded(worker->pool, place);
+    return find_overflowed(worker->pool, place);
 }
 
 static uint64_t take_nearby(wj_worker *worker) {
@@ -64,10 +64,10 @@ static uint64_t take_nearby(wj_worker *worker) {
     if (oldest_first && worker->turns / FAIRNESS_PERIOD % 2)
         id = wj_deque_steal(&worker->deque);
     else if (oldest_first)
-        id = take_posted(worker, worker->crew->place);
-    if (!id && worker->index == 0) id = take_posted(worker, WEFT_JOB_MAIN);
+        id = take_queued(worker, worker->crew->place);
+    if (!id && worker->index == 0) id = take_queued(worker, WEFT_JOB_MAIN);
     if (!id) id = wj_deque_pop(&worker->deque);
-    return id ? id : take_posted(worker, worker->crew->place);
+    return id ? id : take_queued(worker, worker->crew->place);
 }
 
 // Finds another worker's open loop, or takes its oldest job.
@@ -92,13 +92,13 @@ static uint64_t steal(wj_worker *worker, bool jobs_too) {
 
 // Runs the job unless the entry is stale. `*id` becomes the successor that it hands on, or 0.
 static bool run_entry(wj_worker *worker, uint64_t *id, bool hand_on) {
-    wj_record *record = wj_record_at(&worker->pool->table, *id);
-    uint64_t state = atomic_load(&record->state);
-    bool claimed = wj_state_ready(state, *id) && wj_record_claim(record, state, worker->index);
+    wj_job *job = wj_job_at(&worker->pool->table, *id);
+    uint64_t state = atomic_load(&job->state);
+    bool claimed = wj_state_ready(state, *id) && wj_job_claim(job, state, worker->index);
     *id = 0;
     if (!claimed) return false;
     wj_search_end(worker);
-    *id = wj_run(worker, record, state, hand_on);
+    *id = wj_run(worker, job, state, hand_on);
     return true;
 }
 

@@ -7,9 +7,6 @@
 #include "loop.h"
 #include "os/clock.h"
 
-#include <errno.h>
-#include <sched.h>
-
 enum {
     POLLS_PER_CLOCK = 32,
     // Waking through the kernel takes tens of microseconds, so a gap of a few times that between
@@ -26,16 +23,12 @@ static int32_t spare_cores(const weft_pool *pool, const wj_crew *crew) {
 }
 
 bool wj_spin_on(wj_worker *worker, wj_spin *spin) {
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb");
-#endif
+    wj_cpu_pause();
     if (++spin->polls % POLLS_PER_CLOCK) return true;
     if (spare_cores(worker->pool, worker->crew) < 0) return false;
     uint64_t now = wj_now_ns();
     if (!spin->began_ns) spin->began_ns = now;
-    if (now - spin->began_ns > YIELD_AFTER_NS) sched_yield();
+    if (now - spin->began_ns > YIELD_AFTER_NS) wj_thread_yield();
     return now - spin->began_ns < SPIN_NS;
 }
 
@@ -54,7 +47,7 @@ static bool start_background(weft_pool *pool) {
     atomic_store(&crew->used, worker->index - crew->first + 1);
     atomic_fetch_add(&crew->searchers, 1);
     worker->searching = true;
-    if (!wj_thread_start(worker)) {
+    if (!wj_worker_start(worker)) {
         atomic_fetch_sub(&crew->searchers, 1);
         return false;
     }
@@ -65,9 +58,9 @@ static bool start_background(weft_pool *pool) {
 
 bool wj_background_ensure(weft_pool *pool) {
     if (atomic_load(&pool->background_started)) return true;
-    pthread_mutex_lock(&pool->sleep_lock);
+    wj_lock(&pool->sleep_lock);
     bool started = pool->workers[pool->background.first].started || start_background(pool);
-    pthread_mutex_unlock(&pool->sleep_lock);
+    wj_unlock(&pool->sleep_lock);
     if (started)
         atomic_store(&pool->background_started, true);
     else
@@ -99,11 +92,11 @@ static wj_worker *rouse(weft_pool *pool, wj_crew *crew) {
 void wj_wake_slow(weft_pool *pool, wj_crew *crew, uint32_t count) {
     for (uint32_t i = 0; i < count && atomic_load(&crew->sleepers); i++) {
         if (atomic_load(&crew->standby) && spare_cores(pool, crew) <= 0) return;
-        pthread_mutex_lock(&pool->sleep_lock);
+        wj_lock(&pool->sleep_lock);
         wj_worker *worker = rouse(pool, crew);
-        pthread_mutex_unlock(&pool->sleep_lock);
+        wj_unlock(&pool->sleep_lock);
         if (!worker) return;
-        pthread_cond_signal(&worker->wake);
+        wj_condition_signal(&worker->wake);
     }
 }
 
@@ -112,20 +105,20 @@ static void nudge(wj_worker *worker) {
     if (worker->listed) unlist(worker);
     if (worker->signal == WJ_SIGNAL_NONE) worker->signal = WJ_SIGNAL_LOOK;
     worker->nudged = true;
-    pthread_cond_signal(&worker->wake);
+    wj_condition_signal(&worker->wake);
 }
 
 void wj_wake_worker(wj_worker *worker) {
-    pthread_mutex_lock(&worker->pool->sleep_lock);
+    wj_lock(&worker->pool->sleep_lock);
     nudge(worker);
-    pthread_mutex_unlock(&worker->pool->sleep_lock);
+    wj_unlock(&worker->pool->sleep_lock);
 }
 
 void wj_wake_watchers(weft_pool *pool, uint64_t id) {
-    pthread_mutex_lock(&pool->sleep_lock);
+    wj_lock(&pool->sleep_lock);
     for (uint32_t i = 0; i < pool->slots; i++)
         if (pool->workers[i].watching == id) nudge(&pool->workers[i]);
-    pthread_mutex_unlock(&pool->sleep_lock);
+    wj_unlock(&pool->sleep_lock);
 }
 
 void wj_search_begin(wj_worker *worker) {
@@ -146,7 +139,7 @@ void wj_search_end(wj_worker *worker) {
 // Asks whoever finishes the job or loop to call wj_wake_watchers. False if it is too late.
 static bool watch(weft_pool *pool, uint64_t id) {
     _Atomic uint64_t *word =
-        id & WJ_ID_LOOP ? &wj_loop_at(pool, id)->gate : &wj_record_at(&pool->table, id)->link;
+        id & WJ_ID_LOOP ? &wj_loop_at(pool, id)->gate : &wj_job_at(&pool->table, id)->link;
     uint64_t old = atomic_load(word);
     while (wj_same_generation(old, id) &&
            !atomic_compare_exchange_weak(word, &old, old | WJ_WATCHED))
@@ -155,7 +148,7 @@ static bool watch(weft_pool *pool, uint64_t id) {
 }
 
 static void announce(wj_worker *worker, uint64_t id, bool for_work) {
-    pthread_mutex_lock(&worker->pool->sleep_lock);
+    wj_lock(&worker->pool->sleep_lock);
     worker->signal = WJ_SIGNAL_NONE;
     worker->nudged = false;
     worker->watching = id;
@@ -165,14 +158,14 @@ static void announce(wj_worker *worker, uint64_t id, bool for_work) {
         worker->listed = true;
         atomic_fetch_add(&worker->crew->sleepers, 1);
     }
-    pthread_mutex_unlock(&worker->pool->sleep_lock);
+    wj_unlock(&worker->pool->sleep_lock);
 }
 
 // Under the sleep lock.
 static void nap(wj_worker *worker, uint64_t ns) {
-    struct timespec deadline = wj_timespec(wj_now_ns() + ns);
+    uint64_t deadline = wj_now_ns() + ns;
     while (!worker->nudged &&
-           pthread_cond_timedwait(&worker->wake, &worker->pool->sleep_lock, &deadline) != ETIMEDOUT)
+           wj_condition_wait_until(&worker->wake, &worker->pool->sleep_lock, deadline))
         continue;
 }
 
@@ -183,17 +176,17 @@ void wj_park_idle(wj_worker *worker, uint64_t until) {
     atomic_fetch_sub(&crew->searchers, 1);
     bool stay_up = (until ? !watch(pool, until) : wj_should_stop(worker, 0)) ||
                    wj_crew_has_work(pool, crew) ||
-                   (worker->index == 0 && wj_inbox_has_work(&pool->inboxes[WEFT_JOB_MAIN]));
+                   (worker->index == 0 && wj_queue_has_work(&pool->queues[WEFT_JOB_MAIN]));
 
-    pthread_mutex_lock(&pool->sleep_lock);
+    wj_lock(&pool->sleep_lock);
     while (!stay_up && worker->signal == WJ_SIGNAL_NONE)
-        pthread_cond_wait(&worker->wake, &pool->sleep_lock);
+        wj_condition_wait(&worker->wake, &pool->sleep_lock);
     if (worker->signal == WJ_SIGNAL_STANDBY && !stay_up) nap(worker, STANDBY_NS);
     if (worker->signal != WJ_SIGNAL_SEARCH) atomic_fetch_add(&crew->searchers, 1);
     if (worker->signal == WJ_SIGNAL_STANDBY) atomic_store(&crew->standby, false);
     if (worker->listed) unlist(worker);
     worker->watching = 0;
-    pthread_mutex_unlock(&pool->sleep_lock);
+    wj_unlock(&pool->sleep_lock);
 }
 
 void wj_park_on(wj_worker *worker, uint64_t id, uint64_t timeout_ns) {
@@ -202,9 +195,9 @@ void wj_park_on(wj_worker *worker, uint64_t id, uint64_t timeout_ns) {
     bool unfinished = watch(pool, id);
     atomic_fetch_sub(&worker->crew->members, 1); // Its core is free for another worker.
     if (unfinished && wj_crew_has_work(pool, worker->crew)) wj_wake(pool, worker->crew);
-    pthread_mutex_lock(&pool->sleep_lock);
+    wj_lock(&pool->sleep_lock);
     if (unfinished) nap(worker, timeout_ns);
     worker->watching = 0;
-    pthread_mutex_unlock(&pool->sleep_lock);
+    wj_unlock(&pool->sleep_lock);
     atomic_fetch_add(&worker->crew->members, 1);
 }

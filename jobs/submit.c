@@ -7,12 +7,12 @@
 static wj_worker *borrow(weft_pool *pool) {
     wj_worker *worker = wj_self(pool);
     if (worker) return worker;
-    pthread_mutex_lock(&pool->outside_lock);
+    wj_lock(&pool->outside_lock);
     return &pool->workers[pool->slots];
 }
 
 static void give_back(wj_worker *worker) {
-    if (!worker->crew) pthread_mutex_unlock(&worker->pool->outside_lock);
+    if (!worker->crew) wj_unlock(&worker->pool->outside_lock);
 }
 
 static bool reserve(wj_worker *worker, uint64_t count) {
@@ -21,48 +21,49 @@ static bool reserve(wj_worker *worker, uint64_t count) {
 
 // Stores to `parent` and `after` release, so that a waiter who reads the new job's values through
 // an old id also sees that the old job is done. The store to `state` releases to the claim.
-static inline uint64_t open_record(wj_worker *worker, wj_record *record, uint64_t flags) {
-    uint64_t generation = atomic_load(&record->link);
-    atomic_store_explicit(&record->parent, worker->current, memory_order_release);
-    atomic_store_explicit(&record->state, generation | flags, memory_order_release);
-    return generation | record->index;
+static inline uint64_t open_job(wj_worker *worker, wj_job *job, uint64_t flags) {
+    uint64_t generation = atomic_load(&job->link);
+    atomic_store_explicit(&job->parent, worker->current, memory_order_release);
+    atomic_store_explicit(&job->state, generation | flags, memory_order_release);
+    return generation | job->index;
 }
 
 // False if the prerequisite is already done.
-static bool add_edge(weft_pool *pool, uint64_t prerequisite, wj_record *record, uint32_t which) {
-    _Atomic uint64_t *link = &wj_record_at(&pool->table, prerequisite)->link;
-    uint64_t old = atomic_load(link), edge = record->index * WJ_FAN_IN + which;
+static bool add_edge(weft_pool *pool, uint64_t prerequisite, wj_job *job, uint32_t which) {
+    _Atomic uint64_t *link = &wj_job_at(&pool->table, prerequisite)->link;
+    uint64_t old = atomic_load(link), edge = job->index * WJ_FAN_IN + which;
     do {
         if (!wj_same_generation(old, prerequisite)) return false;
-        *wj_next_edge(record, which) = (uint32_t)(old & WJ_LINK_EDGE);
+        *wj_next_edge(job, which) = (uint32_t)(old & WJ_LINK_EDGE);
     } while (!atomic_compare_exchange_weak(link, &old, (old & ~(uint64_t)WJ_LINK_EDGE) | edge));
     return true;
 }
 
 uint64_t wj_launch(wj_worker *worker, const weft_job_desc *desc, const wj_gather *after) {
-    wj_record *record = wj_cache_take(&worker->cache);
+    wj_job *job = wj_cache_take(&worker->cache);
     uint64_t flags = WJ_STATE_EMPTY;
     if (desc && (desc->run || desc->range)) {
         flags = (uint64_t)desc->place << WJ_STATE_PLACE_SHIFT;
-        record->run = desc->run;
-        record->user = desc->user;
+        job->run = desc->run;
+        job->user = desc->user;
         if (desc->range) {
-            record->range = desc->range;
-            record->count = desc->count;
-            record->batch = desc->batch;
+            job->range = desc->range;
+            job->count = desc->count;
+            job->batch = desc->batch;
         }
+        if (wj_jobs_tapped(worker->pool)) flags |= wj_tap_submitted(worker->pool, job, desc);
     }
     for (uint32_t i = 0; after->count && i < WJ_FAN_IN; i++)
-        atomic_store_explicit(&record->after[i], i < after->count ? after->ids[i] : 0,
+        atomic_store_explicit(&job->after[i], i < after->count ? after->ids[i] : 0,
                               memory_order_release);
-    uint64_t id = open_record(worker, record, flags | after->count);
+    uint64_t id = open_job(worker, job, flags | after->count);
 
     uint32_t met = 0;
     for (uint32_t i = 0; i < after->count; i++)
-        met += !add_edge(worker->pool, after->ids[i], record, i);
+        met += !add_edge(worker->pool, after->ids[i], job, i);
     uint64_t state = wj_generation(id) | flags | after->count;
-    if (met) state = atomic_fetch_sub(&record->state, met) - met;
-    if (!(state & WJ_STATE_PENDING)) wj_dispatch(worker, record, state);
+    if (met) state = atomic_fetch_sub(&job->state, met) - met;
+    if (!(state & WJ_STATE_PENDING)) wj_dispatch(worker, job, state);
     return id;
 }
 
@@ -80,12 +81,12 @@ static bool count_unfinished(const weft_pool *pool, const weft_job *jobs, uint32
                              uint64_t *total) {
     for (uint32_t i = 0; i < count; i++) {
         if (!jobs[i].id) continue;
-        const wj_record *record = wj_record_find(&pool->table, jobs[i].id);
-        if (!record) {
+        const wj_job *job = wj_job_find(&pool->table, jobs[i].id);
+        if (!job) {
             wj_fail_handle(pool, "a list of prerequisites", jobs[i].id);
             return false;
         }
-        *total += !wj_record_done(record, jobs[i].id);
+        *total += !wj_job_finished(job, jobs[i].id);
     }
     return true;
 }
@@ -126,45 +127,52 @@ static bool declares_buffers(const weft_job_desc *desc) {
 }
 
 weft_job weft_job_submit(weft_pool *pool, const weft_job_desc *desc) {
-    weft_job job = {0};
+    weft_job handle = {0};
     if (!pool || !desc) {
         wj_fail_null(pool, __func__, pool ? "desc" : "pool");
-        return job;
+        return handle;
     }
     const char *fault = fault_in(desc);
     if (fault) {
         wj_fail(pool, WEFT_ERROR_ARGUMENT, "the job given to weft_job_submit %s", fault);
-        return job;
+        return handle;
     }
-    if (desc->place == WEFT_JOB_BACKGROUND && !wj_background_ensure(pool)) return job;
+    if (desc->place == WEFT_JOB_BACKGROUND && !wj_background_ensure(pool)) return handle;
 
     wj_worker *worker = borrow(pool);
     wj_gather after = {0};
     if (declares_buffers(desc))
-        job.id = wj_submit_with_buffers(worker, desc);
+        handle.id = wj_submit_with_buffers(worker, desc);
     else if (wj_prepare(worker, desc, 0, 0, &after))
-        job.id = wj_launch(worker, desc, &after);
+        handle.id = wj_launch(worker, desc, &after);
     worker->cache.reserved = false;
     give_back(worker);
-    return job;
+    return handle;
+}
+
+// Apart from weft_job_start, which would otherwise make room for a descriptor on every call.
+__attribute__((noinline)) static weft_job submit_function(weft_pool *pool, weft_job_fn *run,
+                                                          void *user) {
+    return weft_job_submit(pool, &(weft_job_desc){.run = run, .user = user});
 }
 
 weft_job weft_job_start(weft_pool *pool, weft_job_fn *run, void *user) {
-    weft_job job = {0};
+    weft_job handle = {0};
     if (!pool || !run) {
         wj_fail_null(pool, __func__, pool ? "run" : "pool");
-        return job;
+        return handle;
     }
+    if (wj_jobs_tapped(pool)) return submit_function(pool, run, user);
     wj_worker *worker = borrow(pool);
     if (reserve(worker, 1)) {
-        wj_record *record = wj_cache_take(&worker->cache);
-        record->run = run;
-        record->user = user;
-        job.id = open_record(worker, record, 0);
-        wj_enqueue(worker, job.id, WEFT_JOB_FRAME);
+        wj_job *job = wj_cache_take(&worker->cache);
+        job->run = run;
+        job->user = user;
+        handle.id = open_job(worker, job, 0);
+        wj_enqueue(worker, handle.id, WEFT_JOB_FRAME);
     }
     give_back(worker);
-    return job;
+    return handle;
 }
 
 weft_job weft_job_combine(weft_pool *pool, const weft_job *jobs, uint32_t count) {
@@ -174,22 +182,22 @@ weft_job weft_job_combine(weft_pool *pool, const weft_job *jobs, uint32_t count)
     return (weft_job){0};
 }
 
-bool weft_job_cancel(weft_pool *pool, weft_job job) {
+bool weft_job_cancel(weft_pool *pool, weft_job handle) {
     if (!pool) wj_fail_null(pool, __func__, "pool");
-    if (!pool || !job.id) return false;
-    wj_record *record = wj_record_find(&pool->table, job.id);
-    if (!record) {
-        wj_fail_handle(pool, __func__, job.id);
+    if (!pool || !handle.id) return false;
+    wj_job *job = wj_job_find(&pool->table, handle.id);
+    if (!job) {
+        wj_fail_handle(pool, __func__, handle.id);
         return false;
     }
-    uint64_t state = atomic_load(&record->state);
+    uint64_t state = atomic_load(&job->state);
     do {
-        if (!wj_same_generation(state, job.id) || (state & (WJ_STATE_CLAIMED | WJ_STATE_EMPTY)))
+        if (!wj_same_generation(state, handle.id) || (state & (WJ_STATE_CLAIMED | WJ_STATE_EMPTY)))
             return false;
-    } while (!atomic_compare_exchange_weak(&record->state, &state, state | WJ_STATE_EMPTY));
+    } while (!atomic_compare_exchange_weak(&job->state, &state, state | WJ_STATE_EMPTY));
     if (!(state & WJ_STATE_PENDING)) {
         wj_worker *worker = borrow(pool);
-        wj_dispatch(worker, record, state | WJ_STATE_EMPTY);
+        wj_dispatch(worker, job, state | WJ_STATE_EMPTY);
         give_back(worker);
     }
     return true;

@@ -1,20 +1,12 @@
 // How threads come to sit in slots: started by the pool, joined by the host, or as guests.
-#include "os/clock.h"
 #include "pool.h"
 
-#include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-enum {
-    BACKGROUND_NICENESS = 10, // About a tenth of a frame thread's share of a contested core.
-    SEAT_RETRY_NS = 200000,
-};
+enum { RETRY_NS = 200000 };
 
 static void wait_a_moment(void) {
-    struct timespec moment = wj_timespec(SEAT_RETRY_NS);
-    nanosleep(&moment, NULL);
+    wj_thread_sleep(RETRY_NS);
 }
 
 struct weft_scope_ **weft_thread_scope_(void) {
@@ -22,54 +14,37 @@ struct weft_scope_ **weft_thread_scope_(void) {
     return &scope;
 }
 
-bool wj_try_sit(wj_worker *worker) {
+bool wj_try_occupy(wj_worker *worker) {
     worker->scope = weft_thread_scope_();
-    return pthread_setspecific(worker->pool->self, worker) == 0;
+    return wj_key_set(worker->pool->self, worker);
 }
 
 // The C library may need memory for a thread's first use of a key. A thread without its slot
 // could not run jobs correctly, so all it can do is try again.
 static void sit(wj_worker *worker) {
-    while (!wj_try_sit(worker)) wait_a_moment();
+    while (!wj_try_occupy(worker)) wait_a_moment();
 }
 
-static void *thread_main(void *argument) {
-    wj_worker *worker = argument;
-#ifdef __linux__
-    bool background = worker->crew == &worker->pool->background;
-    char name[16];
-    (void)snprintf(name, sizeof name, "weft-%s%hu", background ? "bg-" : "",
-                   (unsigned short)worker->index);
-    pthread_setname_np(pthread_self(), name);
-    // On Linux this changes the calling thread alone.
-    if (background) setpriority(PRIO_PROCESS, 0, worker->pool->niceness + BACKGROUND_NICENESS);
-#endif
+static void thread_main(void *worker) {
     sit(worker);
     wj_work_until(worker, 0);
-    return NULL;
 }
 
-bool wj_thread_start(wj_worker *worker) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0) return false;
-    // The host's signals belong on the host's threads. Faults must still reach their handlers.
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    const int own[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF};
-    for (size_t i = 0; i < sizeof own / sizeof *own; i++) sigdelset(&blocked, own[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    size_t stack_bytes = worker->pool->stack_bytes;
-    worker->started = (!stack_bytes || pthread_attr_setstacksize(&attributes, stack_bytes) == 0) &&
-                      pthread_create(&worker->thread, &attributes, thread_main, worker) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
+bool wj_worker_start(wj_worker *worker) {
+    const weft_pool *pool = worker->pool;
+    bool background = worker->crew == &pool->background;
+    wj_thread_desc desc = {thread_main, worker, &pool->thread_settings, pool->stack_bytes,
+                           background};
+    (void)snprintf(desc.name, sizeof desc.name, "weft-%s%hu", background ? "bg-" : "",
+                   (unsigned short)worker->index);
+    worker->started = wj_thread_start(&worker->thread, &desc);
     return worker->started;
 }
 
 static wj_worker *take_seat(weft_pool *pool, uint32_t first, uint32_t end) {
     for (uint32_t i = first; i < end; i++) {
         wj_worker *worker = &pool->workers[i];
-        if (atomic_load(&worker->seated) || atomic_exchange(&worker->seated, true)) continue;
+        if (atomic_load(&worker->occupied) || atomic_exchange(&worker->occupied, true)) continue;
         uint32_t used = atomic_load(&pool->frame.used);
         while (used <= i && !atomic_compare_exchange_weak(&pool->frame.used, &used, i + 1))
             continue;
@@ -94,9 +69,9 @@ wj_worker *wj_guest_enter(weft_pool *pool, uint64_t until) {
 
 // Giving up the seat is the last touch: the pool may be freed straight after.
 void wj_guest_leave(wj_worker *worker) {
-    pthread_setspecific(worker->pool->self, NULL);
+    wj_key_set(worker->pool->self, NULL);
     atomic_fetch_sub(&worker->pool->frame.members, 1);
-    atomic_store(&worker->seated, false);
+    atomic_store(&worker->occupied, false);
 }
 
 void wj_threads_stop(weft_pool *pool) {
@@ -104,8 +79,8 @@ void wj_threads_stop(weft_pool *pool) {
     weft_pool_dismiss(pool);
     for (uint32_t i = 1; i < pool->slots; i++) {
         wj_worker *worker = &pool->workers[i];
-        if (worker->started) pthread_join(worker->thread, NULL);
-        while (atomic_load(&worker->seated)) wait_a_moment();
+        if (worker->started) wj_thread_join(&worker->thread);
+        while (atomic_load(&worker->occupied)) wait_a_moment();
     }
 }
 

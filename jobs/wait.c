@@ -27,7 +27,7 @@ typedef struct walk {
     uint64_t awaited;
     uint64_t stamp;
     uint64_t obstacle; // The first thing found that only another thread can get on with.
-    bool ran, cycle;
+    bool ran, cycle, in_group;
     bool last_resort; // A background job is fair game, as no thread of its own can start it.
     step *path;
     size_t length, capacity;
@@ -54,13 +54,13 @@ static bool all_background_threads_stuck(const weft_pool *pool) {
     return true;
 }
 
-static inline bool try_run(wj_worker *worker, wj_record *record, uint64_t id, bool last_resort) {
-    uint64_t state = atomic_load(&record->state);
+static inline bool try_run(wj_worker *worker, wj_job *job, uint64_t id, bool last_resort) {
+    uint64_t state = atomic_load(&job->state);
     if (!wj_state_ready(state, id) || !may_run(worker, state, last_resort) ||
-        !wj_record_claim(record, state, worker->index))
+        !wj_job_claim(job, state, worker->index))
         return false;
     if (wj_deque_newest(&worker->deque) == id) wj_deque_pop(&worker->deque);
-    wj_run(worker, record, state, false);
+    wj_run(worker, job, state, false);
     return true;
 }
 
@@ -69,7 +69,7 @@ static void run_needed(walk *w, uint64_t id) {
     set_stuck(worker, 0);
     w->ran |= id & WJ_ID_LOOP
                   ? wj_loop_help(worker, id)
-                  : try_run(worker, wj_record_at(&worker->pool->table, id), id, w->last_resort);
+                  : try_run(worker, wj_job_at(&worker->pool->table, id), id, w->last_resort);
     set_stuck(worker, w->awaited);
 }
 
@@ -100,11 +100,11 @@ static uint64_t next_for_loop(walk *w, step *at) {
 
 static uint64_t next_for_job(walk *w, step *at) {
     weft_pool *pool = w->worker->pool;
-    wj_record *record = wj_record_at(&pool->table, at->id);
-    uint64_t state = atomic_load(&record->state), needed = 0;
-    if (wj_record_done(record, at->id)) return 0;
+    wj_job *job = wj_job_at(&pool->table, at->id);
+    uint64_t state = atomic_load(&job->state), needed = 0;
+    if (wj_job_finished(job, at->id)) return 0;
     if (state & WJ_STATE_PENDING) {
-        if (at->next < WJ_FAN_IN) needed = atomic_load(&record->after[at->next++]);
+        if (at->next < WJ_FAN_IN) needed = atomic_load(&job->after[at->next++]);
     } else if (!(state & WJ_STATE_CLAIMED) && may_run(w->worker, state, w->last_resort)) {
         run_needed(w, at->id);
     } else {
@@ -114,7 +114,7 @@ static uint64_t next_for_job(walk *w, step *at) {
             needed = needed_by_thread(w, &pool->workers[wj_state_runner(state)]);
         at->next = WJ_FAN_IN + 1;
     }
-    return wj_record_done(record, at->id) ? 0 : needed;
+    return wj_job_finished(job, at->id) ? 0 : needed;
 }
 
 static bool first_visit(walk *w, uint64_t id) {
@@ -126,7 +126,7 @@ static bool first_visit(walk *w, uint64_t id) {
         return true;
     }
     // Relaxed: a stamp that another waiter overwrites only costs a second visit.
-    _Atomic uint64_t *visit = &wj_record_at(&pool->table, id)->visit;
+    _Atomic uint64_t *visit = &wj_job_at(&pool->table, id)->visit;
     if (atomic_load_explicit(visit, memory_order_relaxed) == w->stamp) return false;
     atomic_store_explicit(visit, w->stamp, memory_order_relaxed);
     return true;
@@ -171,12 +171,12 @@ static void walk_needs(walk *w) {
 // parallel-for, and has named nothing to wait for, the line of descent must be all loops.
 static bool descends_from_obstacle(const walk *w, uint64_t id) {
     const weft_pool *pool = w->worker->pool;
-    bool loops_only = (w->awaited & WJ_ID_LOOP) && w->worker->depth;
+    bool loops_only = (w->awaited & WJ_ID_LOOP) && w->worker->depth && !w->in_group;
     for (uint32_t i = 0; id && i < MAX_ANCESTORS; i++) {
-        if (id == w->obstacle) return true;
+        if (id == w->obstacle || (w->in_group && id == w->worker->group)) return true;
         if (loops_only && !(id & WJ_ID_LOOP)) return false;
         uint64_t parent = atomic_load(id & WJ_ID_LOOP ? &wj_loop_at(pool, id)->parent
-                                                      : &wj_record_at(&pool->table, id)->parent);
+                                                      : &wj_job_at(&pool->table, id)->parent);
         id = wj_done(pool, id) ? 0 : parent;
     }
     return false;
@@ -186,6 +186,8 @@ static bool descends_from_obstacle(const walk *w, uint64_t id) {
 static void help_descendants(walk *w) {
     weft_pool *pool = w->worker->pool;
     wj_crew *crew = w->worker->crew;
+    uint64_t newest = wj_deque_empty(&w->worker->deque) ? 0 : wj_deque_newest(&w->worker->deque);
+    if (w->in_group && descends_from_obstacle(w, newest)) run_needed(w, newest);
     for (uint32_t i = 0, used = atomic_load(&crew->used); i < used && !w->ran; i++) {
         wj_worker *other = &pool->workers[crew->first + i];
         for (uint32_t depth = 0; depth < atomic_load(&other->loops_used) && !w->ran; depth++) {
@@ -196,7 +198,7 @@ static void help_descendants(walk *w) {
             int64_t position;
             uint64_t id = wj_deque_oldest(&other->deque, &position);
             if (!id) break;
-            uint64_t state = atomic_load(&wj_record_at(&pool->table, id)->state);
+            uint64_t state = atomic_load(&wj_job_at(&pool->table, id)->state);
             bool ready = wj_state_ready(state, id);
             if (ready && !descends_from_obstacle(w, id)) break;
             if (!wj_deque_take(&other->deque, position) || !ready) continue;
@@ -212,11 +214,11 @@ static bool help_until_done(wj_worker *worker, uint64_t id) {
     bool is_loop = id & WJ_ID_LOOP, patient = true;
     while (!wj_done(worker->pool, id)) {
         if (is_loop && spin.polls < QUIET_POLLS && wj_spin_on(worker, &spin)) continue;
-        walk w = {.worker = worker, .awaited = id};
+        walk w = {.worker = worker, .awaited = id, .in_group = wj_in_group(worker)};
         w.last_resort = !patient && all_background_threads_stuck(worker->pool);
         walk_needs(&w);
         // A loop cannot be given up. Some wait for a job is in the same cycle, and will see it.
-        if (w.cycle && !is_loop) return false;
+        if (w.cycle && !is_loop && !w.in_group) return false;
         if (!w.ran && w.obstacle && !w.cycle) help_descendants(&w);
         if (w.ran) {
             spin = (wj_spin){0};
@@ -241,41 +243,47 @@ bool wj_wait_nested(wj_worker *worker, uint64_t id) {
     return done;
 }
 
-static void wait_as_guest(weft_pool *pool, wj_record *record, uint64_t id) {
-    wj_worker *worker = wj_guest_enter(pool, id);
-    if (!worker) return;
-    if (!try_run(worker, record, id, false)) wj_work_until(worker, id);
-    wj_guest_leave(worker);
+// Code that the ECS calls is in the middle of a change to a world, as a job is of its own work.
+static bool may_run_anything(const wj_worker *worker) {
+    return !worker->depth && !*worker->scope;
 }
 
-weft_status weft_job_wait(weft_pool *pool, weft_job job) {
+static inline weft_status wait_for_unfinished(weft_pool *pool, weft_job handle) {
+    wj_worker *self = wj_self(pool);
+    wj_worker *worker = self ? self : wj_guest_enter(pool, handle.id);
+    weft_status status = WEFT_OK;
+    if (!worker) return status;
+    if (try_run(worker, wj_job_at(&pool->table, handle.id), handle.id, false))
+        status = WEFT_OK;
+    else if (may_run_anything(worker))
+        wj_work_until(worker, handle.id);
+    else if (!wj_wait_nested(worker, handle.id))
+        status =
+            wj_fail(pool, WEFT_ERROR_CYCLE,
+                    "worker %u waits for job %#llx, which cannot finish before the waiting code "
+                    "does: submit the rest as a job that comes `after` it",
+                    worker->index, (unsigned long long)handle.id);
+    if (!self) wj_guest_leave(worker);
+    return status;
+}
+
+weft_status weft_job_wait(weft_pool *pool, weft_job handle) {
     if (!pool) return wj_fail_null(pool, __func__, "pool");
-    if (!job.id) return WEFT_OK;
-    wj_record *record = wj_record_find(&pool->table, job.id);
-    if (!record) return wj_fail_handle(pool, __func__, job.id);
-    if (wj_record_done(record, job.id)) return WEFT_OK;
-
-    wj_worker *worker = wj_self(pool);
-    if (!worker)
-        wait_as_guest(pool, record, job.id);
-    else if (try_run(worker, record, job.id, false))
-        return WEFT_OK;
-    else if (!worker->depth)
-        wj_work_until(worker, job.id);
-    else if (!wj_wait_nested(worker, job.id))
-        return wj_fail(pool, WEFT_ERROR_CYCLE,
-                       "worker %u waits for job %#llx, which cannot finish before the waiting code "
-                       "does: submit the rest as a job that comes `after` it",
-                       worker->index, (unsigned long long)job.id);
-    return WEFT_OK;
+    if (!handle.id) return WEFT_OK;
+    wj_job *job = wj_job_find(&pool->table, handle.id);
+    if (!job) return wj_fail_handle(pool, __func__, handle.id);
+    if (wj_job_finished(job, handle.id)) return WEFT_OK;
+    if (!wj_jobs_tapped(pool)) return wait_for_unfinished(pool, handle);
+    const weft_job_tap_ *tap = atomic_load(&pool->job_tap);
+    return tap->wait(pool, handle, wait_for_unfinished);
 }
 
-bool weft_job_done(weft_pool *pool, weft_job job) {
+bool weft_job_done(weft_pool *pool, weft_job handle) {
     if (!pool) wj_fail_null(pool, __func__, "pool");
-    if (!pool || !job.id) return true;
-    const wj_record *record = wj_record_find(&pool->table, job.id);
-    if (!record) wj_fail_handle(pool, __func__, job.id);
-    return !record || wj_record_done(record, job.id);
+    if (!pool || !handle.id) return true;
+    const wj_job *job = wj_job_find(&pool->table, handle.id);
+    if (!job) wj_fail_handle(pool, __func__, handle.id);
+    return !job || wj_job_finished(job, handle.id);
 }
 
 // Generations only rise, so two passes with the same sum show that no job was made or finished
@@ -284,9 +292,9 @@ weft_status weft_pool_drain(weft_pool *pool) {
     if (!wj_outside_callbacks(pool, __func__)) return pool ? WEFT_ERROR_STATE : WEFT_ERROR_ARGUMENT;
     for (uint64_t last_sum = 0;;) {
         uint64_t sum = 0;
-        for (uint32_t i = 0; i < wj_record_count(&pool->table); i++) {
-            wj_record *record = wj_record_at(&pool->table, i);
-            uint64_t generation = wj_generation(atomic_load(&record->state));
+        for (uint32_t i = 0; i < wj_table_size(&pool->table); i++) {
+            wj_job *job = wj_job_at(&pool->table, i);
+            uint64_t generation = wj_generation(atomic_load(&job->state));
             if (generation) weft_job_wait(pool, (weft_job){generation | i});
             sum += generation / WJ_GENERATION;
         }

@@ -13,7 +13,7 @@ shared = {
 weft_jobs_shared = shared_library(
   'weft-jobs',
   objects: weft_jobs_static.extract_all_objects(recursive: true),
-  dependencies: [threads_dep, math_dep, mimalloc_dep],
+  dependencies: [threads_dep, math_dep, mimalloc_dep, loader_dep],
   kwargs: shared,
 )
 weft_shared = shared_library(
@@ -51,6 +51,9 @@ alias_target('shared-libraries', weft_shared, weft_jobs_shared)
 install_subdir(meson.project_source_root() / 'include/weft', install_dir: get_option('includedir'))
 
 static_links = ['pthread', 'm'] + (mimalloc_dep.found() ? ['mimalloc'] : [])
+if loader_dep.found() and not cc.has_function('dladdr')
+  static_links += 'dl'
+endif
 
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(

@@ -51,6 +51,7 @@ static bool submit(const weft_world *world, const wf_stage *stages, wf_stage *st
     stage->job =
         weft_job_submit(world->pool, &(weft_job_desc){.run = run_job,
                                                       .user = stage,
+                                                      .place = weft_pool_place_(world->pool),
                                                       .after_list = stage->awaited.items,
                                                       .after_count = stage->awaited.count});
     return stage->job.id != 0;
@@ -85,6 +86,12 @@ static uint64_t run_graph(const weft_world *world, wf_phase *phase) {
     return work;
 }
 
+static void run_and_note_graph(void *user) {
+    wf_phase *phase = user;
+    weft_world *world = phase->stages.items[0].world;
+    wf_cost_note(world, &phase->cost, run_graph(world, phase));
+}
+
 static void run_serially(void *user) {
     const wf_phase *phase = user;
     for (uint32_t i = 0; i < phase->order.count; i++) {
@@ -107,7 +114,8 @@ static void run_systems(weft_world *world, wf_phase *phase) {
     }
     bool alone = world->schedule->threads == 1;
     if (!alone && wf_worth_spreading(world, &phase->cost, wf_cheap_phase_ns(phase))) {
-        wf_cost_note(world, &phase->cost, run_graph(world, phase));
+        // As a group, so that this thread runs no work but the phase's while it waits.
+        weft_pool_group_(world->pool, run_and_note_graph, phase);
         return;
     }
     uint64_t start = alone ? 0 : wj_now_ns();

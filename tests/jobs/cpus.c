@@ -1,5 +1,5 @@
 // The default thread count, against made-up cgroup trees and a real affinity mask.
-#include "jobs/cpus.h"
+#include "jobs/os/cgroup.h"
 
 #include <criterion/criterion.h>
 #include <ftw.h>

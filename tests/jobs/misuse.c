@@ -179,8 +179,8 @@ Test(misuse, a_pool_is_made_at_its_limits_and_refused_past_them) {
     weft_allocator half = {.allocate = weft_allocator_default().allocate};
     cr_assert_null(weft_pool_create(&(weft_pool_desc){.allocator = half, .logger = logger}));
     EXPECT_ERROR(WEFT_ERROR_ARGUMENT, "half an allocator");
-    cr_assert_null(
-        weft_pool_create(&(weft_pool_desc){.threads = 2, .stack_bytes = 1, .logger = logger}));
+    cr_assert_null(weft_pool_create(
+        &(weft_pool_desc){.threads = 2, .stack_bytes = SIZE_MAX, .logger = logger}));
     EXPECT_ERROR(WEFT_ERROR_SYSTEM, "`stack_bytes`");
 }
 

@@ -6,7 +6,8 @@ cd "$1"
 
 # Takes no argument, or is for the ECS alone: there is no way for a user to misuse it.
 exempt=" weft_allocator_default weft_logger_default weft_pool_default_threads weft_pool_call_
-    weft_pool_inside_ weft_pool_tap_ weft_pool_top_ weft_thread_scope_ "
+    weft_pool_inside_ weft_pool_tap_ weft_pool_top_ weft_thread_scope_ weft_pool_group_
+    weft_pool_loop_ weft_pool_place_ weft_pool_tap_jobs_ "
 
 called=$(grep -hv '^ *//' tests/misuse/*.c tests/jobs/misuse.c | grep -o '\bweft_[a-z0-9_]*(')
 status=0 count=0

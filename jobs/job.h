@@ -3,22 +3,21 @@
 // Records are recycled but never freed, so any id can be looked up at any time. An id, a record's
 // `link` and its `state` all carry a generation in their high bits, which makes each exchange on
 // them fail harmlessly once the job is gone.
-#ifndef WJ_RECORD_H
-#define WJ_RECORD_H
+#ifndef WJ_JOB_H
+#define WJ_JOB_H
 
 #include "deque.h"
+#include "os/lock.h"
 
 #include <weft/jobs.h>
-
-#include <pthread.h>
 
 #define WJ_GENERATION ((uint64_t)1 << 25) // One generation; the bits below are each word's own.
 #define WJ_LOW_BITS (WJ_GENERATION - 1)
 
 enum {
-    WJ_FAN_IN = 4, // Prerequisites in one record. More are gathered through empty jobs.
-    WJ_PAGE_RECORDS = 1024,
-    WJ_PAGES = WEFT_MAX_JOBS / WJ_PAGE_RECORDS,
+    WJ_FAN_IN = 4, // Prerequisites in one job. More are gathered through empty jobs.
+    WJ_PAGE_JOBS = 1024,
+    WJ_PAGES = WEFT_MAX_JOBS / WJ_PAGE_JOBS,
     WJ_BUNDLE = 32, // Records that move between a worker and the table under one lock.
 
     // An id's low bits are a record's index, or this flag and a loop's (see loop.h).
@@ -33,18 +32,22 @@ enum {
     WJ_STATE_CLAIMED = 1 << 3,
     WJ_STATE_EMPTY = 1 << 4, // Cancelled, or never had a function.
     WJ_STATE_PLACE_SHIFT = 5,
+    WJ_STATE_TAGGED = 1 << 7, // The profiler's tap is to run it.
     WJ_STATE_RUNNER_SHIFT = 8,
     WJ_NO_RUNNER = 0xffff,
 };
 
-typedef struct wj_record {
+typedef struct wj_job {
     alignas(WJ_LINE) _Atomic uint64_t link; // Its generation moves on when the job is done.
-    _Atomic uint64_t state;                 // Its generation moves on when the record is reused.
+    _Atomic uint64_t state;                 // Its generation moves on when the job is reused.
     _Atomic uint64_t parent;                // The job or loop that submitted this one.
     weft_job_fn *run;
     weft_range_fn *range;
     void *user;
-    struct wj_record *next; // In a list of free records, or of jobs about to finish.
+    union {
+        struct wj_job *next; // In a list of free jobs, or of empty ones about to finish.
+        void *tag;           // With WJ_STATE_TAGGED, until the job starts.
+    };
     uint32_t index;
     uint32_t first_next_edge; // Here, so that a chain of jobs reads one line for each.
 
@@ -52,11 +55,11 @@ typedef struct wj_record {
     _Atomic uint64_t visit;                             // The last walk that came by.
     uint32_t other_next_edges[WJ_FAN_IN - 1];
     uint32_t count, batch;
-} wj_record;
+} wj_job;
 
 /// A worker's own free records.
 typedef struct wj_cache {
-    wj_record *first;
+    wj_job *first;
     uint32_t count;
     bool reserved; // A submission is counting on them, so none may be handed back.
 } wj_cache;
@@ -64,9 +67,9 @@ typedef struct wj_cache {
 typedef struct wj_table {
     uint64_t first_generation; // Differs between pools, so that another pool's id stands out.
     _Atomic uint32_t page_count;
-    wj_record *pages[WJ_PAGES];
-    alignas(WJ_LINE) pthread_mutex_t lock;
-    wj_record *bundles; // Full lists of free records, chained through their first one's `user`.
+    wj_job *pages[WJ_PAGES];
+    alignas(WJ_LINE) wj_mutex lock;
+    wj_job *bundles; // Full lists of free records, chained through their first one's `user`.
 } wj_table;
 
 static inline uint64_t wj_generation(uint64_t word) {
@@ -77,28 +80,28 @@ static inline bool wj_same_generation(uint64_t a, uint64_t b) {
     return (a ^ b) < WJ_GENERATION;
 }
 
-static inline wj_record *wj_record_at(const wj_table *table, uint64_t id) {
+static inline wj_job *wj_job_at(const wj_table *table, uint64_t id) {
     uint32_t index = (uint32_t)(id & WJ_LOW_BITS);
-    return &table->pages[index / WJ_PAGE_RECORDS][index % WJ_PAGE_RECORDS];
+    return &table->pages[index / WJ_PAGE_JOBS][index % WJ_PAGE_JOBS];
 }
 
-static inline uint32_t wj_record_count(const wj_table *table) {
-    return atomic_load(&table->page_count) * WJ_PAGE_RECORDS;
+static inline uint32_t wj_table_size(const wj_table *table) {
+    return atomic_load(&table->page_count) * WJ_PAGE_JOBS;
 }
 
 /// The record behind a caller's non-null id, or NULL if this table never issued it.
-static inline wj_record *wj_record_find(const wj_table *table, uint64_t id) {
-    if ((id & WJ_LOW_BITS) >= wj_record_count(table) || id < table->first_generation) return NULL;
-    wj_record *record = wj_record_at(table, id);
-    return wj_generation(id) <= atomic_load(&record->state) ? record : NULL;
+static inline wj_job *wj_job_find(const wj_table *table, uint64_t id) {
+    if ((id & WJ_LOW_BITS) >= wj_table_size(table) || id < table->first_generation) return NULL;
+    wj_job *job = wj_job_at(table, id);
+    return wj_generation(id) <= atomic_load(&job->state) ? job : NULL;
 }
 
-static inline bool wj_record_done(const wj_record *record, uint64_t id) {
-    return !wj_same_generation(atomic_load(&record->link), id);
+static inline bool wj_job_finished(const wj_job *job, uint64_t id) {
+    return !wj_same_generation(atomic_load(&job->link), id);
 }
 
-static inline uint32_t *wj_next_edge(wj_record *record, uint32_t which) {
-    return which ? &record->other_next_edges[which - 1] : &record->first_next_edge;
+static inline uint32_t *wj_next_edge(wj_job *job, uint32_t which) {
+    return which ? &job->other_next_edges[which - 1] : &job->first_next_edge;
 }
 
 static inline bool wj_state_ready(uint64_t state, uint64_t id) {
@@ -115,16 +118,16 @@ static inline uint32_t wj_state_runner(uint64_t state) {
 
 /// Takes the sole right to run a job whose `state` was seen to be ready. Queues only hint at
 /// where ready jobs are: a waiter claims its job directly, and leaves a stale entry behind.
-static inline bool wj_record_claim(wj_record *record, uint64_t state, uint32_t runner) {
+static inline bool wj_job_claim(wj_job *job, uint64_t state, uint32_t runner) {
     uint64_t claimed = state | WJ_STATE_CLAIMED | (uint64_t)runner << WJ_STATE_RUNNER_SHIFT;
-    return atomic_compare_exchange_strong(&record->state, &state, claimed);
+    return atomic_compare_exchange_strong(&job->state, &state, claimed);
 }
 
-static inline wj_record *wj_cache_take(wj_cache *cache) {
-    wj_record *record = cache->first;
-    cache->first = record->next;
+static inline wj_job *wj_cache_take(wj_cache *cache) {
+    wj_job *job = cache->first;
+    cache->first = job->next;
     cache->count--;
-    return record;
+    return job;
 }
 
 /// Fills the cache until it holds `count` records, or logs why it cannot.

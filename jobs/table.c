@@ -1,9 +1,9 @@
 // The table of job records, and their way to and from the workers' caches.
 #include "pool.h"
 
-#define PAGE_BYTES (WJ_PAGE_RECORDS * sizeof(wj_record))
+#define PAGE_BYTES (WJ_PAGE_JOBS * sizeof(wj_job))
 
-static void push_bundle(wj_table *table, wj_record *first) {
+static void push_bundle(wj_table *table, wj_job *first) {
     first->user = table->bundles;
     table->bundles = first;
 }
@@ -12,12 +12,12 @@ static weft_status add_page(weft_pool *pool) {
     wj_table *table = &pool->table;
     uint32_t number = atomic_load(&table->page_count);
     if (number == WJ_PAGES) return WEFT_ERROR_LIMIT;
-    wj_record *page = wj_allocate_zeroed(pool, PAGE_BYTES);
+    wj_job *page = wj_allocate_zeroed(pool, PAGE_BYTES);
     if (!page) return WEFT_ERROR_MEMORY;
-    for (uint32_t i = WJ_PAGE_RECORDS; i--;) {
+    for (uint32_t i = WJ_PAGE_JOBS; i--;) {
         atomic_init(&page[i].link, table->first_generation);
         atomic_init(&page[i].state, WJ_STATE_CLAIMED);
-        page[i].index = number * WJ_PAGE_RECORDS + i;
+        page[i].index = number * WJ_PAGE_JOBS + i;
         page[i].next = (i + 1) % WJ_BUNDLE ? &page[i + 1] : NULL;
         if (i % WJ_BUNDLE == 0) push_bundle(table, &page[i]);
     }
@@ -33,31 +33,31 @@ static weft_status add_page(weft_pool *pool) {
 static weft_status grow(weft_pool *pool) {
     uint32_t hoard = (pool->threads - 1) * 2 * WJ_BUNDLE;
     weft_status status = add_page(pool);
-    while (status == WEFT_OK && wj_record_count(&pool->table) < hoard + WJ_PAGE_RECORDS / 2)
+    while (status == WEFT_OK && wj_table_size(&pool->table) < hoard + WJ_PAGE_JOBS / 2)
         status = add_page(pool);
     return status;
 }
 
-static weft_status take_bundle(weft_pool *pool, wj_record **first) {
+static weft_status take_bundle(weft_pool *pool, wj_job **first) {
     wj_table *table = &pool->table;
-    pthread_mutex_lock(&table->lock);
+    wj_lock(&table->lock);
     weft_status status = table->bundles ? WEFT_OK : grow(pool);
     if (status == WEFT_OK) {
         *first = table->bundles;
         table->bundles = (*first)->user;
     }
-    pthread_mutex_unlock(&table->lock);
+    wj_unlock(&table->lock);
     return status;
 }
 
 bool wj_cache_fill(weft_pool *pool, wj_cache *cache, uint64_t count) {
     weft_status status = count > WEFT_MAX_JOBS ? WEFT_ERROR_LIMIT : WEFT_OK;
     while (status == WEFT_OK && cache->count < count) {
-        wj_record *first = NULL;
+        wj_job *first = NULL;
         status = take_bundle(pool, &first);
         if (status != WEFT_OK) break;
         if (cache->first) {
-            wj_record *last = first;
+            wj_job *last = first;
             while (last->next) last = last->next;
             last->next = cache->first;
         }
@@ -75,14 +75,14 @@ bool wj_cache_fill(weft_pool *pool, wj_cache *cache, uint64_t count) {
 }
 
 void wj_cache_spill(wj_table *table, wj_cache *cache) {
-    wj_record *first = cache->first, *last = first;
+    wj_job *first = cache->first, *last = first;
     for (uint32_t i = 1; i < WJ_BUNDLE; i++) last = last->next;
     cache->first = last->next;
     cache->count -= WJ_BUNDLE;
     last->next = NULL;
-    pthread_mutex_lock(&table->lock);
+    wj_lock(&table->lock);
     push_bundle(table, first);
-    pthread_mutex_unlock(&table->lock);
+    wj_unlock(&table->lock);
 }
 
 void wj_table_free(weft_pool *pool) {

@@ -1,0 +1,30 @@
+// Mutexes and condition variables.
+#ifndef WJ_OS_LOCK_H
+#define WJ_OS_LOCK_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct wj_mutex {
+    pthread_mutex_t handle;
+} wj_mutex;
+
+typedef struct wj_condition {
+    pthread_cond_t handle;
+} wj_condition;
+
+void wj_mutex_init(wj_mutex *mutex);
+void wj_mutex_destroy(wj_mutex *mutex);
+void wj_lock(wj_mutex *mutex);
+void wj_unlock(wj_mutex *mutex);
+
+void wj_condition_init(wj_condition *condition);
+void wj_condition_destroy(wj_condition *condition);
+void wj_condition_signal(wj_condition *condition);
+/// Both waits may return for no reason.
+void wj_condition_wait(wj_condition *condition, wj_mutex *mutex);
+/// False once wj_now_ns has reached the deadline.
+bool wj_condition_wait_until(wj_condition *condition, wj_mutex *mutex, uint64_t deadline_ns);
+
+#endif
