@@ -33,6 +33,7 @@ void wf_handles_issue(const weft_commands *commands, wf_stream *stream, uint32_t
                          : stream == &world->commands->user ? WF_BY_USER
                                                             : WF_BY_CALLBACK;
     wf_handle handle = {stream->salt, spawner, stream_index(commands), stream->spawned};
+    if (stream->spawned == 0) stream->first_handle = wf_handle_pack(handle);
     for (uint32_t i = 0; out && i < count; i++, handle.sequence++) out[i] = wf_handle_pack(handle);
     stream->spawned += count;
 }

@@ -1,10 +1,17 @@
 weft_sources += files(
+  'apply.c',
+  'apply_build.c',
   'direct.c',
   'handle.c',
+  'plan_chain.c',
+  'plan_effect.c',
+  'plan_read.c',
+  'plan_sort.c',
   'play.c',
   'post.c',
   'posts_play.c',
   'posts_record.c',
   'record.c',
   'stream.c',
+  'window.c',
 )

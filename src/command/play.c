@@ -1,5 +1,6 @@
 // Playing commands back.
 #include "command/handle.h"
+#include "command/window.h"
 #include "store/quick.h"
 
 // Callbacks that keep causing one another are cut off after this many rounds.
@@ -123,9 +124,10 @@ WF_NOINLINE static uint32_t play_run(weft_world *world, const wf_command *first,
     return count;
 }
 
-// Plays the commands from byte `at` up to `size`, between which no post is a fence.
-static void play_range(wf_post_player *player, wf_stream *stream, wf_posts *posts, char *bytes,
-                       size_t at, size_t size) {
+// Plays the commands that start from byte `at` up to `size`, between which no post is a fence.
+// Returns where the last one ends.
+static size_t play_range(wf_post_player *player, wf_stream *stream, wf_posts *posts, char *bytes,
+                         size_t at, size_t size) {
     weft_world *world = player->world;
     for (size_t next_try = 0; at < size;) {
         char *payload;
@@ -147,6 +149,7 @@ static void play_range(wf_post_player *player, wf_stream *stream, wf_posts *post
             play_change(world, command, payload);
         if (!player->nested) (void)wf_finish_change(world, WEFT_OK);
     }
+    return at;
 }
 
 static void play(wf_post_player *player, wf_stream *stream, wf_posts *posts, char *bytes,
@@ -204,35 +207,58 @@ void wf_play_callbacks(weft_world *world) {
     wf_release_retired(world);
 }
 
-// Plays a stream, and lowers `*since` to when it first spawned.
-static void play_stream(wf_post_player *player, wf_stream *stream, uint64_t *since) {
-    if (!stream || wf_stream_is_empty(stream)) return;
-    play(player, stream, &stream->posts, stream->bytes.data, stream->used);
+// Plays a stream from where windows that began in earlier ones have left it.
+static void play_stream(wf_post_player *player, wf_pace *pace, wf_stream *stream) {
+    for (;;) {
+        size_t fence = wf_posts_next_fence(player, &stream->posts);
+        for (size_t stop = WF_MIN(fence, stream->used); stream->played < stop;) {
+            size_t direct = wf_window_play(player, pace, stream, stop);
+            stream->played = play_range(player, stream, &stream->posts, stream->bytes.data,
+                                        stream->played, stream->played + direct);
+        }
+        if (fence == SIZE_MAX) break;
+        wf_posts_deliver_before(player, &stream->posts, fence);
+    }
     stream->used = 0;
-    if (stream->spawned > 0) *since = WF_MIN(*since, stream->first_change);
+}
+
+// Plays a list of streams, and lowers `*since` to when any of them first spawned.
+static void play_streams(wf_post_player *player, wf_stream *first, uint64_t *since) {
+    wf_pace pace = wf_pace_begin(player->world, first);
+    for (wf_stream *stream = first; stream; stream = stream->next) {
+        if (player->scope) player->scope->system = stream->system;
+        play_stream(player, &pace, stream);
+        if (stream->spawned > 0) *since = WF_MIN(*since, stream->first_change);
+    }
+    wf_posts_finish(player);
+}
+
+// Puts a stream last in a list, whose end is `**link`, if it has anything to play.
+static void enlist(wf_post_player *player, wf_stream ***link, wf_stream *stream,
+                   const char *system) {
+    if (!stream || wf_stream_is_empty(stream)) return;
+    wf_posts_add(player, &stream->posts, system);
+    stream->next = NULL;
+    stream->system = system;
+    stream->played = 0;
+    **link = stream;
+    *link = &stream->next;
 }
 
 // False if no system of the running phase has recorded anything.
 static bool play_systems(weft_world *world, wf_scope *scope, uint64_t *since) {
     wf_own_commands *own = world->commands;
     wf_post_player player = {world, scope, false};
+    wf_stream *first = NULL, **link = &first;
     bool any = false;
     for (uint32_t i = 0; i < own->phase_count; i++) {
         const wf_source *source = own->phase[i];
         any |= source->used;
-        for (uint32_t k = 0; source->used && k < source->streams.count; k++) {
-            wf_stream *stream = source->streams.items[k];
-            if (stream) wf_posts_add(&player, &stream->posts, source->system);
-        }
+        for (uint32_t k = 0; source->used && k < source->streams.count; k++)
+            enlist(&player, &link, source->streams.items[k], source->system);
     }
     if (!any) return false;
-    for (uint32_t i = 0; i < own->phase_count; i++) {
-        const wf_source *source = own->phase[i];
-        scope->system = source->system;
-        for (uint32_t k = 0; source->used && k < source->streams.count; k++)
-            play_stream(&player, source->streams.items[k], since);
-    }
-    wf_posts_finish(&player);
+    play_streams(&player, first, since);
     wf_region_release(&world->bus->pool, &own->phase_region);
     return true;
 }
@@ -240,9 +266,9 @@ static bool play_systems(weft_world *world, wf_scope *scope, uint64_t *since) {
 static void play_user(weft_world *world, uint64_t *since) {
     wf_own_commands *own = world->commands;
     wf_post_player player = {world, NULL, false};
-    wf_posts_add(&player, &own->user.posts, NULL);
-    play_stream(&player, &own->user, since);
-    wf_posts_finish(&player);
+    wf_stream *first = NULL, **link = &first;
+    enlist(&player, &link, &own->user, NULL);
+    play_streams(&player, first, since);
     wf_region_release(&world->bus->pool, &own->user_region);
 }
 

@@ -1,6 +1,12 @@
 // Recording commands.
 #include "command/handle.h"
 
+enum {
+    MARK_BYTES = 4096, // about 170 commands: the least that one thread plans
+    QUICK_VALUE_BYTES = 16,
+    QUICK_BYTES = sizeof(wf_command) + QUICK_VALUE_BYTES,
+};
+
 WF_NOINLINE static wf_stream *open_stream(weft_commands *commands, const char *call) {
     weft_world *world = commands->world;
     wf_source *source = commands->source;
@@ -41,6 +47,20 @@ WF_INLINE weft_status begin(weft_commands *commands, const char *call, wf_stream
     return commands->source ? WEFT_ERROR_MEMORY : WEFT_ERROR_STATE;
 }
 
+// Notes that a command starts at `at`, with a mark if the last lies far enough back. Without the
+// memory for one, the stream is only cut less finely.
+WF_NOINLINE static void mark(const weft_world *world, wf_stream *stream, size_t at) {
+    if (at == 0) stream->commands = stream->marks.count = 0;
+    size_t last = stream->marks.count > 0 ? stream->marks.items[stream->marks.count - 1].byte : 0;
+    if (at - last >= MARK_BYTES) {
+        (void)WF_VEC_ADD(&world->allocator, &stream->marks,
+                         (wf_mark){at, stream->commands, stream->spawned});
+        last = at;
+    }
+    size_t room = stream->bytes.capacity - WF_MIN(stream->bytes.capacity, QUICK_BYTES);
+    stream->quick_end = WF_MIN(last + MARK_BYTES, room);
+}
+
 // Appends a command, whose payload is the caller's to fill. `align` is zero if it has none.
 WF_INLINE weft_status append(const weft_world *world, wf_stream *stream, wf_command command,
                              const wf_argument *argument, uint32_t align, char **payload) {
@@ -53,6 +73,10 @@ WF_INLINE weft_status append(const weft_world *world, wf_stream *stream, wf_comm
     if (WF_UNLIKELY(!wf_bytes_reserve(&world->allocator, &stream->bytes, end, align, at))) {
         wf_no_memory(world, "recording a command");
         return WEFT_ERROR_MEMORY;
+    }
+    if (command.op != WF_OP_VALUE) {
+        if (WF_UNLIKELY(at == 0 || at >= stream->quick_end)) mark(world, stream, at);
+        stream->commands++;
     }
     *(wf_command *)(stream->bytes.data + at) = command;
     if (argument) memcpy(stream->bytes.data + at + sizeof command, argument, sizeof *argument);
@@ -105,7 +129,6 @@ WF_INLINE weft_status begin_for(weft_commands *commands, weft_entity entity, con
 // Appends a command on a small value of plain bytes, if nothing needs opening, growing or refusing.
 WF_INLINE bool append_quickly(const weft_commands *commands, wf_op op, uint32_t flag,
                               weft_entity entity, const weft_value *value) {
-    enum { MOST_BYTES = 16 };
     if (WF_UNLIKELY(!commands || commands->row_pure || !entity.id)) return false;
     weft_world *world = commands->world;
     wf_stream *stream = commands->source         ? commands->source->streams.items[commands->index]
@@ -115,14 +138,15 @@ WF_INLINE bool append_quickly(const weft_commands *commands, wf_op op, uint32_t 
     if (WF_UNLIKELY(!stream || !component || !component->trivial || component->managed))
         return false;
     size_t at = stream->used, size = value->data ? component->type.size : 0;
-    if (WF_UNLIKELY(at == 0 || at + sizeof(wf_command) + MOST_BYTES > stream->bytes.capacity ||
-                    (value->size != size && value->size != 0) || size > MOST_BYTES ||
+    if (WF_UNLIKELY(at == 0 || at >= stream->quick_end ||
+                    (value->size != size && value->size != 0) || size > QUICK_VALUE_BYTES ||
                     (value->data && (size < 4 || component->type.align > _Alignof(wf_command)))))
         return false;
     wf_command *command = (wf_command *)(stream->bytes.data + at);
     *command =
         (wf_command){op & 7U,        flag & 3U, value->data != NULL, 0, component->index & 0xFFFFU,
                      (uint32_t)size, entity};
+    stream->commands++;
     stream->used = at + sizeof *command + wf_round_up(size, _Alignof(wf_command));
     wf_copy_fresh(command + 1, value->data, size);
     return true;

@@ -1,5 +1,5 @@
 // The memory of command streams, and the world's own two.
-#include "command/stream.h"
+#include "command/window.h"
 
 // A step that goes wrong for every entity should not bury its first error in the log.
 enum { MOST_LOGGED = 16 };
@@ -39,6 +39,7 @@ void wf_commands_drop(weft_world *world) {
 
 void wf_stream_free(const weft_world *world, wf_stream *stream) {
     wf_bytes_free(&world->allocator, &stream->bytes);
+    WF_VEC_FREE(&world->allocator, &stream->marks);
     WF_VEC_FREE(&world->allocator, &stream->real);
     wf_posts_free(world, &stream->posts);
 }
@@ -56,6 +57,7 @@ void wf_commands_shrink(weft_world *world) {
     wf_own_commands *own = world->commands;
     if (wf_stream_is_empty(&own->user)) wf_stream_free(world, &own->user);
     wf_stream_free(world, &own->callbacks);
+    wf_window_free(world);
     wf_bytes_free(&world->allocator, &own->playing);
     wf_posts_free(world, &own->playing_posts);
 }

@@ -33,15 +33,30 @@ WF_INLINE bool wf_op_has_argument(uint32_t op) {
     return op == WF_OP_PARENT || op == WF_OP_SPAWN;
 }
 
+/// A place at which a stream can be cut, with how much has been recorded before it.
+typedef struct wf_mark {
+    size_t byte;
+    uint32_t commands, spawned;
+} wf_mark;
+
 /// The commands and posts of one batch. Its memory is kept from step to step.
 typedef struct wf_stream {
     wf_bytes bytes;
     size_t used;
-    uint32_t spawned;         // provisional handles given out
-    uint32_t salt;            // in those handles
-    uint64_t first_change;    // the change number when the first was given out
+    size_t quick_end;      // a command that starts before this has room, and needs no mark
+    uint32_t commands;     // at least as many as there are; means nothing while `used` is zero
+    WF_VEC(wf_mark) marks; // every few kilobytes; likewise
+    uint32_t spawned;      // provisional handles given out
+    uint32_t salt;         // in those handles
+    uint64_t first_change; // the change number when the first was given out
+    weft_entity first_handle;
     WF_VEC(weft_entity) real; // what they have become so far, with room for all; null if nothing
     wf_posts posts;
+
+    // During playback.
+    struct wf_stream *next; // that has anything to play
+    const char *system;
+    size_t played; // bytes
 } wf_stream;
 
 WF_INLINE bool wf_stream_is_empty(const wf_stream *stream) {
@@ -69,6 +84,7 @@ typedef struct wf_own_commands {
     wf_bytes playing;       // callbacks' commands being played, while more are recorded
     wf_posts playing_posts; // likewise
     wf_region phase_region, user_region, callbacks_region; // hold the streams' posts
+    struct wf_plan *plan;  // NULL until commands are first played in parallel
     bool callbacks_queued; // an observer or a listener has left commands
     // The sources of the running phase. Their change numbers are consecutive.
     wf_source *const *phase;
@@ -103,6 +119,22 @@ WF_INLINE wf_command *wf_command_next(char *bytes, size_t *at, char **payload) {
     *payload = command->has_payload ? bytes + start : NULL;
     *at = wf_round_up(start + command->size, _Alignof(wf_command));
     return command;
+}
+
+// The same two from a command's address. A stream's bytes are aligned for its every payload.
+
+WF_INLINE char *wf_command_end_of_header(wf_command *command) {
+    char *end = (char *)(command + 1) + (wf_op_has_argument(command->op) ? sizeof(wf_argument) : 0);
+    return end + (-(uintptr_t)end & (((size_t)1 << command->align_bits) - 1));
+}
+
+WF_INLINE char *wf_command_payload(wf_command *command) {
+    return command->has_payload ? wf_command_end_of_header(command) : NULL;
+}
+
+WF_INLINE wf_command *wf_command_after(wf_command *command) {
+    return (wf_command *)(wf_command_end_of_header(command) +
+                          wf_round_up(command->size, _Alignof(wf_command)));
 }
 
 weft_status wf_defer_post(weft_commands *commands, const wf_message *message, bool at_once);

@@ -97,11 +97,26 @@ static bool is_set(const wf_archetype *archetype, const wf_set *set) {
     return true;
 }
 
+static uint64_t key_of(const wf_set *set) {
+    return wf_hash_bytes(set->items, set->count * sizeof set->items[0], 0);
+}
+
+static wf_archetype *find(const wf_store *store, const wf_set *set, uint64_t key) {
+    wf_archetype *archetype;
+    for (uint32_t cursor = 0; (archetype = wf_map_next(&store->archetype_map, key, &cursor));)
+        if (is_set(archetype, set)) break;
+    return archetype;
+}
+
+wf_archetype *wf_archetype_find(const weft_world *world, const wf_set *set) {
+    return find(wf_store_of(world), set, key_of(set));
+}
+
 weft_status wf_archetype_get(weft_world *world, const wf_set *set, wf_archetype **out) {
     wf_store *store = wf_store_of(world);
-    uint64_t key = wf_hash_bytes(set->items, set->count * sizeof set->items[0], 0);
-    for (uint32_t cursor = 0; (*out = wf_map_next(&store->archetype_map, key, &cursor));)
-        if (is_set(*out, set)) return WEFT_OK;
+    uint64_t key = key_of(set);
+    *out = find(store, set, key);
+    if (*out) return WEFT_OK;
 
     wf_archetype header, *archetype = NULL;
     describe(&header, store, set);

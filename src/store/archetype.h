@@ -66,6 +66,9 @@ void wf_set_of(wf_set *set, const wf_archetype *archetype);
 weft_status wf_set_add(const weft_world *world, wf_set *set, uint32_t component);
 void wf_set_remove(wf_set *set, uint32_t component);
 
+/// NULL if it has yet to be made. It changes nothing, so any number of threads may call it.
+wf_archetype *wf_archetype_find(const weft_world *world, const wf_set *set);
+
 /// Finds or makes the archetype.
 weft_status wf_archetype_get(weft_world *world, const wf_set *set, wf_archetype **out);
 

@@ -1,4 +1,4 @@
-// Changing many entities at once. Full chunks change group without ttarget rows being copied.
+// Changing many entities at once. Full chunks change group without their rows being copied.
 #include "store/change.h"
 
 /// What becomes of one selection.
@@ -60,7 +60,7 @@ static weft_status plan(bulk *job) {
         WF_TRY(plan_route(job, &job->selections[i], &job->routes[i]));
         if (job->routes[i].to) written += job->selections[i].count;
     }
-    // Several selections may share a destination, whose list must take all ttarget chunks.
+    // Several selections may share a destination, whose list must take all their chunks.
     for (uint32_t i = 0; i < job->count; i++)
         if (job->routes[i].to) job->routes[i].to->incoming = 0;
     for (uint32_t i = 0; i < job->count; i++) {

@@ -62,8 +62,8 @@ static wf_chunk *create_header(weft_world *world, wf_group *group, uint32_t capa
     memset(chunk, 0, header_size(archetype));
     chunk->archetype = archetype;
     chunk->group = group;
-    chunk->capacity = capacity;
-    chunk->lane_rows = WF_MAX(capacity, archetype->padded_rows);
+    chunk->capacity = (uint16_t)capacity;
+    chunk->lane_rows = (uint16_t)WF_MAX(capacity, archetype->padded_rows);
     uint64_t *bits = (uint64_t *)&chunk->columns[archetype->slot_count];
     for (uint32_t i = 0, shared = 0; i < archetype->slot_count; i++) {
         if (archetype->slots[i].component->kind == WEFT_KIND_SHARED)

@@ -23,8 +23,9 @@ typedef struct wf_column {
 struct wf_chunk {
     wf_archetype *archetype;
     uint32_t count;
-    uint32_t capacity;  // a power of two
-    uint32_t lane_rows; // the length of a padded column
+    uint16_t capacity;  // a power of two
+    uint16_t lane_rows; // the length of a padded column
+    uint32_t place;     // among its group's chunks, while it has rows
     uint32_t id;        // while it has rows. Like an address, it must never show.
     weft_entity *entities;
     wf_group *group;

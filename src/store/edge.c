@@ -16,6 +16,16 @@ void wf_copy_plan_make(wf_copy_plan *plan, const wf_archetype *archetype) {
     assert(bits == wf_copy_plan_steps(plan) + plan->count);
 }
 
+void wf_copy_plan_between(wf_copy_room *room, const wf_archetype *from, const wf_archetype *to) {
+    room->plan = *from->plan;
+    for (uint32_t i = 0; i < room->plan.count; i++) {
+        wf_copy_step step = wf_copy_plan_steps(from->plan)[i];
+        uint32_t slot = wf_slot_of(to, wf_step_component(from, step)->index);
+        step.to = slot == WF_NO_SLOT ? 0 : wf_column_offset(slot);
+        room->steps[i] = step;
+    }
+}
+
 // The columns after the one that comes or goes are a slot further along, or a slot back.
 static void derive_plan(wf_copy_plan *plan, const wf_copy_plan *own, uint32_t slot, bool adding) {
     wf_copy_step *steps = (wf_copy_step *)(plan + 1);

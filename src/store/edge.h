@@ -45,6 +45,15 @@ WF_INLINE size_t wf_copy_plan_size(uint32_t steps) {
 /// Fills in the plan for rows that keep their archetype, for which there is room.
 void wf_copy_plan_make(wf_copy_plan *plan, const wf_archetype *archetype);
 
+/// Room for the longest plan.
+typedef struct wf_copy_room {
+    wf_copy_plan plan;
+    wf_copy_step steps[2 * WEFT_MAX_ENTITY_COMPONENTS];
+} wf_copy_room;
+
+/// Makes a plan for two archetypes that no one edge joins.
+void wf_copy_plan_between(wf_copy_room *room, const wf_archetype *from, const wf_archetype *to);
+
 /// Whether a move along an edge is nothing but copying bytes, and if so which way it goes.
 typedef enum wf_edge_way { WF_EDGE_OTHER, WF_EDGE_ADDS_BYTES, WF_EDGE_REMOVES_BYTES } wf_edge_way;
 

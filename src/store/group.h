@@ -26,6 +26,7 @@ struct wf_group {
     uint32_t incoming; // rows that the change being prepared will add
     uint32_t pins;     // while above zero, neither the group nor its spare chunks are freed
     uint32_t holders;  // while above zero, the group is not freed; for snapshots
+    uint32_t mark;     // its place in a list that one call makes; any number outside that call
     uint64_t serial;   // rises along the iteration order; zero while there are no rows
     wf_group *previous, *next;
     wf_shared **shared; // in slot order
@@ -70,6 +71,13 @@ weft_status wf_group_pin(weft_world *world, wf_archetype *archetype, const void 
 /// may be NULL.
 weft_status wf_group_pin_like(weft_world *world, wf_archetype *archetype, const wf_group *like,
                               const wf_value *value, wf_group **out);
+
+/// The groups that those two would pin, or NULL if they have yet to be made or a shared value is
+/// over WEFT_PADDED_SIZE. They change nothing, so any number of threads may call them.
+wf_group *wf_group_find(const weft_world *world, const wf_archetype *archetype,
+                        const void *const *values);
+wf_group *wf_group_find_like(const weft_world *world, const wf_archetype *archetype,
+                             const wf_group *like, const wf_value *value);
 
 /// Frees spare chunks past the first, and the group itself if it is shared, empty and not held.
 void wf_group_settle(weft_world *world, wf_group *group);

@@ -11,6 +11,7 @@ weft_sources += files(
   'group.c',
   'hierarchy.c',
   'rows.c',
+  'rows_reorder.c',
   'shared.c',
   'shortcut.c',
   'singleton.c',

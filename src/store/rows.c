@@ -11,6 +11,7 @@ void wf_chunk_open(weft_world *world, wf_chunk *chunk) {
                     ? store->free_chunk_ids.items[--store->free_chunk_ids.count]
                     : store->chunks.count++;
     store->chunks.items[chunk->id] = chunk->group->last = chunk;
+    chunk->place = chunk->group->rows / WEFT_CHUNK_ROWS;
     wf_shortcuts_set(chunk, chunk->id, true);
 }
 
@@ -153,6 +154,8 @@ void wf_group_pass_chunks(weft_world *world, wf_group *from, wf_group *to, wf_ch
     from->room -= count * WEFT_CHUNK_ROWS;
     to->chunks.count += count;
     to->room += count * WEFT_CHUNK_ROWS;
+    for (uint32_t i = 0; i < from->chunks.count; i++) from->chunks.items[i]->place = i;
+    for (uint32_t i = at; i < to->chunks.count; i++) to->chunks.items[i]->place = i;
     find_last(from);
     find_last(to);
     if (to->serial == 0) wf_group_link(world, to);

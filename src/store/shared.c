@@ -8,18 +8,25 @@ static void shared_release(weft_world *world, wf_shared *shared) {
     wf_bins_give(&wf_store_of(world)->bins, shared, sizeof *shared + type->align + type->size);
 }
 
+// Puts the value's canonical form in `room`, and looks for it.
+static wf_shared *shared_find(const weft_world *world, const wf_component *component,
+                              const void *value, void *room, uint64_t *hash) {
+    const wf_type *type = &component->type;
+    wf_type_canonical(type, room, value ? value : component->defaults);
+    *hash = wf_hash_bytes(room, type->size, component->index);
+    wf_shared *shared;
+    for (uint32_t cursor = 0;
+         (shared = wf_map_next(&wf_store_of(world)->shared_values, *hash, &cursor));)
+        if (shared->component == component && memcmp(shared->data, room, type->size) == 0) break;
+    return shared;
+}
+
 // Finds or stores the value, and counts one more user of it.
 static wf_shared *shared_acquire(weft_world *world, const wf_component *component,
                                  const void *value) {
     const wf_type *type = &component->type;
-    wf_type_canonical(type, component->spare_cell, value ? value : component->defaults);
-    uint64_t hash = wf_hash_bytes(component->spare_cell, type->size, component->index);
-    wf_shared *shared;
-    for (uint32_t cursor = 0;
-         (shared = wf_map_next(&wf_store_of(world)->shared_values, hash, &cursor));)
-        if (shared->component == component &&
-            memcmp(shared->data, component->spare_cell, type->size) == 0)
-            break;
+    uint64_t hash;
+    wf_shared *shared = shared_find(world, component, value, component->spare_cell, &hash);
     if (!shared) {
         if (!wf_map_room(&world->allocator, &wf_store_of(world)->shared_values)) return NULL;
         shared = wf_bins_take(&world->allocator, &wf_store_of(world)->bins,
@@ -68,13 +75,56 @@ static void group_retire(weft_world *world, wf_group *group) {
     wf_store_of(world)->unused_groups = group;
 }
 
-static wf_group *shared_group(weft_world *world, wf_archetype *archetype, wf_shared *const *list) {
+static wf_group *group_with(const weft_world *world, const wf_archetype *archetype,
+                            wf_shared *const *list) {
     uint64_t key = group_key(archetype, list);
     wf_group *group;
     for (uint32_t cursor = 0;
          (group = wf_map_next(&wf_store_of(world)->shared_groups, key, &cursor));)
         if (group->archetype == archetype && memcmp(group->shared, list, list_size(archetype)) == 0)
-            return group;
+            break;
+    return group;
+}
+
+static wf_shared *shared_peek(const weft_world *world, const wf_component *component,
+                              const void *value) {
+    _Alignas(WF_LINE) char room[WEFT_PADDED_SIZE];
+    uint64_t hash;
+    return component->type.size <= sizeof room ? shared_find(world, component, value, room, &hash)
+                                               : NULL;
+}
+
+wf_group *wf_group_find(const weft_world *world, const wf_archetype *archetype,
+                        const void *const *values) {
+    if (archetype->shared_count == 0) return archetype->group;
+    wf_shared *list[WEFT_MAX_ENTITY_COMPONENTS];
+    for (uint32_t slot = 0, count = 0; slot < archetype->slot_count; slot++) {
+        const wf_component *component = archetype->slots[slot].component;
+        if (component->kind == WEFT_KIND_SHARED)
+            list[count++] = shared_peek(world, component, values[slot]);
+    }
+    return group_with(world, archetype, list);
+}
+
+wf_group *wf_group_find_like(const weft_world *world, const wf_archetype *archetype,
+                             const wf_group *like, const wf_value *value) {
+    if (archetype->shared_count == 0) return archetype->group;
+    if (value->component->kind != WEFT_KIND_SHARED)
+        return group_with(world, archetype, like->shared);
+    wf_shared *list[WEFT_MAX_ENTITY_COMPONENTS];
+    for (uint32_t slot = 0, count = 0, next = 0; slot < archetype->slot_count; slot++) {
+        const wf_component *component = archetype->slots[slot].component;
+        if (component->kind != WEFT_KIND_SHARED) continue;
+        while (component != value->component && like->shared[next]->component != component) next++;
+        list[count++] = component == value->component ? shared_peek(world, component, value->data)
+                                                      : like->shared[next];
+    }
+    return group_with(world, archetype, list);
+}
+
+static wf_group *shared_group(weft_world *world, wf_archetype *archetype, wf_shared *const *list) {
+    wf_group *group = group_with(world, archetype, list);
+    if (group) return group;
     if (!wf_map_room(&world->allocator, &wf_store_of(world)->shared_groups)) return NULL;
     group = group_create(world, archetype);
     if (!group) return NULL;
@@ -86,7 +136,7 @@ static wf_group *shared_group(weft_world *world, wf_archetype *archetype, wf_sha
     }
     memcpy(group->shared, list, list_size(archetype));
     for (uint32_t i = 0; i < archetype->shared_count; i++) group->shared[i]->groups++;
-    wf_map_put(&wf_store_of(world)->shared_groups, key, group);
+    wf_map_put(&wf_store_of(world)->shared_groups, group_key(archetype, list), group);
     return group;
 }
 

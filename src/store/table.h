@@ -83,8 +83,8 @@ bool wf_table_grow(weft_world *world, size_t records);
 /// Makes sure that `count` ids can be taken.
 weft_status wf_table_reserve(weft_world *world, uint64_t count);
 
-/// Takes a reserved id for a visible row, and stores it there.
-WF_INLINE weft_entity wf_table_take(weft_world *world, wf_chunk *chunk, uint32_t row) {
+/// Takes a reserved id, and points its record at a location.
+WF_INLINE weft_entity wf_table_take_id(weft_world *world, uint32_t location) {
     wf_table *table = &wf_store_of(world)->table;
     bool reused = table->free_count > 0;
     uint32_t index = reused ? table->free_head : table->used;
@@ -97,9 +97,14 @@ WF_INLINE weft_entity wf_table_take(weft_world *world, wf_chunk *chunk, uint32_t
     } else {
         table->used++;
     }
-    *record = (wf_record){generation, wf_location(chunk, row)};
+    *record = (wf_record){generation, location};
     table->alive++;
-    return chunk->entities[row] = (weft_entity){(uint64_t)generation << 32 | index};
+    return (weft_entity){(uint64_t)generation << 32 | index};
+}
+
+/// Takes one for a visible row, and stores it there.
+WF_INLINE weft_entity wf_table_take(weft_world *world, wf_chunk *chunk, uint32_t row) {
+    return chunk->entities[row] = wf_table_take_id(world, wf_location(chunk, row));
 }
 
 /// The same for a run of rows.

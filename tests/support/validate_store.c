@@ -143,7 +143,7 @@ static const char *check_group(const weft_world *world, const wf_group *group, t
     for (uint32_t i = 0; i < group->chunks.count; i++) {
         const wf_chunk *chunk = group->chunks.items[i];
         HOLDS(chunk->group == group && chunk->archetype == group->archetype);
-        HOLDS(room == i * WEFT_CHUNK_ROWS);
+        HOLDS(room == i * WEFT_CHUNK_ROWS && (chunk->count == 0 || chunk->place == i));
         HOLDS(chunk->count == (group->rows > room ? wf_run_length(room, group->rows) : 0));
         SOUND(check_chunk(world, chunk, sum));
         room += chunk->capacity;

@@ -158,6 +158,7 @@ static void install_chunks(weft_world *world, wf_decoder *decoder) {
         WF_VEC_PUSH(&wf_store_of(world)->chunks, chunk);
         WF_VEC_PUSH(&group->chunks, chunk);
         group->room = group->rows + chunk->capacity;
+        chunk->place = group->rows / WEFT_CHUNK_ROWS;
         group->rows += chunk->count;
         group->last = chunk;
     }
