@@ -46,6 +46,8 @@ int main(int argc, char **argv) {
         {"timers", 10ULL * M, 1, due, 5, .targets = {{previous, .at_most = 2}}},
         {"histogram", 5ULL * M, .rounds = 5},
         {"histogram", 5ULL * M, 2, .rounds = 5, .targets = {{previous, .at_least = 1.5}}},
+        {"histogram_integer", 5ULL * M, .rounds = 5, .targets = {{"arrays", .at_most = 2}}},
+        {"histogram_integer", 5ULL * M, 2, .rounds = 5, .targets = {{previous, .at_least = 1.5}}},
         {"playback", M, 1, commands},
         {"playback", M, 2, commands, .targets = {{previous, .at_least = 1.7}}},
         {"memory", M, .memory = true, .targets = {{.at_most = 45}}},

@@ -109,6 +109,8 @@ static const bench_trial trials[] = {
      steps_arrays_teardown},
     {"timers", steps_arrays_setup, NULL, steps_arrays_timers, steps_arrays_checksum,
      steps_arrays_teardown},
+    {"histogram_integer", steps_arrays_setup, NULL, steps_arrays_histogram, steps_arrays_checksum,
+     steps_arrays_teardown},
     {"histogram", steps_arrays_setup, NULL, steps_arrays_histogram, steps_arrays_checksum,
      steps_arrays_teardown},
 };

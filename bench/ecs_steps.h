@@ -3,7 +3,7 @@
 //   posts      every row posts a message, and one system reads them all
 //   inboxes    five messages for every two rows, to random entities, which read their inboxes
 //   timers     n messages wait; each step STEPS_DUE fall due, and are posted again
-//   histogram  every row adds one to a bin of a reduction
+//   histogram  every row adds one to a bin of a reduction; histogram_integer has WEFT_ADDS_INTEGERS
 //   playback   one row in five spawns, destroys, adds, removes or sets, on a random entity
 #ifndef BENCH_ECS_STEPS_H
 #define BENCH_ECS_STEPS_H

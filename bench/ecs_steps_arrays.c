@@ -21,7 +21,8 @@ void *steps_arrays_setup(const bench_case *spec) {
     if (!s->values || !s->targets || !s->messages) abort();
     for (uint32_t i = 0; work_is(spec, "timers") && i < s->count; i++)
         s->messages[i] = (steps_message){i, 0};
-    for (uint32_t i = 0; work_is(spec, "histogram") && i < s->count; i++)
+    for (uint32_t i = 0;
+         (work_is(spec, "histogram") || work_is(spec, "histogram_integer")) && i < s->count; i++)
         s->values[i] = steps_bin_of(i);
     return s;
 }

@@ -107,7 +107,7 @@ static void count_bins(weft_batch *batch) {
     for (uint32_t row = 0, count = batch->count; row < count; row++) bins->count[values[row]]++;
 }
 
-static void setup_histogram(scene *s) {
+static void setup_histogram(scene *s, const bench_case *spec) {
     s->bins =
         WEFT_COMPONENT(s->world, steps_bins, .fields = {WEFT_FIELD(steps_bins, count, WEFT_U32)});
     uint32_t *values = calloc(s->count, sizeof *values);
@@ -115,8 +115,13 @@ static void setup_histogram(scene *s) {
     weft_spawn_desc desc = {.count = s->count, .with = {{s->value, values, .per_entity = true}}};
     s->failed |= !values || weft_spawn(s->world, &desc, NULL) != WEFT_OK;
     free(values);
-    add_system(s, (weft_system_desc){.terms = {WEFT_REDUCE(s->bins, NULL), WEFT_READ(s->value)},
-                                     .each = count_bins});
+    weft_term sum = WEFT_REDUCE(s->bins, NULL);
+#ifndef BENCH_RELEASED
+    if (work_is(spec, "histogram_integer")) sum = WEFT_ADDS_INTEGERS(sum);
+#else
+    (void)spec;
+#endif
+    add_system(s, (weft_system_desc){.terms = {sum, WEFT_READ(s->value)}, .each = count_bins});
 }
 
 static void record_changes(weft_batch *batch) {
@@ -157,7 +162,7 @@ void *steps_weft_setup(const bench_case *spec) {
     if (work_is(spec, "posts")) setup_posts(s);
     if (work_is(spec, "inboxes")) setup_inboxes(s);
     if (work_is(spec, "timers")) setup_timers(s);
-    if (work_is(spec, "histogram")) setup_histogram(s);
+    if (work_is(spec, "histogram") || work_is(spec, "histogram_integer")) setup_histogram(s, spec);
     if (work_is(spec, "playback")) setup_playback(s);
     if (!s->failed) return s;
     steps_weft_teardown(s);

@@ -361,6 +361,8 @@ static const bench_trial trials[] = {
     {"posts", steps_weft_setup, NULL, steps_weft_run, steps_weft_checksum, steps_weft_teardown},
     {"inboxes", steps_weft_setup, NULL, steps_weft_run, steps_weft_checksum, steps_weft_teardown},
     {"timers", steps_weft_setup, NULL, steps_weft_run, steps_weft_checksum, steps_weft_teardown},
+    {"histogram_integer", steps_weft_setup, NULL, steps_weft_run, steps_weft_checksum,
+     steps_weft_teardown},
     {"histogram", steps_weft_setup, NULL, steps_weft_run, steps_weft_checksum, steps_weft_teardown},
     {"playback", steps_weft_setup, steps_weft_list, steps_weft_run, steps_weft_checksum,
      steps_weft_teardown},

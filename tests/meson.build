@@ -59,6 +59,7 @@ unit_tests = {
     'schedule/filters.c',
     'schedule/modes.c',
     'schedule/order.c',
+    'schedule/reductions.c',
     'schedule/refusals.c',
     'schedule/time.c',
     'store/fixture.c',

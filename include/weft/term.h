@@ -29,9 +29,11 @@ typedef enum weft_term_flag {
     WEFT_TERM_CHANGED = 1 << 3,
     WEFT_TERM_EVEN_DISABLED = 1 << 4,
     WEFT_TERM_ACCUMULATE = 1 << 5,
+    WEFT_TERM_ADDS_INTEGERS = 1 << 6,
 } weft_term_flag;
 
-/// Folds one batch's partial into the total. Partials come in batch order.
+/// Folds one batch's partial into the total. Partials come in batch order, one at a time, on any
+/// thread. Later batches may be running meanwhile, unless the system has a memory term.
 typedef void weft_fold_fn(void *total, const void *partial, void *user);
 
 typedef struct weft_term {
@@ -98,6 +100,10 @@ static inline weft_term weft_term_flagged_(weft_term term, uint32_t flags) {
 #define WEFT_EVEN_DISABLED(term) weft_term_flagged_(term, WEFT_TERM_EVEN_DISABLED)
 /// A reduction's total starts from the singleton's present value.
 #define WEFT_ACCUMULATE(term) weft_term_flagged_(term, WEFT_TERM_ACCUMULATE)
+/// Promises that the callback only adds to the integers of a reduction's partial, and makes no
+/// other use of their values. A thread's batches then share one partial, which starts as zeros.
+/// Refused with a fold or a float field.
+#define WEFT_ADDS_INTEGERS(term) weft_term_flagged_(term, WEFT_TERM_ADDS_INTEGERS)
 
 WEFT_END_C
 

@@ -1,6 +1,8 @@
 // Choosing where the items of one of the library's loops run.
 #include "core/spread.h"
 
+#include "jobs/bridge.h"
+
 enum {
     EAGER_THREADS = 4,     // so that tests on one thread take the parallel algorithms too
     PROFILED_THREADS = 64, // the most that the profiler's report predicts for
@@ -29,5 +31,5 @@ void wf_spread(const weft_world *world, uint32_t count, uint64_t estimated_ns, w
     if (world->probe && world->stepping)
         world->probe->loop(world->probe, count, threads, true, run, user);
     else
-        (void)weft_parallel_for(world->pool, count, 0, run, user);
+        weft_pool_loop_(world->pool, count, 0, threads, run, user);
 }

@@ -88,7 +88,7 @@ static void gather(wf_profile *profile, uint32_t begin, uint32_t end) {
 }
 
 void wf_graph_add_phase(wf_profile *profile, const wf_phase *phase) {
-    bool spreads = count_runs(profile, phase) >= wf_cheap_phase_ns(phase);
+    bool spreads = count_runs(profile, phase) >= wf_cheap_phase_ns(phase->order.count);
     if (!wf_profile_got(profile, WF_VEC_RESERVE(wf_profile_allocator(profile), &profile->last_task,
                                                 phase->stages.count)))
         profile->graph = NULL;

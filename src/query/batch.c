@@ -1,17 +1,6 @@
 // What a batch can reach besides its columns: single values, buffers, enable bits and messages.
 #include "query/run.h"
 
-static void *partial(const wf_run *run, wf_term *term) {
-    const wf_component *component = term->component;
-    uint32_t ordinal = run->batch->ordinal;
-    char *value = term->partials.data + ordinal * wf_partial_stride(&component->type);
-    if (!value[component->type.size]) {
-        memcpy(value, component->defaults, component->type.size);
-        value[component->type.size] = true;
-    }
-    return value;
-}
-
 static bool needs_rows(wf_run *run, const wf_term *term, const char *call) {
     if (!run->chunk)
         wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
@@ -47,7 +36,7 @@ static bool find_value(wf_run *run, uint32_t index, size_t size, bool write, voi
     if (!wf_run_allows(run, term, size, false) || !needs_rows(run, term, "weft_batch_value"))
         return false;
     if (kind == WEFT_TERM_REDUCE) {
-        *out = partial(run, term);
+        *out = wf_partial_of(run->scope.world, term, run->batch->ordinal);
         return true;
     }
     if (term->component->kind != WEFT_KIND_SHARED || write) {

@@ -5,6 +5,7 @@ weft_sources += files(
   'kind.c',
   'lookup.c',
   'match.c',
+  'partials.c',
   'query.c',
   'refuse.c',
   'term.c',

@@ -4,6 +4,7 @@
 
 #include "command/stream.h"
 #include "query/kind.h"
+#include "query/partials.h"
 
 #include <weft/query.h>
 
@@ -29,7 +30,7 @@ typedef struct wf_term {
 
     wf_reader reader;
     wf_delivery delivery;
-    wf_bytes partials; // of a reduction, by batch; a byte after each says that it is in use
+    wf_partials partials; // of a reduction
 } wf_term;
 
 WF_INLINE bool wf_term_matches_rows(const wf_term *term) {

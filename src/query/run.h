@@ -67,11 +67,6 @@ WF_INLINE void wf_run_select(wf_run *run, const wf_entry *entry, uint32_t begin,
     batch->entities = entry->chunk->entities + entry->row + begin;
 }
 
-/// The bytes from one batch's partial to the next: whole cache lines, since threads write them.
-WF_INLINE size_t wf_partial_stride(const wf_type *type) {
-    return wf_round_up((size_t)type->size + 1, WF_MAX(type->align, WF_LINE));
-}
-
 /// The run of a system's batch, which needs no check while it lasts. NULL for any other batch.
 WF_INLINE wf_run *wf_trusted_run(const weft_batch *batch) {
     wf_run *run = WF_LIKELY(batch) ? batch->internal.run : NULL;

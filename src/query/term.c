@@ -38,6 +38,8 @@ static const char *fault_of(const wf_term *term, const weft_term *given, bool sy
         return "has hooks, so it cannot be reduced";
     if (term->traits->reduces && !term->fold && component->type.fields.count == 0)
         return "needs a fold, or described fields to add up";
+    if ((term->flags & WEFT_TERM_ADDS_INTEGERS) && !wf_term_sums_integers(term))
+        return "has WEFT_ADDS_INTEGERS, which allows neither a fold nor a float field";
     return NULL;
 }
 
@@ -151,7 +153,7 @@ void wf_query_forget(const weft_world *world, wf_query *query) {
     query->seen_serial = query->order_version = query->layout_version = 0;
     for (uint32_t i = 0; query->terms && i < query->term_count; i++) {
         wf_delivery_free(world, &query->terms[i].delivery);
-        wf_bytes_free(&world->allocator, &query->terms[i].partials);
+        wf_bytes_free(&world->allocator, &query->terms[i].partials.bytes);
     }
 }
 

@@ -43,6 +43,7 @@ static void group_systems(weft_world *world, wf_phase *phase) {
         if (system->stage == phase->stages.count)
             WF_VEC_PUSH(&phase->stages, (wf_stage){.world = world, .cost = WF_UNKNOWN_COST});
         wf_stage *stage = &phase->stages.items[system->stage];
+        assert(stage->system_count < WF_STAGE_SYSTEMS);
         stage->systems[stage->system_count++] = system;
         stage->term_count += system->query.term_count;
         if (system->way == WF_EXCLUSIVE) floor = phase->stages.count;
@@ -55,10 +56,15 @@ static int by_rank(const void *a, const void *b) {
     return (x->rank > y->rank) - (x->rank < y->rank);
 }
 
-// The stepping thread starts stages in order, and starts none while it runs a tied one. So each
-// tied stage gets an odd level, and whatever does not depend on it gets a lower, even one.
+// The stepping thread starts stages in order, and starts none while it runs one that must be on it.
+// So stages are sorted by level. One for the stepping thread gets an odd level, and whatever does
+// not depend on it gets a lower, even one, and is started first:
+//
+//   level 0    physics   sound        become jobs
+//   level 1    draw                   on the stepping thread, while they run
+//   level 2    present                depends on draw
 static void order_stages(wf_phase *phase) {
-    uint64_t floor = 0, last_tied = 0, highest = 0;
+    uint64_t floor = 0, last_odd = 0, highest = 0;
     for (uint32_t i = 0; i < phase->stages.count; i++) {
         wf_stage *stage = &phase->stages.items[i];
         const wf_system *first = stage->systems[0];
@@ -69,7 +75,7 @@ static void order_stages(wf_phase *phase) {
                 level = WF_MAX(level, phase->stages.items[from].rank >> 32);
             }
         if (first->on_stepping_thread)
-            level = last_tied = WF_MAX(level, last_tied) | 1;
+            level = last_odd = WF_MAX(level, last_odd) | 1;
         else
             level += level & 1;
         if (first->way == WF_EXCLUSIVE) floor = level;
@@ -87,6 +93,7 @@ static bool link_stage(const weft_world *world, wf_phase *phase, uint32_t index)
     for (uint32_t s = 0; s < stage->system_count; s++)
         for (uint32_t k = 0; k < stage->systems[s]->edges.count; k++) {
             uint32_t from = stage->systems[s]->edges.items[k].from->stage;
+            assert(from <= index);
             if (from == index || phase->stages.items[from].mark == index) continue;
             phase->stages.items[from].mark = index;
             if (!WF_VEC_ADD(&world->allocator, &stage->after, from)) return false;
@@ -102,11 +109,11 @@ static uint32_t ready_at(const wf_stage *stage) {
     return ready;
 }
 
-static void find_gates_and_waves(wf_phase *phase) {
+static void find_waves(wf_phase *phase) {
     wf_stage *stages = phase->stages.items;
     uint32_t count = phase->stages.count, earliest = count;
     for (uint32_t i = count; i-- > 0;) {
-        stages[i].gate = earliest > i;
+        stages[i].blocks_the_rest = earliest > i;
         earliest =
             stages[i].systems[0]->way == WF_EXCLUSIVE ? i : WF_MIN(earliest, ready_at(&stages[i]));
         stages[i].wave_end = i + 1;
@@ -135,7 +142,7 @@ weft_status wf_phase_compile(weft_world *world, wf_phase *phase) {
     for (uint32_t i = 0; compiled && i < phase->stages.count; i++)
         compiled = link_stage(world, phase, i);
     if (!compiled) return wf_no_memory(world, "scheduling systems");
-    find_gates_and_waves(phase);
+    find_waves(phase);
     phase->cost = WF_UNKNOWN_COST;
     phase->stale = false;
     return WEFT_OK;

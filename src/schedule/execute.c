@@ -1,18 +1,21 @@
 // Running a phase: which stages stay on the stepping thread, and which become jobs.
+//
+// The stepping thread goes through the stages in order, by what each cost when it last ran:
+//
+//   a cheap phase, or one thread      every stage here, with no use of the pool
+//   a costly stage                    a job, which spreads its items; here if all the rest wait for
+//   it a cheap stage behind a job        a job, so that later stages can start many cheap stages of
+//   one wave     one parallel loop over them any other stage                   here
 #include "jobs/os/clock.h"
 #include "schedule/schedule.h"
-
-enum {
-    // Cheap stages that need nothing from each other are shared out once they add up to this.
-    COSTLY_WAVE_NS = 100000,
-};
 
 static void run_job(void *stage) {
     wf_stage_run(stage);
 }
 
-static void run_wave(uint32_t begin, uint32_t end, void *first) {
-    for (uint32_t i = begin; i < end; i++) wf_stage_run((wf_stage *)first + i);
+static void run_cheap_stages(uint32_t begin, uint32_t end, void *first) {
+    for (wf_stage *stage = (wf_stage *)first + begin; stage < (wf_stage *)first + end; stage++)
+        if (!stage->job.id) wf_stage_run(stage);
 }
 
 static void finish(const weft_world *world, wf_stage *stage) {
@@ -28,19 +31,18 @@ static void finish_predecessors(const weft_world *world, wf_stage *stages, const
     for (uint32_t i = 0; i < stage->after.count; i++) finish(world, &stages[stage->after.items[i]]);
 }
 
-static bool is_costly_wave(const weft_world *world, const wf_stage *first, uint32_t count) {
+static uint64_t cheap_work(const weft_world *world, const wf_stage *first, uint32_t count) {
     uint64_t total = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (wf_worth_spreading(world, &first[i].cost, WF_CHEAP_STAGE_NS)) return false;
-        total += first[i].cost.ns;
-    }
-    return total >= COSTLY_WAVE_NS;
+    for (uint32_t i = 0; i < count; i++)
+        if (!wf_worth_spreading(world, &first[i].cost, WF_CHEAP_STAGE_NS))
+            total += first[i].cost.ns;
+    return total;
 }
 
 // A stage becomes a job if it is costly and others could run beside it, or if running it here
 // would mean waiting while later ones could start.
 static bool submit(const weft_world *world, const wf_stage *stages, wf_stage *stage) {
-    if (stage->gate || stage->systems[0]->on_stepping_thread) return false;
+    if (stage->blocks_the_rest || stage->systems[0]->on_stepping_thread) return false;
     stage->awaited.count = 0;
     for (uint32_t i = 0; i < stage->after.count; i++) {
         weft_job job = stages[stage->after.items[i]].job;
@@ -57,6 +59,19 @@ static bool submit(const weft_world *world, const wf_stage *stages, wf_stage *st
     return stage->job.id != 0;
 }
 
+static void run_wave(const weft_world *world, wf_stage *stages, wf_stage *first, uint32_t count,
+                     uint64_t cheap_ns) {
+    for (wf_stage *stage = first; stage < first + count; stage++)
+        if (wf_worth_spreading(world, &stage->cost, WF_CHEAP_STAGE_NS))
+            submit(world, stages, stage);
+    for (wf_stage *stage = first; stage < first + count; stage++)
+        if (!stage->job.id) finish_predecessors(world, stages, stage);
+    wf_zone zone;
+    wf_zone_begin(world, &zone, WF_IN_WAIT, NULL);
+    weft_pool_loop_(world->pool, count, 0, wf_useful_threads(cheap_ns), run_cheap_stages, first);
+    wf_zone_end(world, &zone);
+}
+
 // Returns the phase's work.
 static uint64_t run_graph(const weft_world *world, wf_phase *phase) {
     wf_stage *stages = phase->stages.items;
@@ -64,12 +79,10 @@ static uint64_t run_graph(const weft_world *world, wf_phase *phase) {
     for (uint32_t i = 0; i < count; i++) {
         wf_stage *stage = &stages[i];
         uint32_t wave = stage->wave_end - i;
-        if (wave > 1 && is_costly_wave(world, stage, wave)) {
-            for (uint32_t k = 0; k < wave; k++) finish_predecessors(world, stages, stage + k);
-            wf_zone zone;
-            wf_zone_begin(world, &zone, WF_IN_WAIT, NULL);
-            (void)weft_parallel_for(world->pool, wave, 0, run_wave, stage);
-            wf_zone_end(world, &zone);
+        assert(!stage->job.id);
+        uint64_t cheap_ns = wave > 1 ? cheap_work(world, stage, wave) : 0;
+        if (cheap_ns >= WF_COSTLY_WAVE_NS) {
+            run_wave(world, stages, stage, wave, cheap_ns);
             i += wave - 1;
         } else if (!submit(world, stages, stage)) {
             while (stage->systems[0]->way == WF_EXCLUSIVE && finished < i)
@@ -105,15 +118,15 @@ static void run_stages_here(void *user) {
     for (uint32_t i = 0; i < phase->stages.count; i++) wf_stage_run_here(&phase->stages.items[i]);
 }
 
-// A system that stays on this thread runs as a job all the same, so that it cannot tell: it has
-// scratch memory, and its waits take on no unrelated work.
+// A system that stays on this thread runs under the rules of a job, as it would on any other: it
+// has scratch memory, and its waits take on no unrelated work.
 static void run_systems(weft_world *world, wf_phase *phase) {
     if (world->mode == WEFT_MODE_SERIAL) {
         weft_pool_call_(world->pool, run_serially, phase);
         return;
     }
     bool alone = world->schedule->threads == 1;
-    if (!alone && wf_worth_spreading(world, &phase->cost, wf_cheap_phase_ns(phase))) {
+    if (!alone && wf_worth_spreading(world, &phase->cost, wf_cheap_phase_ns(phase->order.count))) {
         // As a group, so that this thread runs no work but the phase's while it waits.
         weft_pool_group_(world->pool, run_and_note_graph, phase);
         return;
@@ -134,6 +147,7 @@ static void report_errors(const weft_world *world, const wf_phase *phase, wf_sco
 
 void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope) {
     uint32_t count = phase->order.count;
+    assert(!phase->stale && world->lock == WF_OPEN && *wf_scope_slot() == scope);
     if (count == 0) return;
     wf_own_commands *commands = world->commands;
     commands->phase_change = world->clock.change + 1;

@@ -57,6 +57,7 @@ void wf_schedule_shrink(weft_world *world) {
         wf_query_forget(world, &system->query);
         wf_source_free(world, &system->source);
         WF_VEC_FREE(&world->allocator, &system->passed);
+        WF_VEC_FREE(&world->allocator, &system->pass_costs);
     }
     for (uint32_t i = 0; i < schedule->phase_count; i++) {
         wf_phase_free_stages(world, schedule->phases[i]);

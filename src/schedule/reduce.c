@@ -1,66 +1,173 @@
-// Folding the partials of a reduction into its singleton, in batch order.
+// Getting a system's partials folded: after its batches, or a window at a time beside them.
+//
+// With a ring of partials (see query/partials.h), a loop over batches becomes one loop for each
+// window. Its first items fold the window before, so the fold overlaps the batches:
+//
+//   loop 0   batches of window 0
+//   loop 1   fold window 0 | batches of window 1
+//   loop 2   fold window 1 | batches of window 2
+//   after    fold window 2
 #include "schedule/runner.h"
 
-#define ADD(type)                                                                                  \
-    do {                                                                                           \
-        type sum, part;                                                                            \
-        memcpy(&sum, total, sizeof sum);                                                           \
-        memcpy(&part, partial, sizeof part);                                                       \
-        sum = (type)(sum + part);                                                                  \
-        memcpy(total, &sum, sizeof sum);                                                           \
-    } while (0)
+// Measured for a default fold whose partials are in another core's cache.
+enum { FOLDED_BYTES_PER_NS = 8, SLICES_PER_THREAD = 2 };
 
-// Integers wrap, whatever their sign.
-static void add_scalar(weft_scalar scalar, char *total, const char *partial) {
-    switch (scalar) {
-    case WEFT_I8:
-    case WEFT_U8: ADD(uint8_t); break;
-    case WEFT_I16:
-    case WEFT_U16: ADD(uint16_t); break;
-    case WEFT_I32:
-    case WEFT_U32: ADD(uint32_t); break;
-    case WEFT_I64:
-    case WEFT_U64: ADD(uint64_t); break;
-    case WEFT_F32: ADD(float); break;
-    case WEFT_F64: ADD(double); break;
-    case WEFT_BOOL: *total = (char)(*total || *partial); break;
-    default: break;
-    }
-}
-
-static void add_fields(const wf_type *type, char *total, const char *partial) {
-    for (uint32_t i = 0; i < type->fields.count; i++) {
-        const weft_field *field = &type->fields.items[i];
-        for (uint32_t k = 0; k < field->count; k++) {
-            uint32_t at = field->offset + k * WEFT_SCALAR_SIZE(field->scalar);
-            add_scalar(field->scalar, total + at, partial + at);
-        }
-    }
+static bool starts_from_default(const wf_term *term) {
+    return !term->component->singleton.set || !(term->flags & WEFT_TERM_ACCUMULATE);
 }
 
 void wf_reductions_reset(const weft_world *world, const wf_system *system) {
     WF_EACH_TERM(index, system->reductions) {
         const wf_term *term = &system->query.terms[index];
         wf_singleton *singleton = &term->component->singleton;
-        if (!singleton->set || !(term->flags & WEFT_TERM_ACCUMULATE))
+        if (starts_from_default(term))
             memcpy(singleton->data, term->component->defaults, term->component->type.size);
-        *singleton = (wf_singleton){singleton->data, true, system->source.change, world->epoch};
+        singleton->set = true;
+        singleton->change = system->source.change;
+        singleton->stamp = world->epoch;
     }
+}
+
+// A fold beside the batches would show if the system also writes the singleton in another way, or
+// has memory that the user's fold may share with them.
+static bool must_fold_last(const wf_query *query, const wf_term *term) {
+    for (const wf_term *other = query->terms; other < query->terms + query->term_count; other++) {
+        if (other->traits->uses == WF_USES_MEMORY && term->fold) return true;
+        if (other != term && other->component == term->component &&
+            other->traits->uses == WF_USES_SINGLETON && wf_term_writes(other))
+            return true;
+    }
+    return false;
+}
+
+bool wf_reductions_begin(const wf_pass *pass) {
+    wf_system *system = pass->system;
+    wf_query *query = &system->query;
+    system->window = 0;
+    WF_EACH_TERM(index, system->reductions) {
+        wf_term *term = &query->terms[index];
+        const wf_component *component = term->component;
+        if (!wf_singleton_reserve(pass->world, term->component) ||
+            !wf_partials_begin(pass->world, term, query->entries.count, wf_pass_shareable(pass),
+                               must_fold_last(query, term)))
+            return false;
+        uint32_t window = term->partials.window;
+        if (window == 0) continue;
+        system->window = system->window ? WF_MIN(system->window, window) : window;
+        // A system that runs once has been reset already, and each of its passes adds to that.
+        bool afresh = system->way == WF_EACH && starts_from_default(term);
+        memcpy(wf_partials_ring_total(term),
+               afresh ? component->defaults : component->singleton.data, component->type.size);
+    }
+    return true;
+}
+
+/// One window of a loop, with the folds of the one before.
+typedef struct window {
+    const wf_batches *batches;
+    uint32_t first_item, slices;
+    uint32_t done[WF_STAGE_SYSTEMS]; // by system: its batches before this one have run
+} window;
+
+/// The set of a system's reductions that have a ring in this pass.
+static uint64_t rings_of(const wf_system *system) {
+    uint64_t rings = 0;
+    WF_EACH_TERM(index, system->due ? system->reductions : 0) {
+        if (system->query.terms[index].partials.window) rings |= 1ULL << index;
+    }
+    return rings;
+}
+
+static void fold_previous_window(const window *part, uint32_t slice) {
+    for (uint32_t s = 0; s < part->batches->system_count; s++) {
+        const wf_system *system = part->batches->systems[s];
+        WF_EACH_TERM(index, rings_of(system)) {
+            const wf_term *term = &system->query.terms[index];
+            wf_partials_fold(term, wf_partials_ring_total(term), part->done[s], slice, part->slices,
+                             system->user);
+        }
+    }
+}
+
+static void run_window(uint32_t begin, uint32_t end, void *user) {
+    const window *part = user;
+    // As after the last window, a fold runs in no system's scope.
+    wf_scope **slot = wf_scope_slot(), *outer = *slot;
+    *slot = NULL;
+    for (; begin < WF_MIN(end, part->slices); begin++) fold_previous_window(part, begin);
+    *slot = outer;
+    if (begin < end)
+        part->batches->run(part->first_item + begin - part->slices,
+                           part->first_item + end - part->slices, part->batches->user);
+}
+
+static void finish_window(window *part, uint32_t end_item) {
+    const wf_batches *batches = part->batches;
+    for (uint32_t s = 0; s < batches->system_count; s++) {
+        wf_system *system = batches->systems[s];
+        uint64_t rings = rings_of(system);
+        WF_EACH_TERM(index, rings) system->query.terms[index].partials.folded = part->done[s];
+        for (uint32_t item = end_item; rings && item-- > part->first_item;) {
+            uint32_t entry = wf_batches_entry(batches, item, s);
+            if (entry == (uint32_t)WF_NO_ENTRY) continue;
+            part->done[s] = entry + 1;
+            break;
+        }
+    }
+    part->first_item = end_item;
+}
+
+void wf_batches_run_in_windows(const wf_batches *batches, uint32_t length) {
+    uint32_t slices = 1;
+    for (uint32_t s = 0; s < batches->system_count; s++) {
+        WF_EACH_TERM(index, rings_of(batches->systems[s])) {
+            slices =
+                WF_MAX(slices, wf_partials_most_slices(&batches->systems[s]->query.terms[index]));
+        }
+    }
+    slices = WF_MIN(slices, length);
+    // An item holds at most one batch of each system, so a window of items fits in every ring.
+    for (window part = {batches}; part.first_item < batches->count; part.slices = slices) {
+        uint32_t items = WF_MIN(length, batches->count - part.first_item);
+        wf_batches_loop(batches, part.slices + items, run_window, &part);
+        finish_window(&part, part.first_item + items);
+    }
+}
+
+typedef struct last_fold {
+    const wf_term *term;
+    char *total;
+    uint32_t end, slices;
+    void *user;
+} last_fold;
+
+static void fold_slices(uint32_t begin, uint32_t end, void *user) {
+    const last_fold *fold = user;
+    for (uint32_t slice = begin; slice < end; slice++)
+        wf_partials_fold(fold->term, fold->total, fold->end, slice, fold->slices, fold->user);
 }
 
 void wf_pass_fold(const wf_pass *pass) {
     const wf_system *system = pass->system;
     WF_EACH_TERM(index, system->reductions) {
         const wf_term *term = &system->query.terms[index];
-        const wf_type *type = &term->component->type;
-        char *total = term->component->singleton.data;
-        for (uint32_t i = 0; i < system->query.entries.count; i++) {
-            const char *partial = term->partials.data + i * wf_partial_stride(type);
-            if (!partial[type->size]) continue;
-            if (term->fold)
-                term->fold(total, partial, system->user);
-            else
-                add_fields(type, total, partial);
+        const wf_partials *partials = &term->partials;
+        char *singleton = term->component->singleton.data;
+        uint32_t size = term->component->type.size;
+        last_fold fold = {term, singleton, partials->slot_count, 1, system->user};
+        if (partials->window) {
+            fold.total = wf_partials_ring_total(term);
+            fold.end = system->query.entries.count;
         }
+        // Of a worker's two slots one is in use as a rule, and most guests have none.
+        uint32_t used = partials->workers
+                            ? WF_MIN(partials->workers, pass->world->schedule->threads)
+                            : fold.end - partials->folded;
+        uint64_t ns = (uint64_t)used * size / FOLDED_BYTES_PER_NS;
+        uint32_t most = wf_partials_most_slices(term);
+        uint32_t threads = most > 1 ? wf_spread_threads(pass->world, ns) : 1;
+        if (threads > 1) fold.slices = WF_MIN(most, threads * SLICES_PER_THREAD);
+        wf_spread(pass->world, fold.slices, ns, fold_slices, &fold);
+        if (partials->window) memcpy(singleton, fold.total, size);
     }
 }

@@ -23,29 +23,37 @@ typedef struct wf_runner {
     wf_probe *probe;
 } wf_runner;
 
-/// Runs items on this thread, and lets the profiler know if others could have shared them.
-WF_INLINE void wf_loop_here(const weft_world *world, uint32_t count, bool shareable,
-                            weft_range_fn *run, void *user) {
-    wf_probe *probe = world->probe;
-    if (WF_UNLIKELY(probe) && shareable)
-        probe->loop(probe, count, 0, false, run, user);
-    else
-        run(0, count, user);
-}
-
-/// weft_parallel_for, with each item timed if the profiler measures.
-WF_INLINE void wf_loop_spread(const weft_world *world, uint32_t count, uint32_t batch,
-                              weft_range_fn *run, void *user) {
-    wf_probe *probe = world->probe;
-    if (WF_UNLIKELY(probe))
-        probe->loop(probe, count, 0, true, run, user);
-    else
-        (void)weft_parallel_for(world->pool, count, batch, run, user);
-}
-
 WF_INLINE wf_pass wf_own_pass(weft_world *world, wf_system *system) {
     return (wf_pass){world, system, system->call, system->user, 0, false, true};
 }
+
+/// True if threads other than the system's own may run the pass's batches.
+WF_INLINE bool wf_pass_shareable(const wf_pass *pass) {
+    return pass->parallel && !pass->system->passes_on_stepping_thread;
+}
+
+/// The items of a stage or of a pass.
+typedef struct wf_batches {
+    weft_world *world;
+    wf_system *const *systems;
+    uint32_t system_count, count;
+    const uint32_t *items; // as in wf_stage; with one system, item i is its entry i
+    weft_range_fn *run;
+    void *user;
+    bool shareable;       // nothing but their cost keeps them on this thread
+    wf_cost *spread_cost; // NULL to run them on this thread; else it is used, and measured again
+} wf_batches;
+
+WF_INLINE uint32_t wf_batches_entry(const wf_batches *batches, uint32_t item, uint32_t system) {
+    if (batches->system_count == 1) return item;
+    return batches->items[(size_t)item * batches->system_count + system];
+}
+
+/// Runs every item, and returns when all are done.
+void wf_batches_run(const wf_batches *batches);
+/// Its two parts: all the items in loops of `length`, and one loop on the batches' threads.
+void wf_batches_run_in_windows(const wf_batches *batches, uint32_t length);
+void wf_batches_loop(const wf_batches *batches, uint32_t count, weft_range_fn *run, void *user);
 
 /// Decides whether the system is due, and if so gets everything ready for its batches.
 bool wf_system_begin(weft_world *world, wf_system *system);
@@ -59,8 +67,17 @@ void wf_system_fail_memory(weft_world *world, wf_system *system);
 
 /// Gets a pass's streams and partials ready. False if memory ran out.
 bool wf_pass_begin(const wf_pass *pass);
+/// Runs a pass that has begun. `spread_cost` is as in wf_batches.
+void wf_pass_run(wf_pass *pass, wf_cost *spread_cost);
+/// Folds the partials that are left into the singletons.
 void wf_pass_fold(const wf_pass *pass);
 
+/// Applies the change filter to every entry beforehand, if the system needs that. False if memory
+/// ran out.
+bool wf_filter_ahead(weft_world *world, wf_system *system);
+
+/// The part of wf_pass_begin that is for reductions.
+bool wf_reductions_begin(const wf_pass *pass);
 /// Resets the totals that do not accumulate.
 void wf_reductions_reset(const weft_world *world, const wf_system *system);
 
@@ -76,6 +93,7 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     wf_query *query = &system->query;
     wf_run *run = &runner->run;
     weft_batch *batch = &runner->batch;
+    assert(world->stepping && weft_pool_inside_(world->pool));
     runner->pass = *pass;
     runner->throwaway = NULL;
     runner->scratch = weft_pool_top_(world->pool);
@@ -114,6 +132,8 @@ WF_INLINE wf_coverage wf_runner_admit(wf_runner *runner, uint32_t ordinal) {
     const wf_query *query = &system->query;
     const wf_entry *entry = &query->entries.items[ordinal];
     wf_run *run = &runner->run;
+    assert(ordinal < query->entries.count &&
+           query->layout_version == runner->pass.world->layout_version);
     wf_entry_foresee(query, ordinal);
     if (query->changed && !runner->pass.unfiltered &&
         !(system->filters_ahead ? system->passed.items[ordinal] : wf_entry_changed(system, entry)))
@@ -147,11 +167,12 @@ WF_INLINE void wf_runner_cover(wf_runner *runner, uint32_t ordinal, wf_coverage 
     }
 }
 
-/// wf_runner_entry while the profiler measures.
+/// wf_runner_entry while the profiler measures. It is out of line to keep the inner loop small.
 void wf_probe_entry(wf_runner *runner, uint32_t ordinal);
 
 /// Runs one batch. The thread must be in the runner's scope.
 WF_INLINE void wf_runner_entry(wf_runner *runner, uint32_t ordinal) {
+    assert(*wf_scope_slot() == &runner->run.scope);
     if (WF_UNLIKELY(runner->probe))
         wf_probe_entry(runner, ordinal);
     else

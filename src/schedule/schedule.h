@@ -1,9 +1,22 @@
 // Systems and phases, and the stages that a phase is compiled into.
+//
+//   systems, as added ─▶ serial order ─▶ edges ─▶ stages ─▶ jobs and loops
+//   system.c             order.c         graph.c  compile.c execute.c, stage.c, loop.c
+//
+// With `move` writing Position, `wrap` writing it after that, and `look` looking it up:
+//
+//                  stage 0          stage 1
+//   chunk 0    move ─▶ wrap  ─┐
+//   chunk 1    move ─▶ wrap  ─┼─▶   look, of every chunk
+//   chunk 2    move ─▶ wrap  ─┘
+//
+// `wrap` needs only its own rows from `move`, so the two share a stage. A row of that picture is an
+// *item*, which one thread runs. `look` may read any row, so it waits for the whole stage.
 #ifndef WF_SCHEDULE_SCHEDULE_H
 #define WF_SCHEDULE_SCHEDULE_H
 
-#include "core/spread.h"
 #include "query/run.h"
+#include "schedule/cost.h"
 
 #include <weft/jobs.h>
 #include <weft/system.h>
@@ -34,10 +47,11 @@ struct wf_system {
     void *user;
     uint32_t every;
     bool vectorised, row_pure;
-    bool on_stepping_thread, passes_on_stepping_thread;
-    bool precedes;                // some system has had it in `after`
-    uint64_t readers, reductions; // sets of terms
-    WF_VEC(wf_system *) after;    // as the user asked, from either side
+    bool on_stepping_thread;        // as asked, or because it is exclusive
+    bool passes_on_stepping_thread; // as asked
+    bool precedes;                  // some system has had it in `after`
+    uint64_t readers, reductions;   // sets of terms
+    WF_VEC(wf_system *) after;      // as the user asked, from either side
 
     // State, along with the cursors of the terms' readers.
     bool enabled;
@@ -46,39 +60,21 @@ struct wf_system {
     // Compiled.
     WF_VEC(wf_dependency) edges;
     uint32_t order, stage; // in its phase
-    uint32_t mark;
+    uint32_t mark;         // scratch, for order.c and graph.c
 
     // The present run.
     bool due;
     bool spreads;        // its passes may use the pool
     bool filters_ahead;  // its change filter has been applied beforehand, into `passed`
     WF_VEC(bool) passed; // by entry
+    uint32_t window;     // the least of its reductions' in this pass; zero if none has a ring
+    uint32_t passes;     // how many it has spread
+    WF_VEC(wf_cost) pass_costs; // of those, in order
     wf_source source;
     weft_status error; // the first in batch order; under the world's mutex
     uint32_t error_batch;
     char *error_text; // WF_MESSAGE_SIZE bytes; empty if it has been logged already
 };
-
-/// An estimate of some work, for choosing where to run it. It never affects a result.
-typedef struct wf_cost {
-    uint64_t ns, last_ns;
-    uint32_t entities; // in the world when it was measured
-} wf_cost;
-
-#define WF_UNKNOWN_COST ((wf_cost){1000000000, 1000000000, 0})
-
-// Waking a parked thread takes about 14 microseconds, so less work than this stays where it is.
-enum { WF_CHEAP_STAGE_NS = 20000 };
-
-/// Takes the lesser of the last two measurements, so that one interruption spreads nothing.
-WF_INLINE void wf_cost_note(const weft_world *world, wf_cost *cost, uint64_t ns) {
-    *cost = (wf_cost){WF_MIN(ns, cost->last_ns), ns, wf_store_of(world)->table.alive};
-}
-
-WF_INLINE bool wf_worth_spreading(const weft_world *world, const wf_cost *cost, uint64_t cheap_ns) {
-    return cost->ns >= cheap_ns || world->mode == WEFT_MODE_EAGER ||
-           wf_store_of(world)->table.alive / 2 > cost->entities + WEFT_CHUNK_ROWS;
-}
 
 enum { WF_STAGE_SYSTEMS = 16, WF_STAGE_TERMS = 128, WF_NO_ENTRY = -1 };
 
@@ -90,10 +86,13 @@ typedef struct wf_stage {
     uint64_t rank; // this and `mark` are for compiling
     uint32_t mark;
     WF_VEC(uint32_t) after; // earlier stages that it waits for
-    uint32_t wave_end;      // the stages from this one up to that need nothing from each other
-    bool gate;              // every later stage waits for this one, so it gains nothing as a job
+    // A *wave* is a run of stages that need nothing from each other. In its first, this is where it
+    // ends.
+    uint32_t wave_end;
+    bool blocks_the_rest; // every later stage waits for this one, so it gains nothing as a job
 
-    // For several systems: a row for each chunk that any matches, of each one's entry in it.
+    // Only with several systems. For each chunk that any of them matches: each one's entry, or
+    // WF_NO_ENTRY.
     WF_VEC(uint32_t) items;
     uint64_t layout_version;
     uint32_t listed; // a bit for each system whose entries are there
@@ -115,12 +114,6 @@ struct wf_phase {
     WF_VEC(wf_stage) stages;     // in an order in which they can be started
     wf_cost cost;
 };
-
-/// A phase with less work than this is not worth waking a thread for.
-WF_INLINE uint64_t wf_cheap_phase_ns(const wf_phase *phase) {
-    enum { PHASE_NS = 25000, SYSTEM_NS = 500 };
-    return PHASE_NS + (uint64_t)SYSTEM_NS * phase->order.count;
-}
 
 typedef struct wf_schedule {
     wf_registry systems;

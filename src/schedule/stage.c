@@ -3,14 +3,12 @@
 #include "schedule/runner.h"
 
 enum {
-    // Row-pure systems take turns on this many rows, so that their streams from memory overlap.
+    // Row-pure systems take turns on this many rows, so that their reads from memory overlap.
     PIECE_ROWS = 128,
     // Meanwhile the rows this far ahead are fetched, of columns whose every line the kernel needs.
     FETCH_AHEAD_ROWS = 256,
     // With fewer rows than this the data stays in cache anyway, and the extra calls only cost.
     PIECEWISE_ROWS = 1 << 16,
-    // A range of this much work makes the cost of handing it out small.
-    RANGE_NS = 4000,
 };
 
 static uint64_t next_serial(const wf_query *query, uint32_t entry) {
@@ -45,33 +43,35 @@ static bool list_items(wf_stage *stage) {
     return true;
 }
 
+/// One row-pure system's batch, which is run a few rows at a time.
 typedef struct piece {
     wf_runner *runner;
     uint32_t ordinal;
 } piece;
 
-typedef struct stream {
+typedef struct column_to_fetch {
     const char *data;
     size_t size;
-} stream;
+} column_to_fetch;
 
-// Lists a chain's small plain columns, each once, and at most one for each link.
-static uint32_t list_streams(const piece *chain, uint32_t length, stream *streams) {
+// Lists the small plain columns of a chain of row-pure systems: each once, and at most one for each
+// system.
+static uint32_t list_columns(const piece *chain, uint32_t length, column_to_fetch *fetched) {
     uint32_t count = 0;
     for (const piece *link = chain; link < chain + length; link++) {
         const wf_run *run = &link->runner->run;
         WF_EACH_TERM(term, run->query->columns) {
-            stream found = {run->columns[term].data, run->columns[term].read_size};
+            column_to_fetch found = {run->columns[term].data, run->columns[term].read_size};
             bool wanted = found.data && found.size > 0 && found.size <= WF_LINE && count < length;
-            for (uint32_t i = 0; i < count; i++) wanted &= streams[i].data != found.data;
-            if (wanted) streams[count++] = found;
+            for (uint32_t i = 0; i < count; i++) wanted &= fetched[i].data != found.data;
+            if (wanted) fetched[count++] = found;
         }
     }
     return count;
 }
 
-// Past the column's end lies, as a rule, that of the next chunk.
-WF_INLINE void fetch_ahead(stream of, uint32_t row) {
+// This may run past the column's end, where the next chunk's column usually starts.
+WF_INLINE void fetch_ahead(column_to_fetch of, uint32_t row) {
     uintptr_t first = (uintptr_t)of.data + (row + FETCH_AHEAD_ROWS) * of.size;
     for (size_t at = 0; at < PIECE_ROWS * of.size; at += WF_LINE)
         __builtin_prefetch((const char *)(first + at)); // NOLINT(performance-no-int-to-ptr)
@@ -80,11 +80,11 @@ WF_INLINE void fetch_ahead(stream of, uint32_t row) {
 static void run_pieces(const piece *chain, uint32_t length, wf_scope **slot) {
     if (length == 0) return;
     uint32_t count = chain->runner->run.chunk->count, step = length > 1 ? PIECE_ROWS : count;
-    stream streams[WF_STAGE_SYSTEMS];
-    uint32_t stream_count = count > step ? list_streams(chain, length, streams) : 0;
+    column_to_fetch fetched[WF_STAGE_SYSTEMS];
+    uint32_t column_count = count > step ? list_columns(chain, length, fetched) : 0;
     for (uint32_t row = 0; row < count; row += step)
         for (uint32_t i = 0; i < length; i++) {
-            if (i < stream_count) fetch_ahead(streams[i], row);
+            if (i < column_count) fetch_ahead(fetched[i], row);
             *slot = &chain[i].runner->run.scope;
             wf_runner_call(chain[i].runner, chain[i].ordinal, row, WF_MIN(row + step, count));
         }
@@ -155,67 +155,44 @@ static void end_stage(const wf_stage *stage) {
         if (stage->systems[s]->due) wf_system_end(stage->world, stage->systems[s]);
 }
 
-void wf_stage_run_here(wf_stage *stage) {
-    if (stage->system_count == 1) {
-        stage->systems[0]->spreads = false;
-        wf_system_run(stage->world, stage->systems[0]);
-        return;
-    }
+static void run_items(wf_stage *stage, bool spread) {
+    weft_world *world = stage->world;
     wf_zone zone;
-    wf_zone_begin(stage->world, &zone, WF_IN_STAGE, stage->systems[0]);
+    wf_zone_begin(world, &zone, WF_IN_STAGE, stage->systems[0]);
     uint32_t items = begin_stage(stage);
-    if (items > 0) wf_loop_here(stage->world, items, true, run_range, stage);
+    wf_batches_run(&(wf_batches){world, stage->systems, stage->system_count, items,
+                                 stage->items.items, run_range, stage, true,
+                                 spread ? &stage->cost : NULL});
+    if (spread && items == 0 && stage->systems[0]->due) wf_cost_note(world, &stage->cost, 0);
     end_stage(stage);
-    wf_zone_end(stage->world, &zone);
+    wf_zone_end(world, &zone);
 }
 
-/// The thread that spreads a stage times its own share, which no waking or waiting is part of.
-typedef struct spreading {
-    wf_stage *stage;
-    wf_scope **owner; // tells that thread from the others
-    _Alignas(WF_LINE) uint64_t ns;
-    uint32_t items;
-} spreading;
-
-static void spread_range(uint32_t begin, uint32_t end, void *user) {
-    spreading *job = user;
-    bool timed = wf_scope_slot() == job->owner;
-    uint64_t start = timed ? wj_now_ns() : 0;
-    run_range(begin, end, job->stage);
-    if (!timed) return;
-    job->ns += wj_now_ns() - start;
-    job->items += end - begin;
+void wf_stage_run_here(wf_stage *stage) {
+    if (stage->system_count > 1) {
+        run_items(stage, false);
+        return;
+    }
+    stage->systems[0]->spreads = false;
+    wf_system_run(stage->world, stage->systems[0]);
 }
 
 void wf_stage_run(wf_stage *stage) {
     weft_world *world = stage->world;
     wf_system *first = stage->systems[0];
+    assert(world->mode != WEFT_MODE_SERIAL && world->schedule->threads > 1);
     bool costly = wf_worth_spreading(world, &stage->cost, WF_CHEAP_STAGE_NS);
-    if (first->way != WF_EACH || first->on_stepping_thread || !costly) {
-        uint64_t start = wj_now_ns();
-        if (first->way == WF_EACH) {
-            wf_stage_run_here(stage);
-        } else {
-            first->spreads = costly;
-            wf_system_run(world, first);
-        }
-        if (first->due || stage->system_count > 1)
-            wf_cost_note(world, &stage->cost, wj_now_ns() - start);
+    if (costly && first->way == WF_EACH && !first->on_stepping_thread) {
+        run_items(stage, true);
         return;
     }
-    wf_zone zone;
-    wf_zone_begin(world, &zone, WF_IN_STAGE, first);
-    uint32_t items = begin_stage(stage);
-    spreading job = {stage, wf_scope_slot()};
-    uint64_t grain = world->mode == WEFT_MODE_EAGER
-                         ? 1
-                         : (uint64_t)items * RANGE_NS / WF_MAX(stage->cost.ns, WF_CHEAP_STAGE_NS);
-    if (items == 1)
-        spread_range(0, 1, &job);
-    else if (items > 1)
-        wf_loop_spread(world, items, (uint32_t)WF_MAX(grain, 1), spread_range, &job);
-    if (job.items > 0 || (items == 0 && first->due))
-        wf_cost_note(world, &stage->cost, job.ns * items / WF_MAX(job.items, 1));
-    end_stage(stage);
-    wf_zone_end(world, &zone);
+    uint64_t start = wj_now_ns();
+    if (first->way == WF_EACH) {
+        wf_stage_run_here(stage);
+    } else {
+        first->spreads = costly;
+        wf_system_run(world, first);
+    }
+    if (first->due || stage->system_count > 1)
+        wf_cost_note(world, &stage->cost, wj_now_ns() - start);
 }

@@ -211,6 +211,7 @@ void wf_system_free(weft_world *world, wf_system *system) {
     WF_VEC_FREE(&world->allocator, &system->after);
     WF_VEC_FREE(&world->allocator, &system->edges);
     WF_VEC_FREE(&world->allocator, &system->passed);
+    WF_VEC_FREE(&world->allocator, &system->pass_costs);
     wf_free_aligned(&world->allocator, system->error_text, WF_MESSAGE_SIZE, 1);
     wf_text_free(&world->allocator, system->name);
     wf_free(&world->allocator, system, sizeof *system);

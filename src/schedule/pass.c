@@ -1,0 +1,132 @@
+// A pass: one way through a system's batches, which is its own or one from weft_batch_each.
+#include "schedule/runner.h"
+
+enum {
+    // Looking at a chunk's header misses the cache as a rule.
+    ENTRY_NS = 15,
+    BLOCK_ENTRIES = 256, // in an item of the loops that prepare a pass
+};
+
+static void spread_over_entries(const wf_pass *pass, weft_range_fn *run) {
+    uint32_t count = pass->system->query.entries.count;
+    wf_spread(pass->world, (count + BLOCK_ENTRIES - 1) / BLOCK_ENTRIES, (uint64_t)count * ENTRY_NS,
+              run, (void *)pass);
+}
+
+static void filter_blocks(uint32_t begin, uint32_t end, void *user) {
+    wf_system *system = ((const wf_pass *)user)->system;
+    const wf_query *query = &system->query;
+    uint32_t last = WF_MIN(end * BLOCK_ENTRIES, query->entries.count);
+    for (uint32_t i = begin * BLOCK_ENTRIES; i < last; i++)
+        system->passed.items[i] = wf_entry_changed(system, &query->entries.items[i]);
+}
+
+// A system's own marks would hide whether a chunk had changed from its later batches or passes.
+bool wf_filter_ahead(weft_world *world, wf_system *system) {
+    const wf_query *query = &system->query;
+    system->filters_ahead = query->changed && (query->batch_rows || system->way != WF_EACH);
+    if (!system->filters_ahead) return true;
+    if (!WF_VEC_RESERVE(&world->allocator, &system->passed, query->entries.count)) return false;
+    spread_over_entries(&(wf_pass){world, system}, filter_blocks);
+    return true;
+}
+
+/// The first entry from a block's start on that begins a chunk.
+static uint32_t first_whole_chunk(const wf_query *query, uint32_t block) {
+    uint32_t entry = WF_MIN(block * BLOCK_ENTRIES, query->entries.count);
+    while (entry < query->entries.count && query->entries.items[entry].row > 0) entry++;
+    return entry;
+}
+
+// Batches that share a chunk would race to mark it as changed, so that is done before they run.
+static void mark_blocks(uint32_t begin, uint32_t end, void *user) {
+    const wf_pass *pass = user;
+    const wf_system *system = pass->system;
+    const wf_query *query = &system->query;
+    uint32_t last = first_whole_chunk(query, end);
+    for (uint32_t i = first_whole_chunk(query, begin); i < last; i++) {
+        const wf_entry *entry = &query->entries.items[i];
+        uint64_t mask[WF_MASK_WORDS];
+        if ((!query->changed || pass->unfiltered || system->passed.items[i]) &&
+            (!query->switched || wf_entry_mask(query, entry, mask) != WF_NO_ROWS))
+            wf_entry_touch(query, entry, system->source.change, pass->world->epoch);
+    }
+}
+
+bool wf_pass_begin(const wf_pass *pass) {
+    wf_system *system = pass->system;
+    const wf_query *query = &system->query;
+    size_t streams = (size_t)pass->first_stream + query->entries.count + 1;
+    if (!WF_VEC_RESERVE(&pass->world->allocator, &system->source.streams, streams) ||
+        (system->reductions && !wf_reductions_begin(pass)))
+        return false;
+    system->source.streams.count = (uint32_t)streams;
+    if (query->batch_rows && query->writes) spread_over_entries(pass, mark_blocks);
+    return true;
+}
+
+void wf_pass_range(uint32_t begin, uint32_t end, void *pass) {
+    wf_runner runner;
+    weft_column_ columns[WEFT_MAX_TERMS];
+    wf_runner_init(&runner, pass, columns);
+    wf_scope **slot = wf_scope_slot(), *outer = *slot;
+    *slot = &runner.run.scope;
+    for (uint32_t i = begin; i < end; i++) wf_runner_entry(&runner, i);
+    *slot = outer;
+    wf_runner_finish(&runner);
+}
+
+void wf_pass_run(wf_pass *pass, wf_cost *spread_cost) {
+    uint32_t count = pass->system->query.entries.count;
+    // Worlds with thousands of small systems spend their time here.
+    if (count == 1 && !spread_cost) {
+        wf_pass_range(0, 1, pass);
+        return;
+    }
+    wf_batches_run(&(wf_batches){pass->world, &pass->system, 1, count, NULL, wf_pass_range, pass,
+                                 wf_pass_shareable(pass), spread_cost});
+}
+
+static weft_status check_each(wf_run *run, const weft_each_desc *desc) {
+    if (run->scope.report != wf_system_report || run->chunk || run->read_only ||
+        run->scope.world->lock == WF_DEFERRING || *wf_scope_slot() != &run->scope)
+        return wf_scope_fail(&run->scope, WEFT_ERROR_STATE,
+                             "weft_batch_each is for the callback of a system that runs once or "
+                             "exclusively");
+    if (!desc || !desc->each)
+        return wf_scope_fail(&run->scope, WEFT_ERROR_ARGUMENT, "weft_batch_each needs a callback");
+    return WEFT_OK;
+}
+
+weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
+    wf_run *run = wf_run_of(batch, __func__);
+    if (!run) return WEFT_ERROR_ARGUMENT;
+    WF_TRY(check_each(run, desc));
+    weft_world *world = run->commands.world;
+    wf_system *system = run->owner;
+    wf_query *query = &system->query;
+    wf_pass pass = {world,
+                    system,
+                    desc->each,
+                    desc->user ? desc->user : system->user,
+                    system->source.streams.count,
+                    desc->unfiltered,
+                    !desc->serial};
+    bool spread = system->spreads && wf_pass_shareable(&pass);
+    if (spread && system->passes == system->pass_costs.count &&
+        !WF_VEC_ADD(&world->allocator, &system->pass_costs, WF_UNKNOWN_COST))
+        return wf_no_memory(world, "starting a pass");
+    // Only an exclusive system can have changed the structure since it began.
+    bool moved = query->layout_version != world->layout_version;
+    if ((moved && !(wf_query_refresh(world, query) && wf_filter_ahead(world, system))) ||
+        !wf_pass_begin(&pass)) {
+        if (moved) query->layout_version = 0;
+        return wf_no_memory(world, "starting a pass");
+    }
+    if (system->way == WF_EXCLUSIVE) world->lock = WF_PARALLEL;
+    wf_pass_run(&pass, spread ? &system->pass_costs.items[system->passes++] : NULL);
+    wf_pass_fold(&pass);
+    if (system->way == WF_EXCLUSIVE) world->lock = WF_OPEN;
+    run->commands.index = system->source.streams.count - 1;
+    return WEFT_OK;
+}
