@@ -7,7 +7,7 @@ harness_dep = declare_dependency(
   include_directories: include_directories('.'),
   link_with: static_library(
     'harness',
-    files('harness/harness.c', 'harness/measure.c', 'harness/report.c'),
+    files('harness/count.c', 'harness/harness.c', 'harness/measure.c', 'harness/report.c'),
     include_directories: public_include,
     dependencies: math_dep,
   ),

@@ -5,7 +5,7 @@
 probed_packages() {
     has_apt || return 0
     missing_packages "${test_packages[@]}" "${graphics_packages[@]}" "${window_test_packages[@]}" \
-        libtbb-dev
+        libtbb-dev valgrind
 }
 
 # configure KIND [OPTION...]: readies the folder build-KIND and names it in $build.

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # The stages of ./dev check. Each build serves several ends, so that all fit a short CI run.
 
-check_stages=(format shell gcc tidy asan tsan cross package)
+check_stages=(format shell gcc tidy asan tsan cross package release)
 
 # project_files FIND-TEST...: the matching files, outside build folders.
 project_files() {

@@ -7,9 +7,10 @@
 enum { DEFAULT_ROUNDS = 11, EXIT_USAGE = 2 };
 
 typedef struct options {
-    const char *only; ///< The name of the cases to run, or NULL for all.
-    uint32_t rounds;  ///< Zero leaves it to each case.
-    bool json, help;
+    const char *only;             ///< The name of the cases to run, or NULL for all.
+    uint32_t rounds;              ///< Zero leaves it to each case.
+    const bench_subject *subject; ///< The one to run, or NULL for all.
+    bool json, checksums, instructions, help;
 } options;
 
 static bool selected(const options *opt, const bench_case *spec) {
@@ -41,10 +42,27 @@ static bool parse_case(const bench_suite *suite, const char *text, options *opt)
     return false;
 }
 
+static bool parse_subject(const bench_suite *suite, const char *text, options *opt) {
+    for (size_t s = 0; s < suite->subject_count; s++)
+        if (strcmp(suite->subjects[s].name, text) == 0) opt->subject = &suite->subjects[s];
+    if (opt->subject) return true;
+    fprintf(stderr, "no subject is named \"%s\"; choose one of:", text);
+    for (size_t s = 0; s < suite->subject_count; s++)
+        fprintf(stderr, " %s", suite->subjects[s].name);
+    fputc('\n', stderr);
+    return false;
+}
+
 static bool parse(const bench_suite *suite, int argc, char **argv, options *opt) {
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--json") == 0) {
             opt->json = true;
+        } else if (strcmp(argv[i], "--checksums") == 0) {
+            opt->checksums = true;
+        } else if (strcmp(argv[i], "--instructions") == 0) {
+            opt->instructions = opt->json = true;
+        } else if (strcmp(argv[i], "--subject") == 0) {
+            if (!parse_subject(suite, ++i < argc ? argv[i] : "", opt)) return false;
         } else if (strcmp(argv[i], "--help") == 0) {
             opt->help = true;
         } else if (strcmp(argv[i], "--case") == 0) {
@@ -61,10 +79,13 @@ static bool parse(const bench_suite *suite, int argc, char **argv, options *opt)
 
 static void print_help(const bench_suite *suite, const char *program) {
     fprintf(suite->out,
-            "usage: %s [--case NAME] [--rounds N] [--json]\n"
-            "  --case NAME  run only this case\n"
-            "  --rounds N   take the median of N interleaved rounds\n"
-            "  --json       one object a line: case, subject, n, threads, and ns or bytes\n"
+            "usage: %s [OPTION...]\n"
+            "  --case NAME     run only this case\n"
+            "  --subject NAME  run only this subject\n"
+            "  --rounds N      take the median of N interleaved rounds\n"
+            "  --json          one object a line: case, subject, n, threads, and ns or bytes\n"
+            "  --checksums     add each case's checksum to the objects\n"
+            "  --instructions  under callgrind, dump the count of one run of each case\n"
             "cases:",
             program);
     list_cases(suite, suite->out);
@@ -111,10 +132,26 @@ static bool run_cases(const bench_suite *suite, const options *opt, bench_result
             if (!opt->json) {
                 bench_print_row(suite, &results[j]);
             } else if (selected(opt, &suite->cases[j])) {
-                bench_print_json(suite, &results[j]);
+                bench_print_json(suite, &results[j], opt->checksums);
             }
         }
         fflush(suite->out);
+    }
+    return sound;
+}
+
+// Workers spin for as long as timing has it, so cases are counted on one thread, and only once if
+// they differ in nothing else.
+static bool count_cases(const bench_suite *suite, const options *opt, const bench_result *results) {
+    bool sound = true;
+    for (size_t i = 0; i < suite->case_count; i++) {
+        bench_case spec = results[i].spec;
+        bool wanted = selected(opt, &spec) && !spec.memory && !spec.cpu_time;
+        for (size_t j = 0; j < i; j++)
+            wanted &= results[j].spec.n != spec.n || strcmp(results[j].spec.name, spec.name) != 0;
+        spec.threads = 1;
+        spec.counted = true;
+        if (wanted) sound &= bench_count(suite, &spec);
     }
     return sound;
 }
@@ -130,6 +167,10 @@ int bench_main(const bench_suite *suite, int argc, char **argv) {
         print_help(suite, argv[0]);
         return EXIT_SUCCESS;
     }
+    if (opt.subject) {
+        whole.subjects = opt.subject;
+        whole.subject_count = 1;
+    }
     if (suite->case_count == 0 || suite->subject_count > BENCH_MAX_SUBJECTS) {
         fprintf(stderr, "a suite needs a case, and at most %d subjects\n", BENCH_MAX_SUBJECTS);
         return EXIT_FAILURE;
@@ -141,7 +182,8 @@ int bench_main(const bench_suite *suite, int argc, char **argv) {
     }
     for (size_t i = 0; i < suite->case_count; i++)
         results[i].spec = with_defaults(suite->cases[i], &opt);
-    bool sound = run_cases(suite, &opt, results);
+    bool sound =
+        opt.instructions ? count_cases(suite, &opt, results) : run_cases(suite, &opt, results);
     free(results);
     for (size_t s = 0; s < suite->subject_count; s++)
         if (!suite->subjects[s].trials)

@@ -35,6 +35,7 @@ typedef struct bench_case {
     bool cpu_time; ///< Measures the CPU time of all the process's threads, not elapsed time.
     bench_target targets[BENCH_MAX_TARGETS];
     bool either_target; ///< It is enough to meet one of them.
+    bool counted; ///< Set by the harness under callgrind, where a long `setup` is best cut short.
 } bench_case;
 
 /// One way in which a subject does a case. Where a subject has several, its fastest counts.

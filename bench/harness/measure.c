@@ -148,6 +148,7 @@ static bool record(const bench_suite *suite, const entrant *list, size_t count) 
                     suite->subjects[first->subject].name, first->outcome.checksum);
             sound = false;
         }
+        e->result->checksum = e->outcome.checksum;
         double *cost = &e->result->cost[e->subject];
         *cost = fmin(*cost, e->outcome.total / e->result->spec.units);
     }

@@ -5,15 +5,17 @@
 #include <math.h>
 #include <string.h>
 
-void bench_print_json(const bench_suite *suite, const bench_result *result) {
+void bench_print_json(const bench_suite *suite, const bench_result *result, bool checksum) {
     const bench_case *spec = &result->spec;
     for (size_t s = 0; s < suite->subject_count; s++) {
         if (isnan(result->cost[s])) continue;
         fprintf(suite->out,
                 "{\"case\":\"%s\",\"subject\":\"%s\",\"n\":%" PRIu64 ",\"threads\":%" PRIu32
-                ",\"%s\":%.3f}\n",
+                ",\"%s\":%.3f",
                 spec->name, suite->subjects[s].name, spec->n, spec->threads,
                 spec->memory ? "bytes" : "ns", result->cost[s]);
+        if (checksum) fprintf(suite->out, ",\"checksum\":\"%016" PRIx64 "\"", result->checksum);
+        fputs("}\n", suite->out);
     }
 }
 

@@ -42,7 +42,8 @@ static contestant *start(const char *name, const bench_case *spec) {
     c->count = (uint32_t)spec->n;
     c->steps = steps_of(spec);
     c->run = workload_start(&(workload_desc){name, {.threads = spec->threads}, .count = c->count});
-    return keep_if(c, c->run.world && workload_step(&c->run, c->run.kind->warmup));
+    return keep_if(c,
+                   c->run.world && workload_step(&c->run, spec->counted ? 0 : c->run.kind->warmup));
 }
 
 static void *setup_wave(const bench_case *spec) {

@@ -7,7 +7,7 @@
 WEFT_BEGIN_C
 
 /// A hash of the world's state, the same at any thread count and on every platform. Zero on error.
-/// It reads only what was written since the last one. Another release may give another number.
+/// It reads only what was written since the last one. Later releases give the same number.
 WEFT_API uint64_t weft_world_hash(weft_world *world);
 
 /// The parts of a world's state, in the order in which they are compared.

@@ -108,6 +108,12 @@ Test(harness, json_gives_the_median_of_each_subjects_fastest_way) {
                 "{\"case\":\"walk\",\"subject\":\"rival\",\"n\":100,\"threads\":2,\"ns\":3.000}\n");
 }
 
+Test(harness, one_subject_runs_alone_and_gives_its_checksum) {
+    cr_assert_eq(compare(wrong, 1, "--json --checksums --case walk --subject rival"), 0);
+    cr_assert(strstr(output, "\"threads\":1,\"ns\":10.000,\"checksum\":\"0000000000000073\"}\n"));
+    cr_assert(!strstr(output, "weft") && !strchr(order, 'f'));
+}
+
 Test(harness, subjects_take_turns_within_each_round) {
     cr_assert_eq(compare(two_ways, 1, "--case walk --rounds 1"), 0);
     cr_assert_str_eq(order, "fmfmmfmf");

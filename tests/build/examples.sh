@@ -1,39 +1,77 @@
 #!/usr/bin/env bash
 # Builds and runs every C block of the manual as a whole program, the way a user would link it.
-# usage: examples.sh SOURCE-FOLDER BUILD-FOLDER COMPILER [FLAG...]
+#
+# An example must exit with 0. A text block right after it is what it must log and then print. One
+# with no such block must log nothing, and work out its exit status, or it could not fail.
+#
+# usage: examples.sh [--released OUTPUT-FOLDER] SOURCE-FOLDER BUILD-FOLDER COMPILER [FLAG...]
+# --released is for a manual that cannot be corrected: it drops the last two rules, and keeps stdout.
 set -euo pipefail
 shopt -s nullglob
 
+outputs=''
+if [[ $1 == --released ]]; then
+    outputs=$2
+    shift 2
+fi
 source_dir=$1
 export PKG_CONFIG_PATH=$2/meson-uninstalled LD_LIBRARY_PATH=$2/packaging
-shift 2
+compiler=("${@:3}")
 read -ra weft_flags <<<"$(pkg-config --cflags --libs weft)"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 # Each block becomes PAGE-LINE.c, and #line points the compiler's messages at the page.
-for page in "$source_dir"/[R]EADME.md "$source_dir"/docs/*.md; do
+for page in "$source_dir"/[R]EADME.md "$source_dir"/docs/*.md "$source_dir"/docs/*/*.md; do
     awk -v name="$(basename "$page" .md)" '
-        /^ *```/ && file { close(file); file = ""; next }
-        /^ *```c *$/ { file = name "-" FNR ".c"; printf "#line %d \"%s\"\n", FNR + 1, FILENAME > file; next }
-        file { print > file }
+        /^ *```/ && file { close(file); follows = file ~ /\.c$/; file = ""; next }
+        /^ *```c *$/ {
+            example = name "-" FNR
+            file = example ".c"
+            printf "#line %d \"%s\"\n", FNR + 1, FILENAME > file
+            next
+        }
+        /^ *```text *$/ && follows { file = example ".expected"; next }
+        file { print > file; next }
+        NF { follows = 0 }
     ' "$page"
 done
 
-status=0 count=0
-for example in *.c; do
-    count=$((count + 1))
-    if ! "$@" -std=c11 -Wall -Wextra -Wno-missing-field-initializers -Werror \
-        "$example" -o example "${weft_flags[@]}" -lm; then
-        echo "${example%.c} does not compile" >&2
-        status=1
-    elif ! timeout 60 ./example >output 2>&1 </dev/null; then
-        cat output >&2
-        echo "${example%.c} fails when run" >&2
-        status=1
+works_out_its_status() {
+    sed -n '/^int main(/,$p' "$1" | grep -E '^    return ' | grep -qvE 'return (0|EXIT_SUCCESS);'
+}
+
+complain() {
+    echo "$1" >&2
+    touch "$work/failed"
+}
+
+check() {
+    local name=$1
+    mkdir "$name"
+    if ! "${compiler[@]}" -std=c11 -Wall -Wextra -Wno-missing-field-initializers -Werror \
+        "$name.c" -o "$name/example" "${weft_flags[@]}" -lm; then
+        complain "$name does not compile"
+    elif ! (cd "$name" && timeout 60 ./example) >"$name.printed" 2>"$name.logged" </dev/null; then
+        complain "$name fails when run: $(cat "$name.printed" "$name.logged")"
+    elif [[ -f $name.expected ]]; then
+        cat "$name.logged" "$name.printed" | diff "$name.expected" - >&2 ||
+            complain "$name prints other than its page says"
+    elif [[ -z $outputs && -s $name.logged ]]; then
+        complain "$name logs: $(cat "$name.logged")"
+    elif [[ -z $outputs ]] && ! works_out_its_status "$name.c"; then
+        complain "$name cannot fail: return a check from main, or put its output in a text block after it"
     fi
+}
+
+examples=(*.c)
+for example in "${examples[@]}"; do
+    check "${example%.c}" &
+    (($(jobs -rp | wc -l) < $(nproc))) || wait -n || true
 done
-echo "$count examples"
-((count > 0)) || status=1
-exit $status
+wait
+[[ -z $outputs ]] || cp -- *.printed "$outputs"
+expected=(*.expected)
+echo "${#examples[@]} examples, ${#expected[@]} with their output compared"
+[[ ${#examples[@]} -gt 0 && ! -e failed ]]
