@@ -94,6 +94,7 @@ unit_tests = {
     'state/saves.c',
     'state/snapshot.c',
     'state/snapshot_faults.c',
+    'state/snapshot_memory.c',
     'state/twins.c',
   ),
   'console': files(

@@ -22,10 +22,13 @@ weft_sources += files(
   'parts/part.c',
   'parts/singletons.c',
   'parts/systems.c',
+  'piece.c',
+  'snapshot/copy.c',
   'snapshot/image.c',
   'snapshot/restore.c',
   'snapshot/snapshot.c',
   'snapshot/take.c',
+  'snapshot/transfer.c',
   'snapshot/transient.c',
   'state.c',
 )

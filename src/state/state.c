@@ -1,15 +1,19 @@
 // The lifetime of what hashes and snapshots keep, and how their work is spread.
 #include "state/state.h"
 
+#include "core/spread.h"
 #include "state/journal/journal.h"
+#include "state/parts/outside.h"
+#include "state/snapshot/snapshot.h"
 
-// Less than this is copied or hashed in about the time that a parked worker takes to wake.
-enum { WORTH_SPREADING = 512 << 10 };
+// A core copies or hashes about this many bytes in a nanosecond, from its cache.
+enum { BYTES_PER_NS = 24 };
 
 weft_status wf_state_init(weft_world *world, wf_line_fn *run_line) {
     world->state = wf_alloc(&world->allocator, sizeof *world->state);
     if (!world->state) return wf_no_memory(world, "creating a world");
     world->state->run_line = run_line;
+    world->state->piece_slabs = (wf_slabs){sizeof(wf_piece), WF_LINE};
     return WEFT_OK;
 }
 
@@ -32,11 +36,5 @@ void wf_state_free(weft_world *world) {
 
 void wf_state_spread(const weft_world *world, uint32_t count, size_t bytes, weft_range_fn *run,
                      void *user) {
-    if (count == 0) return;
-    if (world->mode == WEFT_MODE_EAGER)
-        weft_parallel_for(world->pool, count, 1, run, user);
-    else if (world->mode == WEFT_MODE_AUTO && bytes >= WORTH_SPREADING)
-        weft_parallel_for(world->pool, count, 0, run, user);
-    else
-        run(0, count, user);
+    wf_spread(world, count, bytes / BYTES_PER_NS, run, user);
 }

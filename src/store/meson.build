@@ -12,6 +12,7 @@ weft_sources += files(
   'hierarchy.c',
   'rows.c',
   'rows_reorder.c',
+  'rows_replace.c',
   'shared.c',
   'shortcut.c',
   'singleton.c',

@@ -1,5 +1,5 @@
 // A take or a restore that fails leaves the world and the snapshot as they were.
-#include "state/twins.h"
+#include "state/saves.h"
 
 #include <string.h>
 
@@ -11,12 +11,23 @@ static uint64_t fresh_hash(const full_world *s) {
     return weft_world_hash(s->world);
 }
 
+typedef enum call { RESTORE, TAKE, TAKE_SHARING } call;
+
 // Fails the nth allocation or label copy of a take or a restore. False if there was no nth.
 static bool fail_nth(full_world *s, const weft_snapshot moments[2], const uint64_t hashes[2],
-                     bool taking, bool hook, uint32_t nth) {
+                     call what, bool hook, uint32_t nth) {
+    bool taking = what != RESTORE;
     OK(weft_snapshot_restore(s->world, moments[0]));
+    // After a change, the snapshot has some memory of its own for the take to overwrite.
+    OK(weft_destroy(s->world, WEFT_CREATE(s->world, {s->ember})));
+    uint64_t kept = weft_world_hash(s->world);
     weft_snapshot snapshot = snapshot_of(s->world);
     OK(weft_snapshot_restore(s->world, moments[1]));
+    if (what == TAKE) { // a load leaves nothing to share with that snapshot
+        weft_blob save = save_of(s->world);
+        OK(weft_load(s->world, FROM(save)));
+        weft_blob_free(&save);
+    }
     OK(weft_world_shrink(s->world));
     s->copies_left = hook ? nth : 0;
     twin_heap.fail_call = hook ? 0 : twin_heap.calls + nth;
@@ -28,7 +39,7 @@ static bool fail_nth(full_world *s, const weft_snapshot moments[2], const uint64
         cr_assert_eq(fresh_hash(s), hashes[1]);
         OK(weft_snapshot_restore(s->world, snapshot));
     }
-    cr_assert_eq(fresh_hash(s), hashes[taking && status == WEFT_OK]);
+    cr_assert_eq(fresh_hash(s), taking && status == WEFT_OK ? hashes[1] : kept);
     OK(weft_snapshot_destroy(s->world, snapshot));
     return status != WEFT_OK;
 }
@@ -44,12 +55,15 @@ static void fail_every(full_world *s, bool hook) {
     for (int i = 0; i < 12; i++) OK(full_world_step(s, 3));
     moments[1] = snapshot_of(s->world);
     hashes[1] = weft_world_hash(s->world);
-    for (int way = 0; way < 4; way++) {
-        weft_snapshot from_to[] = {moments[way / 2], moments[1 - way / 2]};
-        uint64_t their_hashes[] = {hashes[way / 2], hashes[1 - way / 2]};
+    for (int way = 0; way < 6; way++) {
+        weft_snapshot from_to[] = {moments[way / 3], moments[1 - way / 3]};
+        uint64_t their_hashes[] = {hashes[way / 3], hashes[1 - way / 3]};
         uint32_t nth = 1;
-        while (fail_nth(s, from_to, their_hashes, way % 2, hook, nth)) nth++;
-        cr_assert_gt(nth, 2);
+        while (fail_nth(s, from_to, their_hashes, way % 3, hook, nth)) nth++;
+        if (hook && way % 3 == TAKE_SHARING)
+            cr_assert_eq(nth, 1);
+        else
+            cr_assert_gt(nth, 2);
     }
     close_twins();
 }

@@ -2,6 +2,7 @@
 #include "validate.h"
 
 #include "state/snapshot/snapshot.h"
+#include "state/state.h"
 #include "store/edge.h"
 
 #include <weft/hierarchy.h>
@@ -253,6 +254,10 @@ static const char *check_order(const weft_world *world, const totals *sum) {
 }
 
 // Whatever has been handed out is in use, so nothing leaks into the world's own caches.
+static const wf_kept_entities *kept_by(const weft_world *world, uint32_t snapshot) {
+    return ((const wf_snapshot *)world->state->snapshots.items[snapshot].object)->entities;
+}
+
 static const char *check_accounts(const weft_world *world, const totals *sum) {
     HOLDS(sum->rows == wf_store_of(world)->table.alive &&
           sum->chunks == wf_store_of(world)->chunks_allocated);
@@ -279,9 +284,15 @@ static const char *check_accounts(const weft_world *world, const totals *sum) {
     }
     HOLDS(columns == sum->slab_columns && observers == wf_store_of(world)->observers);
     for (uint32_t i = 0; i < world->state->snapshots.count; i++) {
-        const wf_snapshot *snapshot = world->state->snapshots.items[i].object;
-        for (uint32_t k = 0; k < snapshot->groups.count; k++, held++)
-            HOLDS(snapshot->groups.items[k].group->holders > 0);
+        const wf_kept_entities *kept = kept_by(world, i);
+        uint32_t sharers = 0, earlier = 0;
+        for (uint32_t k = 0; kept && k < world->state->snapshots.count; k++) {
+            sharers += kept_by(world, k) == kept;
+            earlier += kept_by(world, k) == kept && k < i;
+        }
+        HOLDS(!kept || kept->holders == sharers);
+        for (uint32_t k = 0; kept && earlier == 0 && k < kept->groups.count; k++, held++)
+            HOLDS(kept->groups.items[k].group->holders > 0);
     }
     HOLDS(held == sum->holders);
     HOLDS(wf_store_of(world)->retired.count == 0 && wf_store_of(world)->spawn_map.count == 0);

@@ -2,6 +2,7 @@
 #include "command/stream.h"
 #include "state/file/decode.h"
 #include "state/parts/part.h"
+#include "store/rows_replace.h"
 
 typedef struct newcomer {
     weft_entity saved, entity;
@@ -50,8 +51,7 @@ static weft_status list_newcomers(importer *job) {
     const wf_decoder *decoder = &job->decoder;
     WF_TRY(wf_table_reserve(world, decoder->rows));
     if (!WF_VEC_RESERVE(&world->allocator, &job->newcomers, decoder->rows)) return no_memory(job);
-    uint32_t next_free = wf_store_of(world)->table.free_head,
-             next_unused = wf_store_of(world)->table.used;
+    wf_id_forecast ids = wf_id_forecast_begin(world);
     for (uint32_t i = 0; i < decoder->chunks.count; i++) {
         const wf_chunk *chunk = decoder->chunks.items[i];
         for (uint32_t row = 0; row < chunk->count; row++) {
@@ -59,13 +59,7 @@ static weft_status list_newcomers(importer *job) {
             if (!(one.saved.id >> 32 & 1) || (uint32_t)one.saved.id >= WEFT_MAX_ENTITIES ||
                 wf_map_get(&job->by_saved, one.saved.id))
                 return wf_corrupt(&job->in, "an entity's id is impossible, or is used twice");
-            if (job->newcomers.count < wf_store_of(world)->table.free_count) {
-                const wf_record *record = wf_record_at(world, next_free);
-                one.entity.id = (uint64_t)(record->generation + 1) << 32 | next_free;
-                next_free = record->location;
-            } else {
-                one.entity.id = 1ULL << 32 | next_unused++;
-            }
+            one.entity = wf_id_forecast_next(world, &ids);
             if (!wf_map_room(&world->allocator, &job->by_saved)) return no_memory(job);
             wf_map_put(&job->by_saved, one.saved.id, job->newcomers.items + job->newcomers.count);
             WF_VEC_PUSH(&job->newcomers, one);
@@ -166,15 +160,10 @@ static void move_in(importer *job, wf_chunk *chunk, const newcomer *newcomers) {
     wf_group **groups = destination_of(job, chunk);
     for (uint32_t row = 0, count; row < chunk->count; row += count) {
         bool root = newcomers[row].root;
-        wf_group *group = groups[root];
-        wf_row to = {wf_group_chunk(group, group->rows), group->rows % WEFT_CHUNK_ROWS};
-        uint32_t most = WF_MIN(chunk->count - row, WEFT_CHUNK_ROWS - to.row);
-        for (count = 1; count < most && newcomers[row + count].root == root;) count++;
-        wf_group_extend(job->world, group, count);
-        wf_rows_copy(to.chunk, to.row, chunk, row, count);
-        wf_table_take_run(job->world, to.chunk, to.row, count);
+        for (count = 1; row + count < chunk->count && newcomers[row + count].root == root;) count++;
+        wf_group_adopt_rows(job->world, groups[root], chunk, row, count);
     }
-    chunk->count = 0;
+    chunk->count = 0; // the values are the world's
 }
 
 static void commit(importer *job) {

@@ -5,8 +5,9 @@
 #include "schedule/schedule.h"
 #include "state/file/decode.h"
 #include "state/journal/journal.h"
-#include "state/snapshot/snapshot.h"
-#include "store/shortcut.h"
+#include "state/parts/part.h"
+#include "state/state.h"
+#include "store/rows_replace.h"
 
 // A whole state, built beside the world's.
 typedef struct wf_loader {
@@ -16,9 +17,6 @@ typedef struct wf_loader {
     wf_table table;           // its pages come from the world's slabs
     wf_copies parts;
 } wf_loader;
-
-// Fills records that nothing has claimed yet. It reads as free, with a link past any index.
-enum { UNCLAIMED = 0xFE };
 
 static weft_status no_memory(const wf_loader *loader) {
     wf_no_memory(loader->world, "loading a save");
@@ -45,73 +43,27 @@ static weft_status read_block(wf_block *block, void *user) {
     return wf_parts[part]->load(&loader->decoder, loader->parts.of[part], &block->payload);
 }
 
-WF_INLINE wf_record *record_at(const wf_page *pages, uint32_t index) {
-    return &pages[index / WF_PAGE_RECORDS].records[index % WF_PAGE_RECORDS];
-}
-
-// False if the index is out of range or has been claimed.
-WF_INLINE bool claim(const wf_page *pages, uint32_t used, weft_entity entity, uint32_t location) {
-    if ((uint32_t)entity.id >= used) return false;
-    wf_record *record = record_at(pages, (uint32_t)entity.id);
-    uint64_t bytes;
-    memcpy(&bytes, record, sizeof bytes);
-    *record = (wf_record){(uint32_t)(entity.id >> 32), location};
-    return bytes == UNCLAIMED * 0x0101010101010101ULL;
-}
-
-// There are as many ids as records, so if none is refused then every record is filled.
-static bool fill_table(wf_loader *loader) {
-    wf_table *table = &loader->table;
-    const wf_page *pages = table->pages.items;
-    uint32_t used = table->used;
-    for (uint32_t i = 0; i < loader->decoder.chunks.count; i++) {
-        const wf_chunk *chunk = loader->decoder.chunks.items[i];
-        const weft_entity *entities = chunk->entities;
-        for (uint32_t row = 0, count = chunk->count, first = wf_location(chunk, 0); row < count;
-             row++)
-            if (!(entities[row].id >> 32 & 1) || !claim(pages, used, entities[row], first + row))
-                return false;
-    }
-    for (uint32_t i = loader->dead.count; i-- > 0;) {
-        weft_entity entity = loader->dead.items[i];
-        bool retired = entity.id >> 32 == 0;
-        if (entity.id >> 32 & 1 || !claim(pages, used, entity, retired ? 0 : table->free_head))
-            return false;
-        if (retired) continue;
-        table->free_head = (uint32_t)entity.id;
-        table->free_count++;
-    }
-    return true;
+static wf_new_rows new_rows(const wf_loader *loader) {
+    return (wf_new_rows){loader->decoder.chunks.items, loader->decoder.chunks.count,
+                         loader->dead.items, loader->dead.count};
 }
 
 // The table's size comes from the ids that were really read, so no header can inflate it.
 static weft_status build_table(wf_loader *loader) {
-    weft_world *world = loader->world;
-    wf_table *table = &loader->table;
     if (loader->dead.count > WEFT_MAX_ENTITIES - loader->decoder.rows)
         return wf_corrupt(loader->decoder.in, "it has more ids than a world can");
-    table->alive = loader->decoder.rows;
-    table->used = table->alive + loader->dead.count;
-    uint32_t pages = wf_table_page_count(table);
-    if (!WF_VEC_RESERVE(&world->allocator, &table->pages, pages) ||
-        !WF_VEC_RESERVE(&world->allocator, &wf_store_of(world)->table.pages, pages))
-        return no_memory(loader);
-    while (table->pages.count < pages) {
-        wf_record *records = wf_slabs_take(&world->allocator, &wf_store_of(world)->table.slabs);
-        if (!records) return no_memory(loader);
-        memset(records, UNCLAIMED,
-               wf_table_page_length(table, table->pages.count) * sizeof *records);
-        WF_VEC_PUSH(&table->pages, (wf_page){records});
-    }
-    if (fill_table(loader)) return WEFT_OK;
-    return wf_corrupt(loader->decoder.in, "an entity's id is impossible, or is used twice");
+    wf_new_rows rows = new_rows(loader);
+    weft_status status = wf_table_build(loader->world, &loader->table, &rows);
+    if (status == WEFT_ERROR_FORMAT)
+        return wf_corrupt(loader->decoder.in, "an entity's id is impossible, or is used twice");
+    return status == WEFT_OK ? WEFT_OK : no_memory(loader);
 }
 
 static wf_row locate(weft_entity entity, const void *user) {
     const wf_loader *loader = user;
     uint32_t index = (uint32_t)entity.id, generation = (uint32_t)(entity.id >> 32);
     if (index >= loader->table.used || !(generation & 1)) return (wf_row){0};
-    const wf_record *record = record_at(loader->table.pages.items, index);
+    const wf_record *record = wf_page_record(loader->table.pages.items, entity);
     return record->generation == generation ? wf_decoded_row(&loader->decoder, record->location)
                                             : (wf_row){0};
 }
@@ -145,44 +97,6 @@ static weft_status reserve(wf_loader *loader, bool replaying) {
     return wf_parts_restore_reserve(loader->world, &loader->parts);
 }
 
-static void install_chunks(weft_world *world, wf_decoder *decoder) {
-    for (uint32_t i = 0; i < decoder->groups.count; i++) {
-        wf_group_drop_chunks(world, decoder->groups.items[i].group, 0);
-        wf_group_link(world, decoder->groups.items[i].group);
-    }
-    wf_store_of(world)->chunks.count = wf_store_of(world)->free_chunk_ids.count = 0;
-    for (uint32_t i = 0; i < decoder->chunks.count; i++) {
-        wf_chunk *chunk = decoder->chunks.items[i];
-        wf_group *group = chunk->group;
-        chunk->stamp = world->epoch;
-        WF_VEC_PUSH(&wf_store_of(world)->chunks, chunk);
-        WF_VEC_PUSH(&group->chunks, chunk);
-        group->room = group->rows + chunk->capacity;
-        chunk->place = group->rows / WEFT_CHUNK_ROWS;
-        group->rows += chunk->count;
-        group->last = chunk;
-    }
-    decoder->chunks.count = 0;
-    wf_shortcuts_rebuild(world);
-    // Room that was reserved comes back out of what the old rows gave up, if memory allows.
-    for (uint32_t i = 0; i < decoder->groups.count; i++) {
-        wf_group *group = decoder->groups.items[i].group;
-        if (group->reserved > group->room) (void)wf_group_grow(world, group, group->reserved);
-    }
-}
-
-// The pages that are replaced are left in `decoded`, to be given back.
-static void install_table(weft_world *world, wf_table *decoded) {
-    wf_table *table = &wf_store_of(world)->table;
-    for (uint32_t i = 0; i < decoded->pages.count; i++) {
-        wf_record *old = i < table->pages.count ? table->pages.items[i].records : NULL;
-        table->pages.items[i] = (wf_page){decoded->pages.items[i].records, world->epoch};
-        decoded->pages.items[i].records = old;
-    }
-    table->pages.count = WF_MAX(table->pages.count, decoded->pages.count);
-    wf_table_copy_counts(table, decoded);
-}
-
 static void commit(wf_loader *loader) {
     weft_world *world = loader->world;
     world->epoch++;
@@ -191,9 +105,9 @@ static void commit(wf_loader *loader) {
     world->clock = loader->decoder.clock;
     world->schedule->furthest_step = world->clock.step;
     world->resimulating = false;
-    install_chunks(world, &loader->decoder);
-    install_table(world, &loader->table);
-    wf_groups_reset(world);
+    wf_new_rows rows = new_rows(loader);
+    wf_store_install(world, &rows, &loader->table);
+    loader->decoder.chunks.count = 0;
     wf_parts_restore(world, &loader->parts);
     world->epoch++;
 }
@@ -209,11 +123,10 @@ weft_status wf_load_state(wf_input_stream *in, const weft_load_desc *desc, wf_sc
         replaying->version = loader.decoder.schema.version;
         replaying->migrated = loader.decoder.schema.migrated;
     }
-    for (uint32_t i = loader.table.pages.count; i-- > 0;)
-        wf_slabs_give(&wf_store_of(world)->table.slabs, loader.table.pages.items[i].records);
-    WF_VEC_FREE(&world->allocator, &loader.table.pages);
+    wf_table_discard(world, &loader.table);
     WF_VEC_FREE(&world->allocator, &loader.dead);
     wf_copies_free(world, &loader.parts);
+    wf_bins_drain(&world->allocator, &world->state->bins); // their pieces may be large
     wf_decoder_free(&loader.decoder);
     wf_callback_end(world, &callback);
     return status;

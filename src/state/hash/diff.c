@@ -4,6 +4,7 @@
 #include "state/hash/digest.h"
 #include "state/parts/part.h"
 #include "state/state.h"
+#include "store/table.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -6,55 +6,104 @@
 #include "state/hash/diff.h"
 #include "state/hash/digest.h"
 #include "state/parts/part.h"
+#include "state/piece.h"
 
 typedef struct kept_outside {
     char name[WEFT_MAX_NAME + 1];
-    wf_blob blob;
+    wf_piece *piece;
+    size_t size;
+    wf_piece *next; // reserved by the take under way
+    bool unfilled;  // that piece is not one that already has the bytes
 } kept_outside;
 
-/// Items past the count keep their memory for a later take.
-typedef WF_VEC(kept_outside) outside_copy;
+typedef WF_VEC(kept_outside) outside_copy; // in a snapshot, by name
 
-// Snapshots
+// Snapshots. No stamp says whether the bytes have changed, so they are compared with the latest.
+
+static void truncate_copy(weft_world *world, outside_copy *copy, uint32_t count) {
+    while (copy->count > count) {
+        kept_outside *kept = &copy->items[--copy->count];
+        wf_piece_release(world, kept->piece);
+        kept->piece = NULL;
+    }
+}
 
 static void free_copy(weft_world *world, void *opaque) {
     outside_copy *copy = opaque;
-    for (uint32_t i = 0; i < copy->capacity; i++)
-        wf_bytes_free(&world->allocator, &copy->items[i].blob.bytes);
+    truncate_copy(world, copy, 0);
     WF_VEC_FREE(&world->allocator, copy);
 }
 
-// A callback's bytes go to scratch first, since it may fail half way.
-static weft_status take_reserve(weft_world *world, void *opaque) {
-    outside_copy *copy = opaque;
-    if (!WF_VEC_RESERVE(&world->allocator, copy, wf_outside_count(world)))
-        return wf_no_memory(world, "taking a snapshot");
-    for (uint32_t i = 0; i < wf_outside_count(world); i++) {
-        wf_outside *outside = wf_outside_at(world, i);
-        if (outside->desc.save) WF_TRY(wf_outside_save(world, outside, &outside->scratch));
-        size_t size = outside->desc.save ? outside->scratch.size : outside->desc.size;
-        wf_blob *kept = &copy->items[i].blob;
-        if (!wf_bytes_reserve(&world->allocator, &kept->bytes, size, 1, kept->size))
-            return wf_no_memory(world, "taking a snapshot");
-    }
-    return WEFT_OK;
+// Those that a callback saves must be in scratch.
+static wf_cursor bytes_of(const wf_outside *outside) {
+    if (outside->desc.save) return (wf_cursor){outside->scratch.bytes.data, outside->scratch.size};
+    return (wf_cursor){outside->desc.data, outside->desc.size};
 }
 
-static void keep(kept_outside *kept, const wf_outside *outside, const void *data, size_t size) {
-    memcpy(kept->name, outside->desc.name, strlen(outside->desc.name) + 1);
-    wf_copy(kept->blob.bytes.data, data, size);
-    kept->blob.size = size;
+// `*at` starts at zero, and names come in order.
+static const kept_outside *find_kept(const outside_copy *copy, const char *name, uint32_t *at) {
+    while (copy && *at < copy->count && strcmp(copy->items[*at].name, name) < 0) ++*at;
+    bool found = copy && *at < copy->count && strcmp(copy->items[*at].name, name) == 0;
+    return found ? &copy->items[*at] : NULL;
+}
+
+static void take_cancel(weft_world *world, void *opaque) {
+    outside_copy *copy = opaque;
+    for (uint32_t i = 0; i < copy->capacity; i++) {
+        wf_piece_release(world, copy->items[i].next);
+        copy->items[i].next = NULL;
+    }
+}
+
+static weft_status reserve_piece(weft_world *world, wf_outside *outside, kept_outside *kept,
+                                 const kept_outside *latest) {
+    if (outside->desc.save) WF_TRY(wf_outside_save(world, outside, &outside->scratch));
+    wf_cursor bytes = bytes_of(outside);
+    kept->unfilled = !latest || latest->size != bytes.left ||
+                     memcmp(latest->piece->data, bytes.at, bytes.left) != 0;
+    if (!kept->unfilled) {
+        kept->next = wf_piece_hold(latest->piece);
+        return WEFT_OK;
+    }
+    const wf_piece *last = kept->piece ? kept->piece : latest ? latest->piece : NULL;
+    kept->next = wf_piece_for_writing(world, kept->piece, wf_piece_size_after(last, bytes.left), 1);
+    return kept->next ? WEFT_OK : wf_no_memory(world, "taking a snapshot");
+}
+
+static weft_status take_reserve(weft_world *world, void *opaque) {
+    outside_copy *copy = opaque;
+    const outside_copy *latest = wf_latest_copy(world, wf_outside_part_index);
+    if (!WF_VEC_RESERVE(&world->allocator, copy, wf_outside_count(world)))
+        return wf_no_memory(world, "taking a snapshot");
+    weft_status status = WEFT_OK;
+    for (uint32_t i = 0, at = 0; status == WEFT_OK && i < wf_outside_count(world); i++) {
+        wf_outside *outside = wf_outside_at(world, i);
+        const kept_outside *recent = find_kept(latest, outside->desc.name, &at);
+        // When names have come or gone, its piece may be one that this take is to overwrite.
+        if (latest == copy && at != i) recent = NULL;
+        status = reserve_piece(world, outside, &copy->items[i], recent);
+    }
+    if (status != WEFT_OK) take_cancel(world, copy);
+    return status;
+}
+
+static void keep(weft_world *world, kept_outside *kept, const char *name, wf_cursor bytes) {
+    assert(bytes.left <= kept->next->size);
+    memcpy(kept->name, name, strlen(name) + 1);
+    if (kept->unfilled) wf_copy(kept->next->data, bytes.at, bytes.left);
+    wf_piece_release(world, kept->piece);
+    kept->piece = kept->next;
+    kept->next = NULL;
+    kept->size = bytes.left;
 }
 
 static void take(weft_world *world, void *opaque) {
     outside_copy *copy = opaque;
+    truncate_copy(world, copy, wf_outside_count(world));
     copy->count = wf_outside_count(world);
     for (uint32_t i = 0; i < copy->count; i++) {
         const wf_outside *outside = wf_outside_at(world, i);
-        if (outside->desc.save)
-            keep(&copy->items[i], outside, outside->scratch.bytes.data, outside->scratch.size);
-        else
-            keep(&copy->items[i], outside, outside->desc.data, outside->desc.size);
+        keep(world, &copy->items[i], outside->desc.name, bytes_of(outside));
     }
 }
 
@@ -66,8 +115,8 @@ static weft_status restore_reserve(weft_world *world, void *opaque) {
         wf_outside *outside = wf_outside_find(world, kept->name);
         if (!outside) continue;
         outside->loading = true;
-        outside->incoming = kept->blob.bytes.data;
-        outside->incoming_size = kept->blob.size;
+        outside->incoming = kept->piece->data;
+        outside->incoming_size = kept->size;
     }
     return wf_outside_load(world);
 }
@@ -129,7 +178,7 @@ static void *find_outside(const weft_world *world, const char *name) {
 static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
     outside_copy *copy = opaque;
     wf_schema *schema = &decoder->schema;
-    const weft_allocator *allocator = &schema->world->allocator;
+    weft_world *world = schema->world;
     wf_name name;
     wf_get_name(payload, &name);
     wf_cursor bytes = wf_get_sized(payload);
@@ -144,10 +193,11 @@ static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
                               "outside state \"%s\" as %zu bytes, which are now %zu: give it save "
                               "and load callbacks",
                               name.text, bytes.left, outside->desc.size);
-    if (!WF_VEC_ROOM(allocator, copy) ||
-        !wf_bytes_reserve(allocator, &copy->items[copy->count].blob.bytes, bytes.left, 1, 0))
-        return wf_no_memory(schema->world, "loading a save");
-    keep(&copy->items[copy->count++], outside, bytes.at, bytes.left);
+    wf_piece *piece = NULL;
+    if (WF_VEC_ROOM(&world->allocator, copy)) piece = wf_piece_create(world, bytes.left, 1);
+    if (!piece) return wf_no_memory(world, "loading a save");
+    WF_VEC_PUSH(copy, (kept_outside){.next = piece, .unfilled = true});
+    keep(world, &copy->items[copy->count - 1], outside->desc.name, bytes);
     return WEFT_OK;
 }
 
@@ -155,6 +205,7 @@ const wf_part wf_outside_part = {
     .copy_size = sizeof(outside_copy),
     .free_copy = free_copy,
     .take_reserve = take_reserve,
+    .take_cancel = take_cancel,
     .take = take,
     .restore_reserve = restore_reserve,
     .hash = add_to_hash,

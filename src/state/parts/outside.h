@@ -39,4 +39,7 @@ weft_status wf_outside_load(weft_world *world);
 
 weft_status wf_outside_hash(weft_world *world, wf_outside *outside, uint64_t *out);
 
+void wf_outsides_shrink(weft_world *world);
+void wf_outsides_free(weft_world *world);
+
 #endif

@@ -1,4 +1,6 @@
 // Registering outside state, and calling its callbacks.
+#include "state/parts/outside.h"
+
 #include "state/state.h"
 
 uint32_t wf_outside_count(const weft_world *world) {

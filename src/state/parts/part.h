@@ -92,6 +92,10 @@ bool wf_copies_init(const weft_world *world, wf_copies *copies);
 /// Zeroed ones are ignored.
 void wf_copies_free(weft_world *world, wf_copies *copies);
 
+/// The part's copy in the snapshot that was taken or restored last, or NULL. A take may share
+/// pieces with it. It may be the very copy that is being taken into.
+const void *wf_latest_copy(const weft_world *world, uint32_t part);
+
 // A reserve that succeeds must be followed by its commit, so make it the last step that can fail.
 
 weft_status wf_parts_take_reserve(weft_world *world, const wf_copies *copies);

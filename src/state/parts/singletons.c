@@ -4,9 +4,16 @@
 #include "state/hash/diff.h"
 #include "state/hash/digest.h"
 #include "state/parts/part.h"
+#include "state/piece.h"
 #include "state/state.h"
 
-typedef WF_VEC(wf_singleton) singletons_copy; // by component index
+typedef struct kept_singleton {
+    wf_piece *value; // NULL if it is not set
+    uint64_t change, stamp;
+    wf_piece *next; // reserved by the take under way
+} kept_singleton;
+
+typedef WF_VEC(kept_singleton) singletons_copy; // by component index
 
 static uint32_t component_count(const weft_world *world) {
     return wf_store_of(world)->components.count;
@@ -20,58 +27,26 @@ static bool is_state(const wf_component *component) {
     return component->singleton.set && !component->transient;
 }
 
-// Snapshots. A copy hook can fail, so each value is first copied into its component's spare cell.
+// Snapshots
 
-typedef enum direction { TAKING, RESTORING } direction;
-
-// A singleton that is younger than the copy is not set.
-static const wf_singleton *kept_at(const singletons_copy *copy, uint32_t index) {
-    static const wf_singleton unset;
-    return index < copy->count ? &copy->items[index] : &unset;
+// A singleton that is younger than the copy is not set. `copy` may be NULL.
+static const kept_singleton *kept_at(const singletons_copy *copy, uint32_t index) {
+    static const kept_singleton unset;
+    return copy && index < copy->count ? &copy->items[index] : &unset;
 }
 
 static bool differs(const singletons_copy *copy, const wf_component *component) {
-    const wf_singleton *kept = kept_at(copy, component->index);
-    return !component->transient && (kept->set != component->singleton.set ||
-                                     (kept->set && kept->stamp != component->singleton.stamp));
+    const kept_singleton *kept = kept_at(copy, component->index);
+    if (!kept->value) return is_state(component);
+    return !component->singleton.set || kept->stamp != component->singleton.stamp;
 }
 
-// The value that has to be copied, or NULL.
-static const void *source_of(const singletons_copy *copy, const wf_component *component,
-                             direction way) {
-    const wf_singleton *from =
-        way == TAKING ? &component->singleton : kept_at(copy, component->index);
-    return from->set && differs(copy, component) ? from->data : NULL;
-}
-
-static void discard_values(const weft_world *world, const singletons_copy *copy, direction way,
-                           uint32_t end) {
-    for (uint32_t i = 1; i < end; i++) {
-        const wf_component *component = component_at(world, i);
-        if (source_of(copy, component, way))
-            wf_cells_destroy(world, component, component->spare_cell, 1);
+static void release_value(weft_world *world, const wf_component *component, wf_piece *value) {
+    if (value && value->holders == 1 && value->has_values) {
+        wf_cells_destroy(world, component, value->data, 1);
+        value->has_values = false;
     }
-}
-
-static weft_status prepare_values(const weft_world *world, const singletons_copy *copy,
-                                  direction way) {
-    for (uint32_t i = 1; i < component_count(world); i++) {
-        const wf_component *component = component_at(world, i);
-        const void *from = source_of(copy, component, way);
-        weft_status status =
-            from ? wf_cell_clone(world, component, component->spare_cell, from) : WEFT_OK;
-        if (status == WEFT_OK) continue;
-        discard_values(world, copy, way, i);
-        return wf_cell_failed(world, component, status);
-    }
-    return WEFT_OK;
-}
-
-static void commit_value(const weft_world *world, const wf_component *component, wf_singleton *to,
-                         const wf_singleton *from) {
-    if (to->set) wf_cells_destroy(world, component, to->data, 1);
-    if (from->set) memcpy(to->data, component->spare_cell, component->type.size);
-    *to = (wf_singleton){to->data, from->set, from->change, from->stamp};
+    wf_piece_release(world, value);
 }
 
 static bool cover_components(const weft_world *world, singletons_copy *copy) {
@@ -82,57 +57,104 @@ static bool cover_components(const weft_world *world, singletons_copy *copy) {
 
 static void free_copy(weft_world *world, void *opaque) {
     singletons_copy *copy = opaque;
-    for (uint32_t i = 1; i < copy->count; i++) {
-        const wf_component *component = component_at(world, i);
-        const wf_singleton *kept = &copy->items[i];
-        if (kept->set) wf_cells_destroy(world, component, kept->data, 1);
-        wf_free_aligned(&world->allocator, kept->data, component->type.size, component->type.align);
-    }
+    for (uint32_t i = 1; i < copy->count; i++)
+        release_value(world, component_at(world, i), copy->items[i].value);
     WF_VEC_FREE(&world->allocator, copy);
+}
+
+static void take_cancel(weft_world *world, void *opaque) {
+    singletons_copy *copy = opaque;
+    for (uint32_t i = 1; i < copy->count; i++) {
+        release_value(world, component_at(world, i), copy->items[i].next);
+        copy->items[i].next = NULL;
+    }
+}
+
+static weft_status reserve_value(weft_world *world, const wf_component *component,
+                                 kept_singleton *kept) {
+    const singletons_copy *latest = wf_latest_copy(world, wf_singletons_part_index);
+    if (!differs(latest, component)) {
+        kept->next = wf_piece_hold(kept_at(latest, component->index)->value);
+        return WEFT_OK;
+    }
+    kept->next = wf_piece_create(world, component->type.size, component->type.align);
+    if (!kept->next) return wf_no_memory(world, "taking a snapshot");
+    weft_status status =
+        wf_cell_clone(world, component, kept->next->data, component->singleton.data);
+    kept->next->has_values = status == WEFT_OK;
+    return status == WEFT_OK ? WEFT_OK : wf_cell_failed(world, component, status);
 }
 
 static weft_status take_reserve(weft_world *world, void *opaque) {
     singletons_copy *copy = opaque;
     if (!cover_components(world, copy)) return wf_no_memory(world, "taking a snapshot");
-    for (uint32_t i = 1; i < copy->count; i++) {
+    weft_status status = WEFT_OK;
+    for (uint32_t i = 1; status == WEFT_OK && i < copy->count; i++) {
         const wf_component *component = component_at(world, i);
-        wf_singleton *kept = &copy->items[i];
-        if (kept->data || !source_of(copy, component, TAKING)) continue;
-        kept->data =
-            wf_alloc_aligned(&world->allocator, component->type.size, component->type.align);
-        if (!kept->data) return wf_no_memory(world, "taking a snapshot");
+        if (is_state(component) && differs(copy, component))
+            status = reserve_value(world, component, &copy->items[i]);
     }
-    return prepare_values(world, copy, TAKING);
-}
-
-static void take_cancel(weft_world *world, void *copy) {
-    discard_values(world, copy, TAKING, component_count(world));
+    if (status != WEFT_OK) take_cancel(world, copy);
+    return status;
 }
 
 static void take(weft_world *world, void *opaque) {
     singletons_copy *copy = opaque;
     for (uint32_t i = 1; i < copy->count; i++) {
         const wf_component *component = component_at(world, i);
-        if (differs(copy, component))
-            commit_value(world, component, &copy->items[i], &component->singleton);
+        const wf_singleton *singleton = &component->singleton;
+        kept_singleton *kept = &copy->items[i];
+        if (!differs(copy, component)) continue;
+        assert(!kept->next == !singleton->set);
+        release_value(world, component, kept->value);
+        *kept = (kept_singleton){kept->next, singleton->change, singleton->stamp};
+    }
+}
+
+// A copy hook can fail, so a restore first copies each value into its component's spare cell.
+static const wf_piece *value_to_restore(const singletons_copy *copy,
+                                        const wf_component *component) {
+    return differs(copy, component) ? kept_at(copy, component->index)->value : NULL;
+}
+
+static void discard_values(const weft_world *world, const singletons_copy *copy, uint32_t end) {
+    for (uint32_t i = 1; i < end; i++) {
+        const wf_component *component = component_at(world, i);
+        if (value_to_restore(copy, component))
+            wf_cells_destroy(world, component, component->spare_cell, 1);
     }
 }
 
 static weft_status restore_reserve(weft_world *world, void *copy) {
-    return prepare_values(world, copy, RESTORING);
+    for (uint32_t i = 1; i < component_count(world); i++) {
+        const wf_component *component = component_at(world, i);
+        const wf_piece *value = value_to_restore(copy, component);
+        weft_status status =
+            value ? wf_cell_clone(world, component, component->spare_cell, value->data) : WEFT_OK;
+        if (status == WEFT_OK) continue;
+        discard_values(world, copy, i);
+        return wf_cell_failed(world, component, status);
+    }
+    return WEFT_OK;
 }
 
 static void restore_cancel(weft_world *world, void *copy) {
-    discard_values(world, copy, RESTORING, component_count(world));
+    discard_values(world, copy, component_count(world));
 }
 
 static void restore(weft_world *world, void *copy) {
     for (uint32_t i = 1; i < component_count(world); i++) {
         wf_component *component = component_at(world, i);
-        if (differs(copy, component))
-            commit_value(world, component, &component->singleton, kept_at(copy, i));
+        wf_singleton *singleton = &component->singleton;
+        const kept_singleton *kept = kept_at(copy, i);
+        if (differs(copy, component)) {
+            if (singleton->set) wf_cells_destroy(world, component, singleton->data, 1);
+            if (kept->value) memcpy(singleton->data, component->spare_cell, component->type.size);
+            *singleton =
+                (wf_singleton){singleton->data, kept->value != NULL, kept->change, kept->stamp};
+        }
         // A transient one keeps its value, but no change number may be ahead of the clock.
-        component->singleton.change = WF_MIN(component->singleton.change, world->clock.change);
+        singleton->change = WF_MIN(singleton->change, world->clock.change);
     }
 }
 
@@ -223,19 +245,20 @@ static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
     WF_TRY(wf_schema_plan(schema, saved));
     wf_component *component = saved->component;
     if (!component || component->transient) return WEFT_OK;
-    if (component->kind == WEFT_KIND_TAG || component->kind == WEFT_KIND_BUFFER)
+    if (!wf_kind_of(component->kind)->one_struct)
         return wf_schema_lose(schema, "a singleton %s, which is now %s: change its kind",
                               saved->name, wf_kind_name(component->kind));
     if (!cover_components(world, copy)) return wf_no_memory(world, "loading a save");
-    wf_singleton *kept = &copy->items[component->index];
-    if (kept->set)
+    kept_singleton *kept = &copy->items[component->index];
+    if (kept->value)
         return wf_schema_lose(schema, "a second singleton %s: check the aliases", saved->name);
-    kept->data = wf_alloc_aligned(&world->allocator, component->type.size, component->type.align);
-    if (!kept->data || !wf_singleton_reserve(world, component))
-        return wf_no_memory(world, "loading a save");
-    WF_TRY(wf_cell_load(schema, &reader, kept->data));
     // The epoch rises as the load is committed, so this stamp is new.
-    *kept = (wf_singleton){kept->data, true, change, world->epoch + 1};
+    *kept = (kept_singleton){wf_piece_create(world, component->type.size, component->type.align),
+                             change, world->epoch + 1};
+    if (!kept->value || !wf_singleton_reserve(world, component))
+        return wf_no_memory(world, "loading a save");
+    WF_TRY(wf_cell_load(schema, &reader, kept->value->data));
+    kept->value->has_values = true;
     return WEFT_OK;
 }
 

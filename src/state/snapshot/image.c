@@ -1,213 +1,224 @@
-// Laying out images, and copying between them and chunks.
+// Building, filling and releasing images.
+//
+//   an image's block   [ wf_chunk | columns | holders, shares | enable bits ]
+//                                                       │
+//                       one for each slot, then the ids └──▶ pieces
 #include "state/snapshot/image.h"
 
+#include "state/piece.h"
+#include "state/snapshot/copy.h"
 #include "state/state.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+typedef struct share {
+    wf_piece *piece; // NULL if the column has no values here
+    bool unfilled;   // means nothing once the take that built the image is over
+} share;
 
-enum { STREAM_FROM = 16 << 20, STREAM_LEAST = 4 * WF_LINE };
+typedef struct holdings {
+    uint32_t holders; // of the image
+    share shares[];
+} holdings;
 
-bool wf_worth_streaming(size_t bytes) {
-    return bytes >= STREAM_FROM;
+WF_INLINE holdings *holdings_of(const wf_chunk *image) {
+    return (holdings *)&image->columns[image->archetype->slot_count];
 }
 
-// memcpy does this by itself for one large block, but cannot know that many small ones follow.
-void wf_copy_bulk(void *to, const void *from, size_t size, bool streamed) {
-    size_t done = 0;
-#ifdef __SSE2__
-    if (streamed && size >= STREAM_LEAST && ((uintptr_t)to | (uintptr_t)from) % WF_LINE == 0)
-        for (; done + WF_LINE <= size; done += WF_LINE) {
-            const __m128i *in = (const __m128i *)((const char *)from + done);
-            __m128i *out = (__m128i *)((char *)to + done);
-            __m128i a = in[0], b = in[1], c = in[2], d = in[3];
-            _mm_stream_si128(out, a);
-            _mm_stream_si128(out + 1, b);
-            _mm_stream_si128(out + 2, c);
-            _mm_stream_si128(out + 3, d);
-        }
-#else
-    (void)streamed;
-#endif
-    wf_copy((char *)to + done, (const char *)from + done, size - done);
-}
-
-void wf_copy_fence(void) {
-#ifdef __SSE2__
-    _mm_sfence();
-#endif
-}
-
-static const wf_component *component_at(const wf_chunk *chunk, uint32_t slot) {
+WF_INLINE const wf_component *component_at(const wf_chunk *chunk, uint32_t slot) {
     return chunk->archetype->slots[slot].component;
 }
 
-static bool stages(const wf_transfer *transfer, const wf_chunk *to, uint32_t slot) {
-    return wf_copied_by_hook(component_at(transfer->from, slot)) &&
-           wf_transfer_has(transfer, to, slot);
+static size_t block_size(const wf_archetype *archetype) {
+    return sizeof(wf_chunk) + archetype->slot_count * sizeof(wf_column) + sizeof(holdings) +
+           (archetype->slot_count + 1) * sizeof(share) +
+           (size_t)archetype->enableable_count * WF_MASK_WORDS * sizeof(uint64_t);
 }
 
-size_t wf_transfer_plan(wf_transfer *transfer, const wf_chunk *to, size_t *cursor) {
-    const wf_chunk *from = transfer->from;
-    size_t row_bytes = transfer->whole ? sizeof(weft_entity) : 0;
-    transfer->staged = *cursor;
-    for (uint32_t slot = 0; slot < from->archetype->slot_count; slot++) {
-        if (wf_transfer_has(transfer, to, slot)) row_bytes += from->archetype->slots[slot].size;
-        if (stages(transfer, to, slot))
-            wf_stage_room(cursor, component_at(from, slot), from->count);
+// All but the pieces. The capacity follows from the count, so the same rows have the same lanes.
+static wf_chunk *create_block(weft_world *world, const wf_chunk *chunk) {
+    wf_archetype *archetype = chunk->archetype;
+    wf_chunk *image = wf_bins_take(&world->allocator, &world->state->bins, block_size(archetype));
+    if (!image) return NULL;
+    uint16_t capacity = chunk->capacity;
+    while (capacity / 2 >= chunk->count) capacity /= 2;
+    *image = *chunk;
+    image->capacity = image->lane_rows = capacity;
+    image->block = NULL;
+    holdings *held = holdings_of(image);
+    uint32_t slot_count = archetype->slot_count;
+    held->holders = 1;
+    held->shares[slot_count] = (share){0};
+    uint64_t *bits = (uint64_t *)&held->shares[slot_count + 1];
+    for (uint32_t slot = 0; slot < slot_count; slot++) {
+        wf_column *column = &image->columns[slot];
+        held->shares[slot] = (share){0};
+        *column = chunk->columns[slot]; // a shared value stays the group's, which snapshots hold
+        if (component_at(chunk, slot)->transient) column->data = NULL;
+        if (!column->off) continue;
+        column->off = memcpy(bits, column->off, WF_MASK_WORDS * sizeof *bits);
+        bits += WF_MASK_WORDS;
     }
-    return row_bytes * from->count;
+    return image;
 }
 
-static void unstage_slots(const weft_world *world, const wf_transfer *transfer, const wf_chunk *to,
-                          uint32_t slots) {
-    size_t cursor = transfer->staged;
-    for (uint32_t slot = 0; slot < slots; slot++) {
-        if (!stages(transfer, to, slot)) continue;
-        const wf_component *component = component_at(transfer->from, slot);
-        size_t start = wf_stage_room(&cursor, component, transfer->from->count);
-        wf_cells_destroy(world, component, world->state->staging.data + start,
-                         transfer->from->count);
+static size_t heap_bytes(const wf_chunk *chunk, uint32_t slot) {
+    size_t elements = 0;
+    for (uint32_t row = 0; row < chunk->count; row++) {
+        const wf_buffer *buffer = wf_cell(chunk, slot, row);
+        if (buffer->heap) elements += buffer->count;
     }
+    return elements * component_at(chunk, slot)->type.size;
 }
 
-void wf_transfer_unstage(const weft_world *world, const wf_transfer *transfer, const wf_chunk *to) {
-    unstage_slots(world, transfer, to, transfer->from->archetype->slot_count);
+// An earlier image of the chunk's id, as a source of pieces.
+typedef struct source {
+    const wf_chunk *image;
+    const share *shares; // NULL unless it has the chunk's archetype
+    bool same_rows;
+} source;
+
+WF_INLINE source source_of(const wf_chunk *image, const wf_chunk *chunk) {
+    if (!image || image->archetype != chunk->archetype) return (source){0};
+    return (source){image, holdings_of(image)->shares, wf_same_rows(image, chunk)};
 }
 
-void wf_transfer_stage(const weft_world *world, wf_transfer *transfer, const wf_chunk *to) {
-    const wf_chunk *from = transfer->from;
-    size_t cursor = transfer->staged;
-    for (uint32_t slot = 0; slot < from->archetype->slot_count; slot++) {
-        if (!stages(transfer, to, slot)) continue;
-        const wf_component *component = component_at(from, slot);
-        char *cells = world->state->staging.data + wf_stage_room(&cursor, component, from->count);
-        for (uint32_t row = 0; row < from->count; row++) {
-            transfer->status =
-                wf_cell_clone(world, component, cells + (size_t)row * component->cell_size,
-                              wf_cell(from, slot, row));
-            if (transfer->status == WEFT_OK) continue;
-            transfer->fault = component;
-            wf_cells_destroy(world, component, cells, row);
-            unstage_slots(world, transfer, to, slot);
-            return;
-        }
-    }
+WF_INLINE bool has_column(source from, const wf_chunk *chunk, uint32_t slot) {
+    return from.same_rows && from.image->columns[slot].stamp == chunk->columns[slot].stamp;
 }
 
-static void copy_values(const wf_transfer *transfer, wf_chunk *to, uint32_t slot) {
-    const wf_chunk *from = transfer->from;
-    const wf_component *component = component_at(from, slot);
-    if (component->kind == WEFT_KIND_PLAIN)
-        wf_copy_bulk(to->columns[slot].data, from->columns[slot].data,
-                     (size_t)component->cell_size * from->count, transfer->streamed);
-    for (uint32_t i = 0; i < component->lanes.count; i++) {
-        wf_lane lane = component->lanes.items[i];
-        wf_copy_bulk(wf_lane_at(to, slot, lane, 0), wf_lane_at(from, slot, lane, 0),
-                     (size_t)lane.size * from->count, transfer->streamed);
-    }
+WF_INLINE wf_piece *piece_of(source from, uint32_t index) {
+    return from.shares ? from.shares[index].piece : NULL;
 }
 
-void wf_transfer_commit(const weft_world *world, const wf_transfer *transfer, wf_chunk *to,
-                        uint32_t live_rows) {
-    const wf_chunk *from = transfer->from;
-    size_t cursor = transfer->staged;
-    for (uint32_t slot = 0; slot < from->archetype->slot_count; slot++) {
-        if (!wf_transfer_has(transfer, to, slot)) continue;
-        const wf_component *component = component_at(from, slot);
-        wf_column *column = &to->columns[slot];
-        if (wf_copied_by_hook(component)) {
-            size_t start = wf_stage_room(&cursor, component, from->count);
-            wf_cells_destroy(world, component, column->data, live_rows);
-            memcpy(column->data, world->state->staging.data + start, cursor - start);
-        } else if (!component->transient) {
-            copy_values(transfer, to, slot);
-        }
-        if (column->off)
-            memcpy(column->off, from->columns[slot].off, WF_MASK_WORDS * sizeof(uint64_t));
-        column->change = from->columns[slot].change;
-        column->stamp = from->columns[slot].stamp;
-    }
-    if (!transfer->whole) return;
-    wf_copy_bulk(to->entities, from->entities, from->count * sizeof(weft_entity),
-                 transfer->streamed);
-    to->count = from->count;
-    to->id = from->id;
-    to->change = from->change;
-    to->stamp = from->stamp;
+// A shared image holds each of its pieces once, so their own counts do not tell.
+WF_INLINE wf_piece *piece_to_overwrite(source old, uint32_t index) {
+    return old.shares && holdings_of(old.image)->holders == 1 ? old.shares[index].piece : NULL;
 }
 
-// Measures all but the heap parts and, given a block, points its columns into it. Going by the
-// capacity lets a chunk's rows come and go without its image needing another block.
-static size_t lay_out(const wf_chunk *like, wf_chunk *image) {
-    const wf_archetype *archetype = like->archetype;
-    size_t at = sizeof(wf_chunk) + archetype->slot_count * sizeof(wf_column);
-    for (uint32_t slot = 0; slot < archetype->slot_count; slot++) {
-        if (image) image->columns[slot] = (wf_column){0};
-        if (!archetype->slots[slot].enableable) continue;
-        if (image) image->columns[slot].off = (uint64_t *)((char *)image + at);
-        at += WF_MASK_WORDS * sizeof(uint64_t);
-    }
-    at = wf_round_up(at, WF_LINE);
-    // Hooks are promised aligned values, and a block is aligned to a line only.
-    size_t base = at + (image ? -((uintptr_t)image + at) & (archetype->align - 1)
-                              : archetype->align - WF_LINE);
-    at = 0;
-    for (uint32_t slot = 0; slot < archetype->slot_count; slot++) {
-        const wf_component *component = component_at(like, slot);
-        if (component->transient || component->cell_size == 0) continue;
-        at = wf_round_up(at, WF_MAX(component->cell_align, WF_LINE));
-        if (image) image->columns[slot].data = (char *)image + base + at;
-        at += (size_t)component->cell_size * like->capacity;
-    }
-    at = wf_round_up(at, WF_LINE);
-    if (image) image->entities = (weft_entity *)((char *)image + base + at);
-    return base + at + like->capacity * sizeof(weft_entity);
-}
-
-size_t wf_image_size(const wf_chunk *chunk) {
-    size_t heap = 0;
-    for (uint32_t slot = 0; chunk->archetype->owns && slot < chunk->archetype->slot_count; slot++) {
+static bool reserve_pieces(weft_world *world, wf_new_image *next, source latest, size_t *bytes) {
+    const wf_chunk *chunk = next->chunk;
+    wf_chunk *image = next->image;
+    source old = source_of(next->old, chunk);
+    share *shares = holdings_of(image)->shares;
+    uint32_t ids = chunk->archetype->slot_count;
+    for (uint32_t slot = 0; slot < ids; slot++) {
         const wf_component *component = component_at(chunk, slot);
-        for (uint32_t row = 0; wf_is_kept_buffer(component) && row < chunk->count; row++) {
-            const wf_buffer *buffer = wf_cell(chunk, slot, row);
-            if (buffer->heap) heap += (size_t)buffer->count * component->type.size;
+        if (component->cell_size == 0 || component->transient) continue;
+        if (has_column(latest, chunk, slot)) {
+            shares[slot].piece = wf_piece_hold(latest.shares[slot].piece);
+        } else if (has_column(old, chunk, slot)) {
+            shares[slot].piece = wf_piece_hold(old.shares[slot].piece);
+        } else {
+            // Hooks write before the take commits, so they never get the old piece.
+            wf_piece *own = component->hooks.copy ? NULL : piece_to_overwrite(old, slot);
+            size_t size = (size_t)component->cell_size * image->capacity;
+            if (component->kind == WEFT_KIND_BUFFER)
+                size = wf_piece_size_after(own ? own : piece_of(latest, slot),
+                                           size + heap_bytes(chunk, slot));
+            shares[slot] =
+                (share){wf_piece_for_writing(world, own, size, component->cell_align), true};
+            if (!shares[slot].piece) return false;
+            next->by_hook |= component->hooks.copy != NULL;
+            *bytes += size;
         }
+        image->columns[slot].data = shares[slot].piece->data;
     }
-    return lay_out(chunk, NULL) + heap;
+    if (latest.same_rows || old.same_rows) {
+        shares[ids].piece = wf_piece_hold((latest.same_rows ? latest : old).shares[ids].piece);
+    } else {
+        size_t size = image->capacity * sizeof(weft_entity);
+        shares[ids] =
+            (share){wf_piece_for_writing(world, piece_to_overwrite(old, ids), size, WF_LINE), true};
+        if (!shares[ids].piece) return false;
+        *bytes += size;
+    }
+    image->entities = (weft_entity *)shares[ids].piece->data;
+    return true;
 }
 
-void wf_image_lay_out(wf_image *image, const wf_chunk *like) {
-    *image->chunk = (wf_chunk){
-        .archetype = like->archetype, .capacity = like->capacity, .lane_rows = like->capacity};
-    image->tail = lay_out(like, image->chunk);
+bool wf_image_reserve(weft_world *world, wf_new_image *next, wf_chunk *latest, size_t *bytes) {
+    assert(next->chunk->count > 0);
+    if (wf_same_chunk(next->chunk, latest)) {
+        holdings_of(latest)->holders++;
+        next->image = latest;
+        return true;
+    }
+    next->unfilled = true;
+    next->image = create_block(world, next->chunk);
+    if (next->image && reserve_pieces(world, next, source_of(latest, next->chunk), bytes))
+        return true;
+    wf_image_release(world, next->image);
+    return false;
 }
 
-void wf_image_copy_buffers(const wf_image *image, const wf_chunk *from) {
-    char *tail = (char *)image->chunk + image->tail;
-    for (uint32_t slot = 0; slot < from->archetype->slot_count; slot++) {
-        const wf_component *component = component_at(from, slot);
-        if (!wf_is_kept_buffer(component)) continue;
-        memcpy(image->chunk->columns[slot].data, from->columns[slot].data,
-               (size_t)component->cell_size * from->count);
-        for (uint32_t row = 0; row < from->count; row++) {
-            wf_buffer *buffer = wf_cell(image->chunk, slot, row);
-            if (!buffer->heap) continue;
-            size_t bytes = (size_t)buffer->count * component->type.size;
-            wf_copy(tail, buffer->heap, bytes);
-            buffer->heap = tail;
-            tail += bytes;
-        }
+void wf_image_run_hooks(const weft_world *world, wf_new_image *next) {
+    const wf_chunk *chunk = next->chunk;
+    const share *shares = holdings_of(next->image)->shares;
+    for (uint32_t slot = 0; next->by_hook && slot < chunk->archetype->slot_count; slot++) {
+        const wf_component *component = component_at(chunk, slot);
+        if (!shares[slot].unfilled || !component->hooks.copy) continue;
+        next->status = wf_cells_clone(world, component, shares[slot].piece->data,
+                                      chunk->columns[slot].data, chunk->count);
+        next->fault = component;
+        if (next->status != WEFT_OK) return;
+        shares[slot].piece->has_values = true;
     }
 }
 
-void wf_image_clear(const weft_world *world, const wf_image *image) {
-    wf_chunk *chunk = image->chunk;
-    if (!chunk || chunk->count == 0) return;
-    for (uint32_t slot = 0; chunk->archetype->owns && slot < chunk->archetype->slot_count; slot++)
-        if (wf_copied_by_hook(component_at(chunk, slot)))
-            wf_cells_destroy(world, component_at(chunk, slot), chunk->columns[slot].data,
-                             chunk->count);
-    chunk->count = 0;
+static void fill_buffers(wf_chunk *image, const wf_chunk *chunk, uint32_t slot) {
+    const wf_component *component = component_at(chunk, slot);
+    char *cells = image->columns[slot].data;
+    char *heap = cells + (size_t)component->cell_size * image->capacity;
+    memcpy(cells, chunk->columns[slot].data, (size_t)component->cell_size * chunk->count);
+    for (uint32_t row = 0; row < chunk->count; row++) {
+        wf_buffer *buffer = wf_cell(image, slot, row);
+        if (!buffer->heap) continue;
+        size_t bytes = (size_t)buffer->count * component->type.size;
+        wf_copy(heap, buffer->heap, bytes);
+        buffer->heap = heap;
+        heap += bytes;
+    }
+    assert((size_t)(heap - cells) <= holdings_of(image)->shares[slot].piece->size);
+}
+
+// Destroys the values that nothing but this image holds.
+static void destroy_own_values(const weft_world *world, const wf_chunk *image) {
+    const share *shares = holdings_of(image)->shares;
+    for (uint32_t slot = 0; slot < image->archetype->slot_count; slot++) {
+        wf_piece *piece = shares[slot].piece;
+        if (!piece || !piece->has_values || piece->holders > 1) continue;
+        wf_cells_destroy(world, component_at(image, slot), piece->data, image->count);
+        piece->has_values = false;
+    }
+}
+
+void wf_image_fill(const weft_world *world, const wf_new_image *next, bool streamed) {
+    const wf_chunk *chunk = next->chunk, *old = next->old;
+    // The release would do this too, but on one thread.
+    if (old && old->archetype->owns && holdings_of(old)->holders == 1)
+        destroy_own_values(world, old);
+    if (!next->unfilled) return;
+    const share *shares = holdings_of(next->image)->shares;
+    uint32_t ids = chunk->archetype->slot_count;
+    for (uint32_t slot = 0; slot < ids; slot++) {
+        const wf_component *component = component_at(chunk, slot);
+        if (!shares[slot].unfilled || component->hooks.copy) continue;
+        if (component->kind == WEFT_KIND_BUFFER)
+            fill_buffers(next->image, chunk, slot);
+        else
+            wf_copy_column(next->image, chunk, slot, streamed);
+    }
+    if (shares[ids].unfilled)
+        wf_copy_bulk(next->image->entities, chunk->entities, chunk->count * sizeof(weft_entity),
+                     streamed);
+}
+
+void wf_image_release(weft_world *world, wf_chunk *image) {
+    if (!image) return;
+    holdings *held = holdings_of(image);
+    assert(held->holders > 0);
+    if (--held->holders > 0) return;
+    destroy_own_values(world, image);
+    for (uint32_t i = 0; i <= image->archetype->slot_count; i++)
+        wf_piece_release(world, held->shares[i].piece);
+    wf_bins_give(&world->state->bins, image, block_size(image->archetype));
 }

@@ -1,6 +1,9 @@
-// The lifetime of snapshots, and what taking and restoring one have in common.
+// The lifetime of snapshots, and of the entities that they keep.
 #include "state/snapshot/snapshot.h"
+
 #include "state/journal/journal.h"
+#include "state/snapshot/transfer.h"
+#include "state/state.h"
 
 weft_snapshot weft_snapshot_create(weft_world *world) {
     if (wf_enter(world, WF_NEED_IDLE, __func__)) return (weft_snapshot){0};
@@ -25,55 +28,102 @@ weft_status wf_snapshot_get(weft_world *world, weft_snapshot handle, const char 
     return WEFT_ERROR_HANDLE;
 }
 
-// Gives up the blocks that hold nothing.
-static void trim(weft_world *world, wf_snapshot *snapshot) {
-    wf_bins *bins = &world->state->bins;
-    for (uint32_t id = 0; id < snapshot->images.capacity; id++) {
-        wf_image *image = &snapshot->images.items[id];
-        if (!image->chunk || image->chunk->count > 0) continue;
-        wf_bins_give(bins, image->chunk, image->size);
-        *image = (wf_image){0};
+void wf_snapshot_used(weft_world *world, wf_snapshot *snapshot) {
+    assert(snapshot->entities);
+    snapshot->last_used = world->epoch;
+    world->state->latest = snapshot;
+}
+
+const void *wf_latest_copy(const weft_world *world, uint32_t part) {
+    return world->state->latest ? world->state->latest->parts.of[part] : NULL;
+}
+
+wf_row wf_kept_row_of(const wf_kept_entities *kept, weft_entity entity) {
+    uint32_t generation = (uint32_t)(entity.id >> 32);
+    if ((uint32_t)entity.id >= kept->table.used || !(generation & 1)) return (wf_row){0};
+    const wf_record *record = wf_page_record(kept->table.pages.items, entity);
+    if (record->generation != generation) return (wf_row){0};
+    return (wf_row){kept->images.items[record->location >> WF_ROW_BITS],
+                    record->location % WEFT_CHUNK_ROWS};
+}
+
+void wf_kept_images_truncate(weft_world *world, wf_kept_entities *kept, uint32_t count) {
+    while (kept->images.count > count) {
+        wf_chunk **image = &kept->images.items[--kept->images.count];
+        wf_image_release(world, *image);
+        *image = NULL;
     }
-    wf_table *table = &snapshot->table;
-    while (table->pages.count > wf_table_page_count(table))
-        wf_bins_give(bins, table->pages.items[--table->pages.count].records, WF_PAGE_BYTES);
+}
+
+void wf_kept_pages_truncate(weft_world *world, wf_kept_entities *kept, uint32_t count) {
+    while (kept->table.pages.count > count) {
+        uint32_t page = --kept->table.pages.count;
+        wf_piece_release(world, kept->page_pieces.items[page]);
+        kept->page_pieces.items[page] = NULL;
+        kept->table.pages.items[page] = (wf_page){0};
+    }
+}
+
+void wf_kept_groups_clear(weft_world *world, wf_kept_entities *kept) {
+    for (uint32_t i = 0; i < kept->groups.count; i++) {
+        wf_group *group = kept->groups.items[i].group;
+        assert(group->holders > 0);
+        group->holders--;
+        if (group->rows == 0) wf_group_settle(world, group);
+    }
+    kept->groups.count = kept->order.count = 0;
+}
+
+void wf_kept_entities_release(weft_world *world, wf_kept_entities *kept) {
+    const weft_allocator *allocator = &world->allocator;
+    if (!kept || --kept->holders > 0) return;
+    wf_kept_images_truncate(world, kept, 0);
+    wf_kept_pages_truncate(world, kept, 0);
+    wf_kept_groups_clear(world, kept);
+    WF_VEC_FREE(allocator, &kept->table.pages);
+    WF_VEC_FREE(allocator, &kept->page_pieces);
+    WF_VEC_FREE(allocator, &kept->images);
+    WF_VEC_FREE(allocator, &kept->groups);
+    WF_VEC_FREE(allocator, &kept->order);
+    wf_free(allocator, kept, sizeof *kept);
 }
 
 static void snapshot_free(weft_world *world, wf_snapshot *snapshot) {
-    const weft_allocator *allocator = &world->allocator;
-    for (uint32_t id = 0; id < snapshot->images.count; id++)
-        wf_image_clear(world, &snapshot->images.items[id]);
-    snapshot->table.used = 0;
-    trim(world, snapshot);
-    for (uint32_t i = 0; i < snapshot->groups.count; i++) {
-        snapshot->groups.items[i].group->holders--;
-        wf_group_settle(world, snapshot->groups.items[i].group);
-    }
+    wf_kept_entities_release(world, snapshot->entities);
     wf_copies_free(world, &snapshot->parts);
-    WF_VEC_FREE(allocator, &snapshot->table.pages);
-    WF_VEC_FREE(allocator, &snapshot->images);
-    WF_VEC_FREE(allocator, &snapshot->groups);
-    WF_VEC_FREE(allocator, &snapshot->order);
-    wf_free(allocator, snapshot, sizeof *snapshot);
+    wf_free(&world->allocator, snapshot, sizeof *snapshot);
+}
+
+static wf_snapshot *find_latest(const wf_registry *snapshots) {
+    wf_snapshot *latest = NULL;
+    for (uint32_t i = 0; i < snapshots->count; i++) {
+        wf_snapshot *snapshot = snapshots->items[i].object;
+        if (snapshot->last_used > (latest ? latest->last_used : 0)) latest = snapshot;
+    }
+    return latest;
 }
 
 weft_status weft_snapshot_destroy(weft_world *world, weft_snapshot snapshot) {
     wf_snapshot *found;
     WF_TRY(wf_snapshot_get(world, snapshot, __func__, &found));
-    wf_registry_remove(&world->state->snapshots, snapshot.id);
+    wf_state *state = world->state;
+    wf_registry_remove(&state->snapshots, snapshot.id);
+    if (state->latest == found) state->latest = find_latest(&state->snapshots);
     snapshot_free(world, found);
     wf_journal_forget(world, snapshot);
-    wf_bins_drain(&world->allocator, &world->state->bins);
+    wf_bins_drain(&world->allocator, &state->bins);
+    if (!state->latest) wf_slabs_drain(&world->allocator, &state->piece_slabs);
     return WEFT_OK;
 }
 
 void wf_snapshots_shrink(weft_world *world) {
     wf_state *state = world->state;
-    for (uint32_t i = 0; i < state->snapshots.count; i++)
-        trim(world, state->snapshots.items[i].object);
+    WF_VEC_FREE(&world->allocator, &state->new_images);
+    WF_VEC_FREE(&world->allocator, &state->new_pages);
     WF_VEC_FREE(&world->allocator, &state->transfers);
     WF_VEC_FREE(&world->allocator, &state->pages);
-    wf_bytes_free(&world->allocator, &state->staging);
+    wf_bytes_free(&world->allocator, &state->prepared);
+    wf_slabs_drain(&world->allocator, &state->piece_slabs);
 }
 
 void wf_snapshots_free(weft_world *world) {
@@ -81,42 +131,5 @@ void wf_snapshots_free(weft_world *world) {
     for (uint32_t i = 0; i < snapshots->count; i++)
         snapshot_free(world, snapshots->items[i].object);
     WF_VEC_FREE(&world->allocator, snapshots);
-}
-
-bool wf_pages_plan(wf_rollback *job, const wf_table *from, const wf_table *to) {
-    wf_state *state = job->world->state;
-    uint32_t count = wf_table_page_count(from);
-    if (!WF_VEC_RESERVE(&job->world->allocator, &state->pages, count)) return false;
-    state->pages.count = 0;
-    for (uint32_t page = 0; page < count; page++) {
-        if (from->pages.items[page].stamp == to->pages.items[page].stamp) continue;
-        WF_VEC_PUSH(&state->pages, page);
-        job->bytes += wf_table_page_length(from, page) * sizeof(wf_record);
-    }
-    return true;
-}
-
-void wf_page_copy(const wf_rollback *job, const wf_table *from, const wf_table *to,
-                  uint32_t index) {
-    uint32_t page = job->world->state->pages.items[index];
-    wf_copy_bulk(to->pages.items[page].records, from->pages.items[page].records,
-                 wf_table_page_length(from, page) * sizeof(wf_record),
-                 wf_worth_streaming(job->bytes));
-    to->pages.items[page].stamp = from->pages.items[page].stamp;
-}
-
-void wf_table_copy_counts(wf_table *to, const wf_table *from) {
-    to->used = from->used;
-    to->alive = from->alive;
-    to->free_head = from->free_head;
-    to->free_count = from->free_count;
-}
-
-weft_status wf_transfers_check(const weft_world *world) {
-    for (uint32_t i = 0; i < world->state->transfers.count; i++) {
-        const wf_transfer *transfer = &world->state->transfers.items[i];
-        if (transfer->status != WEFT_OK)
-            return wf_cell_failed(world, transfer->fault, transfer->status);
-    }
-    return WEFT_OK;
+    world->state->latest = NULL;
 }

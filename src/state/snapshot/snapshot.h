@@ -1,68 +1,73 @@
 // What a snapshot holds.
 //
 // A take and a restore each reserve, which may fail and changes nothing observable, and then
-// commit. Both copy content stamps along with the content, so equal stamps mean nothing to copy.
+// commit. Both copy stamps along with the content, so equal stamps mean nothing to copy.
+//
+// Snapshots share what is the same in them, at three levels. A take looks for it in the snapshot
+// that it overwrites and in the *latest*, the one that was last taken or restored.
+//
+//   snapshot 1 ─┐                                          ┌─▶ ids ◀───────┐
+//               ├─▶ kept entities ─┬─▶ image of chunk 0 ───┼─▶ Health ◀────┤
+//   snapshot 2 ─┘                  └─▶ image of chunk 1    └─▶ Position    │
+//   (nothing changed)                    ▲                                 │
+//   snapshot 3 ───▶ kept entities ─┬─────┘                                 │
+//   (Position in chunk 0 did)      └─▶ image of chunk 0 ───┬───────────────┘
+//                                                          └─▶ Position
+//
+// Kept entities are complete, and are never differences from others. So a restore costs the same
+// whatever is shared, and they can be read where they are: see wf_kept_row_of.
 #ifndef WF_STATE_SNAPSHOT_SNAPSHOT_H
 #define WF_STATE_SNAPSHOT_SNAPSHOT_H
 
 #include "state/parts/part.h"
+#include "state/piece.h"
 #include "state/snapshot/image.h"
-#include "state/state.h"
+#include "store/rows_replace.h"
 
-typedef struct wf_kept_group {
-    wf_group *group; // held
-    uint32_t rows;
-} wf_kept_group;
+/// A take changes these in place only while they have one holder.
+typedef struct wf_kept_entities {
+    uint32_t holders;
+    uint64_t layout_version;        // the world's when `groups` and `order` were listed, or zero
+    wf_table table;                 // its pages are zeroed past their count
+    WF_VEC(wf_piece *) page_pieces; // where their records lie
+    WF_VEC(wf_chunk *) images;      // by chunk id; NULL at free ids, and past the count
+    WF_VEC(wf_group_rows) groups;   // in iteration order; each is held
+    WF_VEC(uint32_t) order;         // the ids of their chunks
+} wf_kept_entities;
 
-/// Items past an array's count may keep their memory for a later take.
 typedef struct wf_snapshot {
-    uint64_t layout_version; // the world's at the last take; zero before the first
+    wf_kept_entities *entities; // NULL before the first take
     wf_clock clock;
-    wf_table table;               // its pages come from the state's bins
-    WF_VEC(wf_image) images;      // by chunk id
-    WF_VEC(wf_kept_group) groups; // in iteration order
-    WF_VEC(uint32_t) order;       // the ids of their chunks
     wf_copies parts;
+    uint64_t last_used; // the epoch of its last take or restore
 } wf_snapshot;
 
-/// A take or a restore under way.
-typedef struct wf_rollback {
-    weft_world *world;
-    wf_snapshot *snapshot;
-    size_t bytes;  // to copy
-    size_t staged; // bytes of the staging area
-    bool owning;   // some of the chunks have values that own memory
-    bool reshaped; // some rows or groups differ
-} wf_rollback;
-
-enum { WF_PAGE_BYTES = WF_PAGE_RECORDS * sizeof(wf_record) };
+/// A page of the entity table that a take will put in the place of another.
+typedef struct wf_new_page {
+    uint32_t page;
+    uint32_t bytes;  // to copy; zero if the piece is the latest snapshot's
+    wf_piece *piece; // held
+} wf_new_page;
 
 weft_status wf_snapshot_get(weft_world *world, weft_snapshot handle, const char *call,
                             wf_snapshot **out);
 
-/// Lists the pages of `from` that `to`, which has room for them, does not have.
-bool wf_pages_plan(wf_rollback *job, const wf_table *from, const wf_table *to);
+/// Makes it the latest.
+void wf_snapshot_used(weft_world *world, wf_snapshot *snapshot);
 
-/// Copies the listed page `index`.
-void wf_page_copy(const wf_rollback *job, const wf_table *from, const wf_table *to, uint32_t index);
+/// The entity's row in an image. The chunk is NULL if it was not alive.
+wf_row wf_kept_row_of(const wf_kept_entities *kept, weft_entity entity);
 
-/// Copies the counters, but not the pages.
-void wf_table_copy_counts(wf_table *to, const wf_table *from);
+/// NULL is ignored.
+void wf_kept_entities_release(weft_world *world, wf_kept_entities *kept);
 
-/// Reports the first transfer whose staging failed, if any.
-weft_status wf_transfers_check(const weft_world *world);
+/// Each lets go of what comes after the first `count`.
+void wf_kept_images_truncate(weft_world *world, wf_kept_entities *kept, uint32_t count);
+void wf_kept_pages_truncate(weft_world *world, wf_kept_entities *kept, uint32_t count);
+/// Lets go of every group.
+void wf_kept_groups_clear(weft_world *world, wf_kept_entities *kept);
 
-/// Moves `*cursor` past the room that a chunk's transient values take in the staging area.
-void wf_transients_plan(const wf_chunk *image, size_t *cursor);
-
-/// While the world still has its rows: stages the transient values that the image's entities have
-/// now, or the default for those that have none.
-void wf_transients_gather(const weft_world *world, const wf_chunk *image, size_t cursor);
-
-/// Destroys the transient values that no entity of the snapshot will take over.
-void wf_transients_drop(const weft_world *world, const wf_snapshot *snapshot);
-
-/// Moves the gathered values into the restored chunk.
-void wf_transients_place(const weft_world *world, wf_chunk *chunk, size_t cursor);
+void wf_snapshots_shrink(weft_world *world);
+void wf_snapshots_free(weft_world *world);
 
 #endif

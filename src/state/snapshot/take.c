@@ -1,176 +1,237 @@
-// Taking a snapshot. Each chunk goes to the image that has its id.
+// Taking a snapshot. Each chunk that differs gets a new image, in the place that has its id.
 #include "command/stream.h"
 #include "state/journal/journal.h"
+#include "state/snapshot/copy.h"
 #include "state/snapshot/snapshot.h"
+#include "state/state.h"
 
-// A block is kept until it is this many times too large, so that most ids keep theirs for good.
-enum { MOST_SLACK = 8, SMALL_BLOCK = 4096 };
+typedef struct take {
+    weft_world *world;
+    wf_kept_entities *kept;         // what the snapshot will hold
+    const wf_kept_entities *latest; // to share with; never NULL
+    size_t bytes;                   // to copy
+    bool by_hook;                   // some values need their copy hook
+} take;
 
-static wf_image *image_of(const wf_rollback *job, const wf_transfer *transfer) {
-    return &job->snapshot->images.items[transfer->from->id];
-}
-
-static bool buffers_differ(const wf_transfer *transfer, const wf_chunk *image) {
-    const wf_archetype *archetype = transfer->from->archetype;
-    for (uint32_t slot = 0; archetype->owns && slot < archetype->slot_count; slot++)
-        if (wf_is_kept_buffer(archetype->slots[slot].component) &&
-            wf_transfer_has(transfer, image, slot))
-            return true;
-    return false;
-}
-
-static bool reserve_block(wf_rollback *job, wf_transfer *transfer) {
-    const wf_image *image = image_of(job, transfer);
-    const wf_chunk *from = transfer->from;
-    // The image's heap parts start where a chunk of its own capacity would have them.
-    transfer->whole = transfer->whole || image->chunk->capacity != from->capacity;
-    if (!transfer->whole && !buffers_differ(transfer, image->chunk)) return true;
-    size_t size = wf_image_size(from);
-    if (size <= image->size && image->size <= size * MOST_SLACK + SMALL_BLOCK) return true;
-    bool outgrown = size > image->size && image->size > 0 && from->archetype->owns;
-    transfer->whole = true;
-    transfer->size = outgrown ? size + size / 2 : size;
-    transfer->to = wf_bins_take(&job->world->allocator, &job->world->state->bins, transfer->size);
-    return transfer->to != NULL;
-}
-
-static bool plan_chunks(wf_rollback *job) {
-    weft_world *world = job->world;
-    wf_snapshot *snapshot = job->snapshot;
-    wf_state *state = world->state;
-    uint32_t ids = wf_store_of(world)->chunks.count;
-    if (!WF_VEC_RESERVE(&world->allocator, &snapshot->images, ids) ||
-        !WF_VEC_RESERVE(&world->allocator, &snapshot->order, ids) ||
-        !WF_VEC_RESERVE(&world->allocator, &state->transfers, ids))
+static bool holds_the_same(const wf_kept_entities *kept, const wf_store *store) {
+    const wf_table *table = &store->table;
+    if (kept->images.count != store->chunks.count || kept->table.used != table->used ||
+        kept->table.free_count != table->free_count || kept->table.free_head != table->free_head)
         return false;
-    for (uint32_t id = 0; id < ids; id++) {
-        const wf_chunk *chunk = wf_store_of(world)->chunks.items[id],
-                       *image = snapshot->images.items[id].chunk;
-        bool same_rows = wf_same_rows(chunk, image);
-        if (!chunk || (same_rows && wf_same_columns(chunk, image))) continue;
-        wf_transfer transfer = {.from = chunk, .whole = !same_rows};
-        if (!reserve_block(job, &transfer)) return false;
-        job->bytes += wf_transfer_plan(&transfer, image, &job->staged);
-        WF_VEC_PUSH(&state->transfers, transfer);
+    // The order of groups and chunks cannot change unless the rows of some chunk do.
+    for (uint32_t id = 0; id < store->chunks.count; id++) {
+        const wf_chunk *chunk = store->chunks.items[id], *image = kept->images.items[id];
+        if ((chunk || image) && !wf_same_chunk(chunk, image)) return false;
     }
-    if (!job->reshaped) return true;
+    for (uint32_t page = 0; page < kept->table.pages.count; page++)
+        if (kept->table.pages.items[page].stamp != table->pages.items[page].stamp) return false;
+    return true;
+}
+
+static WF_NOINLINE bool plan_image(take *job, const wf_chunk *chunk, wf_chunk *old) {
+    const wf_kept_entities *latest = job->latest;
+    wf_new_image next = {chunk, .old = old};
+    wf_chunk *recent = chunk->id < latest->images.count ? latest->images.items[chunk->id] : NULL;
+    if (!wf_image_reserve(job->world, &next, recent, &job->bytes)) return false;
+    job->by_hook |= next.by_hook;
+    WF_VEC_PUSH(&job->world->state->new_images, next);
+    return true;
+}
+
+static bool plan_images(take *job) {
+    weft_world *world = job->world;
+    uint32_t ids = wf_store_of(world)->chunks.count;
+    if (!WF_VEC_RESERVE(&world->allocator, &job->kept->images, ids) ||
+        !WF_VEC_RESERVE(&world->allocator, &world->state->new_images, ids))
+        return false;
+    wf_chunk **chunks = wf_store_of(world)->chunks.items, **images = job->kept->images.items;
+    for (uint32_t id = 0; id < ids; id++)
+        if (chunks[id] && !wf_same_chunk(chunks[id], images[id]) &&
+            !plan_image(job, chunks[id], images[id]))
+            return false;
+    return true;
+}
+
+static bool is_reshaped(const take *job) {
+    return job->kept->layout_version != job->world->layout_version;
+}
+
+static bool plan_order(const take *job) {
+    const weft_world *world = job->world;
+    const wf_store *store = wf_store_of(world);
+    if (!is_reshaped(job)) return true;
     uint32_t groups = 0;
-    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
-        groups++;
-    return WF_VEC_RESERVE(&world->allocator, &snapshot->groups, groups);
+    for (const wf_group *group = store->first_group; group; group = group->next) groups++;
+    return WF_VEC_RESERVE(&world->allocator, &job->kept->groups, groups) &&
+           WF_VEC_RESERVE(&world->allocator, &job->kept->order, store->chunks.count);
 }
 
-static bool plan_pages(wf_rollback *job) {
+static WF_NOINLINE bool plan_page(take *job, uint32_t page) {
+    const wf_table *table = &wf_store_of(job->world)->table, *latest = &job->latest->table;
+    wf_new_page next = {page};
+    if (page < latest->pages.count &&
+        latest->pages.items[page].stamp == table->pages.items[page].stamp) {
+        next.piece = wf_piece_hold(job->latest->page_pieces.items[page]);
+    } else {
+        size_t size = WF_PAGE_RECORDS * sizeof(wf_record);
+        next.bytes = wf_table_page_length(table, page) * (uint32_t)sizeof(wf_record);
+        while (size / 2 >= next.bytes) size /= 2;
+        next.piece =
+            wf_piece_for_writing(job->world, job->kept->page_pieces.items[page], size, WF_LINE);
+        if (!next.piece) return false;
+        job->bytes += next.bytes;
+    }
+    WF_VEC_PUSH(&job->world->state->new_pages, next);
+    return true;
+}
+
+static bool plan_pages(take *job) {
     weft_world *world = job->world;
-    wf_table *table = &job->snapshot->table;
-    uint32_t count = wf_table_page_count(&wf_store_of(world)->table);
-    if (!WF_VEC_RESERVE(&world->allocator, &table->pages, count)) return false;
-    while (table->pages.count < count) {
-        wf_record *records = wf_bins_take(&world->allocator, &world->state->bins, WF_PAGE_BYTES);
-        if (!records) return false;
-        WF_VEC_PUSH(&table->pages, (wf_page){records});
-    }
-    return wf_pages_plan(job, &wf_store_of(world)->table, table);
+    const wf_table *table = &wf_store_of(world)->table;
+    uint32_t count = wf_table_page_count(table);
+    if (!WF_VEC_RESERVE(&world->allocator, &job->kept->table.pages, count) ||
+        !WF_VEC_RESERVE(&world->allocator, &job->kept->page_pieces, count) ||
+        !WF_VEC_RESERVE(&world->allocator, &world->state->new_pages, count))
+        return false;
+    const wf_page *pages = table->pages.items, *kept = job->kept->table.pages.items;
+    for (uint32_t page = 0; page < count; page++)
+        if (pages[page].stamp != kept[page].stamp && !plan_page(job, page)) return false;
+    return true;
 }
 
-static void stage(uint32_t begin, uint32_t end, void *user) {
-    const wf_rollback *job = user;
-    for (uint32_t i = begin; i < end; i++) {
-        wf_transfer *transfer = &job->world->state->transfers.items[i];
-        wf_transfer_stage(job->world, transfer, image_of(job, transfer)->chunk);
-    }
+static void run_hooks(uint32_t begin, uint32_t end, void *user) {
+    const weft_world *world = user;
+    for (uint32_t i = begin; i < end; i++)
+        wf_image_run_hooks(world, &world->state->new_images.items[i]);
 }
 
-static weft_status reserve(wf_rollback *job) {
+static weft_status reserve(take *job) {
     weft_world *world = job->world;
-    wf_state *state = world->state;
-    state->transfers.count = 0;
-    bool planned =
-        plan_chunks(job) && plan_pages(job) && wf_state_reserve_staging(world, job->staged);
-    weft_status status = planned ? WEFT_OK : wf_no_memory(world, "taking a snapshot");
-    bool staging = planned && job->staged > 0;
-    if (staging) {
-        wf_state_spread(world, state->transfers.count, job->bytes, stage, job);
-        status = wf_transfers_check(world);
+    const wf_state *state = world->state;
+    if (!plan_images(job) || !plan_order(job) || !plan_pages(job))
+        return wf_no_memory(world, "taking a snapshot");
+    if (!job->by_hook) return WEFT_OK;
+    wf_state_spread(world, state->new_images.count, job->bytes, run_hooks, world);
+    for (uint32_t i = 0; i < state->new_images.count; i++) {
+        const wf_new_image *next = &state->new_images.items[i];
+        if (next->status != WEFT_OK) return wf_cell_failed(world, next->fault, next->status);
     }
-    if (status == WEFT_OK) status = wf_parts_take_reserve(world, &job->snapshot->parts);
-    for (uint32_t i = 0; status != WEFT_OK && i < state->transfers.count; i++) {
-        const wf_transfer *transfer = &state->transfers.items[i];
-        if (staging && transfer->status == WEFT_OK)
-            wf_transfer_unstage(world, transfer, image_of(job, transfer)->chunk);
-        wf_bins_give(&state->bins, transfer->to, transfer->size);
-    }
-    return status;
+    return WEFT_OK;
 }
 
-// Bins are not thread-safe, so an outgrown block takes the new one's place in the transfer.
-static void copy_chunk(const wf_rollback *job, wf_transfer *transfer) {
-    wf_image *image = image_of(job, transfer);
-    if (transfer->whole) {
-        wf_image_clear(job->world, image);
-        if (transfer->to) {
-            wf_image old = *image;
-            *image = (wf_image){transfer->to, transfer->size};
-            transfer->to = old.chunk;
-            transfer->size = old.size;
-        }
-        wf_image_lay_out(image, transfer->from);
-    }
-    if (buffers_differ(transfer, image->chunk)) wf_image_copy_buffers(image, transfer->from);
-    transfer->streamed = wf_worth_streaming(job->bytes);
-    wf_transfer_commit(job->world, transfer, image->chunk, image->chunk->count);
+static void cancel(weft_world *world) {
+    const wf_state *state = world->state;
+    for (uint32_t i = 0; i < state->new_images.count; i++)
+        wf_image_release(world, state->new_images.items[i].image);
+    for (uint32_t i = 0; i < state->new_pages.count; i++)
+        wf_piece_release(world, state->new_pages.items[i].piece);
 }
 
 static void copy(uint32_t begin, uint32_t end, void *user) {
-    const wf_rollback *job = user;
+    const take *job = user;
     const wf_state *state = job->world->state;
+    bool streamed = wf_worth_streaming(job->bytes);
     for (uint32_t i = begin; i < end; i++) {
-        if (i < state->transfers.count)
-            copy_chunk(job, &state->transfers.items[i]);
-        else
-            wf_page_copy(job, &wf_store_of(job->world)->table, &job->snapshot->table,
-                         i - state->transfers.count);
+        if (i < state->new_images.count) {
+            wf_image_fill(job->world, &state->new_images.items[i], streamed);
+            continue;
+        }
+        const wf_new_page *next = &state->new_pages.items[i - state->new_images.count];
+        const wf_page *page = &wf_store_of(job->world)->table.pages.items[next->page];
+        wf_copy_bulk(next->piece->data, page->records, next->bytes, streamed);
     }
     wf_copy_fence();
 }
 
-static void keep_order(weft_world *world, wf_snapshot *snapshot) {
-    for (uint32_t id = 0; id < snapshot->images.count; id++)
-        if (id >= wf_store_of(world)->chunks.count || !wf_store_of(world)->chunks.items[id])
-            wf_image_clear(world, &snapshot->images.items[id]);
-    snapshot->images.count = wf_store_of(world)->chunks.count;
-    for (uint32_t i = 0; i < snapshot->groups.count; i++) {
-        wf_group *group = snapshot->groups.items[i].group;
-        group->holders--;
-        if (group->rows == 0) wf_group_settle(world, group);
+static void keep_order(weft_world *world, wf_kept_entities *kept) {
+    const wf_store *store = wf_store_of(world);
+    wf_kept_images_truncate(world, kept, store->chunks.count);
+    kept->images.count = store->chunks.count;
+    for (uint32_t i = 0; i < store->free_chunk_ids.count; i++) {
+        wf_chunk **image = &kept->images.items[store->free_chunk_ids.items[i]];
+        wf_image_release(world, *image);
+        *image = NULL;
     }
-    snapshot->groups.count = snapshot->order.count = 0;
-    for (wf_group *group = wf_store_of(world)->first_group; group; group = group->next) {
+    wf_kept_groups_clear(world, kept);
+    for (wf_group *group = store->first_group; group; group = group->next) {
         group->holders++;
-        WF_VEC_PUSH(&snapshot->groups, (wf_kept_group){group, group->rows});
-        for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
-            WF_VEC_PUSH(&snapshot->order, group->chunks.items[i]->id);
+        WF_VEC_PUSH(&kept->groups, (wf_group_rows){group, group->rows});
+        for (uint32_t i = 0, count = wf_group_chunk_count(group); i < count; i++)
+            WF_VEC_PUSH(&kept->order, group->chunks.items[i]->id);
     }
-    snapshot->layout_version = world->layout_version;
+    kept->layout_version = world->layout_version;
+}
+
+static void keep_pages(weft_world *world, wf_kept_entities *kept) {
+    const wf_table *table = &wf_store_of(world)->table;
+    for (uint32_t i = 0; i < world->state->new_pages.count; i++) {
+        wf_new_page next = world->state->new_pages.items[i];
+        wf_piece_release(world, kept->page_pieces.items[next.page]);
+        kept->page_pieces.items[next.page] = next.piece;
+        kept->table.pages.items[next.page] =
+            (wf_page){(wf_record *)next.piece->data, table->pages.items[next.page].stamp};
+    }
+    wf_kept_pages_truncate(world, kept, wf_table_page_count(table));
+    kept->table.pages.count = wf_table_page_count(table);
+    wf_table_copy_counts(&kept->table, table);
+}
+
+static void commit(take *job) {
+    weft_world *world = job->world;
+    const wf_state *state = world->state;
+    assert(job->kept->holders == 1);
+    wf_state_spread(world, state->new_images.count + state->new_pages.count, job->bytes, copy, job);
+    for (uint32_t i = 0; i < state->new_images.count; i++) {
+        const wf_new_image *next = &state->new_images.items[i];
+        job->kept->images.items[next->chunk->id] = next->image;
+        wf_image_release(world, next->old);
+    }
+    if (is_reshaped(job)) keep_order(world, job->kept);
+    keep_pages(world, job->kept);
+}
+
+// Brings entities that have one holder up to date, and reserves for the parts.
+static weft_status take_entities(weft_world *world, wf_kept_entities *kept,
+                                 const wf_copies *parts) {
+    static const wf_kept_entities none;
+    wf_state *state = world->state;
+    take job = {world, kept, state->latest ? state->latest->entities : &none};
+    state->new_images.count = state->new_pages.count = 0;
+    weft_status status = reserve(&job);
+    if (status == WEFT_OK) status = wf_parts_take_reserve(world, parts);
+    if (status == WEFT_OK)
+        commit(&job);
+    else
+        cancel(world);
+    return status;
+}
+
+// For a snapshot that has no entities of its own to overwrite.
+static weft_status replace_entities(weft_world *world, wf_snapshot *snapshot) {
+    const wf_snapshot *latest = world->state->latest;
+    bool shared = latest && holds_the_same(latest->entities, wf_store_of(world));
+    wf_kept_entities *kept = shared ? latest->entities : wf_alloc(&world->allocator, sizeof *kept);
+    if (!kept) return wf_no_memory(world, "taking a snapshot");
+    kept->holders++;
+    weft_status status = shared ? wf_parts_take_reserve(world, &snapshot->parts)
+                                : take_entities(world, kept, &snapshot->parts);
+    wf_kept_entities_release(world, status == WEFT_OK ? snapshot->entities : kept);
+    if (status == WEFT_OK) snapshot->entities = kept;
+    return status;
 }
 
 weft_status weft_snapshot_take(weft_world *world, weft_snapshot snapshot) {
-    wf_rollback job = {world};
-    WF_TRY(wf_snapshot_get(world, snapshot, __func__, &job.snapshot));
+    wf_snapshot *found;
+    WF_TRY(wf_snapshot_get(world, snapshot, __func__, &found));
     if (wf_commands_pending(world))
         return wf_fail(world, WEFT_ERROR_STATE,
                        "%s: the world's own commands are waiting: call weft_flush first", __func__);
-    job.reshaped = job.snapshot->layout_version != world->layout_version;
-    WF_TRY(reserve(&job));
-
-    wf_state *state = world->state;
-    wf_state_spread(world, state->transfers.count + state->pages.count, job.bytes, copy, &job);
-    for (uint32_t i = 0; i < state->transfers.count; i++)
-        wf_bins_give(&state->bins, state->transfers.items[i].to, state->transfers.items[i].size);
-    if (job.reshaped) keep_order(world, job.snapshot);
-    wf_table_copy_counts(&job.snapshot->table, &wf_store_of(world)->table);
-    wf_parts_take(world, &job.snapshot->parts);
-    job.snapshot->clock = world->clock;
+    bool has_own = found->entities && found->entities->holders == 1;
+    WF_TRY(has_own ? take_entities(world, found->entities, &found->parts)
+                   : replace_entities(world, found));
+    wf_parts_take(world, &found->parts);
+    found->clock = world->clock;
+    wf_snapshot_used(world, found);
     world->epoch++;
     wf_journal_taken(world, snapshot);
     return WEFT_OK;

@@ -1,5 +1,6 @@
 // Transient values through a restore: they follow their entities to wherever those end up.
-#include "state/snapshot/snapshot.h"
+#include "state/snapshot/transfer.h"
+#include "state/state.h"
 
 // NULL unless the column has transient values.
 static const wf_component *transient_at(const wf_chunk *chunk, uint32_t slot) {
@@ -10,7 +11,7 @@ static const wf_component *transient_at(const wf_chunk *chunk, uint32_t slot) {
 void wf_transients_plan(const wf_chunk *image, size_t *cursor) {
     for (uint32_t slot = 0; slot < image->archetype->slot_count; slot++) {
         const wf_component *component = transient_at(image, slot);
-        if (component) wf_stage_room(cursor, component, image->count);
+        if (component) wf_prepared_room(cursor, component, image->count);
     }
 }
 
@@ -26,46 +27,46 @@ static void gather_value(const weft_world *world, weft_entity entity, const wf_c
         wf_copy(cell, wf_cell(at.chunk, slot, at.row), component->cell_size);
 }
 
-void wf_transients_gather(const weft_world *world, const wf_chunk *image, size_t cursor) {
+void wf_transients_gather(const weft_world *world, const wf_transfer *transfer) {
+    const wf_chunk *image = transfer->from;
+    size_t cursor = transfer->transients;
     for (uint32_t slot = 0; slot < image->archetype->slot_count; slot++) {
         const wf_component *component = transient_at(image, slot);
         if (!component) continue;
-        char *cell = world->state->staging.data + wf_stage_room(&cursor, component, image->count);
+        char *cell =
+            world->state->prepared.data + wf_prepared_room(&cursor, component, image->count);
         for (uint32_t row = 0; row < image->count; row++, cell += component->cell_size)
             gather_value(world, image->entities[row], component, cell);
     }
 }
 
-void wf_transients_place(const weft_world *world, wf_chunk *chunk, size_t cursor) {
+void wf_transients_place(const weft_world *world, const wf_transfer *transfer) {
+    wf_chunk *chunk = transfer->to;
+    size_t cursor = transfer->transients;
     for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++) {
         const wf_component *component = transient_at(chunk, slot);
         if (!component) continue;
-        size_t start = wf_stage_room(&cursor, component, chunk->count);
-        wf_column_fill(chunk, slot, 0, chunk->count, world->state->staging.data + start,
+        size_t start = wf_prepared_room(&cursor, component, chunk->count);
+        wf_column_fill(chunk, slot, 0, chunk->count, world->state->prepared.data + start,
                        component->cell_size);
     }
 }
 
-static bool snapshot_has(const wf_snapshot *snapshot, weft_entity entity, uint32_t component) {
-    uint32_t index = (uint32_t)entity.id;
-    if (index >= snapshot->table.used) return false;
-    wf_record record =
-        snapshot->table.pages.items[index / WF_PAGE_RECORDS].records[index % WF_PAGE_RECORDS];
-    return record.generation == entity.id >> 32 &&
-           wf_archetype_has(snapshot->images.items[record.location >> WF_ROW_BITS].chunk->archetype,
-                            component);
+static bool kept_has(const wf_kept_entities *kept, weft_entity entity, uint32_t component) {
+    const wf_chunk *image = wf_kept_row_of(kept, entity).chunk;
+    return image && wf_archetype_has(image->archetype, component);
 }
 
-void wf_transients_drop(const weft_world *world, const wf_snapshot *snapshot) {
+void wf_transients_drop(const weft_world *world, const wf_kept_entities *kept) {
     for (uint32_t id = 0; id < wf_store_of(world)->chunks.count; id++) {
         const wf_chunk *chunk = wf_store_of(world)->chunks.items[id];
         if (!chunk || !chunk->archetype->owns ||
-            (id < snapshot->images.count && wf_same_rows(chunk, snapshot->images.items[id].chunk)))
+            (id < kept->images.count && wf_same_rows(chunk, kept->images.items[id])))
             continue;
         for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++) {
             const wf_component *component = transient_at(chunk, slot);
             for (uint32_t row = 0; component && component->owns && row < chunk->count; row++)
-                if (!snapshot_has(snapshot, chunk->entities[row], component->index))
+                if (!kept_has(kept, chunk->entities[row], component->index))
                     wf_cells_destroy(world, component, wf_cell(chunk, slot, row), 1);
         }
     }
