@@ -9,7 +9,7 @@
 
 static const size_t WORLD_SIZE = sizeof(weft_world) + sizeof(wf_store); // see wf_store_of
 
-// Tells this world's handles from others'. It never shows in the world's state.
+// Tells this world's handles from others'. It is no part of the world's state.
 static uint64_t make_tag(const weft_world *world) {
     uint64_t unique[] = {(uintptr_t)world, wj_now_ns()};
     return (wf_hash_bytes(unique, sizeof unique, 0) | 1) << 32;
@@ -49,7 +49,7 @@ static weft_status init(weft_world *world, const weft_world_desc *desc) {
     return world->pool ? WEFT_OK : WEFT_ERROR_SYSTEM;
 }
 
-static void dismantle(weft_world *world) {
+static void free_parts(weft_world *world) {
     world->lock = WF_READ_ONLY;
     // The pool's last jobs may still post to the world.
     if (world->owns_pool && world->first_pool) weft_pool_destroy(world->first_pool);
@@ -82,7 +82,7 @@ weft_world *weft_world_create(const weft_world_desc *desc) {
     world->tag = make_tag(world);
     wf_mutex_init(&world->mutex);
     if (init(world, desc) == WEFT_OK) return world;
-    dismantle(world);
+    free_parts(world);
     return NULL;
 }
 
@@ -100,7 +100,7 @@ void weft_world_destroy(weft_world *world) {
     wf_callback_begin(world, &callback, WF_READ_ONLY);
     wf_schedule_release(world);
     wf_callback_end(world, &callback);
-    dismantle(world);
+    free_parts(world);
 }
 
 weft_status weft_world_set_pool(weft_world *world, weft_pool *pool) {
@@ -129,9 +129,10 @@ weft_status weft_world_shrink(weft_world *world) {
 
 weft_world_info weft_world_inspect(const weft_world *world) {
     if (wf_enter(world, WF_NEED_NOTHING, __func__)) return (weft_world_info){0};
+    const wf_store *store = wf_store_of(world);
     return (weft_world_info){
-        .entities = wf_store_of(world)->table.alive,
-        .archetypes = wf_store_of(world)->archetypes.count,
+        .entities = store->table.alive,
+        .archetypes = store->archetypes.count,
         .step = world->clock.step,
         .tick = world->clock.tick,
         .time = world->clock.time,

@@ -39,7 +39,7 @@ typedef enum weft_status {
     WEFT_ERROR_TYPE,     ///< The size or the kind of a type is not the registered one.
     WEFT_ERROR_ACCESS,   ///< A system touched what it did not declare.
     WEFT_ERROR_STATE,    ///< The call is not allowed from this place or at this time.
-    WEFT_ERROR_CYCLE,    ///< An ordering, a wait or a parent link would form a loop.
+    WEFT_ERROR_CYCLE,    ///< An ordering, a wait or a parent would form a loop.
     WEFT_ERROR_LIMIT,    ///< A documented limit, or a channel's bound, would be passed.
     WEFT_ERROR_CALLBACK, ///< One of the caller's own callbacks reported failure.
     WEFT_ERROR_SYSTEM,   ///< The operating system refused: a thread, a read or a write.

@@ -52,7 +52,7 @@ typedef struct weft_field {
      (uint32_t)sizeof(((type *)0)->member) / WEFT_SCALAR_SIZE(scalar)}
 
 // A shape is a bit for a size and for whether it is a float's. Members that are not numbers, nor
-// arrays of them, have every shape. Signs are let pass, since an enum's is the compiler's choice.
+// arrays of them, have every shape. Signs are not checked, since an enum's is the compiler's choice.
 #define WEFT_SHAPE_(scalar) (1U << (WEFT_SCALAR_SIZE(scalar) + ((scalar) >> 4 == 5 ? 16 : 0)))
 #define WEFT_NUMBERS_(X)                                                                           \
     X(bool, WEFT_BOOL) X(char, WEFT_CHAR) X(float, WEFT_F32) X(double, WEFT_F64)                   \

@@ -1,4 +1,4 @@
-// Parents and children. The links are two ordinary components, so there is no archetype per parent.
+// Parents and children. They are two ordinary components, so there is no archetype per parent.
 //
 // Read them as any other: weft_peek, a term or a lookup. Only the calls here, weft_spawn and
 // weft_destroy change them. Children stay in the order in which they were attached.

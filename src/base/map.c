@@ -17,6 +17,7 @@ bool wf_map_room(const weft_allocator *allocator, wf_map *map) {
 }
 
 void wf_map_put(wf_map *map, uint64_t key, void *value) {
+    assert(value && map->count + 1 < map->capacity);
     uint32_t at = wf_map_home(map, key);
     while (map->entries[at].value) at = (at + 1) & (map->capacity - 1);
     map->entries[at] = (wf_map_entry){key, value};
@@ -26,7 +27,8 @@ void wf_map_put(wf_map *map, uint64_t key, void *value) {
 void wf_map_remove(wf_map *map, uint64_t key, const void *value) {
     uint32_t mask = map->capacity - 1;
     uint32_t gap = wf_map_home(map, key);
-    while (map->entries[gap].key != key || map->entries[gap].value != value) gap = (gap + 1) & mask;
+    for (; map->entries[gap].key != key || map->entries[gap].value != value; gap = (gap + 1) & mask)
+        assert(map->entries[gap].value);
     // Pull back each later entry whose probe passes over the gap, so no tombstones are needed.
     for (uint32_t at = (gap + 1) & mask; map->entries[at].value; at = (at + 1) & mask) {
         uint32_t home = wf_map_home(map, map->entries[at].key);

@@ -9,7 +9,7 @@ typedef struct wf_map_entry {
     void *value; // NULL in an empty entry
 } wf_map_entry;
 
-/// Zeroed is empty. The order of entries may depend on addresses, so it must never show.
+/// Zeroed is empty. The order of entries may depend on addresses, so no result may depend on it.
 typedef struct wf_map {
     wf_map_entry *entries;
     uint32_t count, capacity; // capacity is a power of two

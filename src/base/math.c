@@ -1,4 +1,5 @@
 // The scalar elementary functions: one lane of the vector code, and the reduction of far angles.
+#include <assert.h>
 #include <string.h>
 #include <weft/simd_math.h>
 
@@ -17,6 +18,7 @@ static uint64_t inverse_pi_word(uint32_t first_bit) {
 /// |x| as a fraction of a turn, for a finite |x| above WFV_NEAR_ANGLE. Only 96 bits of 1 / pi
 /// matter: earlier ones add whole turns, and later ones fall below the result's last bit.
 static uint64_t turn_fraction(float x) {
+    assert(__builtin_isfinite(x) && __builtin_fabsf(x) > WFV_NEAR_ANGLE);
     uint32_t bits;
     memcpy(&bits, &x, sizeof bits);
     uint64_t mantissa = (bits & 0x7fffff) | 0x800000;

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 
 void *wf_alloc_aligned(const weft_allocator *allocator, size_t size, size_t align) {
+    assert((align & (align - 1)) == 0);
     return allocator->allocate(WF_MAX(size, 1), WF_MAX(align, WF_PLAIN_ALIGN), allocator->user);
 }
 
@@ -31,6 +32,7 @@ void wf_text_free(const weft_allocator *allocator, const char *text) {
 
 bool wf_vec_grow(const weft_allocator *allocator, void *items, uint32_t *capacity, size_t total,
                  size_t item_size) {
+    assert(total > *capacity);
     if (total > UINT32_MAX) return false;
     size_t grown = WF_MIN(WF_MAX(total, (size_t)*capacity * 2), UINT32_MAX);
     char *fresh = wf_alloc(allocator, grown * item_size);
@@ -46,6 +48,7 @@ bool wf_vec_grow(const weft_allocator *allocator, void *items, uint32_t *capacit
 
 bool wf_bytes_grow(const weft_allocator *allocator, wf_bytes *bytes, size_t size, size_t align,
                    size_t keep) {
+    assert(keep <= bytes->capacity);
     wf_bytes grown = {.capacity = bytes->capacity, .align = WF_MAX(bytes->align, WF_LINE)};
     if (size > grown.capacity) grown.capacity = WF_MAX(size, WF_MAX(2 * grown.capacity, 256));
     grown.align = WF_MAX(grown.align, align);

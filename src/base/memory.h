@@ -29,9 +29,13 @@
 #define WF_UNPOISON(block, size) ((void)(block), (void)(size))
 #endif
 
-enum { WF_LINE = 64, WF_PLAIN_ALIGN = 16 };
+enum {
+    WF_LINE = 64,        // bytes in a cache line
+    WF_PLAIN_ALIGN = 16, // enough for any ordinary type
+};
 
 WF_INLINE size_t wf_round_up(size_t value, size_t power_of_two) {
+    assert(power_of_two > 0 && (power_of_two & (power_of_two - 1)) == 0);
     return (value + power_of_two - 1) & ~(power_of_two - 1);
 }
 
@@ -103,7 +107,8 @@ void wf_text_free(const weft_allocator *allocator, const char *text);
     (wf_free(allocator, (void *)(vec)->items, (vec)->capacity * sizeof *(vec)->items),             \
      (void)memset(vec, 0, sizeof *(vec)))
 #define WF_VEC_ERASE(vec, index)                                                                   \
-    ((void)memmove((void *)((vec)->items + (index)), (void *)((vec)->items + (index) + 1),         \
+    (assert((index) < (vec)->count),                                                               \
+     (void)memmove((void *)((vec)->items + (index)), (void *)((vec)->items + (index) + 1),         \
                    ((vec)->count - (index)-1) * sizeof *(vec)->items),                             \
      (void)(vec)->count--)
 #define WF_VEC_INSERT(vec, index, item)                                                            \
@@ -112,7 +117,8 @@ void wf_text_free(const weft_allocator *allocator, const char *text);
      (vec)->items[index] = (item), (void)(vec)->count++)
 // NOLINTEND(bugprone-sizeof-expression)
 #define WF_VEC_ROOM(allocator, vec) WF_VEC_RESERVE(allocator, vec, (size_t)(vec)->count + 1)
-#define WF_VEC_PUSH(vec, ...) ((void)((vec)->items[(vec)->count++] = (__VA_ARGS__)))
+#define WF_VEC_PUSH(vec, ...)                                                                      \
+    (assert((vec)->count < (vec)->capacity), (void)((vec)->items[(vec)->count++] = (__VA_ARGS__)))
 /// Reserves and pushes. False on failure.
 #define WF_VEC_ADD(allocator, vec, ...)                                                            \
     (WF_VEC_ROOM(allocator, vec) && (WF_VEC_PUSH(vec, __VA_ARGS__), true))

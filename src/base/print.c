@@ -42,7 +42,9 @@ void wf_print(wf_printer *printer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     wf_numerics numerics = wf_numerics_begin();
-    (void)vsnprintf(text, sizeof text, format, arguments);
+    int length = vsnprintf(text, sizeof text, format, arguments);
+    assert(length < (int)sizeof text);
+    (void)length;
     wf_numerics_end(numerics);
     va_end(arguments);
     wf_print_text(printer, text);
@@ -94,7 +96,7 @@ void wf_print_escaped(wf_printer *printer, const char *text, size_t size, wf_quo
     }
 }
 
-static bool can_be_bare(const char *name) {
+static bool needs_no_quotes(const char *name) {
     size_t size = strlen(name);
     for (size_t at = 0, length; at < size; at += length) {
         length = printable_length(name + at, size - at);
@@ -105,18 +107,18 @@ static bool can_be_bare(const char *name) {
 }
 
 uint32_t wf_name_width(const char *name) {
-    bool bare = can_be_bare(name);
-    uint32_t width = bare ? 0 : 2;
+    bool unquoted = needs_no_quotes(name);
+    uint32_t width = unquoted ? 0 : 2;
     for (size_t at = 0, size = strlen(name); at < size;) {
         size_t length = printable_length(name + at, size - at);
-        width += length == 0 ? 4 : !bare && strchr("\"\\", name[at]) ? 2 : 1;
+        width += length == 0 ? 4 : !unquoted && strchr("\"\\", name[at]) ? 2 : 1;
         at += WF_MAX(length, 1);
     }
     return width;
 }
 
 void wf_print_name(wf_printer *printer, const char *name, uint32_t width) {
-    if (can_be_bare(name)) {
+    if (needs_no_quotes(name)) {
         wf_print_text(printer, name);
     } else {
         wf_print_text(printer, "\"");

@@ -17,7 +17,7 @@ typedef struct wf_numerics {
 wf_numerics wf_numerics_begin(void);
 void wf_numerics_end(wf_numerics numerics);
 
-/// Gathers text for a writer. It allocates nothing, and after a failed write it drops the rest.
+/// Buffers text for a writer. It allocates nothing, and after a failed write it drops the rest.
 typedef struct wf_printer {
     weft_writer out;
     bool failed;
@@ -41,7 +41,7 @@ typedef enum wf_quoting { WF_IN_QUOTES, WF_IN_JSON, WF_IN_DOT } wf_quoting;
 /// Without the quotes around it.
 void wf_print_escaped(wf_printer *printer, const char *text, size_t size, wf_quoting quoting);
 
-/// A name as the console reads it: bare if it can be, else quoted. Padded to `width` characters.
+/// A name as the console reads it: in quotes only if it needs them. Padded to `width` characters.
 void wf_print_name(wf_printer *printer, const char *name, uint32_t width);
 uint32_t wf_name_width(const char *name);
 

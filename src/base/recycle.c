@@ -43,6 +43,7 @@ void *wf_bins_take(const weft_allocator *allocator, wf_bins *bins, size_t size) 
 void wf_bins_give(wf_bins *bins, void *block, size_t size) {
     if (!block) return;
     uint32_t bin = bin_of(size);
+    assert(bin < WF_BIN_COUNT && (uintptr_t)block % WF_LINE == 0);
     WF_UNPOISON(block, sizeof block);
     memcpy(block, &bins->heads[bin], sizeof block);
     bins->heads[bin] = block;
@@ -80,6 +81,7 @@ static bool add_slab(const weft_allocator *allocator, wf_slabs *slabs) {
 }
 
 void *wf_slabs_take(const weft_allocator *allocator, wf_slabs *slabs) {
+    assert(slabs->size > 0 && slabs->size % slabs->align == 0);
     if (slabs->free.count == 0 && !add_slab(allocator, slabs)) return NULL;
     slabs->expected -= slabs->expected > 0;
     char *block = slabs->free.items[--slabs->free.count];
@@ -89,6 +91,7 @@ void *wf_slabs_take(const weft_allocator *allocator, wf_slabs *slabs) {
 
 void wf_slabs_give(wf_slabs *slabs, void *block) {
     if (!block) return;
+    assert(slabs->free.count < slabs->total);
     WF_POISON(block, slabs->size);
     WF_VEC_PUSH(&slabs->free, block);
 }

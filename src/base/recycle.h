@@ -1,5 +1,11 @@
 // Two caches of freed memory, which are why a world in a steady state allocates nothing.
 // Neither is thread-safe.
+//
+//   bins    heads[size class] -> block -> block      a free block starts with the next one's
+//   address
+//
+//   slabs   [ # # . # ] [ # # # # . . . . ]          # in use, . free
+//   free    the address of each free block, as a stack
 #ifndef WF_BASE_RECYCLE_H
 #define WF_BASE_RECYCLE_H
 
@@ -28,7 +34,8 @@ typedef struct wf_slab {
 typedef struct wf_slabs {
     size_t size, align;
     size_t total;    // blocks in all slabs
-    size_t expected; // blocks that are about to be taken, if known; they had better share a slab
+    size_t expected; // blocks that are about to be taken, if known; a new slab is made to hold them
+                     // all
     WF_VEC(wf_slab) slabs;
     WF_VEC(char *) free; // has room for `total`; the next to be taken is last
 } wf_slabs;

@@ -23,6 +23,7 @@ static inline bool wf_registry_room(const weft_allocator *allocator, wf_registry
 
 /// `tag` is the high half of the id, and the same in every call.
 static inline uint64_t wf_registry_add(wf_registry *registry, uint64_t tag, void *object) {
+    assert(registry->last_serial < UINT32_MAX && (uint32_t)tag == 0);
     uint64_t id = tag | ++registry->last_serial;
     WF_VEC_PUSH(registry, (wf_registered){id, object});
     return id;
@@ -49,6 +50,7 @@ static inline void *wf_registry_find(const wf_registry *registry, uint64_t id) {
 /// The id must be present.
 static inline void wf_registry_remove(wf_registry *registry, uint64_t id) {
     uint32_t at = wf_registry_place(registry, id);
+    assert(at < registry->count && registry->items[at].id == id);
     WF_VEC_ERASE(registry, at);
 }
 

@@ -158,8 +158,8 @@ static void close_groups(wf_plan *plan) {
     }
     if (refilled > 1) qsort(plan->groups, refilled, sizeof *plan->groups, by_filling);
     for (uint32_t i = 0; i < refilled; i++) {
-        wf_group_unlink(plan->world, plan->groups[i].reorder.group);
-        wf_group_link(plan->world, plan->groups[i].reorder.group);
+        wf_order_remove(plan->world, plan->groups[i].reorder.group);
+        wf_order_append(plan->world, plan->groups[i].reorder.group);
     }
 }
 

@@ -204,7 +204,7 @@ void wf_play_callbacks(weft_world *world) {
         world->clock.flushes++;
     }
     world->commands->callbacks_queued = wf_store_of(world)->callbacks_wrote = false;
-    wf_release_retired(world);
+    wf_outgrown_free(world);
 }
 
 // Plays a stream from where windows that began in earlier ones have left it.

@@ -152,7 +152,7 @@ void wf_play_callbacks(weft_world *world);
 
 /// Every change ends with this.
 WF_INLINE weft_status wf_finish_change(weft_world *world, weft_status status) {
-    if (WF_UNLIKELY(wf_store_of(world)->retired.count > 0)) wf_release_retired(world);
+    if (WF_UNLIKELY(wf_store_of(world)->outgrown.count > 0)) wf_outgrown_free(world);
     if (WF_UNLIKELY(world->commands->callbacks_queued)) wf_play_callbacks(world);
     return status;
 }

@@ -215,7 +215,7 @@ static size_t play_window(wf_plan *plan, wf_post_player *player, wf_stream *stre
         }
     }
     while (plan->made.count > 0) wf_group_unpin(world, plan->made.items[--plan->made.count]);
-    wf_release_retired(world);
+    wf_outgrown_free(world);
     return played;
 }
 

@@ -1,4 +1,4 @@
-// Reporting errors, and charging each to the system whose code made it.
+// Reporting errors, each under the name of the system whose code made it.
 #ifndef WF_CORE_ERROR_H
 #define WF_CORE_ERROR_H
 
@@ -7,7 +7,7 @@
 
 enum { WF_MESSAGE_SIZE = 1024 };
 
-/// Whose code is running on a thread, so that an error is charged to it.
+/// Whose code is running on a thread, so that an error can name it.
 typedef struct weft_scope_ {
     const weft_world *world;
     const char *system; // NULL outside systems

@@ -29,6 +29,7 @@ static void log_report(wf_scope *scope, weft_status status, const char *message)
 }
 
 void wf_callback_begin(weft_world *world, wf_callback *callback, wf_lock lock) {
+    assert(lock != WF_PARALLEL);
     wf_scope **slot = wf_scope_slot();
     *callback = (wf_callback){{world, NULL, log_report}, *slot, world->lock};
     if (!wf_scope_of(world)) *slot = &callback->scope;

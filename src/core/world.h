@@ -20,10 +20,10 @@ typedef enum wf_lock {
 typedef struct wf_clock {
     uint64_t step, tick;
     double time;
-    double banked; // seconds saved up toward the next tick
+    double banked; // seconds that have passed and are not yet in a tick
     uint64_t dropped_ticks, skipped_commands;
     uint64_t change;  // the change number that a direct write gets; above every system's last run
-    uint64_t flushes; // salts the provisional handles of the world's own commands
+    uint64_t flushes; // makes the provisional handles of each flush differ from the last's
 } wf_clock;
 
 /// The store follows this struct in the same block: see wf_store_of.
@@ -33,9 +33,9 @@ struct weft_world {
     bool stepping;
     bool in_callback;  // of a system's start or stop
     bool resimulating; // the running step has run before, and was rolled back
-    /// The content stamp that a write gets. It rises at the end of every step, snapshot, restore
-    /// and load and never falls, so an earlier stamp names one content of a column or page for
-    /// good. Pointers from weft_edit may still write whatever carries the present one.
+    /// The stamp that a write gets. It rises at the end of every step, snapshot, restore and load
+    /// and never falls, so two copies of a column or page with the same earlier stamp are equal.
+    /// Pointers from weft_edit may still write whatever carries the present one.
     uint64_t epoch;
     uint64_t layout_version; // see weft_world_info
     wf_clock clock;

@@ -9,8 +9,8 @@ static void list_entry(wf_queries *queries, const wf_query *query, const wf_entr
         while (begin < end) WF_VEC_PUSH(&queries->selected, entry->chunk->entities[begin++]);
 }
 
-// `list_linked` lists the entities of groups with hierarchy links even if all of them match.
-static weft_status select_rows(weft_world *world, weft_query handle, bool list_linked,
+// `list_hierarchy` lists the entities of groups with hierarchy links even if all of them match.
+static weft_status select_rows(weft_world *world, weft_query handle, bool list_hierarchy,
                                const char *call) {
     wf_queries *queries = world->queries;
     wf_query *query;
@@ -18,7 +18,8 @@ static weft_status select_rows(weft_world *world, weft_query handle, bool list_l
     size_t listed = 0;
     for (uint32_t i = 0; i < query->matches.count; i++) {
         const wf_group *group = query->matches.items[i].group;
-        if (query->switched || (list_linked && group->archetype->linked)) listed += group->rows;
+        if (query->switched || (list_hierarchy && group->archetype->in_hierarchy))
+            listed += group->rows;
     }
     queries->selections.count = queries->selected.count = 0;
     if (!WF_VEC_RESERVE(&world->allocator, &queries->selections, query->matches.count) ||
@@ -29,7 +30,7 @@ static weft_status select_rows(weft_world *world, weft_query handle, bool list_l
         wf_group *group = query->matches.items[i].group;
         wf_selection selection = {group, NULL, group->rows};
         uint32_t chunks = wf_group_chunk_count(group), first = queries->selected.count;
-        bool must_list = list_linked && group->archetype->linked;
+        bool must_list = list_hierarchy && group->archetype->in_hierarchy;
         if (query->switched || must_list) {
             for (uint32_t k = 0; k < chunks; k++) list_entry(queries, query, entry + k);
             selection.count = queries->selected.count - first;

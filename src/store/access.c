@@ -81,8 +81,8 @@ uint32_t weft_gather(const weft_world *world, const weft_entity *entities, uint3
     return wf_gather_entities(world, found, entities, count, out);
 }
 
-WF_NOINLINE static const void *peek_fully(const weft_world *world, weft_entity entity,
-                                          weft_component component) {
+WF_NOINLINE static const void *peek_without_shortcut(const weft_world *world, weft_entity entity,
+                                                     weft_component component) {
     static const char call[] = "weft_peek";
     place found;
     if (locate(world, entity, component, WF_NEED_READ, call, &found)) return NULL;
@@ -99,7 +99,7 @@ const void *weft_peek(const weft_world *world, weft_entity entity, weft_componen
         const void *value;
         if (WF_LIKELY(of && wf_shortcut(world, of, entity, &value))) return value;
     }
-    return peek_fully(world, entity, component);
+    return peek_without_shortcut(world, entity, component);
 }
 
 void *weft_edit(weft_world *world, weft_entity entity, weft_component component) {
@@ -139,7 +139,7 @@ weft_span weft_buffer_peek(const weft_world *world, weft_entity entity, weft_com
     return buffer ? wf_buffer_span(found.component, buffer) : (weft_span){0};
 }
 
-// Both counters only rise. The epoch does so as a step ends, so its start needs a bit of its own.
+// Changes whenever views expire. Both counters only rise, but neither as a step starts.
 static uint64_t view_version(const weft_world *world) {
     return (world->layout_version + world->epoch) * 2 + world->stepping;
 }

@@ -58,7 +58,7 @@ static void describe(wf_archetype *restrict archetype, const wf_store *store, co
         archetype->shared_count += component->kind == WEFT_KIND_SHARED;
         if (component->cell_size == 0) continue;
         archetype->owns |= component->owns;
-        archetype->linked |= component->managed;
+        archetype->in_hierarchy |= component->managed;
         archetype->refers |= component->type.entity_offsets.count > 0;
         archetype->align = WF_MAX(archetype->align, component->cell_align);
         archetype->row_bytes += component->cell_size;
@@ -90,6 +90,12 @@ static void fill_slots(wf_archetype *restrict archetype, const wf_store *store, 
     }
 }
 
+__attribute__((unused)) static bool is_sorted(const wf_set *set) {
+    for (uint32_t i = 1; i < set->count; i++)
+        if (set->items[i - 1] >= set->items[i]) return false;
+    return true;
+}
+
 static bool is_set(const wf_archetype *archetype, const wf_set *set) {
     if (archetype->slot_count != set->count) return false;
     for (uint32_t i = 0; i < set->count; i++)
@@ -118,6 +124,7 @@ weft_status wf_archetype_get(weft_world *world, const wf_set *set, wf_archetype 
     *out = find(store, set, key);
     if (*out) return WEFT_OK;
 
+    assert(is_sorted(set));
     wf_archetype header, *archetype = NULL;
     describe(&header, store, set);
     if (wf_map_room(&world->allocator, &store->archetype_map) &&

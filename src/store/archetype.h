@@ -1,4 +1,10 @@
 // Archetypes: the sets of components that entities have.
+//
+// An archetype's slots are sorted by component index. To find one, the index's low bits pick a
+// hint, and the search goes on from the slot that the hint names:
+//
+//   hints   [3] = 0   [7] = 1            35 % 32 = 3: start at slot 0, and find it in slot 2
+//   slots   | 3 | 7 | 35 |
 #ifndef WF_STORE_ARCHETYPE_H
 #define WF_STORE_ARCHETYPE_H
 
@@ -21,7 +27,7 @@ struct wf_archetype {
     uint8_t hints[WF_SLOT_HINTS]; // by low bits of a component's index: the first slot with those
     bool owns;                    // some cells need destroying
     bool refers;                  // some cells have entity fields
-    bool linked;                  // has a hierarchy link
+    bool in_hierarchy;            // has WF_PARENT or WF_CHILDREN
     uint8_t shared_count, enableable_count;
     uint8_t whole_count, split_count; // of the slots that have cells
     uint16_t edge_count;

@@ -1,4 +1,10 @@
 // Changing many entities at once. Full chunks change group without their rows being copied.
+//
+//   from  [ full ][ full ][ rest ]           to  [ x ][ full ][ full ][ y rest ]
+//   to    [ x ][ y ]                   ->
+//
+// `plan` pins each destination, reserves its rows, makes a target for each full chunk and copies
+// the values that are not trivial. Any of that may fail. `commit` cannot.
 #include "store/change.h"
 
 /// What becomes of one selection.
@@ -186,6 +192,7 @@ static void commit(bulk *job) {
 }
 
 static weft_status run(bulk *job) {
+    assert(job->world->lock == WF_OPEN && !job->value->component->managed);
     weft_world *world = job->world;
     const wf_component *component = job->value->component;
     size_t rows = 0;
@@ -235,12 +242,13 @@ void wf_bulk_destroy(weft_world *world, const wf_selection *selections, uint32_t
         }
         if (selection->entities) continue;
         wf_group *group = selection->group;
+        assert(!group->archetype->in_hierarchy && selection->count == group->rows);
         uint32_t chunks = wf_group_chunk_count(group);
         for (uint32_t i = 0; i < chunks; i++)
             wf_observe_rows(world, group->chunks.items[i], 0, group->chunks.items[i]->count, false);
         while (chunks-- > 0) {
             wf_chunk *chunk = group->chunks.items[chunks];
-            wf_rows_destroy(world, chunk, 0, chunk->count);
+            wf_values_destroy(world, chunk, 0, chunk->count);
             wf_table_release_chunk(world, chunk);
         }
         wf_group_truncate(world, group, 0);

@@ -35,6 +35,8 @@ weft_status wf_check_value_list(const weft_world *world, const weft_value *value
 
 weft_status wf_cell_failed(const weft_world *world, const wf_component *component,
                            weft_status status) {
+    assert(status == WEFT_ERROR_CALLBACK || status == WEFT_ERROR_LIMIT ||
+           status == WEFT_ERROR_MEMORY);
     const char *name = component->type.name;
     if (status == WEFT_ERROR_CALLBACK)
         return wf_fail(world, status, "the copy hook of %s failed", name);
@@ -50,8 +52,9 @@ static void free_heap(const weft_world *world, const wf_component *component,
 }
 
 // Moves the first `keep` elements to new room, and leaves the old heap block to the caller.
-static bool rehouse(const weft_world *world, const wf_component *component, wf_buffer *buffer,
-                    uint32_t capacity, uint32_t keep) {
+static bool move_elements(const weft_world *world, const wf_component *component, wf_buffer *buffer,
+                          uint32_t capacity, uint32_t keep) {
+    assert(keep <= buffer->count && keep <= WF_MAX(capacity, component->inline_count));
     const char *from = wf_buffer_data(component, buffer);
     char *heap = NULL;
     if (capacity > component->inline_count) {
@@ -68,7 +71,7 @@ static bool rehouse(const weft_world *world, const wf_component *component, wf_b
 static bool set_capacity(const weft_world *world, const wf_component *component, wf_buffer *buffer,
                          uint32_t capacity) {
     wf_buffer old = *buffer;
-    if (!rehouse(world, component, buffer, capacity, buffer->count)) return false;
+    if (!move_elements(world, component, buffer, capacity, buffer->count)) return false;
     free_heap(world, component, &old);
     return true;
 }
@@ -85,13 +88,15 @@ void wf_buffer_shrink(const weft_world *world, const wf_component *component, wf
 
 weft_status wf_buffer_splice(const weft_world *world, const wf_component *component,
                              wf_buffer *buffer, uint32_t keep, const void *data, size_t count) {
+    assert(component->kind == WEFT_KIND_BUFFER && keep <= buffer->count);
     size_t size = component->type.size, total = keep + count;
     if (total > UINT32_MAX) return WEFT_ERROR_LIMIT;
     wf_buffer outgrown = {0};
     if (total > buffer->capacity) {
         outgrown = *buffer;
         size_t capacity = WF_MIN(WF_MAX(total, 2 * (size_t)buffer->capacity), UINT32_MAX);
-        if (!rehouse(world, component, buffer, (uint32_t)capacity, keep)) return WEFT_ERROR_MEMORY;
+        if (!move_elements(world, component, buffer, (uint32_t)capacity, keep))
+            return WEFT_ERROR_MEMORY;
     }
     char *to = wf_buffer_data(component, buffer) + keep * size;
     if (data)

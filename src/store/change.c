@@ -24,7 +24,7 @@ void wf_observe(weft_world *world, wf_chunk *chunk, uint32_t slot, uint32_t row,
         const void *value = NULL;
         weft_span span;
         if (component->kind == WEFT_KIND_SPLIT) {
-            wf_gather(chunk, slot, r, component->spare_cell);
+            wf_lanes_read(chunk, slot, r, component->spare_cell);
             value = component->spare_cell;
         } else if (component->kind == WEFT_KIND_BUFFER) {
             span = wf_buffer_span(component, wf_cell(chunk, slot, r));
@@ -98,6 +98,8 @@ WF_NOINLINE static weft_status replace_slowly(weft_world *world, wf_row at, uint
 }
 
 weft_status wf_entity_put(weft_world *world, wf_row at, const wf_value *value, wf_put put) {
+    assert(world->lock == WF_OPEN && at.row < at.chunk->count && !value->component->managed);
+    assert(put != WF_PUT_APPEND || value->component->kind == WEFT_KIND_BUFFER);
     const wf_component *component = value->component;
     const void *data = value->data ? value->data : component->defaults;
     wf_archetype *archetype = at.chunk->archetype;
@@ -134,6 +136,7 @@ WF_NOINLINE static weft_status remove_slowly(weft_world *world, wf_row at, const
 }
 
 weft_status wf_entity_remove(weft_world *world, wf_row at, const wf_component *component) {
+    assert(world->lock == WF_OPEN && at.row < at.chunk->count && !component->managed);
     if (!wf_archetype_has(at.chunk->archetype, component->index)) return WEFT_OK;
     const wf_edge *edge;
     WF_TRY(wf_edge_get(world, at.chunk->archetype, component->index, &edge));
@@ -146,6 +149,7 @@ weft_status wf_entity_remove(weft_world *world, wf_row at, const wf_component *c
 
 weft_status wf_entity_enable(weft_world *world, wf_row at, const wf_component *component,
                              bool enabled) {
+    assert(world->lock == WF_OPEN && at.row < at.chunk->count);
     uint32_t slot = wf_slot_of(at.chunk->archetype, component->index);
     if (WF_UNLIKELY(!component->enableable)) return wf_check_enableable(world, component);
     if (WF_UNLIKELY(slot == WF_NO_SLOT)) return wf_lacks(world, at, component);

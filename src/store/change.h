@@ -55,7 +55,7 @@ weft_status wf_bulk_put(weft_world *world, const wf_selection *selections, uint3
                         const wf_value *value, wf_put put);
 weft_status wf_bulk_remove(weft_world *world, const wf_selection *selections, uint32_t count,
                            wf_component *component);
-/// A selection whose group has hierarchy links must list its entities.
+/// A selection whose group is in the hierarchy must list its entities.
 void wf_bulk_destroy(weft_world *world, const wf_selection *selections, uint32_t count);
 
 // The parts that those are made of.
@@ -66,19 +66,21 @@ void wf_observe(weft_world *world, wf_chunk *chunk, uint32_t slot, uint32_t row,
 /// The same for every column, row by row.
 void wf_observe_rows(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count, bool added);
 
-/// A live entity's link of either kind, or NULL if it has none. Editing marks it as changed.
-const void *wf_link(const weft_world *world, weft_entity entity, uint32_t component);
-void *wf_link_edit(weft_world *world, weft_entity entity, uint32_t component);
+/// A live entity's WF_PARENT or WF_CHILDREN, or NULL if it has none. Editing needs one, and marks
+/// it as changed.
+const void *wf_hierarchy_peek(const weft_world *world, weft_entity entity, uint32_t component);
+void *wf_hierarchy_edit(weft_world *world, weft_entity entity, uint32_t component);
 
-/// Pins the group to which gaining or losing a link takes an entity, and reserves one more incoming
+/// Pins the group to which gaining or losing one takes an entity, and reserves one more incoming
 /// row there. If `*out` is set, the caller releases it, on failure too.
-weft_status wf_link_prepare(weft_world *world, weft_entity entity, uint32_t component,
-                            wf_group **out);
-/// Moves the entity there, with an empty link if it gains one. The group stays pinned.
-void wf_link_commit(weft_world *world, weft_entity entity, uint32_t component, wf_group *group);
+weft_status wf_hierarchy_prepare(weft_world *world, weft_entity entity, uint32_t component,
+                                 wf_group **out);
+/// Moves the entity there, with an empty value if it gains one. The group stays pinned.
+void wf_hierarchy_commit(weft_world *world, weft_entity entity, uint32_t component,
+                         wf_group *group);
 
-/// Makes `child` the last child of `parent`. Both must have their link components.
-void wf_link_append(weft_world *world, weft_entity child, weft_entity parent);
+/// Makes `child` the last child of `parent`. They must have WF_PARENT and WF_CHILDREN.
+void wf_child_append(weft_world *world, weft_entity child, weft_entity parent);
 
 /// The entity after `entity` in a walk of `root`'s subtree, parents first. Null at the end.
 weft_entity wf_subtree_next(const weft_world *world, weft_entity root, weft_entity entity);

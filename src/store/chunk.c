@@ -2,6 +2,7 @@
 #include "store/shortcut.h"
 
 uint32_t wf_chunk_capacity(const wf_archetype *archetype, uint32_t rows) {
+    assert(rows <= WEFT_CHUNK_ROWS);
     uint32_t capacity = archetype->least_rows;
     while (capacity < rows) capacity *= 2;
     return capacity;
@@ -49,16 +50,15 @@ weft_status wf_no_room(const weft_world *world, const char *doing) {
 }
 
 static wf_chunk *create_header(weft_world *world, wf_group *group, uint32_t capacity) {
+    wf_store *store = wf_store_of(world);
     wf_archetype *archetype = group->archetype;
-    size_t total = (size_t)wf_store_of(world)->chunks_allocated + 1;
-    if (total > WF_MAX_CHUNKS ||
-        !WF_VEC_RESERVE(&world->allocator, &wf_store_of(world)->chunks, total) ||
-        !WF_VEC_RESERVE(&world->allocator, &wf_store_of(world)->free_chunk_ids, total))
+    size_t total = (size_t)store->chunks_allocated + 1;
+    if (total > WF_MAX_CHUNKS || !WF_VEC_RESERVE(&world->allocator, &store->chunks, total) ||
+        !WF_VEC_RESERVE(&world->allocator, &store->free_chunk_ids, total))
         return NULL;
-    wf_chunk *chunk =
-        wf_bins_take(&world->allocator, &wf_store_of(world)->bins, header_size(archetype));
+    wf_chunk *chunk = wf_bins_take(&world->allocator, &store->bins, header_size(archetype));
     if (!chunk) return NULL;
-    wf_store_of(world)->chunks_allocated++;
+    store->chunks_allocated++;
     memset(chunk, 0, header_size(archetype));
     chunk->archetype = archetype;
     chunk->group = group;
@@ -87,13 +87,15 @@ static bool take_columns(weft_world *world, wf_chunk *chunk, const wf_archetype 
 }
 
 wf_chunk *wf_chunk_create(weft_world *world, wf_group *group, uint32_t capacity) {
+    wf_store *store = wf_store_of(world);
+    assert(capacity > 0 && capacity <= WEFT_CHUNK_ROWS && (capacity & (capacity - 1)) == 0);
     wf_chunk *chunk = create_header(world, group, capacity);
     if (!chunk) return NULL;
     if (capacity == WEFT_CHUNK_ROWS) {
-        chunk->entities = wf_slabs_take(&world->allocator, &wf_store_of(world)->id_slabs);
+        chunk->entities = wf_slabs_take(&world->allocator, &store->id_slabs);
         if (chunk->entities && take_columns(world, chunk, NULL)) return chunk;
     } else {
-        chunk->block = wf_bins_take(&world->allocator, &wf_store_of(world)->bins,
+        chunk->block = wf_bins_take(&world->allocator, &store->bins,
                                     lay_out(group->archetype, capacity, NULL));
         if (chunk->block) {
             lay_out(group->archetype, capacity, chunk);
@@ -129,18 +131,18 @@ void wf_chunk_take_columns(wf_chunk *target, wf_chunk *from) {
 }
 
 void wf_chunk_free(weft_world *world, wf_chunk *chunk) {
+    wf_store *store = wf_store_of(world);
     const wf_archetype *archetype = chunk->archetype;
     if (chunk->capacity == WEFT_CHUNK_ROWS) {
-        wf_slabs_give(&wf_store_of(world)->id_slabs, chunk->entities);
+        wf_slabs_give(&store->id_slabs, chunk->entities);
         for (uint32_t i = 0; i < archetype->slot_count; i++)
             if (archetype->slots[i].size > 0)
                 wf_slabs_give(&archetype->slots[i].component->slabs, chunk->columns[i].data);
     } else if (chunk->block) {
-        wf_bins_give(&wf_store_of(world)->bins, chunk->block,
-                     lay_out(archetype, chunk->capacity, NULL));
+        wf_bins_give(&store->bins, chunk->block, lay_out(archetype, chunk->capacity, NULL));
     }
-    wf_bins_give(&wf_store_of(world)->bins, chunk, header_size(archetype));
-    wf_store_of(world)->chunks_allocated--;
+    wf_bins_give(&store->bins, chunk, header_size(archetype));
+    store->chunks_allocated--;
 }
 
 #define SWAP(a, b)                                                                                 \
@@ -151,7 +153,9 @@ void wf_chunk_free(weft_world *world, wf_chunk *chunk) {
     } while (0)
 
 bool wf_chunk_resize(weft_world *world, wf_chunk *chunk, uint32_t capacity) {
-    if (!WF_VEC_ROOM(&world->allocator, &wf_store_of(world)->retired)) return false;
+    wf_store *store = wf_store_of(world);
+    assert(chunk->count <= capacity && capacity != chunk->capacity);
+    if (!WF_VEC_ROOM(&world->allocator, &store->outgrown)) return false;
     wf_chunk *other = wf_chunk_create(world, chunk->group, capacity);
     if (!other) return false;
     wf_rows_copy(other, 0, chunk, 0, chunk->count);
@@ -163,20 +167,19 @@ bool wf_chunk_resize(weft_world *world, wf_chunk *chunk, uint32_t capacity) {
     SWAP(chunk->lane_rows, other->lane_rows);
     if (other->block) {
         size_t size = lay_out(other->archetype, other->capacity, NULL);
-        WF_VEC_PUSH(&wf_store_of(world)->retired, (wf_retired){other->block, size});
+        WF_VEC_PUSH(&store->outgrown, (wf_outgrown){other->block, size});
         other->block = NULL;
     }
     wf_chunk_free(world, other);
-    if (chunk->id < wf_store_of(world)->chunks.count &&
-        wf_store_of(world)->chunks.items[chunk->id] == chunk)
+    if (chunk->id < store->chunks.count && store->chunks.items[chunk->id] == chunk)
         wf_shortcuts_set(chunk, chunk->id, true);
     world->layout_version++;
     return true;
 }
 
-void wf_release_retired(weft_world *world) {
-    for (uint32_t i = 0; i < wf_store_of(world)->retired.count; i++)
-        wf_bins_give(&wf_store_of(world)->bins, wf_store_of(world)->retired.items[i].block,
-                     wf_store_of(world)->retired.items[i].size);
-    wf_store_of(world)->retired.count = 0;
+void wf_outgrown_free(weft_world *world) {
+    wf_store *store = wf_store_of(world);
+    for (uint32_t i = 0; i < store->outgrown.count; i++)
+        wf_bins_give(&store->bins, store->outgrown.items[i].block, store->outgrown.items[i].size);
+    store->outgrown.count = 0;
 }

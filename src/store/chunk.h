@@ -2,6 +2,14 @@
 //
 // A small chunk keeps all its columns in one block. A full-sized one takes each from its
 // component's slabs, so a column can pass from one chunk to another without being copied.
+//
+//   header       | wf_chunk | columns[] | enable bits |
+//   small        block:  | Position ... | Health ... | ids ... |
+//   full-sized   Position's slabs:  | chunk 0 | chunk 1 | ...      and so for Health and the ids
+//
+// A split component's column is its lanes end to end, each `lane_rows` long:
+//
+//   struct { float x, y; }   | x x x x ... | y y y y ... |
 #ifndef WF_STORE_CHUNK_H
 #define WF_STORE_CHUNK_H
 
@@ -13,7 +21,7 @@ enum {
     WF_MAX_CHUNKS = 1 << (32 - WF_ROW_BITS),
 };
 
-/// A column's change number and content stamp are the greater of its own and its chunk's.
+/// A column's change number and stamp are the greater of its own and its chunk's.
 typedef struct wf_column {
     char *data;    // NULL for a tag; the group's value for a shared component
     uint64_t *off; // if enableable, a bit for each row that is switched off; clear past the count
@@ -26,7 +34,7 @@ struct wf_chunk {
     uint16_t capacity;  // a power of two
     uint16_t lane_rows; // the length of a padded column
     uint32_t place;     // among its group's chunks, while it has rows
-    uint32_t id;        // while it has rows. Like an address, it must never show.
+    uint32_t id;        // while it has rows. As with an address, no result may depend on it.
     weft_entity *entities;
     wf_group *group;
     uint64_t change, stamp; // of the last time that rows came, went or moved
@@ -50,9 +58,9 @@ void wf_chunk_take_columns(wf_chunk *target, wf_chunk *from);
 void wf_chunk_free(weft_world *world, wf_chunk *chunk);
 
 /// Changes the capacity, keeping the rows. An outgrown block stays readable until
-/// wf_release_retired.
+/// wf_outgrown_free.
 bool wf_chunk_resize(weft_world *world, wf_chunk *chunk, uint32_t capacity);
-void wf_release_retired(weft_world *world);
+void wf_outgrown_free(weft_world *world);
 
 /// The smallest capacity that holds `rows`, which is at most WEFT_CHUNK_ROWS.
 uint32_t wf_chunk_capacity(const wf_archetype *archetype, uint32_t rows);
@@ -78,10 +86,12 @@ WF_INLINE uint64_t wf_column_stamp(const wf_chunk *chunk, uint32_t slot) {
 
 /// The cell of a plain or buffer component, or the value of a shared one.
 WF_INLINE void *wf_cell(const wf_chunk *chunk, size_t slot, uint32_t row) {
+    assert(slot < chunk->archetype->slot_count && row <= chunk->capacity);
     return chunk->columns[slot].data + (size_t)chunk->archetype->slots[slot].size * row;
 }
 
 WF_INLINE char *wf_lane_at(const wf_chunk *chunk, uint32_t slot, wf_lane lane, uint32_t row) {
+    assert(chunk->archetype->slots[slot].split);
     return chunk->columns[slot].data + (size_t)lane.offset * chunk->lane_rows +
            (size_t)lane.size * row;
 }
@@ -103,11 +113,13 @@ WF_INLINE bool wf_row_enabled(const wf_column *column, uint32_t row) {
 /// By the byte, so that a run of these does not wait on one word 64 times over.
 WF_INLINE void wf_row_enable(const wf_column *column, uint32_t row, bool enabled) {
     _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bytes must lie in order in words");
+    assert(column->off && row < WEFT_CHUNK_ROWS);
     uint8_t *byte = (uint8_t *)column->off + row / 8, bit = (uint8_t)(1U << row % 8);
     *byte = enabled ? *byte & (uint8_t)~bit : *byte | bit;
 }
 
-void wf_gather(const wf_chunk *chunk, uint32_t slot, uint32_t row, void *out);
+/// Copies a split value out of its lanes, as a whole struct with its padding zeroed.
+void wf_lanes_read(const wf_chunk *chunk, uint32_t slot, uint32_t row, void *out);
 
 /// Copies the bytes of `count` whole structs or cells into rows. `stride` is zero to repeat one.
 void wf_column_fill(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count, const void *from,
@@ -117,7 +129,7 @@ void wf_column_fill(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count
 WF_INLINE void wf_row_read(const wf_chunk *chunk, uint32_t slot, uint32_t row, void *out) {
     const wf_slot *of = &chunk->archetype->slots[slot];
     if (of->split)
-        wf_gather(chunk, slot, row, out);
+        wf_lanes_read(chunk, slot, row, out);
     else
         wf_copy(out, wf_cell(chunk, slot, row), of->component->type.size);
 }
@@ -140,7 +152,7 @@ void wf_rows_copy(wf_chunk *to, uint32_t to_row, const wf_chunk *from, uint32_t 
                   uint32_t count);
 
 /// Destroys the values that rows own.
-void wf_rows_destroy(const weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count);
+void wf_values_destroy(const weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count);
 
 /// Calls `visit` with the address of every described entity field in rows of a column. The address
 /// may be unaligned.

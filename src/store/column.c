@@ -1,7 +1,8 @@
 // Copying, filling and visiting the rows of columns, whatever their layout.
 #include "store/chunk.h"
 
-void wf_gather(const wf_chunk *chunk, uint32_t slot, uint32_t row, void *out) {
+void wf_lanes_read(const wf_chunk *chunk, uint32_t slot, uint32_t row, void *out) {
+    assert(chunk->archetype->slots[slot].split);
     const wf_component *component = chunk->archetype->slots[slot].component;
     if (component->type.padded) memset(out, 0, component->type.size);
     for (uint32_t i = 0; i < component->lanes.count; i++) {
@@ -33,6 +34,7 @@ static void fill(char *to, const char *from, size_t size, size_t stride, uint32_
 
 void wf_column_fill(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count, const void *from,
                     size_t stride) {
+    assert(slot < chunk->archetype->slot_count && row + count <= chunk->capacity);
     const wf_slot *of = &chunk->archetype->slots[slot];
     if (of->size == 0 || count == 0) return;
     if (!of->split) fill(wf_cell(chunk, slot, row), from, of->size, stride, count);
@@ -45,6 +47,8 @@ void wf_column_fill(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count
 
 void wf_column_copy(wf_chunk *to, uint32_t to_slot, uint32_t to_row, const wf_chunk *from,
                     uint32_t from_slot, uint32_t from_row, uint32_t count) {
+    assert(to->archetype->slots[to_slot].index == from->archetype->slots[from_slot].index);
+    assert(to_row + count <= to->capacity && from_row + count <= from->capacity);
     const wf_slot *of = &to->archetype->slots[to_slot];
     if (of->split) {
         for (uint32_t i = 0; i < of->component->lanes.count; i++) {
@@ -82,7 +86,7 @@ void wf_chunk_clear_bits(const wf_chunk *chunk, uint32_t row) {
     }
 }
 
-void wf_rows_destroy(const weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count) {
+void wf_values_destroy(const weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count) {
     const wf_archetype *archetype = chunk->archetype;
     for (uint32_t slot = 0; archetype->owns && slot < archetype->slot_count; slot++)
         if (archetype->slots[slot].component->owns)

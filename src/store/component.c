@@ -28,7 +28,7 @@ static void component_free(weft_world *world, wf_component *component) {
     wf_free(allocator, component, sizeof *component);
 }
 
-static const char *contradiction(const weft_component_desc *desc, const wf_component *component) {
+static const char *desc_fault(const weft_component_desc *desc, const wf_component *component) {
     const weft_hooks *hooks = &desc->hooks;
     weft_kind kind = component->kind;
     bool hooked =
@@ -92,7 +92,7 @@ static weft_status describe(weft_world *world, wf_component *component,
                                         hooks->copy || hooks->save || desc->transient}));
     bool tag = desc->kind == WEFT_KIND_PLAIN && desc->size == 0;
     component->kind = tag ? WEFT_KIND_TAG : desc->kind;
-    const char *fault = contradiction(desc, component);
+    const char *fault = desc_fault(desc, component);
     if (fault) return wf_fail(world, WEFT_ERROR_ARGUMENT, "component \"%s\" %s", desc->name, fault);
     if (desc->inline_count * (uint64_t)desc->size > WEFT_MAX_COMPONENT_SIZE)
         return wf_fail(world, WEFT_ERROR_LIMIT,
@@ -111,8 +111,9 @@ static weft_status describe(weft_world *world, wf_component *component,
 
 static void take_callbacks(weft_world *world, wf_component *component,
                            const weft_component_desc *desc) {
-    wf_store_of(world)->observers -= component->on_add || component->on_remove;
-    wf_store_of(world)->observers += desc->on_add || desc->on_remove;
+    wf_store *store = wf_store_of(world);
+    store->observers -= component->on_add || component->on_remove;
+    store->observers += desc->on_add || desc->on_remove;
     component->hooks = desc->hooks;
     component->on_add = desc->on_add;
     component->on_remove = desc->on_remove;
@@ -140,15 +141,16 @@ static weft_status register_again(weft_world *world, wf_component *known, const 
 
 static weft_status register_new(weft_world *world, wf_component *fresh,
                                 const weft_component_desc *desc) {
-    if (wf_store_of(world)->components.count > WEFT_MAX_COMPONENTS)
+    wf_store *store = wf_store_of(world);
+    if (store->components.count > WEFT_MAX_COMPONENTS)
         return wf_fail(world, WEFT_ERROR_LIMIT, "component \"%s\" is one more than the limit of %d",
                        desc->name, WEFT_MAX_COMPONENTS);
-    if (!WF_VEC_ROOM(&world->allocator, &wf_store_of(world)->components) ||
-        !wf_map_room(&world->allocator, &wf_store_of(world)->component_names))
+    if (!WF_VEC_ROOM(&world->allocator, &store->components) ||
+        !wf_map_room(&world->allocator, &store->component_names))
         return wf_no_memory(world, "registering a component");
-    fresh->index = wf_store_of(world)->components.count;
-    WF_VEC_PUSH(&wf_store_of(world)->components, fresh);
-    wf_map_put(&wf_store_of(world)->component_names, wf_hash_text(desc->name), fresh);
+    fresh->index = store->components.count;
+    WF_VEC_PUSH(&store->components, fresh);
+    wf_map_put(&store->component_names, wf_hash_text(desc->name), fresh);
     take_callbacks(world, fresh, desc);
     return WEFT_OK;
 }
@@ -206,6 +208,7 @@ weft_status weft_component_inspect(const weft_world *world, weft_component compo
 }
 
 weft_status wf_components_init(weft_world *world) {
+    wf_store *store = wf_store_of(world);
     static const weft_component_desc built_in[] = {
         {.name = "weft.Prefab"},
         {.name = "weft.Disabled"},
@@ -220,18 +223,19 @@ weft_status wf_components_init(weft_world *world) {
                     WEFT_FIELD(weft_children, last, WEFT_ENTITY),
                     WEFT_FIELD(weft_children, count, WEFT_U64)}},
     };
-    if (!WF_VEC_ADD(&world->allocator, &wf_store_of(world)->components, NULL))
+    if (!WF_VEC_ADD(&world->allocator, &store->components, NULL))
         return wf_no_memory(world, "creating a world");
     for (uint32_t i = 0; i < WF_COUNT(built_in); i++)
         if (!weft_component_add(world, &built_in[i]).id) return WEFT_ERROR_MEMORY;
-    wf_store_of(world)->components.items[WF_PARENT]->managed = true;
-    wf_store_of(world)->components.items[WF_CHILDREN]->managed = true;
+    store->components.items[WF_PARENT]->managed = true;
+    store->components.items[WF_CHILDREN]->managed = true;
     return WEFT_OK;
 }
 
 void wf_components_free(weft_world *world) {
-    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++)
-        component_free(world, wf_store_of(world)->components.items[i]);
-    WF_VEC_FREE(&world->allocator, &wf_store_of(world)->components);
-    wf_map_free(&world->allocator, &wf_store_of(world)->component_names);
+    wf_store *store = wf_store_of(world);
+    for (uint32_t i = 1; i < store->components.count; i++)
+        component_free(world, store->components.items[i]);
+    WF_VEC_FREE(&world->allocator, &store->components);
+    wf_map_free(&world->allocator, &store->component_names);
 }

@@ -2,6 +2,9 @@
 //
 // A cell is what a column holds for one row: the struct itself, or a buffer's header and inline
 // elements. Cells move by memcpy.
+//
+//   a buffer's cell   | heap | count | capacity | inline elements |
+//                        '--> all the elements, once there are more than fit inline
 #ifndef WF_STORE_COMPONENT_H
 #define WF_STORE_COMPONENT_H
 
@@ -30,7 +33,7 @@ struct wf_component {
     bool trivial;                   // a value is its bytes: no hooks, not a buffer, not shared
     bool owns;                      // cells need destroying
     bool enableable, transient;
-    bool managed; // a hierarchy link, which users only read
+    bool managed; // WF_PARENT or WF_CHILDREN, which users only read
     uint32_t inline_count, inline_offset;
     void *defaults;
     void *spare_cell; // room to build one cell or value, on the thread that has the world
@@ -49,10 +52,9 @@ void wf_components_free(weft_world *world);
 
 /// NULL for a null, made-up or foreign handle.
 WF_INLINE wf_component *wf_component_of(const weft_world *world, weft_component handle) {
+    const wf_store *store = wf_store_of(world);
     uint64_t index = handle.id < WF_FIRST_USER_COMPONENT ? handle.id : handle.id ^ world->tag;
-    return WF_LIKELY(index < wf_store_of(world)->components.count)
-               ? wf_store_of(world)->components.items[index]
-               : NULL;
+    return WF_LIKELY(index < store->components.count) ? store->components.items[index] : NULL;
 }
 
 WF_INLINE weft_component wf_component_handle(const weft_world *world, const wf_component *of) {
@@ -88,6 +90,7 @@ typedef struct wf_value {
 weft_status wf_check_value_list(const weft_world *world, const weft_value *values, uint32_t count,
                                 const char *call);
 
+/// The part of wf_value_check for values that are not trivial, are managed or come per entity.
 weft_status wf_value_check_rare(const weft_world *world, wf_value *value, const char *call);
 
 /// Checks that users may give this component this value.

@@ -4,21 +4,24 @@
 // A group that has filled a chunk gets its next at full size, unless its rows are larger than this.
 enum { MODEST_ROW = 1024 };
 
-void wf_group_link(weft_world *world, wf_group *group) {
-    group->serial = ++wf_store_of(world)->order_serial;
-    group->previous = wf_store_of(world)->last_group;
+void wf_order_append(weft_world *world, wf_group *group) {
+    wf_store *store = wf_store_of(world);
+    assert(group->serial == 0);
+    group->serial = ++store->order_serial;
+    group->previous = store->last_group;
     group->next = NULL;
-    *(wf_store_of(world)->last_group ? &wf_store_of(world)->last_group->next
-                                     : &wf_store_of(world)->first_group) = group;
-    wf_store_of(world)->last_group = group;
-    wf_store_of(world)->order_version++;
+    *(store->last_group ? &store->last_group->next : &store->first_group) = group;
+    store->last_group = group;
+    store->order_version++;
 }
 
-void wf_group_unlink(weft_world *world, wf_group *group) {
-    *(group->previous ? &group->previous->next : &wf_store_of(world)->first_group) = group->next;
-    *(group->next ? &group->next->previous : &wf_store_of(world)->last_group) = group->previous;
+void wf_order_remove(weft_world *world, wf_group *group) {
+    wf_store *store = wf_store_of(world);
+    assert(group->serial != 0);
+    *(group->previous ? &group->previous->next : &store->first_group) = group->next;
+    *(group->next ? &group->next->previous : &store->last_group) = group->previous;
     group->serial = 0;
-    wf_store_of(world)->order_version++;
+    store->order_version++;
 }
 
 static void expect_chunks(weft_world *world, const wf_archetype *archetype, size_t chunks) {
@@ -59,6 +62,7 @@ bool wf_group_grow(weft_world *world, wf_group *group, uint32_t rows) {
 }
 
 void wf_group_drop_chunks(weft_world *world, wf_group *group, uint32_t keep) {
+    assert(wf_group_chunk_count(group) <= keep);
     if (group->chunks.count <= keep) return;
     while (group->chunks.count > keep)
         wf_chunk_free(world, group->chunks.items[--group->chunks.count]);

@@ -2,6 +2,12 @@
 //
 // Row r of a group is row r % WEFT_CHUNK_ROWS of chunk r / WEFT_CHUNK_ROWS. Rows past the count are
 // invisible, so a change can reserve them, build values there, and still back out.
+//
+//   chunks   [ full ][ full ][ rows ..... ][ spare ]
+//                                 ^ rows            ^ room
+//
+// A group lasts while it has rows, pins, holders or reserved room. One with shared values is then
+// recycled. Any other stays with its archetype.
 #ifndef WF_STORE_GROUP_H
 #define WF_STORE_GROUP_H
 
@@ -43,6 +49,7 @@ WF_INLINE uint32_t wf_group_chunk_count(const wf_group *group) {
 }
 
 WF_INLINE wf_chunk *wf_group_chunk(const wf_group *group, uint32_t row) {
+    assert(row / WEFT_CHUNK_ROWS < group->chunks.count);
     return group->chunks.items[row / WEFT_CHUNK_ROWS];
 }
 
@@ -59,6 +66,7 @@ WF_INLINE wf_chunk *wf_group_open_chunk(const wf_group *group) {
 
 /// How many of the rows from `row` up to `end` lie in the chunk of `row`.
 WF_INLINE uint32_t wf_run_length(uint32_t row, uint32_t end) {
+    assert(row <= end);
     return WF_MIN(end - row, WEFT_CHUNK_ROWS - row % WEFT_CHUNK_ROWS);
 }
 
@@ -80,11 +88,13 @@ wf_group *wf_group_find_like(const weft_world *world, const wf_archetype *archet
                              const wf_group *like, const wf_value *value);
 
 /// Frees spare chunks past the first, and the group itself if it is shared, empty and not held.
-void wf_group_settle(weft_world *world, wf_group *group);
+/// It does nothing to a pinned group.
+void wf_group_trim(weft_world *world, wf_group *group);
 
 WF_INLINE void wf_group_unpin(weft_world *world, wf_group *group) {
+    assert(group->pins > 0);
     group->pins--;
-    wf_group_settle(world, group);
+    wf_group_trim(world, group);
 }
 
 /// Unpins the destination of a change that has been made or given up. NULL is ignored.
@@ -94,6 +104,7 @@ WF_INLINE void wf_group_release(weft_world *world, wf_group *group) {
     wf_group_unpin(world, group);
 }
 
+/// Makes room for `rows` in all. A chunk that grows moves its columns.
 bool wf_group_grow(weft_world *world, wf_group *group, uint32_t rows);
 
 /// Makes room for `more` rows past the count.
@@ -103,8 +114,8 @@ WF_INLINE bool wf_group_reserve(weft_world *world, wf_group *group, uint32_t mor
 }
 
 /// Puts a group last in the iteration order, or takes it out.
-void wf_group_link(weft_world *world, wf_group *group);
-void wf_group_unlink(weft_world *world, wf_group *group);
+void wf_order_append(weft_world *world, wf_group *group);
+void wf_order_remove(weft_world *world, wf_group *group);
 
 /// Frees the chunks past the first `keep`, which must have no rows.
 void wf_group_drop_chunks(weft_world *world, wf_group *group, uint32_t keep);

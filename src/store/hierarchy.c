@@ -1,13 +1,13 @@
-// Parent and child links, and destroying along them.
+// Parents and children, and destroying subtrees.
 #include "store/change.h"
 
-const void *wf_link(const weft_world *world, weft_entity entity, uint32_t component) {
+const void *wf_hierarchy_peek(const weft_world *world, weft_entity entity, uint32_t component) {
     wf_row at = wf_row_of_live(world, entity);
     uint32_t slot = wf_slot_of(at.chunk->archetype, component);
     return slot == WF_NO_SLOT ? NULL : wf_cell(at.chunk, slot, at.row);
 }
 
-void *wf_link_edit(weft_world *world, weft_entity entity, uint32_t component) {
+void *wf_hierarchy_edit(weft_world *world, weft_entity entity, uint32_t component) {
     wf_row at = wf_row_of_live(world, entity);
     uint32_t slot = wf_slot_of(at.chunk->archetype, component);
     wf_column_touch(world, &at.chunk->columns[slot]);
@@ -15,21 +15,21 @@ void *wf_link_edit(weft_world *world, weft_entity entity, uint32_t component) {
 }
 
 static weft_parent *edit_parent(weft_world *world, weft_entity entity) {
-    return wf_link_edit(world, entity, WF_PARENT);
+    return wf_hierarchy_edit(world, entity, WF_PARENT);
 }
 
 static weft_entity parent_of(const weft_world *world, weft_entity entity) {
-    const weft_parent *link = wf_link(world, entity, WF_PARENT);
+    const weft_parent *link = wf_hierarchy_peek(world, entity, WF_PARENT);
     return link ? link->entity : WEFT_NO_ENTITY;
 }
 
 static weft_entity first_child(const weft_world *world, weft_entity entity) {
-    const weft_children *children = wf_link(world, entity, WF_CHILDREN);
+    const weft_children *children = wf_hierarchy_peek(world, entity, WF_CHILDREN);
     return children ? children->first : WEFT_NO_ENTITY;
 }
 
 static weft_entity next_sibling(const weft_world *world, weft_entity child) {
-    return ((const weft_parent *)wf_link(world, child, WF_PARENT))->next;
+    return ((const weft_parent *)wf_hierarchy_peek(world, child, WF_PARENT))->next;
 }
 
 weft_entity wf_subtree_next(const weft_world *world, weft_entity root, weft_entity entity) {
@@ -39,8 +39,8 @@ weft_entity wf_subtree_next(const weft_world *world, weft_entity root, weft_enti
     return next;
 }
 
-void wf_link_append(weft_world *world, weft_entity child, weft_entity parent) {
-    weft_children *children = wf_link_edit(world, parent, WF_CHILDREN);
+void wf_child_append(weft_world *world, weft_entity child, weft_entity parent) {
+    weft_children *children = wf_hierarchy_edit(world, parent, WF_CHILDREN);
     *edit_parent(world, child) = (weft_parent){.entity = parent, .previous = children->last};
     *(children->last.id ? &edit_parent(world, children->last)->next : &children->first) = child;
     children->last = child;
@@ -48,16 +48,16 @@ void wf_link_append(weft_world *world, weft_entity child, weft_entity parent) {
     world->layout_version++;
 }
 
-static void unlink_child(weft_world *world, weft_entity child) {
-    weft_parent link = *(const weft_parent *)wf_link(world, child, WF_PARENT);
-    weft_children *children = wf_link_edit(world, link.entity, WF_CHILDREN);
+static void detach_child(weft_world *world, weft_entity child) {
+    weft_parent link = *(const weft_parent *)wf_hierarchy_peek(world, child, WF_PARENT);
+    weft_children *children = wf_hierarchy_edit(world, link.entity, WF_CHILDREN);
     *(link.previous.id ? &edit_parent(world, link.previous)->next : &children->first) = link.next;
     *(link.next.id ? &edit_parent(world, link.next)->previous : &children->last) = link.previous;
     children->count--;
 }
 
-weft_status wf_link_prepare(weft_world *world, weft_entity entity, uint32_t component,
-                            wf_group **out) {
+weft_status wf_hierarchy_prepare(weft_world *world, weft_entity entity, uint32_t component,
+                                 wf_group **out) {
     const wf_group *from = wf_row_of_live(world, entity).chunk->group;
     const wf_edge *edge;
     WF_TRY(wf_edge_get(world, from->archetype, component, &edge));
@@ -66,7 +66,8 @@ weft_status wf_link_prepare(weft_world *world, weft_entity entity, uint32_t comp
     return wf_no_room(world, "linking a child and its parent");
 }
 
-void wf_link_commit(weft_world *world, weft_entity entity, uint32_t component, wf_group *group) {
+void wf_hierarchy_commit(weft_world *world, weft_entity entity, uint32_t component,
+                         wf_group *group) {
     wf_row at = wf_row_of_live(world, entity);
     const wf_edge *edge = wf_edge_find(at.chunk->archetype, component);
     assert(edge && edge->to == group->archetype);
@@ -97,14 +98,14 @@ weft_status wf_entity_set_parent(weft_world *world, weft_entity child, weft_enti
     WF_TRY(check_cycle(world, child, parent));
     wf_group *for_child = NULL, *for_parent = NULL;
     weft_status status = WEFT_OK;
-    if (!old.id || !parent.id) status = wf_link_prepare(world, child, WF_PARENT, &for_child);
-    if (status == WEFT_OK && parent.id && !wf_link(world, parent, WF_CHILDREN))
-        status = wf_link_prepare(world, parent, WF_CHILDREN, &for_parent);
+    if (!old.id || !parent.id) status = wf_hierarchy_prepare(world, child, WF_PARENT, &for_child);
+    if (status == WEFT_OK && parent.id && !wf_hierarchy_peek(world, parent, WF_CHILDREN))
+        status = wf_hierarchy_prepare(world, parent, WF_CHILDREN, &for_parent);
     if (status == WEFT_OK) {
-        if (old.id) unlink_child(world, child);
-        if (for_parent) wf_link_commit(world, parent, WF_CHILDREN, for_parent);
-        if (for_child) wf_link_commit(world, child, WF_PARENT, for_child);
-        if (parent.id) wf_link_append(world, child, parent);
+        if (old.id) detach_child(world, child);
+        if (for_parent) wf_hierarchy_commit(world, parent, WF_CHILDREN, for_parent);
+        if (for_child) wf_hierarchy_commit(world, child, WF_PARENT, for_child);
+        if (parent.id) wf_child_append(world, child, parent);
     }
     wf_group_release(world, for_child);
     wf_group_release(world, for_parent);
@@ -118,7 +119,7 @@ WF_NOINLINE static void destroy_subtree(weft_world *world, weft_entity root) {
         weft_entity parent = parent_of(world, entity);
         wf_row at = wf_row_of_live(world, entity);
         wf_observe_rows(world, at.chunk, at.row, 1, false);
-        if (parent.id) unlink_child(world, entity);
+        if (parent.id) detach_child(world, entity);
         wf_row_destroy(world, at);
         if (entity.id == root.id) return;
         entity = parent;
@@ -126,7 +127,7 @@ WF_NOINLINE static void destroy_subtree(weft_world *world, weft_entity root) {
 }
 
 void wf_entity_destroy(weft_world *world, wf_row at) {
-    if (wf_store_of(world)->observers > 0 || at.chunk->archetype->linked)
+    if (wf_store_of(world)->observers > 0 || at.chunk->archetype->in_hierarchy)
         destroy_subtree(world, at.chunk->entities[at.row]);
     else
         wf_row_destroy(world, at);
@@ -135,11 +136,11 @@ void wf_entity_destroy(weft_world *world, wf_row at) {
 uint32_t weft_list_children(const weft_world *world, weft_entity parent, weft_entity *out,
                             uint32_t capacity) {
     wf_row at;
-    // Links change only while no system runs, so systems may read them freely.
+    // The hierarchy changes only while no system runs, so systems may read it freely.
     if (wf_enter(world, WF_NEED_NOTHING, __func__) || wf_row_get(world, parent, __func__, &at) ||
         (capacity > 0 && wf_require(world, out, __func__, "out")))
         return 0;
-    const weft_children *children = wf_link(world, parent, WF_CHILDREN);
+    const weft_children *children = wf_hierarchy_peek(world, parent, WF_CHILDREN);
     if (!children) return 0;
     weft_entity child = children->first;
     for (uint32_t i = 0; i < capacity && child.id; i++, child = next_sibling(world, child))

@@ -80,7 +80,7 @@ WF_INLINE bool wf_quick_overwrite(weft_world *world, wf_row at, uint64_t index, 
 
 /// Whether its entities can be destroyed by moving rows and nothing else.
 WF_INLINE bool wf_dies_quietly(const weft_world *world, const wf_archetype *archetype) {
-    return !archetype->owns && !archetype->linked &&
+    return !archetype->owns && !archetype->in_hierarchy &&
            !(wf_store_of(world)->observers > 0 && wf_archetype_observed(archetype, false));
 }
 

@@ -35,19 +35,19 @@ WF_INLINE bool wf_recipe_follow(weft_world *world, const wf_recipe *recipe, bool
     wf_chunk *chunk = group->last;
     size_t row = chunk->count;
     const weft_value *value = values;
-    for (const wf_ingredient *part = recipe->parts; part->id; part++, value++) {
-        size_t size = part->size;
-        if (WF_UNLIKELY(value->component.id != part->id || value->per_entity ||
+    for (const wf_recipe_value *expected = recipe->values; expected->id; expected++, value++) {
+        size_t size = expected->size;
+        if (WF_UNLIKELY(value->component.id != expected->id || value->per_entity ||
                         (value->size != 0 && value->size != size)))
             return false;
-        const void *data = WF_LIKELY(value->data) ? value->data : part->defaults;
+        const void *data = WF_LIKELY(value->data) ? value->data : expected->defaults;
         if (size == 0) continue;
         if (few_words)
-            wf_copy_words(chunk->columns[part->slot].data + size * row, data, size);
-        else if (part->split)
-            wf_column_fill(chunk, part->slot, (uint32_t)row, 1, data, 0);
+            wf_copy_words(chunk->columns[expected->slot].data + size * row, data, size);
+        else if (expected->split)
+            wf_column_fill(chunk, expected->slot, (uint32_t)row, 1, data, 0);
         else
-            wf_copy_fresh(chunk->columns[part->slot].data + size * row, data, size);
+            wf_copy_fresh(chunk->columns[expected->slot].data + size * row, data, size);
     }
     *out = wf_row_create(world, chunk);
     return true;

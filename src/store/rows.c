@@ -6,7 +6,7 @@
 void wf_chunk_open(weft_world *world, wf_chunk *chunk) {
     wf_store *store = wf_store_of(world);
     assert(chunk->count == 0);
-    if (chunk->group->serial == 0) wf_group_link(world, chunk->group);
+    if (chunk->group->serial == 0) wf_order_append(world, chunk->group);
     chunk->id = store->free_chunk_ids.count > 0
                     ? store->free_chunk_ids.items[--store->free_chunk_ids.count]
                     : store->chunks.count++;
@@ -32,8 +32,8 @@ static void release_id(weft_world *world, wf_chunk *chunk) {
 }
 
 static void settle(weft_world *world, wf_group *group) {
-    if (group->rows == 0 && group->serial != 0) wf_group_unlink(world, group);
-    wf_group_settle(world, group);
+    if (group->rows == 0 && group->serial != 0) wf_order_remove(world, group);
+    wf_group_trim(world, group);
 }
 
 void wf_chunk_close(weft_world *world, wf_chunk *chunk) {
@@ -50,6 +50,16 @@ void wf_group_extend(weft_world *world, wf_group *group, uint32_t count) {
         wf_chunk_add_rows(world, chunk, (int32_t)wf_run_length(group->rows, end));
     }
     world->layout_version++;
+}
+
+void wf_group_append_chunk(wf_chunk *chunk) {
+    wf_group *group = chunk->group;
+    assert(chunk->count > 0 && group->rows == group->chunks.count * WEFT_CHUNK_ROWS);
+    WF_VEC_PUSH(&group->chunks, chunk);
+    group->room = group->rows + chunk->capacity;
+    chunk->place = group->rows / WEFT_CHUNK_ROWS;
+    group->rows += chunk->count;
+    group->last = chunk;
 }
 
 void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows) {
@@ -103,7 +113,7 @@ wf_row wf_row_move(weft_world *world, wf_row from, wf_group *to, const wf_copy_p
 }
 
 void wf_row_destroy(weft_world *world, wf_row at) {
-    if (at.chunk->archetype->owns) wf_rows_destroy(world, at.chunk, at.row, 1);
+    if (at.chunk->archetype->owns) wf_values_destroy(world, at.chunk, at.row, 1);
     wf_moves move = wf_move_out(&at);
     wf_move_rows(world, &move, &at.chunk->entities[at.row], 0, 1);
 }
@@ -158,7 +168,7 @@ void wf_group_pass_chunks(weft_world *world, wf_group *from, wf_group *to, wf_ch
     for (uint32_t i = at; i < to->chunks.count; i++) to->chunks.items[i]->place = i;
     find_last(from);
     find_last(to);
-    if (to->serial == 0) wf_group_link(world, to);
+    if (to->serial == 0) wf_order_append(world, to);
 }
 
 void wf_group_pass_rows(weft_world *world, wf_group *from, wf_group *to) {

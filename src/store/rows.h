@@ -32,6 +32,10 @@ WF_INLINE void wf_chunk_add_rows(weft_world *world, wf_chunk *chunk, int32_t cou
 /// Makes reserved rows visible. Their entities and records are the caller's to set.
 void wf_group_extend(weft_world *world, wf_group *group, uint32_t count);
 
+/// Makes a chunk that was filled elsewhere the last of its group, whose other chunks are full.
+/// Its id and its records are the caller's to set.
+void wf_group_append_chunk(wf_chunk *chunk);
+
 /// Drops all rows past the first `rows`, whose values have been destroyed or moved out. The group
 /// may be freed.
 void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows);
@@ -216,7 +220,8 @@ WF_INLINE void wf_move_rows(weft_world *world, wf_moves *move, const void *entit
 /// Moves one row to the reserved end of another group, under the rules of wf_move_rows.
 wf_row wf_row_move(weft_world *world, wf_row from, wf_group *to, const wf_copy_plan *plan);
 
-/// Destroys one entity that has no hierarchy links left, without telling observers.
+/// Destroys one entity that is no longer attached to a parent or a child, without telling
+/// observers.
 void wf_row_destroy(weft_world *world, wf_row at);
 
 enum { WF_RUN_LENGTH = 128 };

@@ -32,8 +32,8 @@ void wf_groups_reshape(weft_world *world, const wf_group_rows *groups, uint32_t 
         assert(group->pins > 0 && groups[i].rows > 0);
         group->incoming = 0;
         in_place = in_place && group == (i > 0 ? groups[i - 1].group->next : store->first_group);
-        if (!in_place && group->serial != 0) wf_group_unlink(world, group);
-        if (!in_place) wf_group_link(world, group);
+        if (!in_place && group->serial != 0) wf_order_remove(world, group);
+        if (!in_place) wf_order_append(world, group);
         wf_group_extend(world, group, groups[i].rows - group->rows);
     }
 }
@@ -127,7 +127,7 @@ static void install_chunk(weft_world *world, wf_chunk *chunk) {
     assert(chunk->id == wf_store_of(world)->chunks.count && group->rows % WEFT_CHUNK_ROWS == 0);
     if (group->rows == 0) {
         wf_group_drop_chunks(world, group, 0);
-        wf_group_link(world, group);
+        wf_order_append(world, group);
     }
     chunk->stamp = world->epoch;
     WF_VEC_PUSH(&wf_store_of(world)->chunks, chunk);

@@ -2,10 +2,11 @@
 #include "store/group.h"
 
 static void shared_release(weft_world *world, wf_shared *shared) {
+    wf_store *store = wf_store_of(world);
     if (--shared->groups > 0) return;
     const wf_type *type = &shared->component->type;
-    wf_map_remove(&wf_store_of(world)->shared_values, shared->hash, shared);
-    wf_bins_give(&wf_store_of(world)->bins, shared, sizeof *shared + type->align + type->size);
+    wf_map_remove(&store->shared_values, shared->hash, shared);
+    wf_bins_give(&store->bins, shared, sizeof *shared + type->align + type->size);
 }
 
 // Puts the value's canonical form in `room`, and looks for it.
@@ -24,19 +25,20 @@ static wf_shared *shared_find(const weft_world *world, const wf_component *compo
 // Finds or stores the value, and counts one more user of it.
 static wf_shared *shared_acquire(weft_world *world, const wf_component *component,
                                  const void *value) {
+    wf_store *store = wf_store_of(world);
     const wf_type *type = &component->type;
     uint64_t hash;
     wf_shared *shared = shared_find(world, component, value, component->spare_cell, &hash);
     if (!shared) {
-        if (!wf_map_room(&world->allocator, &wf_store_of(world)->shared_values)) return NULL;
-        shared = wf_bins_take(&world->allocator, &wf_store_of(world)->bins,
+        if (!wf_map_room(&world->allocator, &store->shared_values)) return NULL;
+        shared = wf_bins_take(&world->allocator, &store->bins,
                               sizeof *shared + type->align + type->size);
         if (!shared) return NULL;
         char *data = (char *)(shared + 1);
         data += -(uintptr_t)data & (type->align - 1);
         *shared = (wf_shared){.data = data, .component = component, .hash = hash};
         memcpy(data, component->spare_cell, type->size);
-        wf_map_put(&wf_store_of(world)->shared_values, hash, shared);
+        wf_map_put(&store->shared_values, hash, shared);
     }
     shared->groups++;
     return shared;
@@ -51,28 +53,30 @@ static uint64_t group_key(const wf_archetype *archetype, wf_shared *const *share
 }
 
 static wf_group *group_create(weft_world *world, wf_archetype *archetype) {
-    wf_group *group = wf_store_of(world)->unused_groups;
+    wf_store *store = wf_store_of(world);
+    wf_group *group = store->unused_groups;
     if (group)
-        wf_store_of(world)->unused_groups = group->next;
+        store->unused_groups = group->next;
     else
         group = wf_alloc(&world->allocator, sizeof *group);
     if (group) group->archetype = archetype;
     return group;
 }
 
-static void group_retire(weft_world *world, wf_group *group) {
+static void group_recycle(weft_world *world, wf_group *group) {
+    wf_store *store = wf_store_of(world);
+    assert(group->rows == 0 && group->pins == 0 && group->holders == 0);
     const wf_archetype *archetype = group->archetype;
     wf_group_drop_chunks(world, group, 0);
     if (group->shared) {
-        wf_map_remove(&wf_store_of(world)->shared_groups, group_key(archetype, group->shared),
-                      group);
+        wf_map_remove(&store->shared_groups, group_key(archetype, group->shared), group);
         for (uint32_t i = 0; i < archetype->shared_count; i++)
             shared_release(world, group->shared[i]);
-        wf_bins_give(&wf_store_of(world)->bins, group->shared, list_size(archetype));
+        wf_bins_give(&store->bins, group->shared, list_size(archetype));
     }
     *group = (wf_group){.chunks = {group->chunks.items, 0, group->chunks.capacity},
-                        .next = wf_store_of(world)->unused_groups};
-    wf_store_of(world)->unused_groups = group;
+                        .next = store->unused_groups};
+    store->unused_groups = group;
 }
 
 static wf_group *group_with(const weft_world *world, const wf_archetype *archetype,
@@ -123,20 +127,20 @@ wf_group *wf_group_find_like(const weft_world *world, const wf_archetype *archet
 }
 
 static wf_group *shared_group(weft_world *world, wf_archetype *archetype, wf_shared *const *list) {
+    wf_store *store = wf_store_of(world);
     wf_group *group = group_with(world, archetype, list);
     if (group) return group;
-    if (!wf_map_room(&world->allocator, &wf_store_of(world)->shared_groups)) return NULL;
+    if (!wf_map_room(&world->allocator, &store->shared_groups)) return NULL;
     group = group_create(world, archetype);
     if (!group) return NULL;
-    group->shared =
-        wf_bins_take(&world->allocator, &wf_store_of(world)->bins, list_size(archetype));
+    group->shared = wf_bins_take(&world->allocator, &store->bins, list_size(archetype));
     if (!group->shared) {
-        group_retire(world, group);
+        group_recycle(world, group);
         return NULL;
     }
     memcpy(group->shared, list, list_size(archetype));
     for (uint32_t i = 0; i < archetype->shared_count; i++) group->shared[i]->groups++;
-    wf_map_put(&wf_store_of(world)->shared_groups, group_key(archetype, list), group);
+    wf_map_put(&store->shared_groups, group_key(archetype, list), group);
     return group;
 }
 
@@ -179,10 +183,10 @@ weft_status wf_group_pin_like(weft_world *world, wf_archetype *archetype, const 
     return wf_group_pin(world, archetype, archetype->shared_count > 0 ? values : NULL, out);
 }
 
-void wf_group_settle(weft_world *world, wf_group *group) {
+void wf_group_trim(weft_world *world, wf_group *group) {
     if (group->pins > 0) return;
     if (group->shared && group->rows == 0 && group->holders == 0 && group->reserved == 0) {
-        group_retire(world, group);
+        group_recycle(world, group);
         return;
     }
     // One spare stays, so that a row which comes and goes at a chunk's edge costs no more.
@@ -192,39 +196,42 @@ void wf_group_settle(weft_world *world, wf_group *group) {
 
 void wf_groups_visit(weft_world *world, void (*visit)(weft_world *, wf_group *, void *),
                      void *user) {
-    for (uint32_t i = 0; i < wf_store_of(world)->archetypes.count; i++)
-        if (wf_store_of(world)->archetypes.items[i]->group)
-            visit(world, wf_store_of(world)->archetypes.items[i]->group, user);
+    wf_store *store = wf_store_of(world);
+    for (uint32_t i = 0; i < store->archetypes.count; i++)
+        if (store->archetypes.items[i]->group)
+            visit(world, store->archetypes.items[i]->group, user);
     // A removal may pull a later entry into this place, or one already visited from the start.
-    for (uint32_t i = 0; i < wf_store_of(world)->shared_groups.capacity;) {
-        wf_group *group = wf_store_of(world)->shared_groups.entries[i].value;
+    for (uint32_t i = 0; i < store->shared_groups.capacity;) {
+        wf_group *group = store->shared_groups.entries[i].value;
         if (group) visit(world, group, user);
-        i += wf_store_of(world)->shared_groups.entries[i].value == group;
+        i += store->shared_groups.entries[i].value == group;
     }
 }
 
 void wf_groups_reset(weft_world *world) {
-    while (wf_store_of(world)->unused_groups) {
-        wf_group *group = wf_store_of(world)->unused_groups;
-        wf_store_of(world)->unused_groups = group->next;
+    wf_store *store = wf_store_of(world);
+    while (store->unused_groups) {
+        wf_group *group = store->unused_groups;
+        store->unused_groups = group->next;
         WF_VEC_FREE(&world->allocator, &group->chunks);
         wf_free(&world->allocator, group, sizeof *group);
     }
-    wf_store_of(world)->order_resets++;
-    wf_store_of(world)->order_version++;
+    store->order_resets++;
+    store->order_version++;
     world->layout_version++;
 }
 
-static void retire(weft_world *world, wf_group *group, void *user) {
+static void recycle(weft_world *world, wf_group *group, void *user) {
     (void)user;
-    group_retire(world, group);
+    group_recycle(world, group);
 }
 
 void wf_groups_free(weft_world *world) {
-    wf_groups_visit(world, retire, NULL);
+    wf_store *store = wf_store_of(world);
+    wf_groups_visit(world, recycle, NULL);
     wf_groups_reset(world);
-    wf_map_free(&world->allocator, &wf_store_of(world)->shared_groups);
-    wf_map_free(&world->allocator, &wf_store_of(world)->shared_values);
+    wf_map_free(&world->allocator, &store->shared_groups);
+    wf_map_free(&world->allocator, &store->shared_values);
 }
 
 uint32_t weft_shared_values(const weft_world *world, weft_component component, const void **values,

@@ -20,18 +20,19 @@ void wf_shortcuts_set(const wf_chunk *chunk, uint32_t id, bool live) {
 }
 
 void wf_shortcuts_rebuild(const weft_world *world) {
-    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
-        const wf_component *component = wf_store_of(world)->components.items[i];
+    const wf_store *store = wf_store_of(world);
+    for (uint32_t i = 1; i < store->components.count; i++) {
+        const wf_component *component = store->components.items[i];
         for (uint32_t id = 0; id < component->shortcuts.capacity; id++)
             component->shortcuts.items[id] = NULL;
     }
-    for (uint32_t id = 0; id < wf_store_of(world)->chunks.count; id++)
-        if (wf_store_of(world)->chunks.items[id])
-            wf_shortcuts_set(wf_store_of(world)->chunks.items[id], id, true);
+    for (uint32_t id = 0; id < store->chunks.count; id++)
+        if (store->chunks.items[id]) wf_shortcuts_set(store->chunks.items[id], id, true);
 }
 
-WF_NOINLINE static bool read_the_long_way(const weft_world *world, const wf_component *component,
-                                          weft_entity entity, void *out) {
+WF_NOINLINE static bool read_without_shortcut(const weft_world *world,
+                                              const wf_component *component, weft_entity entity,
+                                              void *out) {
     wf_row at = wf_row_of(world, entity);
     uint32_t slot = at.chunk ? wf_slot_of(at.chunk->archetype, component->index) : WF_NO_SLOT;
     if (slot == WF_NO_SLOT)
@@ -44,6 +45,7 @@ WF_NOINLINE static bool read_the_long_way(const weft_world *world, const wf_comp
 // Each pass over a block asks for what the next will read, so no miss waits for another.
 uint32_t wf_gather_entities(const weft_world *world, const wf_component *component,
                             const weft_entity *entities, uint32_t count, void *out) {
+    assert(wf_kind_of(component->kind)->one_struct);
     enum { BLOCK = 128 };
     size_t size = component->type.size;
     uint32_t missing = 0;
@@ -65,7 +67,7 @@ uint32_t wf_gather_entities(const weft_world *world, const wf_component *compone
             if (WF_LIKELY(values[i]))
                 wf_copy(to, values[i], size);
             else
-                missing += !read_the_long_way(world, component, block[i], to);
+                missing += !read_without_shortcut(world, component, block[i], to);
         }
     }
     return count - missing;

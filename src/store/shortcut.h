@@ -2,7 +2,10 @@
 //
 // Random access is bound by how many cache misses the processor can overlap, and so by how many
 // instructions wait for an entity's record. A shortcut leaves a third as many as the way through
-// the chunk and its archetype. It is only a cache: NULL means nothing but "go the long way".
+// the chunk and its archetype. It is only a cache: NULL only means that there is no shortcut.
+//
+//   without   record -> chunk -> archetype -> slot -> column -> value
+//   with      record -> shortcuts[chunk id] ------------------> value
 #ifndef WF_STORE_SHORTCUT_H
 #define WF_STORE_SHORTCUT_H
 

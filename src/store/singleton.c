@@ -9,6 +9,7 @@ bool wf_singleton_reserve(const weft_world *world, wf_component *component) {
 }
 
 weft_status wf_singleton_set(weft_world *world, wf_component *component, const void *data) {
+    assert(wf_kind_of(component->kind)->one_struct);
     wf_singleton *singleton = &component->singleton;
     if (!wf_singleton_reserve(world, component)) return wf_no_memory(world, "setting a singleton");
     weft_status status = (singleton->set ? wf_cell_assign : wf_cell_make)(

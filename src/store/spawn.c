@@ -2,6 +2,11 @@
 //
 // Each node of the subtree becomes one run of rows, with a row for each copy. Without a prefab
 // there is one node, which copies nothing.
+//
+//   prefab       3 copies                         1. reserve  rows, ids and scratch: may fail
+//   tank         tanks' group  [ .. t0 t1 t2 ]    2. build    values in the reserved rows: may fail
+//    '- gun      guns' group   [ .. g0 g1 g2 ]    3. commit   ids; a field of t1 that named `gun`
+//                                   '- first_row              names g1
 #include "store/change.h"
 #include "store/recipe.h"
 
@@ -16,7 +21,7 @@ typedef struct spawning {
     const wf_spawn *spawn;
     node *nodes;
     uint32_t node_count;
-    wf_group *parent_group;                            // if the parent needs its link
+    wf_group *parent_group;                            // if the parent has yet to gain WF_CHILDREN
     const wf_value *given[WEFT_MAX_ENTITY_COMPONENTS]; // by slot of the root
     wf_map by_source;                                  // nodes, if there are several
 } spawning;
@@ -72,7 +77,7 @@ static weft_status reserve_node(spawning *job, node *of) {
 }
 
 // Destroys the first `count` cells of a node's column.
-static void unbuild_column(const spawning *job, const node *of, uint32_t slot, uint32_t count) {
+static void destroy_built(const spawning *job, const node *of, uint32_t slot, uint32_t count) {
     const wf_component *component = of->group->archetype->slots[slot].component;
     for (uint32_t row = of->first_row; component->owns && row < of->first_row + count; row++)
         wf_cells_destroy(job->world, component,
@@ -90,7 +95,7 @@ static wf_value column_value(const spawning *job, const node *of, uint32_t slot)
     uint32_t source = wf_slot_of(at.chunk->archetype, component->index);
     if (source == WF_NO_SLOT) return value;
     if (component->kind == WEFT_KIND_SPLIT) {
-        wf_gather(at.chunk, source, at.row, component->spare_cell);
+        wf_lanes_read(at.chunk, source, at.row, component->spare_cell);
         value.data = component->spare_cell;
     } else if (component->kind == WEFT_KIND_BUFFER) {
         weft_span span = wf_buffer_span(component, wf_cell(at.chunk, source, at.row));
@@ -121,7 +126,7 @@ static weft_status build_column(const spawning *job, const node *of, uint32_t sl
         weft_status status = wf_cell_make(
             job->world, component, wf_cell(chunk, slot, row % WEFT_CHUNK_ROWS), data, value.size);
         if (status != WEFT_OK) {
-            unbuild_column(job, of, slot, done);
+            destroy_built(job, of, slot, done);
             return wf_cell_failed(job->world, component, status);
         }
         done++;
@@ -138,7 +143,7 @@ static weft_status build(const spawning *job) {
             for (const node *built = job->nodes; built <= of; built++) {
                 uint32_t slots = built == of ? slot : built->group->archetype->slot_count;
                 for (uint32_t i = 0; i < slots; i++)
-                    unbuild_column(job, built, i, job->spawn->count);
+                    destroy_built(job, built, i, job->spawn->count);
             }
             return status;
         }
@@ -207,18 +212,20 @@ static void commit(spawning *job, weft_entity *out) {
     for (const node *of = job->nodes; spawn->prefab.id && of < end; of++) finish_copies(job, of);
 }
 
-// Adopting may move the parent, and the last row of its group with it. That can be a new row, so
-// from here on the new entities are known by `ids`, not by their rows.
-static void announce(const spawning *job, weft_entity *ids) {
+// Gaining WF_CHILDREN may move the parent, and the last row of its group with it. That can be a new
+// row, so from here on the new entities are known by `ids`, not by their rows.
+static void attach_and_observe(const spawning *job, weft_entity *ids) {
     weft_world *world = job->world;
     const wf_spawn *spawn = job->spawn;
+    bool observed = wf_store_of(world)->observers > 0;
     size_t total = 0;
-    for (uint32_t n = 0; n < (wf_store_of(world)->observers > 0 ? job->node_count : 1); n++)
+    for (uint32_t n = 0; n < (observed ? job->node_count : 1); n++)
         for (uint32_t i = 0; i < spawn->count; i++) ids[total++] = copy_of(&job->nodes[n], i);
-    if (job->parent_group) wf_link_commit(world, spawn->parent, WF_CHILDREN, job->parent_group);
+    if (job->parent_group)
+        wf_hierarchy_commit(world, spawn->parent, WF_CHILDREN, job->parent_group);
     for (uint32_t i = 0; spawn->parent.id && i < spawn->count; i++)
-        wf_link_append(world, ids[i], spawn->parent);
-    for (size_t i = 0; wf_store_of(world)->observers > 0 && i < total; i++) {
+        wf_child_append(world, ids[i], spawn->parent);
+    for (size_t i = 0; observed && i < total; i++) {
         wf_row at = wf_row_of_live(world, ids[i]);
         wf_observe_rows(world, at.chunk, at.row, 1, true);
     }
@@ -234,12 +241,12 @@ static void remember_recipe(const spawning *job) {
         const wf_component *component = spawn->values[i].component;
         if (!component->trivial) return;
         values[i].component = wf_component_handle(job->world, component);
-        recipe.parts[i] =
-            (wf_ingredient){values[i].component.id, component->defaults, component->cell_size,
-                            (uint8_t)wf_slot_of(group->archetype, component->index),
-                            component->kind == WEFT_KIND_SPLIT};
+        recipe.values[i] =
+            (wf_recipe_value){values[i].component.id, component->defaults, component->cell_size,
+                              (uint8_t)wf_slot_of(group->archetype, component->index),
+                              component->kind == WEFT_KIND_SPLIT};
         recipe.few_words &=
-            !recipe.parts[i].split && component->cell_size <= 16 && component->cell_size % 4 == 0;
+            !recipe.values[i].split && component->cell_size <= 16 && component->cell_size % 4 == 0;
     }
     *wf_recipe_for(job->world, values, recipe.count) = recipe;
 }
@@ -248,12 +255,15 @@ static weft_status reserve(spawning *job) {
     weft_world *world = job->world;
     const wf_spawn *spawn = job->spawn;
     for (uint32_t i = 0; i < job->node_count; i++) WF_TRY(reserve_node(job, &job->nodes[i]));
-    if (spawn->parent.id && !wf_link(world, spawn->parent, WF_CHILDREN))
-        WF_TRY(wf_link_prepare(world, spawn->parent, WF_CHILDREN, &job->parent_group));
+    if (spawn->parent.id && !wf_hierarchy_peek(world, spawn->parent, WF_CHILDREN))
+        WF_TRY(wf_hierarchy_prepare(world, spawn->parent, WF_CHILDREN, &job->parent_group));
     return WEFT_OK;
 }
 
 weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_entity *out) {
+    assert(world->lock == WF_OPEN && spawn->value_count <= WEFT_MAX_ENTITY_COMPONENTS);
+    assert(!spawn->prefab.id || wf_record_of(world, spawn->prefab));
+    assert(!spawn->parent.id || wf_record_of(world, spawn->parent));
     if (spawn->count == 0) return WEFT_OK;
     weft_entity prefab = spawn->prefab;
     uint32_t node_count = 1;
@@ -261,10 +271,10 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
         node_count++;
     uint64_t total = (uint64_t)node_count * spawn->count;
     WF_TRY(wf_table_reserve(world, total));
-    bool announcing = spawn->parent.id || wf_store_of(world)->observers > 0;
+    bool listing_ids = spawn->parent.id || wf_store_of(world)->observers > 0;
     size_t node_bytes = node_count * sizeof(node);
     if (!wf_bytes_reserve(&world->allocator, &world->scratch,
-                          node_bytes + (announcing ? total * sizeof(weft_entity) : 0), 1, 0))
+                          node_bytes + (listing_ids ? total * sizeof(weft_entity) : 0), 1, 0))
         return wf_no_memory(world, "spawning entities");
 
     spawning job; // `given` is long, and is cleared only as far as it is used
@@ -283,7 +293,8 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
     if (status == WEFT_OK) {
         commit(&job, out);
         remember_recipe(&job);
-        if (announcing) announce(&job, (weft_entity *)(world->scratch.data + node_bytes));
+        if (listing_ids)
+            attach_and_observe(&job, (weft_entity *)(world->scratch.data + node_bytes));
     }
     for (uint32_t i = 0; i < node_count; i++) {
         const node *of = &job.nodes[i];

@@ -2,53 +2,56 @@
 #include "store/change.h"
 
 weft_status wf_store_init(weft_world *world) {
-    wf_store_of(world)->id_slabs = (wf_slabs){WEFT_CHUNK_ROWS * sizeof(weft_entity), WF_LINE};
-    wf_store_of(world)->table.slabs = (wf_slabs){WF_PAGE_RECORDS * sizeof(wf_record), WF_LINE};
+    wf_store *store = wf_store_of(world);
+    store->id_slabs = (wf_slabs){WEFT_CHUNK_ROWS * sizeof(weft_entity), WF_LINE};
+    store->table.slabs = (wf_slabs){WF_PAGE_RECORDS * sizeof(wf_record), WF_LINE};
     world->epoch = 1;
     world->clock.change = 1;
     world->layout_version = 1;
-    wf_store_of(world)->order_version = 1;
+    store->order_version = 1;
     return wf_components_init(world);
 }
 
 void wf_store_clear(weft_world *world, bool observe) {
-    for (wf_group *group = wf_store_of(world)->first_group; observe && group; group = group->next)
+    wf_store *store = wf_store_of(world);
+    for (wf_group *group = store->first_group; observe && group; group = group->next)
         for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
             wf_observe_rows(world, group->chunks.items[i], 0, group->chunks.items[i]->count, false);
-    while (wf_store_of(world)->last_group) {
-        wf_group *group = wf_store_of(world)->last_group;
+    while (store->last_group) {
+        wf_group *group = store->last_group;
         for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
-            wf_rows_destroy(world, group->chunks.items[i], 0, group->chunks.items[i]->count);
+            wf_values_destroy(world, group->chunks.items[i], 0, group->chunks.items[i]->count);
         wf_group_truncate(world, group, 0);
     }
-    wf_store_of(world)->table.used = wf_store_of(world)->table.alive =
-        wf_store_of(world)->table.free_count = 0;
+    wf_table_clear(&store->table);
 }
 
 static void drain_caches(weft_world *world) {
+    wf_store *store = wf_store_of(world);
     const weft_allocator *allocator = &world->allocator;
-    wf_release_retired(world);
-    wf_bins_drain(allocator, &wf_store_of(world)->bins);
-    wf_slabs_drain(allocator, &wf_store_of(world)->id_slabs);
-    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
-        wf_component *component = wf_store_of(world)->components.items[i];
+    wf_outgrown_free(world);
+    wf_bins_drain(allocator, &store->bins);
+    wf_slabs_drain(allocator, &store->id_slabs);
+    for (uint32_t i = 1; i < store->components.count; i++) {
+        wf_component *component = store->components.items[i];
         wf_slabs_drain(allocator, &component->slabs);
         if (component->slabs.total == 0) WF_VEC_FREE(allocator, &component->shortcuts);
     }
-    wf_table_trim(world, (wf_store_of(world)->table.used + WF_PAGE_RECORDS - 1) / WF_PAGE_RECORDS);
+    wf_table_trim(world);
     wf_bytes_free(allocator, &world->scratch);
-    wf_map_free(allocator, &wf_store_of(world)->spawn_map);
-    WF_VEC_FREE(allocator, &wf_store_of(world)->retired);
+    wf_map_free(allocator, &store->spawn_map);
+    WF_VEC_FREE(allocator, &store->outgrown);
 }
 
 void wf_store_free(weft_world *world) {
+    wf_store *store = wf_store_of(world);
     wf_store_clear(world, false);
     wf_groups_free(world);
     drain_caches(world);
     wf_archetypes_free(world);
     wf_components_free(world);
-    WF_VEC_FREE(&world->allocator, &wf_store_of(world)->chunks);
-    WF_VEC_FREE(&world->allocator, &wf_store_of(world)->free_chunk_ids);
+    WF_VEC_FREE(&world->allocator, &store->chunks);
+    WF_VEC_FREE(&world->allocator, &store->free_chunk_ids);
 }
 
 static void shrink_buffers(const weft_world *world, const wf_chunk *chunk) {
@@ -73,7 +76,7 @@ static void shrink_group(weft_world *world, wf_group *group, void *user) {
     } else {
         WF_VEC_FREE(&world->allocator, &group->chunks);
     }
-    wf_group_settle(world, group);
+    wf_group_trim(world, group);
 }
 
 void wf_store_shrink(weft_world *world) {
@@ -88,8 +91,8 @@ static void add_promised(weft_world *world, wf_group *group, void *total) {
 }
 
 static weft_status reserve_rows(weft_world *world, wf_group *group, uint32_t count) {
-    // A spawn lists its entities if it has observers to tell, or a parent to link them to.
-    bool listed = wf_store_of(world)->observers > 0 || group->archetype->linked;
+    // A spawn lists its entities if it has observers to tell, or a parent to attach them to.
+    bool listed = wf_store_of(world)->observers > 0 || group->archetype->in_hierarchy;
     size_t scratch = WF_LINE + (listed ? count * sizeof(weft_entity) : 0);
     if (!wf_group_reserve(world, group, count) ||
         !wf_bytes_reserve(&world->allocator, &world->scratch, scratch, 1, 0))
@@ -127,7 +130,7 @@ weft_status weft_world_reserve(weft_world *world, const weft_value *values, uint
     WF_TRY(wf_group_pin(world, archetype, shared, &group));
     weft_status status = reserve_rows(world, group, count);
     wf_group_unpin(world, group);
-    wf_release_retired(world);
+    wf_outgrown_free(world);
     return status;
 }
 

@@ -1,4 +1,12 @@
 // The store's own state: the entity table, the archetypes, and the groups and chunks of rows.
+//
+//   table.pages   record of an index {generation, chunk id, row}          table.h
+//                                                    |
+//   chunks        by id -----------------------------+--> chunk           chunk.h
+//                                                           ^
+//   archetypes    archetype --> its groups --> their chunks-+             archetype.h, group.h
+//                                   ^
+//   first_group   those with rows --+  in iteration order
 #ifndef WF_STORE_STORE_H
 #define WF_STORE_STORE_H
 
@@ -34,27 +42,31 @@ typedef struct wf_table {
     wf_slabs slabs;
 } wf_table;
 
-typedef struct wf_retired {
+/// A small chunk's former block. A value that the caller passed in may lie there, so it is kept
+/// until the public call ends.
+typedef struct wf_outgrown {
     void *block;
     size_t size;
-} wf_retired;
+} wf_outgrown;
 
 enum { WF_RECIPE_VALUES = 16, WF_RECIPES = 16 };
 
-typedef struct wf_ingredient {
+/// One value that a recipe expects, and the column that it goes to.
+typedef struct wf_recipe_value {
     uint64_t id; // the component's handle
     const void *defaults;
     uint32_t size;
     uint8_t slot;
     bool split;
-} wf_ingredient;
+} wf_recipe_value;
 
-/// Remembers where a list of trivial components leads, for creating entities one at a time.
+/// The group and the columns that a list of trivial components went to when it was last spawned.
+/// See recipe.h.
 typedef struct wf_recipe {
     wf_group *group;
     uint32_t count;
-    bool few_words;                            // every value is plain, and at most four whole words
-    wf_ingredient parts[WF_RECIPE_VALUES + 1]; // ended by a null id
+    bool few_words; // every value is plain, and at most four whole words
+    wf_recipe_value values[WF_RECIPE_VALUES + 1]; // ended by a null id
 } wf_recipe;
 
 typedef struct wf_store {
@@ -75,13 +87,13 @@ typedef struct wf_store {
     WF_VEC(wf_archetype *) archetypes;
     wf_map component_names, archetype_map, shared_groups, shared_values;
     wf_group *unused_groups; // queries may still point at these, so only a reset frees them
-    wf_bins bins;
-    wf_slabs id_slabs;
-    WF_VEC(wf_retired) retired; // outgrown blocks that a caller's value may still point into
-    wf_map spawn_map;           // for the length of one spawn
+    wf_bins bins;            // chunk headers, small chunks and shared values
+    wf_slabs id_slabs;       // the entity ids of full-sized chunks
+    WF_VEC(wf_outgrown) outgrown;
+    wf_map spawn_map; // for the length of one spawn
     const wf_recipe *last_recipe;
     wf_recipe recipes[WF_RECIPES];
-    uint64_t shared_mark;
+    uint64_t shared_mark; // see wf_shared.mark
 } wf_store;
 
 /// A world and its store are one block, so reaching an entity costs no load of a pointer.

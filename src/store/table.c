@@ -38,6 +38,7 @@ weft_status wf_table_reserve(weft_world *world, uint64_t count) {
 // The two bulk loops keep the table's counters in locals: the compiler cannot tell that the
 // records being written are not those counters.
 void wf_table_take_run(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count) {
+    assert(row + count <= chunk->count);
     wf_table *table = &wf_store_of(world)->table;
     wf_page *pages = table->pages.items;
     weft_entity *entities = chunk->entities + row;
@@ -49,7 +50,7 @@ void wf_table_take_run(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_
         wf_record *record = &page->records[index % WF_PAGE_RECORDS];
         const wf_record *end = page->records + WF_PAGE_RECORDS;
         page->stamp = epoch;
-        // Freed ids often run in order. Guessing so spares each load the wait for the one before.
+        // Freed ids often run in order. Assuming so lets a load start before the last ends.
         uint32_t next;
         do {
             wf_record old = *record;
@@ -99,8 +100,13 @@ void wf_table_release_chunk(weft_world *world, const wf_chunk *chunk) {
     table->alive -= chunk->count;
 }
 
-void wf_table_trim(weft_world *world, uint32_t keep) {
+void wf_table_clear(wf_table *table) {
+    table->used = table->alive = table->free_count = 0;
+}
+
+void wf_table_trim(weft_world *world) {
     wf_table *table = &wf_store_of(world)->table;
+    uint32_t keep = wf_table_page_count(table);
     while (table->pages.count > keep)
         wf_slabs_give(&table->slabs, table->pages.items[--table->pages.count].records);
     wf_slabs_drain(&world->allocator, &table->slabs);

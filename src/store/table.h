@@ -1,4 +1,12 @@
 // The entity table: which ids are alive, and where their rows are.
+//
+// An entity's index picks a record, in pages of WF_PAGE_RECORDS. Its generation rises by one when
+// an entity is made and when it is destroyed, so an odd one is alive.
+//
+//   generation   odd: alive          even: free         zero: retired, for good
+//   location     | chunk id | row |  next free index    0
+//
+//   free_head -> 7 -> 2 -> 5         the index that was freed last is taken first
 #ifndef WF_STORE_TABLE_H
 #define WF_STORE_TABLE_H
 
@@ -13,6 +21,7 @@ WF_INLINE uint32_t wf_table_page_count(const wf_table *table) {
 
 /// How many such records one of those pages holds.
 WF_INLINE uint32_t wf_table_page_length(const wf_table *table, uint32_t page) {
+    assert(page < wf_table_page_count(table));
     return WF_MIN(table->used - page * WF_PAGE_RECORDS, WF_PAGE_RECORDS);
 }
 
@@ -46,6 +55,7 @@ WF_INLINE const wf_record *wf_record_of(const weft_world *world, weft_entity ent
 
 WF_INLINE wf_row wf_row_at(const weft_world *world, uint32_t location) {
     wf_chunk *chunk = wf_store_of(world)->chunks.items[location >> WF_ROW_BITS];
+    assert(chunk);
     if (!chunk) __builtin_unreachable();
     return (wf_row){chunk, location % WEFT_CHUNK_ROWS};
 }
@@ -57,6 +67,7 @@ WF_INLINE wf_row wf_row_of(const weft_world *world, weft_entity entity) {
 
 /// For an entity that is known to be alive.
 WF_INLINE wf_row wf_row_of_live(const weft_world *world, weft_entity entity) {
+    assert(wf_record_of(world, entity));
     return wf_row_at(world, wf_record_at(world, (uint32_t)entity.id)->location);
 }
 
@@ -88,6 +99,7 @@ WF_INLINE weft_entity wf_table_take_id(weft_world *world, uint32_t location) {
     wf_table *table = &wf_store_of(world)->table;
     bool reused = table->free_count > 0;
     uint32_t index = reused ? table->free_head : table->used;
+    assert(index / WF_PAGE_RECORDS < table->pages.count);
     wf_record *record = wf_record_edit(world, index);
     uint32_t generation = 1;
     if (reused) {
@@ -112,10 +124,11 @@ void wf_table_take_run(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_
 
 /// Ends an entity's life. A slot whose generation wraps to zero is never used again.
 WF_INLINE void wf_table_release(weft_world *world, weft_entity entity) {
+    assert(wf_record_of(world, entity));
     wf_table *table = &wf_store_of(world)->table;
     uint32_t index = (uint32_t)entity.id, generation = (uint32_t)(entity.id >> 32) + 1;
-    bool linked = generation != 0 && table->free_count > 0;
-    *wf_record_edit(world, index) = (wf_record){generation, linked ? table->free_head : 0};
+    bool has_next = generation != 0 && table->free_count > 0;
+    *wf_record_edit(world, index) = (wf_record){generation, has_next ? table->free_head : 0};
     table->alive--;
     if (WF_UNLIKELY(generation == 0)) return;
     table->free_head = index;
@@ -125,7 +138,10 @@ WF_INLINE void wf_table_release(weft_world *world, weft_entity entity) {
 /// Ends the lives of a whole chunk's entities, last first, so that they come back in order.
 void wf_table_release_chunk(weft_world *world, const wf_chunk *chunk);
 
-/// Frees the pages past the first `keep`.
-void wf_table_trim(weft_world *world, uint32_t keep);
+/// Forgets every id, as in a new world. The pages stay.
+void wf_table_clear(wf_table *table);
+
+/// Frees the pages that hold no record which has been handed out.
+void wf_table_trim(weft_world *world);
 
 #endif

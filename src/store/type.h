@@ -34,10 +34,10 @@ bool wf_type_equal(const wf_type *a, const wf_type *b);
 /// Copies a value with its padding zeroed and every NaN made the same, so that bytes compare.
 void wf_type_canonical(const wf_type *type, void *to, const void *from);
 
-/// A size of zero passes.
 weft_status wf_type_mismatch(const weft_world *world, const wf_type *type, size_t size)
     __attribute__((cold));
 
+/// A size of zero passes.
 WF_INLINE weft_status wf_type_check(const weft_world *world, const wf_type *type, size_t size) {
     return WF_LIKELY(size == type->size || size == 0) ? WEFT_OK
                                                       : wf_type_mismatch(world, type, size);

@@ -63,7 +63,8 @@ static const char *check_archetype(const weft_world *world, const wf_archetype *
         linked |= component->managed;
     }
     HOLDS(archetype->shared_count == shared && archetype->enableable_count == enableable);
-    HOLDS(archetype->owns == owns && archetype->refers == refers && archetype->linked == linked);
+    HOLDS(archetype->owns == owns && archetype->refers == refers &&
+          archetype->in_hierarchy == linked);
     HOLDS((archetype->split_count > 0) == split);
     HOLDS(archetype->plan->count == wf_archetype_steps(archetype));
     HOLDS(!archetype->group || (shared == 0 && archetype->group->archetype == archetype));
@@ -229,7 +230,8 @@ static const char *check_hierarchy(const weft_world *world) {
             SOUND(check_children(world, entity_at(group, row)));
     }
     for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next) {
-        if (wf_archetype_has(group->archetype, WF_PARENT) || !group->archetype->linked) continue;
+        if (wf_archetype_has(group->archetype, WF_PARENT) || !group->archetype->in_hierarchy)
+            continue;
         for (uint32_t row = 0; row < group->rows; row++)
             under_roots += count_descendants(world, entity_at(group, row));
     }
@@ -295,7 +297,7 @@ static const char *check_accounts(const weft_world *world, const totals *sum) {
             HOLDS(kept->groups.items[k].group->holders > 0);
     }
     HOLDS(held == sum->holders);
-    HOLDS(wf_store_of(world)->retired.count == 0 && wf_store_of(world)->spawn_map.count == 0);
+    HOLDS(wf_store_of(world)->outgrown.count == 0 && wf_store_of(world)->spawn_map.count == 0);
     return NULL;
 }
 

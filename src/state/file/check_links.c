@@ -53,7 +53,8 @@ weft_status wf_decoder_check_links(wf_decoder *decoder, wf_locate_fn *locate, co
     bool sound = true, exported = decoder->in->kind == WF_FILE_EXPORT;
     for (uint32_t i = 0; sound && i < decoder->chunks.count; i++) {
         wf_chunk *chunk = decoder->chunks.items[i];
-        for (uint32_t row = 0; sound && chunk->archetype->linked && row < chunk->count; row++) {
+        for (uint32_t row = 0; sound && chunk->archetype->in_hierarchy && row < chunk->count;
+             row++) {
             weft_parent *link = link_at((wf_row){chunk, row}, WF_PARENT);
             if (link && exported && !locate(link->entity, user).chunk) {
                 *link = (weft_parent){0};

@@ -244,12 +244,12 @@ void wf_decoder_free(wf_decoder *decoder) {
     weft_world *world = decoder->schema.world;
     // Last first, so that the slabs hand the columns out in the same order again.
     for (uint32_t i = decoder->chunks.count; i-- > 0;) {
-        wf_rows_destroy(world, decoder->chunks.items[i], 0, decoder->chunks.items[i]->count);
+        wf_values_destroy(world, decoder->chunks.items[i], 0, decoder->chunks.items[i]->count);
         wf_chunk_free(world, decoder->chunks.items[i]);
     }
     for (uint32_t i = 0; i < decoder->groups.count; i++)
         wf_group_unpin(world, decoder->groups.items[i].group);
-    wf_release_retired(world);
+    wf_outgrown_free(world);
     WF_VEC_FREE(&world->allocator, &decoder->chunks);
     WF_VEC_FREE(&world->allocator, &decoder->groups);
     WF_VEC_FREE(&world->allocator, &decoder->readers);

@@ -151,8 +151,8 @@ static weft_status prepare(importer *job) {
         if (group && !wf_group_reserve(world, group, group->incoming)) return no_memory(job);
     }
     weft_entity parent = job->desc->parent;
-    if (parent.id && decoder->rows > 0 && !wf_link(world, parent, WF_CHILDREN))
-        WF_TRY(wf_link_prepare(world, parent, WF_CHILDREN, &job->parent_group));
+    if (parent.id && decoder->rows > 0 && !wf_hierarchy_peek(world, parent, WF_CHILDREN))
+        WF_TRY(wf_hierarchy_prepare(world, parent, WF_CHILDREN, &job->parent_group));
     return WEFT_OK;
 }
 
@@ -174,10 +174,10 @@ static void commit(importer *job) {
         first += chunk->count;
         move_in(job, chunk, job->newcomers.items + first - chunk->count);
     }
-    if (job->parent_group) wf_link_commit(world, parent, WF_CHILDREN, job->parent_group);
+    if (job->parent_group) wf_hierarchy_commit(world, parent, WF_CHILDREN, job->parent_group);
     for (uint32_t i = 0; parent.id && i < job->newcomers.count; i++)
         if (job->newcomers.items[i].root)
-            wf_link_append(world, job->newcomers.items[i].entity, parent);
+            wf_child_append(world, job->newcomers.items[i].entity, parent);
 }
 
 static void announce(const importer *job) {

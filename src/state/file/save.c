@@ -140,11 +140,11 @@ static void choose_subtree(const weft_world *world, row_mask *chosen, weft_entit
     for (weft_entity entity = root;;) {
         const weft_children *children = NULL;
         if (choose(chosen, wf_row_of_live(world, entity)))
-            children = wf_link(world, entity, WF_CHILDREN);
+            children = wf_hierarchy_peek(world, entity, WF_CHILDREN);
         weft_entity next = children ? children->first : WEFT_NO_ENTITY;
         while (!next.id) {
             if (entity.id == root.id) return;
-            const weft_parent *link = wf_link(world, entity, WF_PARENT);
+            const weft_parent *link = wf_hierarchy_peek(world, entity, WF_PARENT);
             next = link->next;
             entity = link->entity;
         }

@@ -49,7 +49,7 @@ static uint32_t twin_slot(const weft_world *world, wf_row at, const wf_component
 static const void *value_at(wf_row at, uint32_t slot) {
     const wf_component *component = at.chunk->archetype->slots[slot].component;
     if (component->kind != WEFT_KIND_SPLIT) return wf_cell(at.chunk, slot, at.row);
-    wf_gather(at.chunk, slot, at.row, component->spare_cell);
+    wf_lanes_read(at.chunk, slot, at.row, component->spare_cell);
     return component->spare_cell;
 }
 

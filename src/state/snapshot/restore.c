@@ -153,7 +153,7 @@ weft_status weft_snapshot_restore(weft_world *world, weft_snapshot snapshot) {
     if (status == WEFT_OK) commit(&job);
     for (uint32_t i = 0; i < kept->groups.count; i++)
         wf_group_unpin(world, kept->groups.items[i].group);
-    wf_release_retired(world);
+    wf_outgrown_free(world);
     WF_TRY(status);
     wf_snapshot_used(world, found);
     return wf_journal_restored(world, snapshot);

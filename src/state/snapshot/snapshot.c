@@ -69,7 +69,7 @@ void wf_kept_groups_clear(weft_world *world, wf_kept_entities *kept) {
         wf_group *group = kept->groups.items[i].group;
         assert(group->holders > 0);
         group->holders--;
-        if (group->rows == 0) wf_group_settle(world, group);
+        if (group->rows == 0) wf_group_trim(world, group);
     }
     kept->groups.count = kept->order.count = 0;
 }

@@ -22,7 +22,7 @@ static void gather_value(const weft_world *world, weft_entity entity, const wf_c
     if (slot == WF_NO_SLOT)
         (void)wf_cell_make(world, component, cell, NULL, 0); // a default cannot fail
     else if (component->kind == WEFT_KIND_SPLIT)
-        wf_gather(at.chunk, slot, at.row, cell);
+        wf_lanes_read(at.chunk, slot, at.row, cell);
     else
         wf_copy(cell, wf_cell(at.chunk, slot, at.row), component->cell_size);
 }
