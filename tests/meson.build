@@ -149,6 +149,7 @@ stress_tests = {
     'stress/model_steps.c',
     'stress/model_values.c',
   ),
+  'playback': files('stress/playback.c'),
   'profile': files('stress/profile.c'),
   'rollback': files('stress/rollback.c'),
   'soak': files('stress/soak.c'),
