@@ -49,6 +49,7 @@ unit_tests = {
     'store/fixture.c',
   ),
   'command': files(
+    'command/parallel.c',
     'command/playback.c',
     'command/provisional.c',
     'schedule/modes.c',

@@ -7,46 +7,47 @@
 enum { REORDER_NS = 8, BUILD_NS = 40, FILL_NS = 25 };
 enum { FILL_NAMES = 128 }; // in one item of the last pass
 
-static wf_events *first_batch(const wf_plan *plan, const wf_piece *piece) {
-    return plan->batches + 2 * (size_t)piece->first_effect;
+static wf_event_list *first_list(const wf_plan *plan, const wf_stretch *stretch) {
+    return plan->lists + 2 * (size_t)stretch->first_effect;
 }
 
-// Lists and pins the groups that rows enter or leave, and chains each one's batches in order.
+// Lists and pins the groups that rows enter or leave, and chains each one's lists in order.
 static void list_groups(wf_plan *plan) {
-    for (const wf_piece *piece = plan->pieces; piece < plan->pieces + plan->piece_count; piece++)
-        for (wf_events *batch = first_batch(plan, piece), *end = batch + piece->batch_count;
-             batch < end; batch++) {
-            wf_group *group = batch->group;
-            uint32_t index = (uint32_t)(batch - plan->batches);
+    for (const wf_stretch *stretch = plan->stretches;
+         stretch < plan->stretches + plan->stretch_count; stretch++)
+        for (wf_event_list *list = first_list(plan, stretch), *end = list + stretch->list_count;
+             list < end; list++) {
+            wf_group *group = list->group;
+            uint32_t index = (uint32_t)(list - plan->lists);
             if (group->mark >= plan->group_count ||
                 plan->groups[group->mark].reorder.group != group) {
                 group->mark = plan->group_count++;
                 group->pins++;
-                plan->groups[group->mark] = (wf_planned_group){{group}, .first_batch = index};
+                plan->groups[group->mark] = (wf_planned_group){{group}, .first_list = index};
             } else {
-                plan->batches[plan->groups[group->mark].last_batch].next = index;
+                plan->lists[plan->groups[group->mark].last_list].next = index;
             }
             wf_planned_group *planned = &plan->groups[group->mark];
-            planned->last_batch = index;
-            batch->reorder = group->mark;
-            batch->first_arrival = planned->reorder.arrivals;
-            planned->reorder.arrivals += batch->arrivals;
-            planned->reorder.departures += batch->count - batch->arrivals;
+            planned->last_list = index;
+            list->reorder = group->mark;
+            list->first_arrival = planned->reorder.arrivals;
+            planned->reorder.arrivals += list->arrivals;
+            planned->reorder.departures += list->count - list->arrivals;
         }
 }
 
 static bool reserve(wf_plan *plan) {
     weft_world *world = plan->world;
     const wf_table *table = &wf_store_of(world)->table;
-    size_t batches = 0, spawns = 0;
-    for (uint32_t i = 0; i < plan->piece_count; i++) {
-        batches += plan->pieces[i].batch_count;
-        spawns += plan->pieces[i].spawns;
+    size_t lists = 0, spawns = 0;
+    for (uint32_t i = 0; i < plan->stretch_count; i++) {
+        lists += plan->stretches[i].list_count;
+        spawns += plan->stretches[i].spawns;
     }
     size_t records = table->used + (spawns - WF_MIN(spawns, table->free_count));
     if (records > WEFT_MAX_ENTITIES || !wf_table_grow(world, records) ||
-        !wf_bytes_reserve(&world->allocator, &plan->group_arrays,
-                          batches * sizeof(wf_planned_group), WF_LINE, 0))
+        !wf_bytes_reserve(&world->allocator, &plan->group_arrays, lists * sizeof(wf_planned_group),
+                          WF_LINE, 0))
         return false;
     plan->groups = (wf_planned_group *)plan->group_arrays.data;
     list_groups(plan);
@@ -70,9 +71,9 @@ static void reorder_group(const wf_plan *plan, wf_planned_group *planned) {
     wf_reorder_begin(&planned->reorder);
     wf_reorder reorder = planned->reorder; // a copy, which can stay in registers
     uint32_t filled_at = WF_NO_EFFECT, arriving = reorder.before;
-    for (uint32_t i = planned->first_batch; i != WF_NO_EFFECT; i = plan->batches[i].next) {
-        const wf_event *event = plan->events + plan->batches[i].first;
-        for (const wf_event *end = event + plan->batches[i].count; event < end; event++) {
+    for (uint32_t i = planned->first_list; i != WF_NO_EFFECT; i = plan->lists[i].next) {
+        const wf_event *event = plan->events + plan->lists[i].first;
+        for (const wf_event *end = event + plan->lists[i].count; event < end; event++) {
             if (event->row == WF_ARRIVES) {
                 if (reorder.count == 0) filled_at = event->effect;
                 wf_reorder_arrive(&reorder, arriving++);
@@ -81,8 +82,7 @@ static void reorder_group(const wf_plan *plan, wf_planned_group *planned) {
             uint32_t name = (uint32_t)event->row;
             if (event->row == WF_DEPARTS_AGAIN) {
                 const wf_effect *entered = &plan->effects[event->effect];
-                name =
-                    reorder.before + plan->batches[entered->batch].first_arrival + entered->arrival;
+                name = reorder.before + plan->lists[entered->list].first_arrival + entered->arrival;
             }
             wf_reorder_depart(plan->world, &reorder, name);
         }
@@ -96,9 +96,10 @@ static void reorder_group(const wf_plan *plan, wf_planned_group *planned) {
 static void give_ids(const wf_plan *plan) {
     enum { AHEAD = 8 };
     weft_world *world = plan->world;
-    for (const wf_piece *piece = plan->pieces; piece < plan->pieces + plan->piece_count; piece++) {
-        const wf_life *lives = plan->lives + piece->first_effect;
-        for (uint32_t i = 0, count = piece->life_count; i < count; i++) {
+    for (const wf_stretch *stretch = plan->stretches;
+         stretch < plan->stretches + plan->stretch_count; stretch++) {
+        const wf_life *lives = plan->lives + stretch->first_effect;
+        for (uint32_t i = 0, count = stretch->life_count; i < count; i++) {
             weft_entity soon = lives[WF_MIN(i + AHEAD, count - 1)].entity;
             if (soon.id && !wf_is_provisional(soon))
                 __builtin_prefetch(wf_record_at(world, (uint32_t)soon.id), 1);
@@ -170,11 +171,11 @@ bool wf_plan_apply(wf_plan *plan) {
         open_groups(plan);
         if (plan->group_count > 0)
             wf_plan_spread(plan, plan->group_count + 1, REORDER_NS, reorder_groups);
-        wf_plan_spread(plan, plan->piece_count, BUILD_NS, wf_plan_build);
+        wf_plan_spread(plan, plan->stretch_count, BUILD_NS, wf_plan_build);
         wf_plan_spread(plan, (plan->name_count + FILL_NAMES - 1) / FILL_NAMES, FILL_NS, fill_gaps);
         close_groups(plan);
-        for (uint32_t i = 0; i < plan->piece_count; i++)
-            plan->world->clock.skipped_commands += plan->pieces[i].skipped;
+        for (uint32_t i = 0; i < plan->stretch_count; i++)
+            plan->world->clock.skipped_commands += plan->stretches[i].skipped;
     }
     for (uint32_t i = 0; i < plan->group_count; i++)
         wf_group_unpin(plan->world, plan->groups[i].reorder.group);

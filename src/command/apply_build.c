@@ -10,7 +10,7 @@ enum { BUILD_AHEAD = 4 }; // effects between asking for a row and copying it
 typedef struct builder {
     const wf_plan *plan;
     const weft_world *world;
-    wf_piece *piece;
+    wf_stretch *stretch;
     wf_row at;     // the entity's row
     bool in_place; // it is the row that it started in
 } builder;
@@ -60,9 +60,9 @@ static bool write_buffer(const builder *self, uint32_t index, uint32_t slot) {
     weft_status status = wf_buffer_splice(self->world, component, buffer,
                                           command->flag == WF_PUT_APPEND ? buffer->count : 0, data,
                                           command->size / component->type.size);
-    if (status != WEFT_OK && index < self->piece->failed) {
-        self->piece->failed = index;
-        self->piece->failure = status;
+    if (status != WEFT_OK && index < self->stretch->failed) {
+        self->stretch->failed = index;
+        self->stretch->failure = status;
     }
     return status == WEFT_OK;
 }
@@ -140,9 +140,9 @@ static void build_entity(builder *self, uint32_t index) {
     if (!last->to) return;
     if (!self->in_place) {
         const wf_effect *effect = &plan->effects[arrival];
-        const wf_events *batch = &plan->batches[effect->batch];
-        self->at = wf_reorder_place(self->world, &plan->groups[batch->reorder].reorder,
-                                    batch->first_arrival + effect->arrival,
+        const wf_event_list *list = &plan->lists[effect->list];
+        self->at = wf_reorder_place(self->world, &plan->groups[list->reorder].reorder,
+                                    list->first_arrival + effect->arrival,
                                     wf_resolve(self->world, first->entity));
         if (from.chunk) copy_row(self->at, from, effect);
     }
@@ -151,10 +151,11 @@ static void build_entity(builder *self, uint32_t index) {
 
 void wf_plan_build(uint32_t begin, uint32_t end, void *user) {
     const wf_plan *plan = user;
-    for (wf_piece *piece = plan->pieces + begin; piece < plan->pieces + end; piece++) {
-        builder self = {plan, plan->world, piece};
-        piece->failed = WF_NO_EFFECT;
-        for (uint32_t i = piece->first_effect, stop = piece->end_effect; i < stop; i++) {
+    for (wf_stretch *stretch = plan->stretches + begin; stretch < plan->stretches + end;
+         stretch++) {
+        builder self = {plan, plan->world, stretch};
+        stretch->failed = WF_NO_EFFECT;
+        for (uint32_t i = stretch->first_effect, stop = stretch->end_effect; i < stop; i++) {
             const wf_effect *ahead = &plan->effects[WF_MIN(i + BUILD_AHEAD, stop - 1)];
             if (ahead->first && ahead->from && ahead->to && ahead->to != ahead->from)
                 wf_row_prefetch(wf_group_row(ahead->from, ahead->row));

@@ -1,11 +1,11 @@
 // Playing a window of commands on many threads, with the result of playing them one by one.
 //
 //   pass            parallel by   what it does
-//   plan_read.c     piece         finds each command's entity, and what the command would do to it
+//   plan_read.c     stretch       finds each command's entity, and what the command would do to it
 //   plan_chain.c    entity        corrects that for entities with several commands; finds the fence
-//   plan_sort.c     piece         sorts the arrivals and departures by group
+//   plan_sort.c     stretch       sorts the arrivals and departures by group
 //   apply.c         group         works out every row's place on indices; one more item gives ids
-//   apply_build.c   piece         builds the rows that arrive, and writes the values
+//   apply_build.c   stretch       builds the rows that arrive, and writes the values
 //   apply.c         range of rows moves rows into the gaps
 //
 // A fence is a command that must keep its serial place: it runs the user's code, changes the
@@ -48,7 +48,7 @@ typedef struct wf_effect {
     uint32_t row;        // in `from`, if this is the first effect on an entity that was alive
     uint32_t next;       // on the same entity
     uint32_t entered;    // the earlier effect that brought the entity into `from`, if any
-    uint32_t batch;      // of an arrival: the wf_events that it is among...
+    uint32_t list;       // of an arrival: the wf_event_list that it is among...
     uint32_t arrival;    // ...and its number there
     uint8_t outcome;     // a wf_outcome
     uint8_t copy;        // which of its spawn's entities this is
@@ -65,15 +65,15 @@ typedef struct wf_section {
 
 /// Successive sections, which one thread takes together. Its share of each of the plan's arrays
 /// starts at a multiple of `first_effect`.
-typedef struct wf_piece {
+typedef struct wf_stretch {
     _Alignas(WF_LINE) uint32_t first_section, end_section;
     uint32_t first_effect, end_effect;
     wf_command *fence; // at which reading stopped
-    uint32_t batch_count, life_count, spawns, skipped;
+    uint32_t list_count, life_count, spawns, skipped;
     uint32_t failed; // the first effect whose buffer could not grow
     weft_status failure;
     uint32_t starts[WF_MOST_BUCKETS + 1]; // of each bucket's keys
-} wf_piece;
+} wf_stretch;
 
 /// An effect, as the bucket of its entity sees it.
 typedef struct wf_key {
@@ -83,9 +83,9 @@ typedef struct wf_key {
 
 /// The entities whose hashes start with the same bits.
 typedef struct wf_bucket {
-    _Alignas(WF_LINE) uint32_t piece, key; // where it goes on
-    uint32_t *table, mask;                 // the key of each entity's last effect, plus one
-    uint32_t stop;                         // the effect that it has stopped at, if any
+    _Alignas(WF_LINE) uint32_t stretch, key; // where it goes on
+    uint32_t *table, mask;                   // the key of each entity's last effect, plus one
+    uint32_t stop;                           // the effect that it has stopped at, if any
 } wf_bucket;
 
 enum { WF_ARRIVES = -1, WF_DEPARTS_AGAIN = -2 };
@@ -96,13 +96,13 @@ typedef struct wf_event {
     int32_t row;     // that it had before the window, or one of the two above
 } wf_event;
 
-/// One piece's events in one group.
-typedef struct wf_events {
+/// One stretch's events in one group.
+typedef struct wf_event_list {
     wf_group *group;
     uint32_t first, count, arrivals;
-    uint32_t next;                   // the group's next batch
-    uint32_t reorder, first_arrival; // the group's, and how many arrive in earlier pieces
-} wf_events;
+    uint32_t next;                   // the group's next list
+    uint32_t reorder, first_arrival; // the group's, and how many arrive in earlier stretches
+} wf_event_list;
 
 /// A birth, which takes an id for its stream, or a death.
 typedef struct wf_life {
@@ -112,7 +112,7 @@ typedef struct wf_life {
 
 typedef struct wf_planned_group {
     _Alignas(WF_LINE) wf_reorder reorder;
-    uint32_t first_batch, last_batch;
+    uint32_t first_list, last_list;
     uint32_t first_name; // among those of all groups
     uint32_t filled_at;  // the last effect that found it empty, if any
 } wf_planned_group;
@@ -128,14 +128,14 @@ typedef struct wf_plan {
     WF_VEC(wf_group *) made; // for this window, and pinned
 
     wf_bytes arrays, group_arrays; // hold what follows
-    wf_piece *pieces;
-    uint32_t piece_count, bucket_count, group_count, name_count;
+    wf_stretch *stretches;
+    uint32_t stretch_count, bucket_count, group_count, name_count;
     wf_bucket *buckets;
     wf_effect *effects;
     wf_key *keys;
     uint32_t *tables; // four entries for each effect
     wf_event *events; // two for each effect, as are the next
-    wf_events *batches;
+    wf_event_list *lists;
     wf_life *lives;
     uint32_t *indices; // six for each effect, for the groups to be reordered on
     wf_planned_group *groups;

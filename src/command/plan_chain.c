@@ -14,14 +14,15 @@ enum {
 // The tables lie in the order of their buckets, so each can tell where its own starts.
 static void open_table(const wf_plan *plan, uint32_t index) {
     uint32_t before = 0, count = 0;
-    for (const wf_piece *piece = plan->pieces; piece < plan->pieces + plan->piece_count; piece++) {
-        before += piece->starts[index] - piece->first_effect;
-        count += piece->starts[index + 1] - piece->starts[index];
+    for (const wf_stretch *stretch = plan->stretches;
+         stretch < plan->stretches + plan->stretch_count; stretch++) {
+        before += stretch->starts[index] - stretch->first_effect;
+        count += stretch->starts[index + 1] - stretch->starts[index];
     }
     wf_bucket *bucket = &plan->buckets[index];
     bucket->table = plan->tables + 4 * (size_t)before;
     bucket->mask = wf_table_length(2 * count) - 1;
-    bucket->key = plan->pieces->starts[index];
+    bucket->key = plan->stretches->starts[index];
     if (count > 0) memset(bucket->table, 0, (bucket->mask + 1) * sizeof *bucket->table);
 }
 
@@ -68,14 +69,14 @@ WF_INLINE bool take_key(const wf_plan *plan, const wf_bucket *bucket, uint32_t i
 static void run_bucket(const wf_plan *plan, uint32_t index) {
     wf_bucket *bucket = &plan->buckets[index];
     if (!bucket->table) open_table(plan, index);
-    for (uint32_t key = bucket->key;; key = plan->pieces[bucket->piece].starts[index]) {
-        for (uint32_t end = plan->pieces[bucket->piece].starts[index + 1]; key < end; key++) {
+    for (uint32_t key = bucket->key;; key = plan->stretches[bucket->stretch].starts[index]) {
+        for (uint32_t end = plan->stretches[bucket->stretch].starts[index + 1]; key < end; key++) {
             if (WF_LIKELY(take_key(plan, bucket, key))) continue;
             bucket->key = key;
             bucket->stop = plan->keys[key].effect;
             return;
         }
-        if (++bucket->piece == plan->piece_count) break;
+        if (++bucket->stretch == plan->stretch_count) break;
     }
     bucket->stop = WF_NO_EFFECT;
 }
@@ -97,13 +98,13 @@ static uint32_t first_stop(const wf_plan *plan) {
     return stop;
 }
 
-// Leaves out the pieces after the first that met a fence as it was read.
+// Leaves out the stretches after the first that met a fence as it was read.
 static void end_at_read_fence(wf_plan *plan) {
     uint32_t last = 0;
-    while (last + 1 < plan->piece_count && !plan->pieces[last].fence) last++;
-    plan->piece_count = last + 1;
-    plan->end = plan->pieces[last].end_effect;
-    plan->fence = plan->pieces[last].fence;
+    while (last + 1 < plan->stretch_count && !plan->stretches[last].fence) last++;
+    plan->stretch_count = last + 1;
+    plan->end = plan->stretches[last].end_effect;
+    plan->fence = plan->stretches[last].fence;
 }
 
 void wf_plan_chain(wf_plan *plan) {
@@ -121,7 +122,7 @@ void wf_plan_chain(wf_plan *plan) {
     }
     // Only a spawn's first copy can stop a bucket first, so no command is cut in two.
     assert(plan->effects[stop].copy == 0);
-    while (plan->pieces[plan->piece_count - 1].first_effect > stop) plan->piece_count--;
-    plan->pieces[plan->piece_count - 1].end_effect = plan->end = stop;
+    while (plan->stretches[plan->stretch_count - 1].first_effect > stop) plan->stretch_count--;
+    plan->stretches[plan->stretch_count - 1].end_effect = plan->end = stop;
     plan->fence = plan->effects[stop].command;
 }

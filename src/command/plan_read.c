@@ -111,18 +111,18 @@ WF_INLINE uint32_t hash_of(weft_entity entity) {
 }
 
 // A counting sort, which keeps each bucket's keys in serial order.
-static void sort_keys(const wf_plan *plan, wf_piece *piece) {
+static void sort_keys(const wf_plan *plan, wf_stretch *stretch) {
     uint64_t buckets = plan->bucket_count;
-    uint32_t next[WF_MOST_BUCKETS] = {0}, at = piece->first_effect;
-    for (uint32_t i = piece->first_effect; i < piece->end_effect; i++)
+    uint32_t next[WF_MOST_BUCKETS] = {0}, at = stretch->first_effect;
+    for (uint32_t i = stretch->first_effect; i < stretch->end_effect; i++)
         next[hash_of(plan->effects[i].entity) * buckets >> 32]++;
     for (uint32_t bucket = 0; bucket < buckets; bucket++) {
-        piece->starts[bucket] = at;
+        stretch->starts[bucket] = at;
         at += next[bucket];
-        next[bucket] = piece->starts[bucket];
+        next[bucket] = stretch->starts[bucket];
     }
-    piece->starts[buckets] = at;
-    for (uint32_t i = piece->first_effect; i < piece->end_effect; i++) {
+    stretch->starts[buckets] = at;
+    for (uint32_t i = stretch->first_effect; i < stretch->end_effect; i++) {
         const wf_effect *effect = &plan->effects[i];
         uint32_t hash = hash_of(effect->entity);
         bool unsettled = effect->outcome == WF_LACKS_GROUP || effect->outcome == WF_IS_FENCE;
@@ -133,20 +133,21 @@ static void sort_keys(const wf_plan *plan, wf_piece *piece) {
 void wf_plan_read(uint32_t begin, uint32_t end, void *user) {
     const wf_plan *plan = user;
     reader self = {plan->world, plan->effects};
-    for (wf_piece *piece = plan->pieces + begin; piece < plan->pieces + end; piece++) {
-        self.next = piece->first_effect;
-        piece->fence = NULL;
-        for (uint32_t i = piece->first_section; i < piece->end_section; i++) {
+    for (wf_stretch *stretch = plan->stretches + begin; stretch < plan->stretches + end;
+         stretch++) {
+        self.next = stretch->first_effect;
+        stretch->fence = NULL;
+        for (uint32_t i = stretch->first_section; i < stretch->end_section; i++) {
             wf_section *section = &plan->sections.items[i];
             section->first_effect = self.next;
-            if (piece->fence) continue;
-            piece->fence = read_section(&self, section);
+            if (stretch->fence) continue;
+            stretch->fence = read_section(&self, section);
             for (uint32_t k = section->first_effect; k < self.next; k++)
                 if (self.effects[k].command->op != WF_OP_SPAWN)
                     decide_first(plan->world, &self.effects[k]);
         }
-        assert(self.next <= piece->end_effect);
-        piece->end_effect = self.next;
-        sort_keys(plan, piece);
+        assert(self.next <= stretch->end_effect);
+        stretch->end_effect = self.next;
+        sort_keys(plan, stretch);
     }
 }

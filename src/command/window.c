@@ -1,4 +1,4 @@
-// Cutting streams into windows and pieces, and deciding whether a window pays.
+// Cutting streams into windows and stretches, and deciding whether a window pays.
 //
 // Planning does more work in all than direct playback, so it pays only where commands are dear or
 // threads are many. The first few commands of a playback are therefore played directly, and timed.
@@ -13,9 +13,9 @@ enum {
     MOST_EFFECTS = 1 << 16,
     LEAST_EFFECTS = 512, // fewer do not pay for six parallel loops
     LEAST_EAGER_EFFECTS = 16,
-    LEAST_PIECE = 64,
-    MOST_PIECE = 2048, // effects, which then stay in a core's own cache
-    PIECES_PER_THREAD = 4,
+    LEAST_STRETCH = 64,
+    MOST_STRETCH = 2048, // effects, which then stay in a core's own cache
+    STRETCHES_PER_THREAD = 4,
     LEAST_TIMED = 128,
     MOST_TIMED = 512, // commands
     // Measured for each command: what planning adds, and the two of its passes that are here.
@@ -108,11 +108,11 @@ static bool list_sections(wf_plan *plan, const wf_post_player *player, wf_stream
     return true;
 }
 
-static bool reserve_arrays(wf_plan *plan, size_t pieces) {
+static bool reserve_arrays(wf_plan *plan, size_t stretches) {
     size_t effects = plan->end, size = 0;
     // In the order of their alignments.
-    const size_t sizes[] = {pieces * sizeof(wf_piece),      WF_MOST_BUCKETS * sizeof(wf_bucket),
-                            effects * sizeof(wf_effect),    2 * effects * sizeof(wf_events),
+    const size_t sizes[] = {stretches * sizeof(wf_stretch), WF_MOST_BUCKETS * sizeof(wf_bucket),
+                            effects * sizeof(wf_effect),    2 * effects * sizeof(wf_event_list),
                             effects * sizeof(wf_life),      effects * sizeof(wf_key),
                             2 * effects * sizeof(wf_event), 4 * effects * sizeof(uint32_t),
                             6 * effects * sizeof(uint32_t)};
@@ -122,10 +122,10 @@ static bool reserve_arrays(wf_plan *plan, size_t pieces) {
     size = 0;
     for (uint32_t i = 0; i < WF_COUNT(sizes); size += sizes[i++])
         starts[i] = plan->arrays.data + size;
-    plan->pieces = starts[0];
+    plan->stretches = starts[0];
     plan->buckets = starts[1];
     plan->effects = starts[2];
-    plan->batches = starts[3];
+    plan->lists = starts[3];
     plan->lives = starts[4];
     plan->keys = starts[5];
     plan->events = starts[6];
@@ -134,22 +134,22 @@ static bool reserve_arrays(wf_plan *plan, size_t pieces) {
     return true;
 }
 
-static bool cut_pieces(wf_plan *plan) {
-    uint32_t length = plan->end / (PIECES_PER_THREAD * plan->threads);
-    length = WF_MIN(WF_MAX(length, is_eager(plan->world) ? 1 : LEAST_PIECE), MOST_PIECE);
+static bool cut_stretches(wf_plan *plan) {
+    uint32_t length = plan->end / (STRETCHES_PER_THREAD * plan->threads);
+    length = WF_MIN(WF_MAX(length, is_eager(plan->world) ? 1 : LEAST_STRETCH), MOST_STRETCH);
     if (!reserve_arrays(plan, WF_MIN(plan->end / length + 1, plan->sections.count))) return false;
-    plan->piece_count = 0;
+    plan->stretch_count = 0;
     for (uint32_t i = 0; i < plan->sections.count;) {
-        wf_piece *piece = &plan->pieces[plan->piece_count++];
-        piece->first_section = i;
-        piece->first_effect = plan->sections.items[i].first_effect;
+        wf_stretch *stretch = &plan->stretches[plan->stretch_count++];
+        stretch->first_section = i;
+        stretch->first_effect = plan->sections.items[i].first_effect;
         do {
-            piece->end_effect =
+            stretch->end_effect =
                 ++i < plan->sections.count ? plan->sections.items[i].first_effect : plan->end;
-        } while (i < plan->sections.count && piece->end_effect - piece->first_effect < length);
-        piece->end_section = i;
+        } while (i < plan->sections.count && stretch->end_effect - stretch->first_effect < length);
+        stretch->end_section = i;
     }
-    plan->bucket_count = WF_MIN(plan->piece_count, WF_MOST_BUCKETS);
+    plan->bucket_count = WF_MIN(plan->stretch_count, WF_MOST_BUCKETS);
     return true;
 }
 
@@ -160,9 +160,10 @@ static bool holds(const wf_section *section, const wf_command *command) {
 
 // A buffer that could not grow is the one error that is not a fence, since it moves no row.
 static void report_failure(const wf_plan *plan, wf_post_player *player) {
-    const wf_piece *failed = plan->pieces;
-    for (const wf_piece *piece = failed; piece < plan->pieces + plan->piece_count; piece++)
-        if (piece->failed < failed->failed) failed = piece;
+    const wf_stretch *failed = plan->stretches;
+    for (const wf_stretch *stretch = failed; stretch < plan->stretches + plan->stretch_count;
+         stretch++)
+        if (stretch->failed < failed->failed) failed = stretch;
     if (failed->failed == WF_NO_EFFECT) return;
     const wf_command *command = plan->effects[failed->failed].command;
     const wf_section *section = plan->sections.items;
@@ -189,8 +190,9 @@ static size_t advance_streams(const wf_plan *plan) {
 
 static uint32_t count_effects(const wf_plan *plan) {
     uint32_t count = 0;
-    for (const wf_piece *piece = plan->pieces; piece < plan->pieces + plan->piece_count; piece++)
-        count += piece->end_effect - piece->first_effect;
+    for (const wf_stretch *stretch = plan->stretches;
+         stretch < plan->stretches + plan->stretch_count; stretch++)
+        count += stretch->end_effect - stretch->first_effect;
     return count;
 }
 
@@ -198,8 +200,8 @@ static uint32_t count_effects(const wf_plan *plan) {
 static size_t play_window(wf_plan *plan, wf_post_player *player, wf_stream *stream) {
     weft_world *world = plan->world;
     uint32_t least = is_eager(world) ? 1 : LEAST_EFFECTS;
-    if (!list_sections(plan, player, stream) || plan->end < least || !cut_pieces(plan)) return 0;
-    wf_plan_spread(plan, plan->piece_count, READ_NS, wf_plan_read);
+    if (!list_sections(plan, player, stream) || plan->end < least || !cut_stretches(plan)) return 0;
+    wf_plan_spread(plan, plan->stretch_count, READ_NS, wf_plan_read);
     wf_plan_chain(plan);
     // What is read past a fence is wasted, so the window follows the distance between fences.
     uint32_t effects = count_effects(plan);
@@ -208,7 +210,7 @@ static size_t play_window(wf_plan *plan, wf_post_player *player, wf_stream *stre
         WF_MIN(WF_MAX(plan->window, WF_MAX(2 * least, LEAST_EAGER_EFFECTS)), MOST_EFFECTS);
     size_t played = 0;
     if (effects >= least) {
-        wf_plan_spread(plan, plan->piece_count, SORT_NS, wf_plan_sort);
+        wf_plan_spread(plan, plan->stretch_count, SORT_NS, wf_plan_sort);
         if (wf_plan_apply(plan)) {
             report_failure(plan, player);
             played = advance_streams(plan);

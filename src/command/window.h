@@ -10,7 +10,7 @@ typedef struct wf_pace {
     size_t left;          // bytes of commands still to play
     size_t command_bytes; // the mean
     size_t direct;        // bytes to play directly before planning again
-    size_t timed;         // bytes of the direct stretch that is being timed, if one is
+    size_t timed;         // bytes of the direct run that is being timed, if one is
     uint64_t began_ns;
     uint64_t command_ns; // of direct playback
     uint32_t pause;      // commands, after a window that ended too soon to pay

@@ -13,7 +13,7 @@ weft_status wf_state_init(weft_world *world, wf_line_fn *run_line) {
     world->state = wf_alloc(&world->allocator, sizeof *world->state);
     if (!world->state) return wf_no_memory(world, "creating a world");
     world->state->run_line = run_line;
-    world->state->piece_slabs = (wf_slabs){sizeof(wf_piece), WF_LINE};
+    world->state->piece_slabs = (wf_slabs){wf_round_up(sizeof(wf_piece), WF_LINE), WF_LINE};
     return WEFT_OK;
 }
 
