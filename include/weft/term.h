@@ -30,6 +30,7 @@ typedef enum weft_term_flag {
     WEFT_TERM_EVEN_DISABLED = 1 << 4,
     WEFT_TERM_ACCUMULATE = 1 << 5,
     WEFT_TERM_ADDS_INTEGERS = 1 << 6,
+    WEFT_TERM_NO_BACKLOG = 1 << 7,
 } weft_term_flag;
 
 /// Folds one batch's partial into the total. Partials come in batch order, one at a time, on any
@@ -104,6 +105,9 @@ static inline weft_term weft_term_flagged_(weft_term term, uint32_t flags) {
 /// other use of their values. A thread's batches then share one partial, which starts as zeros.
 /// Refused with a fold or a float field.
 #define WEFT_ADDS_INTEGERS(term) weft_term_flagged_(term, WEFT_TERM_ADDS_INTEGERS)
+/// For WEFT_RECEIVE and WEFT_INBOX. Whenever the system's condition or `every` skips it, it misses
+/// the messages that it would have got, so that they do not fill the channel.
+#define WEFT_NO_BACKLOG(term) weft_term_flagged_(term, WEFT_TERM_NO_BACKLOG)
 
 WEFT_END_C
 

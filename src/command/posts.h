@@ -42,8 +42,20 @@ typedef struct wf_post_run {
 
 enum { WF_PLACE_BYTES = 8 }; // every command's length is a multiple of this
 
+/// Where the next post of the last run goes. Posts that were put there have yet to be counted in
+/// their run and their segment.
+typedef struct wf_open_run {
+    const wf_channel *channel; // NULL if no run is open
+    size_t place;
+    uint32_t room, room_at_first;
+    char *payload;
+    weft_entity *target;
+    uint64_t *step; // NULL if the segment has no steps
+} wf_open_run;
+
 /// Zeroed is empty. The segments belong to a region, and the two arrays are kept for the next time.
 typedef struct wf_posts {
+    wf_open_run open;
     WF_VEC(wf_post_run) runs;
     WF_VEC(wf_post_list) lists;
 
@@ -58,39 +70,36 @@ void wf_posts_free(const weft_world *world, wf_posts *posts);
 /// Forgets them.
 void wf_posts_clear(wf_posts *posts);
 
+/// Counts the posts of the open run.
+WF_INLINE void wf_posts_close_run(wf_posts *posts) {
+    if (!posts->open.channel) return;
+    uint32_t added = posts->open.room_at_first - posts->open.room;
+    wf_post_run *run = &posts->runs.items[posts->runs.count - 1];
+    run->count = (uint16_t)(run->count + added);
+    posts->lists.items[run->list].last->posts.count += added;
+    posts->open.channel = NULL;
+}
+
 /// Records a post after `place` bytes of commands. Batches may share `region`. `list_index` is NULL
 /// for a system's stream, which has few lists to search; otherwise it remembers the channel's.
 weft_status wf_posts_record(weft_world *world, wf_posts *posts, wf_region *region, size_t place,
                             const wf_message *message, bool at_once, uint16_t *list_index);
 
-/// The same for a post that is not `at_once`, if it needs nothing new but a run. False otherwise.
-WF_INLINE bool wf_posts_record_quickly(wf_posts *posts, size_t place, const wf_message *message) {
-    if (WF_UNLIKELY(posts->runs.count == 0)) return false;
-    wf_post_run *run = &posts->runs.items[posts->runs.count - 1];
-    const wf_post_list *list = &posts->lists.items[run->list];
-    assert(!run->at_once);
-    bool continues = list->channel == message->channel &&
-                     (size_t)run->place * WF_PLACE_BYTES == place && run->count < UINT16_MAX;
-    if (WF_UNLIKELY(!continues)) {
-        const wf_post_list *end = posts->lists.items + posts->lists.count;
-        for (list = posts->lists.items; list < end && list->channel != message->channel;) list++;
-        if (list == end || posts->runs.count == posts->runs.capacity ||
-            place / WF_PLACE_BYTES > UINT32_MAX)
-            return false;
-    }
-    wf_post_segment *segment = list->last;
-    wf_slice to = segment->posts;
-    if (WF_UNLIKELY(to.count == segment->capacity || (message->step && !to.steps))) return false;
-    if (WF_LIKELY(continues))
-        run->count++;
-    else
-        WF_VEC_PUSH(&posts->runs, (wf_post_run){(uint32_t)(place / WF_PLACE_BYTES),
-                                                (list - posts->lists.items) & 0x7FFF, false, 1});
-    segment->posts.count++;
-    to.targets[to.count] = message->target;
-    if (to.steps) to.steps[to.count] = message->step;
-    size_t size = message->channel->type.size;
-    wf_copy_fresh(to.payloads + to.count * size, message->data, size);
+/// Records a checked post if it only makes the last run longer. False otherwise.
+WF_INLINE bool wf_posts_extend_run(wf_posts *posts, size_t place, const wf_channel *channel,
+                                   const weft_message *message) {
+    wf_open_run *open = &posts->open;
+    if (open->channel != channel || open->place != place || open->room == 0 ||
+        (message->step && !open->step))
+        return false;
+    // The addresses come straight from `open`, since each later load waits until they are known.
+    char *payload = open->payload;
+    size_t size = channel->type.size;
+    open->room--;
+    open->payload += size;
+    *open->target++ = message->target;
+    if (open->step) *open->step++ = message->step;
+    wf_copy_fresh(payload, message->data ? message->data : channel->zeroes, size);
     return true;
 }
 

@@ -17,6 +17,7 @@ static uint64_t undelivered(const wf_post_list *list) {
 void wf_posts_add(wf_post_player *player, wf_posts *posts, const char *system) {
     posts->order = player->added++;
     if (posts->runs.count == 0) return;
+    wf_posts_close_run(posts);
     posts->system = system;
     posts->next = NULL;
     *(player->first ? &player->last->next : &player->first) = posts;

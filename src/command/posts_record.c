@@ -16,6 +16,7 @@ void wf_posts_free(const weft_world *world, wf_posts *posts) {
 
 void wf_posts_clear(wf_posts *posts) {
     posts->runs.count = posts->lists.count = posts->runs_delivered = 0;
+    posts->open.channel = NULL;
 }
 
 // As many as make up last time's total, or else a quarter more than the list has.
@@ -80,6 +81,7 @@ weft_status wf_posts_record(weft_world *world, wf_posts *posts, wf_region *regio
     if (place / WF_PLACE_BYTES > UINT32_MAX)
         return wf_fail(world, WEFT_ERROR_LIMIT,
                        "a post cannot follow more than 32 GiB of one batch's commands");
+    wf_posts_close_run(posts);
     uint32_t index = find_list(posts, message->channel, list_index);
     wf_post_run run = {(uint32_t)(place / WF_PLACE_BYTES), index & 0x7FFF, at_once, 1};
     wf_post_run *last = posts->runs.count ? &posts->runs.items[posts->runs.count - 1] : NULL;
@@ -91,7 +93,7 @@ weft_status wf_posts_record(weft_world *world, wf_posts *posts, wf_region *regio
     if (!list) return wf_no_memory(world, "recording a command");
     if (list_index) *list_index = (uint16_t)index;
     if (continues)
-        last->count++;
+        run.count = ++last->count;
     else
         WF_VEC_PUSH(&posts->runs, run);
     wf_slice *to = &list->last->posts;
@@ -99,5 +101,10 @@ weft_status wf_posts_record(weft_world *world, wf_posts *posts, wf_region *regio
     wf_copy_fresh(to->payloads + to->count * size, message->data, size);
     if (to->steps) to->steps[to->count] = message->step;
     to->targets[to->count++] = message->target;
+    uint32_t room = WF_MIN(list->last->capacity - to->count, (uint32_t)UINT16_MAX - run.count);
+    wf_slice rest = wf_slice_part(*to, size, to->count, 0);
+    if (!at_once)
+        posts->open = (wf_open_run){message->channel, place,        room,      room,
+                                    rest.payloads,    rest.targets, rest.steps};
     return WEFT_OK;
 }

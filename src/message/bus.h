@@ -10,8 +10,12 @@
 /// A system's place in a channel, as a count of the messages ever delivered.
 typedef struct wf_reader {
     uint64_t cursor;
-    bool active; // messages are kept for it
+    bool active;       // messages are kept for it
+    bool by_recipient; // it reads inboxes
+    const char *system;
 } wf_reader;
+
+typedef struct wf_inboxes wf_inboxes;
 
 typedef struct wf_listener {
     uint64_t id;         // rises in the order of adding
@@ -47,6 +51,12 @@ struct wf_channel {
     wf_listeners listeners;
     uint32_t posts, inputs; // held for it outside the state; under the bus's mutex
     uint16_t own_lists[2];  // where the world's two command streams last kept its posts
+
+    // During a step.
+    wf_mutex sorting;    // guards the next two while systems run
+    wf_inboxes *inboxes; // that readers may still use
+    uint64_t sorts;      // ever made, for tests of sharing
+    wf_channel *next_sorted;
 
     // During a playback.
     uint64_t expected, accepted; // posts
@@ -86,6 +96,7 @@ typedef struct wf_bus {
     wf_registry listeners; // all of them
     wf_listeners taps;
     wf_region_pool pool;
+    wf_channel *sorted;    // the channels that have inboxes; under the world's mutex
     wf_channel *expecting; // the channels that the running playback has posts for
     /// Replaces the provisional handles in posts. Any thread may call it during a playback.
     void (*resolve)(const weft_world *world, const wf_type *type, wf_slice posts);

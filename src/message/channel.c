@@ -18,6 +18,7 @@ static void channel_free(const weft_world *world, wf_channel *channel) {
     WF_VEC_FREE(&world->allocator, &channel->readers);
     wf_free_aligned(&world->allocator, channel->zeroes, channel->type.size, channel->type.align);
     wf_type_free(world, &channel->type);
+    wf_mutex_destroy(&channel->sorting);
     wf_free(&world->allocator, channel, sizeof *channel);
 }
 
@@ -114,6 +115,7 @@ weft_channel weft_channel_add(weft_world *world, const weft_channel_desc *desc) 
         wf_no_memory(world, "registering a channel");
         return handle;
     }
+    wf_mutex_init(&fresh->sorting);
     fresh->capacity = desc->capacity ? desc->capacity : DEFAULT_CAPACITY;
     fresh->budget = desc->budget;
     fresh->transient = desc->transient;

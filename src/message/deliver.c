@@ -1,12 +1,24 @@
 // Delivering messages one at a time, and the rules for all: capacity, budget, steps and listeners.
 #include "message/deliver.h"
 
+#include "message/inbox.h"
+
+// The first of the active readers that are furthest behind. NULL if none has anything to read.
+static const wf_reader *slowest_reader(const wf_channel *channel) {
+    const wf_reader *slowest = NULL;
+    for (uint32_t i = 0; i < channel->readers.count; i++) {
+        const wf_reader *reader = channel->readers.items[i];
+        if (reader->active && reader->cursor < (slowest ? slowest->cursor : channel->delivered))
+            slowest = reader;
+    }
+    return slowest;
+}
+
 uint32_t wf_channel_kept(const wf_channel *channel) {
-    uint64_t slowest = channel->delivered;
-    for (uint32_t i = 0; i < channel->readers.count; i++)
-        if (channel->readers.items[i]->active)
-            slowest = WF_MIN(slowest, channel->readers.items[i]->cursor);
-    return (uint32_t)WF_MIN(channel->delivered - slowest, channel->log.targets.count);
+    const wf_reader *slowest = slowest_reader(channel);
+    return slowest
+               ? (uint32_t)WF_MIN(channel->delivered - slowest->cursor, channel->log.targets.count)
+               : 0;
 }
 
 void wf_channel_trim(wf_channel *channel) {
@@ -46,10 +58,17 @@ weft_status wf_channel_overflow(const weft_world *world, wf_channel *channel, bo
         if (channel->overflowed) return WEFT_ERROR_LIMIT;
         channel->overflowed = true;
     }
+    uint32_t unread = wf_channel_kept(channel);
+    if (unread == 0)
+        return wf_fail(world, WEFT_ERROR_LIMIT,
+                       "channel \"%s\" is full at %u messages, and drops the rest: all of them "
+                       "wait for their step or for budget, so raise its capacity",
+                       channel->type.name, channel->capacity);
     return wf_fail(world, WEFT_ERROR_LIMIT,
-                   "channel \"%s\" is full at %u messages, and drops the rest: raise its capacity, "
-                   "or read it more often",
-                   channel->type.name, channel->capacity);
+                   "channel \"%s\" is full at %u messages, and drops the rest: system \"%s\" has "
+                   "yet to read %u of them. Raise the capacity, run that system more often, or "
+                   "mark its term with WEFT_NO_BACKLOG",
+                   channel->type.name, channel->capacity, slowest_reader(channel)->system, unread);
 }
 
 weft_status wf_channel_no_memory(const weft_world *world, const wf_channel *channel) {
@@ -136,6 +155,7 @@ void wf_bus_begin_step(weft_world *world) {
 }
 
 void wf_bus_end_step(weft_world *world) {
+    if (world->bus->sorted) wf_inboxes_release(world, true);
     for (uint32_t i = 0; i < world->bus->channels.count; i++) {
         wf_channel *channel = world->bus->channels.items[i];
         channel->overflowed = false;

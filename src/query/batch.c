@@ -77,18 +77,49 @@ static wf_buffer *row_buffer(wf_run *run, uint32_t index, uint32_t row, size_t s
     return wf_cell(run->chunk, run->slots[index], run->batch->internal.row + row);
 }
 
-weft_span weft_batch_span(weft_batch *batch, uint32_t term, uint32_t row, size_t size) {
-    wf_run *run = wf_run_of(batch, __func__);
+static wf_inbox_cursor *inbox_cursor(wf_run *run, uint32_t term) {
+    uint32_t slot = term % WF_INBOX_CURSORS;
+    if (run->cursor_terms[slot] != term + 1) {
+        run->cursor_terms[slot] = (uint8_t)(term + 1);
+        run->cursors[slot] = wf_inbox_cursor_start(run->query->terms[term].channel->type.size);
+    }
+    return &run->cursors[slot];
+}
+
+WF_INLINE uint32_t row_location(const wf_run *run, const weft_batch *batch, uint32_t row) {
+    return wf_location(run->chunk, batch->internal.row + row);
+}
+
+WF_NOINLINE static weft_span span_fully(weft_batch *batch, uint32_t term, uint32_t row,
+                                        size_t size) {
+    static const char call[] = "weft_batch_span";
+    wf_run *run = wf_run_of(batch, call);
     if (!run) return (weft_span){0};
     if (wf_run_kind(run, term) == WEFT_TERM_INBOX) {
         const wf_term *inbox = &run->query->terms[term];
-        if (!wf_run_allows(run, inbox, size, false) || !has_row(run, inbox, row, __func__))
+        if (!wf_run_allows(run, inbox, size, false) || !has_row(run, inbox, row, call))
             return (weft_span){0};
-        return wf_delivery_for(inbox, wf_location(run->chunk, batch->internal.row + row),
-                               &run->inbox_hint);
+        wf_inbox_cursor *cursor = inbox_cursor(run, term);
+        uint32_t location = row_location(run, batch, row);
+        if (!wf_inbox_cursor_covers(cursor, location))
+            wf_inbox_seek(inbox->delivery.inboxes, location, cursor);
+        return wf_inbox_read(cursor, location);
     }
-    const wf_buffer *buffer = row_buffer(run, term, row, size, false, __func__);
+    const wf_buffer *buffer = row_buffer(run, term, row, size, false, call);
     return buffer ? wf_buffer_span(run->query->terms[term].component, buffer) : (weft_span){0};
+}
+
+weft_span weft_batch_span(weft_batch *batch, uint32_t term, uint32_t row, size_t size) {
+    wf_run *run = wf_trusted_run(batch);
+    if (run && run->cursor_terms[term % WF_INBOX_CURSORS] == (uint64_t)term + 1 &&
+        WF_LIKELY(row < batch->count && run->chunk)) {
+        wf_inbox_cursor *cursor = &run->cursors[term % WF_INBOX_CURSORS];
+        uint32_t location = row_location(run, batch, row);
+        if (WF_LIKELY((size == cursor->size || size == 0) &&
+                      wf_inbox_cursor_covers(cursor, location)))
+            return wf_inbox_read(cursor, location);
+    }
+    return span_fully(batch, term, row, size);
 }
 
 uint32_t weft_batch_next_recipient(weft_batch *batch, uint32_t term, uint32_t row) {
@@ -96,9 +127,8 @@ uint32_t weft_batch_next_recipient(weft_batch *batch, uint32_t term, uint32_t ro
     if (!run) return batch ? batch->count : 0;
     const wf_term *inbox = wf_run_term(run, term, WEFT_TERM_INBOX, __func__);
     if (!inbox || !needs_rows(run, inbox, __func__) || row >= batch->count) return batch->count;
-    uint32_t location = wf_location(run->chunk, batch->internal.row + row);
-    uint32_t gap = wf_delivery_gap(&inbox->delivery, location, &run->inbox_hint);
-    return gap < batch->count - row ? row + gap : batch->count;
+    return row + wf_inboxes_skip(inbox->delivery.inboxes, row_location(run, batch, row),
+                                 batch->count - row, inbox_cursor(run, term));
 }
 
 weft_buffer weft_batch_buffer(weft_batch *batch, uint32_t term, uint32_t row, size_t size) {
@@ -184,21 +214,32 @@ WF_NOINLINE static weft_status post_fully(weft_batch *batch, uint32_t term,
     return wf_defer_post(&run->commands, &checked, false);
 }
 
-weft_status weft_batch_post(weft_batch *batch, uint32_t term, const weft_message *message) {
-    const wf_run *run = wf_trusted_run(batch);
-    if (WF_UNLIKELY(!run || !message || wf_run_kind(run, term) != WEFT_TERM_POST ||
-                    run->commands.row_pure))
-        return post_fully(batch, term, message);
-    wf_channel *channel = run->query->terms[term].channel;
-    wf_stream *stream = run->commands.source->streams.items[run->commands.index];
+// Apart from weft_batch_post, so that it needs no stack frame.
+WF_NOINLINE static weft_status post_to_stream(const wf_run *run, wf_stream *stream,
+                                              wf_channel *channel, const weft_message *message) {
+    weft_world *world = run->commands.world;
     wf_message checked = {channel, message->data ? message->data : channel->zeroes, message->target,
                           message->step};
-    if (WF_LIKELY(stream && (message->size == 0 || message->size == channel->type.size) &&
-                  (!message->channel.id ||
-                   message->channel.id == wf_channel_handle(run->scope.world, channel).id) &&
-                  wf_posts_record_quickly(&stream->posts, stream->used, &checked)))
+    return wf_posts_record(world, &stream->posts, &world->commands->phase_region, stream->used,
+                           &checked, false, NULL);
+}
+
+weft_status weft_batch_post(weft_batch *batch, uint32_t term, const weft_message *message) {
+    const wf_run *run = wf_trusted_run(batch);
+    if (WF_UNLIKELY(!run || !message || term >= batch->internal.term_count ||
+                    run->commands.row_pure))
+        return post_fully(batch, term, message);
+    const wf_term *found = &run->query->terms[term];
+    wf_channel *channel = found->channel;
+    wf_stream *stream = run->commands.source->streams.items[run->commands.index];
+    if (WF_UNLIKELY(found->kind != WEFT_TERM_POST || !stream || wf_stream_is_empty(stream) ||
+                    (message->size != 0 && message->size != channel->type.size) ||
+                    (message->channel.id &&
+                     message->channel.id != wf_channel_handle(run->scope.world, channel).id)))
+        return post_fully(batch, term, message);
+    if (WF_LIKELY(wf_posts_extend_run(&stream->posts, stream->used, channel, message)))
         return WEFT_OK;
-    return post_fully(batch, term, message);
+    return post_to_stream(run, stream, channel, message);
 }
 
 weft_status weft_batch_fail(weft_batch *batch, weft_status status, const char *message) {

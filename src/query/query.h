@@ -11,9 +11,9 @@
 /// The messages of one term for one run of its system.
 typedef struct wf_delivery {
     weft_messages messages;
-    uint64_t end;          // where the reader will be once it has seen them
-    wf_queue copy;         // where they are, if not in the channel
-    WF_VEC(uint64_t) keys; // of an inbox: each message's row location, then its place; sorted
+    uint64_t end;              // where the reader will be once it has seen them
+    wf_queue copy;             // where they are, if not in the channel
+    const wf_inboxes *inboxes; // of an inbox term; NULL if all are empty
 } wf_delivery;
 
 typedef struct wf_term {

@@ -2,7 +2,10 @@
 #ifndef WF_QUERY_RUN_H
 #define WF_QUERY_RUN_H
 
+#include "message/inbox.h"
 #include "query/query.h"
+
+enum { WF_INBOX_CURSORS = 4 };
 
 typedef struct wf_run {
     wf_scope scope; // first, so that its report function can find the run
@@ -13,13 +16,14 @@ typedef struct wf_run {
     weft_column_ *columns;
     wf_chunk *chunk; // NULL while the batch has no rows
     const uint8_t *slots;
-    uint64_t change; // that writes are marked with
-    bool per_batch;  // other batches of this system may be running
-    bool read_only;  // in a condition
-    bool in_loop;    // a plain one, whose body may do anything to the world
-    uint32_t inbox_hint;
+    uint64_t change;                        // that writes are marked with
+    bool per_batch;                         // other batches of this system may be running
+    bool read_only;                         // in a condition
+    bool in_loop;                           // a plain one, whose body may do anything to the world
+    uint8_t cursor_terms[WF_INBOX_CURSORS]; // one more than the term that has each; zero if none
     wf_throwaway **throwaway;
     uint64_t mask[WF_MASK_WORDS];
+    wf_inbox_cursor cursors[WF_INBOX_CURSORS]; // by term, modulo their number
 } wf_run;
 
 /// Marks a batch's written columns as changed.
@@ -107,18 +111,16 @@ WF_INLINE bool wf_run_allows(wf_run *run, const wf_term *term, size_t size, bool
     return false;
 }
 
-/// Gives a term the messages that its reader has yet to see. `copy` keeps them good while the
-/// channel changes. False if memory ran out.
-bool wf_delivery_prepare(const weft_world *world, wf_term *term, bool copy);
+/// Gives a term the list of messages that its reader has yet to see, which a condition may read.
+void wf_delivery_begin(wf_term *term);
+/// For a system that will run: sorts its inboxes, or copies the list if it is exclusive and so may
+/// change the channel. False if memory ran out.
+bool wf_delivery_complete(weft_world *world, const wf_query *query, wf_term *term, bool exclusive);
+/// For a system whose turn has come and that will not run.
+void wf_delivery_pass_over(wf_term *term);
 void wf_delivery_free(const weft_world *world, wf_delivery *delivery);
 
 /// True if an inbox has messages for any of a chunk's rows.
 bool wf_delivery_reaches(const wf_delivery *delivery, const wf_chunk *chunk);
-
-/// The messages of an inbox for one row. `*hint` speeds up going through rows in order.
-weft_span wf_delivery_for(const wf_term *term, uint32_t location, uint32_t *hint);
-
-/// How far beyond `location` the next row with messages is. UINT32_MAX if there is none.
-uint32_t wf_delivery_gap(const wf_delivery *delivery, uint32_t location, uint32_t *hint);
 
 #endif

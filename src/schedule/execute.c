@@ -163,4 +163,5 @@ void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope) {
     wf_play_all(world, scope);
     wf_zone_end(world, &zone);
     commands->phase_count = 0;
+    if (world->bus->sorted) wf_inboxes_release(world, false);
 }

@@ -79,11 +79,15 @@ static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
         return false;
     source->streams.count = 1;
     WF_EACH_TERM(term, system->readers) {
-        if (!wf_delivery_prepare(world, &system->query.terms[term], system->way == WF_EXCLUSIVE))
-            return false;
+        wf_delivery_begin(&system->query.terms[term]);
     }
     *wanted = !system->condition || call_without_rows(world, system, true);
     if (!*wanted) return true;
+    WF_EACH_TERM(term, system->readers) {
+        if (!wf_delivery_complete(world, &system->query, &system->query.terms[term],
+                                  system->way == WF_EXCLUSIVE))
+            return false;
+    }
     if (system->query.changed && !wf_filter_ahead(world, system)) return false;
     WF_EACH_TERM(term, system->reductions) {
         if (!wf_singleton_reserve(world, system->query.terms[term].component)) return false;
@@ -101,6 +105,10 @@ bool wf_system_begin(weft_world *world, wf_system *system) {
     if (system->due && !prepare(world, system, &system->due)) {
         wf_system_fail_memory(world, system);
         system->due = false;
+    } else if (!system->due) {
+        WF_EACH_TERM(term, system->readers) {
+            wf_delivery_pass_over(&system->query.terms[term]);
+        }
     }
     return system->due;
 }

@@ -117,7 +117,7 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     run->change = system->source.change;
     run->per_batch = pass->parallel;
     run->read_only = run->in_loop = false;
-    run->inbox_hint = 0;
+    memset(run->cursor_terms, 0, sizeof run->cursor_terms);
     run->throwaway = &runner->throwaway;
     for (uint32_t i = 0; i < query->term_count; i++) columns[i] = query->blank_columns[i];
 }

@@ -187,7 +187,8 @@ void wf_system_switch(wf_system *system, bool enabled) {
     system->phase->stale = true;
     WF_EACH_TERM(index, system->readers) {
         wf_term *term = &system->query.terms[index];
-        term->reader = (wf_reader){term->channel->delivered, enabled};
+        term->reader = (wf_reader){term->channel->delivered, enabled, term->traits->by_recipient,
+                                   system->name};
         wf_channel_trim(term->channel);
     }
 }
