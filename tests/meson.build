@@ -49,6 +49,8 @@ unit_tests = {
     'store/fixture.c',
   ),
   'command': files(
+    'command/handle_cost.c',
+    'command/handle_routes.c',
     'command/parallel.c',
     'command/playback.c',
     'command/provisional.c',

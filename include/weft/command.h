@@ -5,9 +5,11 @@
 // one by one. A command on an entity that has died by then is skipped and counted. One that fails
 // does nothing, and the step returns the first such error.
 //
-// A spawn gives provisional handles. Until playback they work in later commands, in messages, and
-// in described entity fields of components and singletons, where playback replaces them with the
-// real ones. One that is kept anywhere else never names a live entity.
+// A spawn gives provisional handles. Until playback they work in commands, in messages and inputs,
+// and in described entity fields of components and singletons, where playback replaces them with
+// the real ones: for an observer or a listener, as soon as the spawn has been played. A command or
+// a message that would be played before a spawn that it needs is played right after it. A handle
+// that is kept anywhere else never names a live entity.
 #ifndef WEFT_COMMAND_H
 #define WEFT_COMMAND_H
 

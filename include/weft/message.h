@@ -74,7 +74,8 @@ typedef struct weft_messages {
 WEFT_API weft_status weft_post(weft_world *world, const weft_message *message);
 
 /// Delivers at once, whatever the budget: listeners are called before this returns, and the next
-/// reader to run sees it. `message->step` must be zero.
+/// reader to run sees it. `message->step` must be zero. A message that holds a provisional handle
+/// is delivered when that spawn is played.
 WEFT_API weft_status weft_send(weft_world *world, const weft_message *message);
 
 /// Keeps an input that is delivered whenever step `message->step` starts, after a restore too. One

@@ -38,78 +38,57 @@ void wf_handles_issue(const weft_commands *commands, wf_stream *stream, uint32_t
     stream->spawned += count;
 }
 
-// NULL if the handle is not one of this playback's.
-static const wf_stream *stream_of(const wf_own_commands *own, wf_handle handle) {
-    const wf_stream *stream = NULL;
+WF_INLINE wf_stream *stream_of(wf_own_commands *own, wf_handle handle) {
+    wf_stream *stream = NULL;
     if (handle.spawner != WF_BY_SYSTEM) {
         stream = handle.spawner == WF_BY_USER ? &own->user : &own->callbacks;
     } else {
         uint32_t system = (handle.salt - (uint32_t)own->phase_change) & WF_SALT_MASK;
-        if (system < own->phase_count && handle.stream < own->phase[system]->streams.count)
+        if (system < own->phase_systems && handle.stream < own->phase[system]->streams.count)
             stream = own->phase[system]->streams.items[handle.stream];
     }
     return stream && stream->salt == handle.salt ? stream : NULL;
 }
 
+wf_stream *wf_handle_stream(const weft_world *world, weft_entity entity) {
+    if (!wf_is_provisional(entity)) return NULL;
+    wf_handle handle = wf_handle_unpack(entity);
+    wf_stream *stream = stream_of(world->commands, handle);
+    return stream && handle.sequence < stream->spawned ? stream : NULL;
+}
+
 weft_entity wf_resolve_provisional(const weft_world *world, weft_entity entity) {
     wf_handle handle = wf_handle_unpack(entity);
     const wf_stream *stream = stream_of(world->commands, handle);
-    return stream && handle.sequence < stream->real.count ? stream->real.items[handle.sequence]
-                                                          : entity;
+    if (!stream || handle.sequence >= stream->real.count) return entity;
+    weft_entity real = stream->real.items[handle.sequence];
+    return real.id == WF_NOT_YET_SPAWNED.id ? entity : real;
 }
 
-static void resolve_field(void *field, uint32_t row, void *world) {
-    (void)row;
-    weft_entity entity;
-    memcpy(&entity, field, sizeof entity);
-    if (!wf_is_provisional(entity)) return;
-    entity = wf_resolve_provisional(world, entity);
-    memcpy(field, &entity, sizeof entity);
-}
-
-void wf_resolve_fields(const weft_world *world, const wf_type *type, char *values, size_t size) {
+bool wf_resolve_fields(const weft_world *world, const wf_type *type, char *values, size_t size) {
+    bool left = false;
     for (uint32_t i = 0; i < type->entity_offsets.count; i++)
-        for (size_t at = 0; at < size; at += type->size)
-            resolve_field(values + at + type->entity_offsets.items[i], 0, (void *)world);
-}
-
-static bool may_hold_provisional(const wf_slot *slot) {
-    return slot->component->type.entity_offsets.count > 0 && !slot->component->managed;
-}
-
-// Whatever holds a provisional handle was written after it was given out, so its change number
-// tells.
-void wf_resolve_written(weft_world *world, uint64_t since) {
-    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next) {
-        const wf_archetype *archetype = group->archetype;
-        for (uint32_t slot = 0; archetype->refers && slot < archetype->slot_count; slot++) {
-            if (!may_hold_provisional(&archetype->slots[slot])) continue;
-            for (uint32_t i = 0; i < wf_group_chunk_count(group); i++) {
-                wf_chunk *chunk = group->chunks.items[i];
-                if (wf_column_change(chunk, slot) < since) continue;
-                wf_column_refs(chunk, slot, 0, chunk->count, resolve_field, world);
-                chunk->columns[slot].stamp = world->epoch;
-            }
+        for (size_t at = type->entity_offsets.items[i]; at < size; at += type->size) {
+            weft_entity entity = wf_field_get(values + at);
+            if (!wf_is_provisional(entity)) continue;
+            entity = wf_resolve_provisional(world, entity);
+            memcpy(values + at, &entity, sizeof entity);
+            left |= wf_is_provisional(entity) && wf_handle_stream(world, entity);
         }
-    }
-    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
-        wf_component *component = wf_store_of(world)->components.items[i];
-        wf_singleton *singleton = &component->singleton;
-        if (!singleton->set || singleton->change < since || !component->type.entity_offsets.count)
-            continue;
-        wf_resolve_values(world, &component->type, singleton->data, component->type.size);
-        singleton->stamp = world->epoch;
-    }
+    return left;
 }
 
-void wf_resolve_subtree(weft_world *world, weft_entity root) {
-    for (weft_entity node = root; node.id; node = wf_subtree_next(world, root, node)) {
-        wf_row at = wf_row_of_live(world, node);
-        const wf_archetype *archetype = at.chunk->archetype;
-        for (uint32_t slot = 0; archetype->refers && slot < archetype->slot_count; slot++) {
-            if (!may_hold_provisional(&archetype->slots[slot])) continue;
-            wf_column_refs(at.chunk, slot, at.row, 1, resolve_field, world);
-            at.chunk->columns[slot].stamp = world->epoch;
-        }
-    }
+uint64_t wf_commands_recorded(const weft_commands *commands) {
+    const wf_stream *stream = commands->source->streams.items[commands->index];
+    if (!stream) return 0;
+    uint64_t amount = stream->used;
+    for (uint32_t i = 0; i < stream->posts.lists.count; i++)
+        amount += stream->posts.lists.items[i].before_last +
+                  stream->posts.lists.items[i].last->posts.count;
+    return amount;
+}
+
+void wf_handles_out_of_order(weft_world *world) {
+    // Only playback reads this, after the phase's jobs have been joined.
+    __atomic_store_n(&world->commands->sites.out_of_order, true, __ATOMIC_RELAXED);
 }

@@ -70,8 +70,28 @@ weft_status wf_handles_reserve(const weft_commands *commands, wf_stream *stream,
 void wf_handles_issue(const weft_commands *commands, wf_stream *stream, uint32_t count,
                       weft_entity *out);
 
-// The next four read only the streams' `salt` and `real`, so any number of threads may call them
-// while nothing changes those.
+/// A number that rises whenever a system's batch records a command or a post.
+uint64_t wf_commands_recorded(const weft_commands *commands);
+
+/// Says that a system has recorded into one of its streams while later ones were in use, so that
+/// a command may name a spawn that is played after it. Any thread may call this.
+void wf_handles_out_of_order(weft_world *world);
+
+/// Reads an entity field, which may be unaligned.
+WF_INLINE weft_entity wf_field_get(const void *field) {
+    weft_entity entity;
+    memcpy(&entity, field, sizeof entity);
+    return entity;
+}
+
+/// What `real` holds for a spawn that has been postponed.
+#define WF_NOT_YET_SPAWNED ((weft_entity){1U << 31})
+
+// The rest read only the streams' `salt`, `spawned` and `real`, so any number of threads may call
+// them while nothing changes those.
+
+/// The stream that gave out a handle. NULL if it is not provisional, or its playback is over.
+wf_stream *wf_handle_stream(const weft_world *world, weft_entity entity);
 
 /// The real id of a provisional handle: null if its spawn failed or was skipped. A handle whose
 /// spawn has yet to be played, or was played in an earlier playback, comes back as it is.
@@ -82,19 +102,13 @@ WF_INLINE weft_entity wf_resolve(const weft_world *world, weft_entity entity) {
     return wf_is_provisional(entity) ? wf_resolve_provisional(world, entity) : entity;
 }
 
-void wf_resolve_fields(const weft_world *world, const wf_type *type, char *values, size_t size);
+bool wf_resolve_fields(const weft_world *world, const wf_type *type, char *values, size_t size);
 
-/// Resolves the described entity fields in `size` bytes of whole structs.
-WF_INLINE void wf_resolve_values(const weft_world *world, const wf_type *type, char *values,
+/// Resolves the described entity fields in `size` bytes of whole structs. True if one is left whose
+/// spawn is still to come.
+WF_INLINE bool wf_resolve_values(const weft_world *world, const wf_type *type, char *values,
                                  size_t size) {
-    if (type->entity_offsets.count > 0) wf_resolve_fields(world, type, values, size);
+    return type->entity_offsets.count > 0 && wf_resolve_fields(world, type, values, size);
 }
-
-/// Resolves what rows and singletons hold, if written at change number `since` or later.
-void wf_resolve_written(weft_world *world, uint64_t since);
-
-/// Resolves what an entity and its descendants hold. A reference within a prefab must be real
-/// before the prefab is copied, or the copy would not be made to point at its own parts.
-void wf_resolve_subtree(weft_world *world, weft_entity root);
 
 #endif

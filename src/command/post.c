@@ -1,5 +1,5 @@
 // The public calls that post messages without a batch.
-#include "command/stream.h"
+#include "command/handle_sites.h"
 #include "message/recorder.h"
 
 weft_status weft_post(weft_world *world, const weft_message *message) {
@@ -25,6 +25,10 @@ weft_status weft_send(weft_world *world, const weft_message *message) {
         return wf_fail(world, WEFT_ERROR_ARGUMENT,
                        "weft_send delivers at once: use weft_post for a later step");
     if (world->lock == WF_DEFERRING) return wf_defer_post(&world->commands->handle, &checked, true);
+    // The spawn that it waits for is no part of a journal either.
+    weft_entity awaited = wf_message_awaits(world, &checked);
+    if (awaited.id)
+        return wf_finish_change(world, wf_postpone_message(world, awaited, &checked, true));
     bool recorded = world->recorder && wf_allows(world, WF_NEED_IDLE);
     weft_status written = recorded ? world->recorder->sending(world, &checked) : WEFT_OK;
     WF_TRY(wf_finish_change(world, wf_bus_accept(world, &checked, true)));

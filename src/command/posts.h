@@ -103,11 +103,12 @@ WF_INLINE bool wf_posts_extend_run(wf_posts *posts, size_t place, const wf_chann
     return true;
 }
 
-/// Delivers the posts of a series of streams, as far as playback asks. Set the first three fields.
+/// Delivers the posts of a series of streams, as far as playback asks. Set the first four fields.
 typedef struct wf_post_player {
     weft_world *world;
     wf_scope *scope; // the thread's, which is made to name each poster; NULL to leave it alone
     bool nested;     // it plays callbacks' commands, and the caller plays what those queue
+    bool in_order;   // every post is a fence; see wf_handles_need_order
     wf_posts *first, *last;
     uint32_t added;
 } wf_post_player;

@@ -1,5 +1,5 @@
 // Delivering recorded posts: by the list where order cannot show, else by the run or one by one.
-#include "command/handle.h"
+#include "command/handle_sites.h"
 #include "core/probe.h"
 
 void wf_posts_resolve(const weft_world *world, const wf_type *type, wf_slice posts) {
@@ -8,6 +8,10 @@ void wf_posts_resolve(const weft_world *world, const wf_type *type, wf_slice pos
     for (uint32_t i = 0; wf_is_provisional(any) && i < posts.count; i++)
         posts.targets[i] = wf_resolve(world, posts.targets[i]);
     wf_resolve_values(world, type, posts.payloads, (size_t)posts.count * type->size);
+}
+
+static bool is_fence(const wf_post_player *player, const wf_channel *channel) {
+    return player->in_order || wf_channel_has_listeners(player->world->bus, channel);
 }
 
 static uint64_t undelivered(const wf_post_list *list) {
@@ -58,7 +62,7 @@ static void deliver_each(const wf_post_player *player, wf_post_list *list, wf_po
         wf_slice one = take(list, 1);
         wf_posts_resolve(world, &channel->type, one);
         wf_message message = wf_message_at(channel, one, 0);
-        (void)wf_bus_accept(world, &message, run.at_once);
+        (void)wf_accept_or_postpone(world, &message, run.at_once);
         if (!player->nested) (void)wf_finish_change(world, WEFT_OK);
     }
 }
@@ -68,7 +72,7 @@ static bool lists_commute(const wf_post_player *player, const wf_posts *posts) {
     if (player->nested) return false;
     for (uint32_t i = 0; i < posts->lists.count; i++) {
         const wf_post_list *list = &posts->lists.items[i];
-        if (wf_channel_has_listeners(player->world->bus, list->channel) ||
+        if (is_fence(player, list->channel) ||
             wf_bus_may_report(player->world, list->channel, undelivered(list)))
             return false;
     }
@@ -93,7 +97,7 @@ static bool deliver_stream(const wf_post_player *player, wf_posts *posts, size_t
         wf_post_list *list = &posts->lists.items[run.list];
         assert(!run.at_once || player->nested); // only a callback's weft_send is recorded
         if (place_of(run) > place) return false;
-        if (player->nested || wf_channel_has_listeners(world->bus, list->channel))
+        if (player->nested || is_fence(player, list->channel))
             deliver_each(player, list, run);
         else
             deliver_many(world, list, run.count);
@@ -125,13 +129,12 @@ void wf_posts_deliver_some(wf_post_player *player, wf_posts *posts, size_t place
 
 size_t wf_posts_next_fence(const wf_post_player *player, const wf_posts *posts) {
     const wf_bus *bus = player->world->bus;
-    bool any = false;
+    bool any = player->in_order;
     for (uint32_t i = 0; bus->listeners.count > 0 && !any && i < posts->lists.count; i++)
         any = wf_channel_has_listeners(bus, posts->lists.items[i].channel);
     for (uint32_t i = posts->runs_delivered; any && i < posts->runs.count; i++) {
         wf_post_run run = posts->runs.items[i];
-        if (wf_channel_has_listeners(bus, posts->lists.items[run.list].channel))
-            return place_of(run);
+        if (is_fence(player, posts->lists.items[run.list].channel)) return place_of(run);
     }
     return SIZE_MAX;
 }

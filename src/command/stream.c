@@ -1,4 +1,5 @@
 // The memory of command streams, and the world's own two.
+#include "command/handle_sites.h"
 #include "command/window.h"
 
 // A step that goes wrong for every entity should not bury its first error in the log.
@@ -32,15 +33,18 @@ static void drop(const weft_world *world, wf_stream *stream, wf_region *region) 
 }
 
 void wf_commands_drop(weft_world *world) {
+    wf_sites_drop(world);
+    wf_edits_clear(world);
     drop(world, &world->commands->user, &world->commands->user_region);
     drop(world, &world->commands->callbacks, &world->commands->callbacks_region);
-    world->commands->callbacks_queued = wf_store_of(world)->callbacks_wrote = false;
+    world->commands->callbacks_queued = false;
 }
 
 void wf_stream_free(const weft_world *world, wf_stream *stream) {
     wf_bytes_free(&world->allocator, &stream->bytes);
     WF_VEC_FREE(&world->allocator, &stream->marks);
     WF_VEC_FREE(&world->allocator, &stream->real);
+    WF_VEC_FREE(&world->allocator, &stream->sites);
     wf_posts_free(world, &stream->posts);
 }
 
@@ -55,6 +59,8 @@ void wf_source_free(const weft_world *world, wf_source *source) {
 
 void wf_commands_shrink(weft_world *world) {
     wf_own_commands *own = world->commands;
+    if (own->sites.postponed > 0) return;
+    wf_sites_free(world);
     if (wf_stream_is_empty(&own->user)) wf_stream_free(world, &own->user);
     wf_stream_free(world, &own->callbacks);
     wf_window_free(world);

@@ -2,6 +2,7 @@
 #ifndef WF_COMMAND_STREAM_H
 #define WF_COMMAND_STREAM_H
 
+#include "command/handle_state.h"
 #include "command/posts.h"
 #include "store/change.h"
 
@@ -51,6 +52,7 @@ typedef struct wf_stream {
     uint64_t first_change; // the change number when the first was given out
     weft_entity first_handle;
     WF_VEC(weft_entity) real; // what they have become so far, with room for all; null if nothing
+    WF_VEC(uint32_t) sites;   // by sequence number: one more than the last linked site; no count
     wf_posts posts;
 
     // During playback.
@@ -88,8 +90,10 @@ typedef struct wf_own_commands {
     bool callbacks_queued; // an observer or a listener has left commands
     // The sources of the running phase. Their change numbers are consecutive.
     wf_source *const *phase;
-    uint32_t phase_count;  // zero until their playback
-    uint64_t phase_change; // the first one's
+    uint32_t phase_systems; // zero outside a phase
+    uint32_t phase_count;   // the same, but zero until their playback
+    uint64_t phase_change;  // the first one's
+    wf_sites sites;
 } wf_own_commands;
 
 weft_status wf_commands_init(weft_world *world);
@@ -153,7 +157,8 @@ void wf_play_callbacks(weft_world *world);
 /// Every change ends with this.
 WF_INLINE weft_status wf_finish_change(weft_world *world, weft_status status) {
     if (WF_UNLIKELY(wf_store_of(world)->outgrown.count > 0)) wf_outgrown_free(world);
-    if (WF_UNLIKELY(world->commands->callbacks_queued)) wf_play_callbacks(world);
+    if (WF_UNLIKELY(world->commands->callbacks_queued || wf_callbacks_edited(world)))
+        wf_play_callbacks(world);
     return status;
 }
 

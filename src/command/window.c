@@ -4,6 +4,7 @@
 // threads are many. The first few commands of a playback are therefore played directly, and timed.
 #include "command/window.h"
 
+#include "command/handle_sites.h"
 #include "command/plan.h"
 #include "core/spread.h"
 #include "jobs/os/clock.h"
@@ -188,6 +189,16 @@ static size_t advance_streams(const wf_plan *plan) {
     return total;
 }
 
+static void update_sites(const wf_plan *plan) {
+    for (uint32_t i = 0; i < plan->sections.count; i++) {
+        const wf_section *section = &plan->sections.items[i];
+        wf_stream *stream = section->stream;
+        if (i == 0 || section[-1].stream != stream)
+            wf_sites_update(plan->world, stream, section->sequence,
+                            stream->real.count - section->sequence);
+    }
+}
+
 static uint32_t count_effects(const wf_plan *plan) {
     uint32_t count = 0;
     for (const wf_stretch *stretch = plan->stretches;
@@ -214,6 +225,7 @@ static size_t play_window(wf_plan *plan, wf_post_player *player, wf_stream *stre
         if (wf_plan_apply(plan)) {
             report_failure(plan, player);
             played = advance_streams(plan);
+            update_sites(plan);
         }
     }
     while (plan->made.count > 0) wf_group_unpin(world, plan->made.items[--plan->made.count]);
@@ -243,7 +255,7 @@ static void choose(wf_post_player *player, wf_pace *pace, wf_stream *stream) {
         pace->command_ns = (wj_now_ns() - pace->began_ns) * pace->command_bytes / pace->timed;
     pace->timed = 0;
     uint32_t threads = threads_that_pay(world, pace);
-    wf_plan *plan = threads > 1 ? plan_of(world) : NULL;
+    wf_plan *plan = threads > 1 && !wf_handles_need_order(world) ? plan_of(world) : NULL;
     size_t played = 0;
     if (plan) {
         plan->threads = threads;

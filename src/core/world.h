@@ -33,9 +33,10 @@ struct weft_world {
     bool stepping;
     bool in_callback;  // of a system's start or stop
     bool resimulating; // the running step has run before, and was rolled back
-    /// The stamp that a write gets. It rises at the end of every step, snapshot, restore and load
-    /// and never falls, so two copies of a column or page with the same earlier stamp are equal.
-    /// Pointers from weft_edit may still write whatever carries the present one.
+    /// The stamp that a write gets. It rises at the end of every step, snapshot, restore and load,
+    /// and of a flush that spawns between steps. It never falls, so two copies of a column or page
+    /// with the same earlier stamp are equal. Pointers from weft_edit may still write whatever
+    /// carries the present one.
     uint64_t epoch;
     uint64_t layout_version; // see weft_world_info
     wf_clock clock;

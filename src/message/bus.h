@@ -106,6 +106,7 @@ typedef struct wf_bus {
     wf_message_list incoming; // posts from outside
     WF_VEC(wf_input) inputs;  // by step, channel name and key
     wf_bins input_bins;
+    bool holds_handles; // provisional ones, here or in `arrived`; also read without the mutex
 } wf_bus;
 
 weft_status wf_bus_init(weft_world *world);
@@ -171,6 +172,11 @@ bool wf_message_list_next(const wf_message_list *list, size_t *at, wf_message *o
 
 /// Any thread may call this.
 weft_status wf_incoming_post(weft_world *world, const weft_message *message, const char *call);
+
+/// Calls `rewrite`, which may change the target and the payload, for the posts and inputs from
+/// outside that are yet to be delivered, if any has a provisional handle. It returns true if the
+/// message still has one that can become real.
+void wf_incoming_rewrite(weft_world *world, bool (*rewrite)(weft_world *, wf_message *));
 
 /// Drops the first `count` inputs. The caller holds the mutex.
 void wf_inputs_drop(wf_bus *bus, uint32_t count);

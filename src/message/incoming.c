@@ -1,5 +1,6 @@
 // Messages from outside the world: posts from any thread, and inputs stamped with their step.
 #include "message/bus.h"
+#include "store/table.h"
 
 // In a wf_message_list, each message is its message and then its aligned payload.
 static size_t payload_at(size_t at, const wf_channel *channel) {
@@ -30,6 +31,42 @@ bool wf_message_list_next(const wf_message_list *list, size_t *at, wf_message *o
     return true;
 }
 
+// The caller holds the mutex. A message that races with a playback may miss it either way, so the
+// flag needs no order.
+static void note_handles(wf_bus *bus, const wf_message *message) {
+    const wf_type *type = &message->channel->type;
+    weft_entity any = message->target, field;
+    for (uint32_t i = 0; i < type->entity_offsets.count; i++) {
+        memcpy(&field, (const char *)message->data + type->entity_offsets.items[i], sizeof field);
+        any.id |= field.id;
+    }
+    if (wf_is_provisional(any)) __atomic_store_n(&bus->holds_handles, true, __ATOMIC_RELAXED);
+}
+
+static bool rewrite_list(weft_world *world, const wf_message_list *list,
+                         bool (*rewrite)(weft_world *, wf_message *)) {
+    bool left = false;
+    wf_message message;
+    for (size_t start = 0, at = 0; wf_message_list_next(list, &at, &message); start = at) {
+        left |= rewrite(world, &message);
+        memcpy(list->bytes.data + start, &message, sizeof message);
+    }
+    return left;
+}
+
+void wf_incoming_rewrite(weft_world *world, bool (*rewrite)(weft_world *, wf_message *)) {
+    wf_bus *bus = world->bus;
+    if (!__atomic_load_n(&bus->holds_handles, __ATOMIC_RELAXED)) return;
+    wf_mutex_lock(&bus->mutex);
+    bool left = rewrite_list(world, &bus->incoming, rewrite);
+    for (uint32_t i = 0; i < WF_COUNT(bus->arrived); i++)
+        left |= rewrite_list(world, &bus->arrived[i], rewrite);
+    for (uint32_t i = 0; i < bus->inputs.count; i++)
+        left |= rewrite(world, &bus->inputs.items[i].message);
+    __atomic_store_n(&bus->holds_handles, left, __ATOMIC_RELAXED);
+    wf_mutex_unlock(&bus->mutex);
+}
+
 static weft_status post_locked(weft_world *world, const weft_message *message, const char *call) {
     wf_message checked;
     WF_TRY(wf_message_check(world, message, call, &checked));
@@ -42,6 +79,7 @@ static weft_status post_locked(weft_world *world, const weft_message *message, c
     if (!wf_message_list_add(world, &world->bus->incoming, &checked))
         return wf_no_memory(world, "posting a message");
     channel->posts++;
+    note_handles(world->bus, &checked);
     return WEFT_OK;
 }
 
@@ -99,6 +137,7 @@ static weft_status set_input_locked(weft_world *world, const weft_message *messa
     wf_message *kept = &bus->inputs.items[at].message;
     memcpy((void *)kept->data, input.message.data, channel->type.size);
     kept->target = message->target;
+    note_handles(bus, kept);
     return WEFT_OK;
 }
 

@@ -198,6 +198,14 @@ static bool advance(weft_world *world, loop *state) {
     return false;
 }
 
+static void note_edits(weft_world *world, const wf_run *run) {
+    WF_EACH_TERM(term, run->query->writes) {
+        const wf_component *component = run->query->terms[term].component;
+        for (uint32_t i = 0; component->type.entity_offsets.count > 0 && i < run->batch->count; i++)
+            wf_note_edit(world, run->batch->entities[i], component);
+    }
+}
+
 bool weft_iter_next(weft_iter *iter) {
     if (wf_require(NULL, iter, __func__, "the iterator")) return false;
     loop *state = (loop *)iter->internal;
@@ -212,7 +220,7 @@ bool weft_iter_next(weft_iter *iter) {
         iter->batch.internal.columns = state->columns;
         iter->batch.internal.run = run;
         iter->batch.internal.term_count = run->query->term_count;
-        wf_store_of(world)->callbacks_wrote |= world->lock == WF_DEFERRING && run->query->writes;
+        if (WF_UNLIKELY(world->lock == WF_DEFERRING)) note_edits(world, run);
         return true;
     }
     end_loop(run);

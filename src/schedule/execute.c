@@ -151,17 +151,19 @@ void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope) {
     if (count == 0) return;
     wf_own_commands *commands = world->commands;
     commands->phase_change = world->clock.change + 1;
+    commands->phase = phase->sources.items;
+    commands->phase_systems = count;
     world->lock = WF_PARALLEL;
     run_systems(world, phase);
     world->lock = WF_OPEN;
     world->clock.change = commands->phase_change + count;
     if (world->schedule->failed) report_errors(world, phase, scope);
-    commands->phase = phase->sources.items;
+    wf_phase_find_suspects(world, phase);
     commands->phase_count = count;
     wf_zone zone;
     wf_zone_begin(world, &zone, WF_IN_PLAYBACK, NULL);
     wf_play_all(world, scope);
     wf_zone_end(world, &zone);
-    commands->phase_count = 0;
+    commands->phase_systems = commands->phase_count = 0;
     if (world->bus->sorted) wf_inboxes_release(world, false);
 }

@@ -7,6 +7,7 @@ weft_sources += files(
   'phase.c',
   'reduce.c',
   'run.c',
+  'spawners.c',
   'stage.c',
   'step.c',
   'system.c',

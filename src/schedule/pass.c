@@ -1,4 +1,5 @@
 // A pass: one way through a system's batches, which is its own or one from weft_batch_each.
+#include "command/handle.h"
 #include "schedule/runner.h"
 
 enum {
@@ -124,9 +125,11 @@ weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
         return wf_no_memory(world, "starting a pass");
     }
     if (system->way == WF_EXCLUSIVE) world->lock = WF_PARALLEL;
+    uint64_t recorded = wf_commands_recorded(&run->commands);
     wf_pass_run(&pass, spread ? &system->pass_costs.items[system->passes++] : NULL);
     wf_pass_fold(&pass);
     if (system->way == WF_EXCLUSIVE) world->lock = WF_OPEN;
+    if (wf_commands_recorded(&run->commands) != recorded) wf_handles_out_of_order(world);
     run->commands.index = system->source.streams.count - 1;
     return WEFT_OK;
 }

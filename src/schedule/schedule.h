@@ -71,7 +71,8 @@ struct wf_system {
     uint32_t passes;     // how many it has spread
     WF_VEC(wf_cost) pass_costs; // of those, in order
     wf_source source;
-    weft_status error; // the first in batch order; under the world's mutex
+    uint8_t handle_reach; // see spawners.c
+    weft_status error;    // the first in batch order; under the world's mutex
     uint32_t error_batch;
     char *error_text; // WF_MESSAGE_SIZE bytes; empty if it has been logged already
 };
@@ -160,6 +161,9 @@ void wf_phase_free_stages(const weft_world *world, wf_phase *phase);
 
 /// Runs a compiled phase and plays its commands. Errors go to `scope`, which is the thread's.
 void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope);
+
+/// Tells playback where the systems that have just run may have stored provisional handles.
+void wf_phase_find_suspects(weft_world *world, const wf_phase *phase);
 
 /// Runs one system whole, on this thread unless it asks for more.
 void wf_system_run(weft_world *world, wf_system *system);

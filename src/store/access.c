@@ -29,8 +29,7 @@ weft_status wf_wrong_kind(const weft_world *world, const wf_component *component
 
 static void note_write(weft_world *world, const place *found) {
     wf_column_touch(world, &found->at.chunk->columns[found->slot]);
-    if (world->lock == WF_DEFERRING && found->component->type.entity_offsets.count > 0)
-        wf_store_of(world)->callbacks_wrote = true;
+    wf_note_edit(world, found->at.chunk->entities[found->at.row], found->component);
 }
 
 bool weft_alive(const weft_world *world, weft_entity entity) {

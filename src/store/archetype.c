@@ -56,10 +56,10 @@ static void describe(wf_archetype *restrict archetype, const wf_store *store, co
         const wf_component *component = store->components.items[set->items[slot]];
         archetype->enableable_count += component->enableable;
         archetype->shared_count += component->kind == WEFT_KIND_SHARED;
+        archetype->refers |= component->type.entity_offsets.count > 0;
         if (component->cell_size == 0) continue;
         archetype->owns |= component->owns;
         archetype->in_hierarchy |= component->managed;
-        archetype->refers |= component->type.entity_offsets.count > 0;
         archetype->align = WF_MAX(archetype->align, component->cell_align);
         archetype->row_bytes += component->cell_size;
         if (component->kind != WEFT_KIND_SPLIT) {

@@ -26,7 +26,7 @@ struct wf_archetype {
     uint32_t slot_count;
     uint8_t hints[WF_SLOT_HINTS]; // by low bits of a component's index: the first slot with those
     bool owns;                    // some cells need destroying
-    bool refers;                  // some cells have entity fields
+    bool refers;                  // some cells or shared values have entity fields
     bool in_hierarchy;            // has WF_PARENT or WF_CHILDREN
     uint8_t shared_count, enableable_count;
     uint8_t whole_count, split_count; // of the slots that have cells

@@ -38,6 +38,9 @@ typedef struct wf_spawn {
     weft_entity prefab, parent; // alive or null
     const wf_value *values;     // of two for one component, the later counts
     uint32_t value_count;
+    /// If set, and observers are to be told, it is called first. It may move rows.
+    void (*before_observers)(weft_world *world, void *user);
+    void *user;
 } wf_spawn;
 
 /// `out` may be NULL. It is filled before any observer is called.

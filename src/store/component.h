@@ -148,6 +148,14 @@ bool wf_buffer_reserve(const weft_world *world, const wf_component *component, w
 /// Gives up the heap room that the elements do not need, if memory allows.
 void wf_buffer_shrink(const weft_world *world, const wf_component *component, wf_buffer *buffer);
 
+/// Call this for a write in place, so that playback can replace a provisional handle in it.
+WF_INLINE void wf_note_edit(weft_world *world, weft_entity entity, const wf_component *component) {
+    wf_store *store = wf_store_of(world);
+    if (WF_LIKELY(world->lock != WF_DEFERRING) || component->type.entity_offsets.count == 0) return;
+    if (!WF_VEC_ADD(&world->allocator, &store->edits, (wf_edit){entity, component}))
+        store->edits_incomplete = true;
+}
+
 /// Allocates the singleton's memory, without setting it.
 bool wf_singleton_reserve(const weft_world *world, wf_component *component);
 /// `data` may be NULL for the default.

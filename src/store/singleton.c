@@ -18,8 +18,7 @@ weft_status wf_singleton_set(weft_world *world, wf_component *component, const v
     singleton->set = true;
     singleton->change = world->clock.change;
     singleton->stamp = world->epoch;
-    if (world->lock == WF_DEFERRING && component->type.entity_offsets.count > 0)
-        wf_store_of(world)->callbacks_wrote = true;
+    wf_note_edit(world, WEFT_NO_ENTITY, component);
     return WEFT_OK;
 }
 

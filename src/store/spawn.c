@@ -225,6 +225,7 @@ static void attach_and_observe(const spawning *job, weft_entity *ids) {
         wf_hierarchy_commit(world, spawn->parent, WF_CHILDREN, job->parent_group);
     for (uint32_t i = 0; spawn->parent.id && i < spawn->count; i++)
         wf_child_append(world, ids[i], spawn->parent);
+    if (observed && spawn->before_observers) spawn->before_observers(world, spawn->user);
     for (size_t i = 0; observed && i < total; i++) {
         wf_row at = wf_row_of_live(world, ids[i]);
         wf_observe_rows(world, at.chunk, at.row, 1, true);

@@ -41,6 +41,7 @@ static void drain_caches(weft_world *world) {
     wf_bytes_free(allocator, &world->scratch);
     wf_map_free(allocator, &store->spawn_map);
     WF_VEC_FREE(allocator, &store->outgrown);
+    WF_VEC_FREE(allocator, &store->edits);
 }
 
 void wf_store_free(weft_world *world) {

@@ -69,14 +69,21 @@ typedef struct wf_recipe {
     wf_recipe_value values[WF_RECIPE_VALUES + 1]; // ended by a null id
 } wf_recipe;
 
+/// A value with entity fields that an observer or a listener may have written in place.
+typedef struct wf_edit {
+    weft_entity entity; // null for a singleton
+    const wf_component *component;
+} wf_edit;
+
 typedef struct wf_store {
     wf_table table;
     WF_VEC(wf_component *) components; // by index; item 0 is NULL
     WF_VEC(wf_chunk *) chunks;         // the live ones by id; NULL at free ids
     WF_VEC(uint32_t) free_chunk_ids;   // this and `chunks` have room for `chunks_allocated`
     uint32_t chunks_allocated;
-    uint32_t observers;   // components that have any
-    bool callbacks_wrote; // an observer or a listener has written entity fields in place
+    uint32_t observers;    // components that have any
+    WF_VEC(wf_edit) edits; // since the last change was complete
+    bool edits_incomplete; // memory ran out for one
 
     /// The groups that have rows, in iteration order: that in which they last became non-empty.
     wf_group *first_group, *last_group;
@@ -99,6 +106,15 @@ typedef struct wf_store {
 /// A world and its store are one block, so reaching an entity costs no load of a pointer.
 WF_INLINE wf_store *wf_store_of(const weft_world *world) {
     return (wf_store *)(world + 1);
+}
+
+WF_INLINE bool wf_callbacks_edited(const weft_world *world) {
+    return wf_store_of(world)->edits.count > 0 || wf_store_of(world)->edits_incomplete;
+}
+
+WF_INLINE void wf_edits_clear(weft_world *world) {
+    wf_store_of(world)->edits.count = 0;
+    wf_store_of(world)->edits_incomplete = false;
 }
 
 #endif

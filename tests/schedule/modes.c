@@ -45,6 +45,10 @@ void expect_trace(const char *expected, const char *file, int line) {
     trace[0] = 0;
 }
 
+void forget_trace(void) {
+    trace[0] = 0;
+}
+
 void note_user(weft_batch *batch) {
     note("%s", (const char *)batch->user);
 }

@@ -31,6 +31,7 @@ void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /// Compares the trace, and empties it.
 #define TRACED(expected) expect_trace(expected, __FILE__, __LINE__)
 void expect_trace(const char *expected, const char *file, int line);
+void forget_trace(void);
 
 void note_user(weft_batch *batch);    ///< Notes `user`, a string.
 void count_rows(weft_batch *batch);   ///< Adds to `user`, an _Atomic uint32_t.

@@ -59,7 +59,7 @@ static const char *check_archetype(const weft_world *world, const wf_archetype *
         enableable += slot->enableable;
         split |= slot->split;
         owns |= component->owns;
-        refers |= slot->size > 0 && component->type.entity_offsets.count > 0;
+        refers |= component->type.entity_offsets.count > 0;
         linked |= component->managed;
     }
     HOLDS(archetype->shared_count == shared && archetype->enableable_count == enableable);
