@@ -62,6 +62,13 @@ executable(
 
 executable('weft-bench-state', 'state.c', dependencies: [weft_dep, harness_dep], install: true)
 
+executable(
+  'weft-bench-growth',
+  files('growth/main.c', 'growth/state.c', 'growth/steps.c', 'growth/store.c'),
+  dependencies: [weft_dep, harness_dep],
+  install: true,
+)
+
 scaling_formats_dep = declare_dependency(
   link_with: static_library(
     'scaling-formats',
