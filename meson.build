@@ -22,6 +22,19 @@ project_args = public_args + [
   '-fno-semantic-interposition', # Public functions may be inlined into each other.
   '-Wno-missing-field-initializers',
 ]
+
+# Where the compiler would fuse in spite of that flag (see weft/base.h), this project's own code
+# gives up the fused instructions or, failing that, the vectoriser.
+fuses = ['WEFT_COMPILER_FUSES_', '#include "@0@/include/weft/base.h"'.format(meson.current_source_dir())]
+if cc.get_define(fuses[0], prefix: fuses[1]) != ''
+  no_fma = cc.get_supported_arguments('-mno-fma', '-mno-fma4', '-mno-avx512f')
+  if cc.get_define(fuses[0], prefix: fuses[1], args: no_fma + get_option('c_args')) == ''
+    project_args += no_fma
+  else
+    project_args += ['-fno-tree-vectorize', '-DWEFT_NO_FLOAT_WARNINGS']
+  endif
+endif
+
 add_project_arguments(project_args, '-Wshadow', '-Wvla', '-Wstrict-prototypes', language: 'c')
 add_project_arguments(project_args, language: 'cpp')
 

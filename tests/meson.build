@@ -296,6 +296,21 @@ if not meson.is_cross_build()
   endif
 
   sanitize = get_option('b_sanitize')
+  if host_machine.cpu_family() == 'x86_64' and sanitize == 'none'
+    foreach compiler : ['gcc', 'clang']
+      if find_program(compiler, required: false).found()
+        test(
+          'floats-' + compiler,
+          find_program('build/floats.sh'),
+          args: [meson.project_source_root(), meson.project_build_root(), compiler],
+          depends: [weft_shared, weft_jobs_shared],
+          suite: 'build',
+          kwargs: test_defaults,
+        )
+      endif
+    endforeach
+  endif
+
   test(
     'examples',
     find_program('build/examples.sh'),

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 // A ratio is marked if it passes the expected one by more than caches account for.
 enum { FACTOR = 10, TOLERANCE = 3, ROUNDS = 5, EXIT_USAGE = 2 };
@@ -37,6 +38,13 @@ static void log_first(weft_status status, const char *message, void *user) {
     seen->failed = true;
 }
 
+// The thread's own time, which other programs on the machine do not add to.
+static double thread_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
 static bool run_once(const growth_family *family, uint32_t n, double *ns, double *bytes) {
     meter seen = {0};
     growth_scene s = {n, .entities = calloc(n, sizeof(weft_entity))};
@@ -48,9 +56,9 @@ static bool run_once(const growth_family *family, uint32_t n, double *ns, double
     s.placed = weft_query_create(s.world, &(weft_query_desc){{WEFT_READ(s.position)}});
     seen.failed |= !s.entities;
     if (!seen.failed && family->setup) family->setup(&s);
-    uint64_t start = bench_clock_ns();
+    double start = thread_ns();
     if (!seen.failed) family->run(&s);
-    *ns = (double)(bench_clock_ns() - start);
+    *ns = thread_ns() - start;
     *bytes = (double)seen.bytes;
     weft_blob_free(&s.blob);
     weft_world_destroy(s.world);

@@ -106,7 +106,7 @@ const growth_family growth_state[] = {
     {"snapshot_ring", "snapshots", 60, populate_still, take_ring, LINEAR, CONSTANT},
     {"restore", "entities", 100 * K, take_and_destroy, restore, LINEAR, LINEAR},
     {"restore_buffers", "restores", 20, make_buffers, destroy_and_restore, LINEAR, CONSTANT},
-    {"save", "entities", 100 * K, growth_populate, save, LINEAR, LINEAR},
+    {"save", "entities", 100 * K, populate_and_save, save, LINEAR, LINEAR},
     {"load", "entities", 100 * K, populate_and_save, load, LINEAR, LINEAR},
     {"load_groups", "groups", 2 * K, fragment_and_save, load, LINEAR, LINEAR},
     {"import", "entities", 100 * K, growth_populate, export_and_import, LINEAR, LINEAR},

@@ -14,6 +14,21 @@
 
 #define WEFT_API __attribute__((visibility("default")))
 
+// The vectoriser of gcc 12.1 to 12.3 fuses a multiplication with an alternating add and subtract,
+// as in a 2D rotation, in spite of -ffp-contract=off. A message is not a warning, so -Werror passes
+// it.
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 4 &&            \
+    (defined(__FMA__) || defined(__FMA4__) || defined(__AVX512F__) ||                              \
+     defined(__ARM_FEATURE_COMPLEX))
+#define WEFT_COMPILER_FUSES_ 1
+#if defined(__OPTIMIZE__) && !defined(WEFT_NO_FLOAT_WARNINGS)
+#pragma message("weft: this gcc may fuse multiplications and additions for this processor, in "    \
+                "spite of -ffp-contract=off, so results may differ between builds. Use gcc "       \
+                "12.4 or later, or clang, or compile without FMA; or add -fno-tree-vectorize and " \
+                "-DWEFT_NO_FLOAT_WARNINGS")
+#endif
+#endif
+
 // clang-format off
 #ifdef __cplusplus
 #define WEFT_BEGIN_C extern "C" {

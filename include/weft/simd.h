@@ -8,6 +8,8 @@
 #include <weft/simd_core.h>
 #include <weft/simd_math.h>
 
+WFV_BEGIN_EXACT
+
 /// Eight three-vectors, one a lane.
 typedef struct weft_v8 {
     weft_f8 x, y, z;
@@ -70,5 +72,7 @@ WFV_INLINE weft_v8 weft_v8_select(weft_m8 mask, weft_v8 yes, weft_v8 no) {
     return wfv_v8(weft_f8_select(mask, yes.x, no.x), weft_f8_select(mask, yes.y, no.y),
                   weft_f8_select(mask, yes.z, no.z));
 }
+
+WFV_END_EXACT
 
 #endif

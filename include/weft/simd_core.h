@@ -5,9 +5,35 @@
 
 #include <weft/base.h>
 
+// Rounding here adds a large number and takes it away again, which reassociation would cancel.
 #ifdef __FAST_MATH__
 #error "weft/simd.h needs exact IEEE arithmetic: compile this file without -ffast-math or -Ofast"
+#elif defined(__ASSOCIATIVE_MATH__)
+#error                                                                                             \
+    "weft/simd.h needs exact IEEE arithmetic: compile this file without -funsafe-math-optimizations, -fassociative-math or -ffast-math"
+#elif !defined(WEFT_NO_FLOAT_WARNINGS) &&                                                          \
+    (defined(__RECIPROCAL_MATH__) || defined(__NO_SIGNED_ZEROS__) ||                               \
+     (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__))
+#pragma message("weft: with -freciprocal-math, -fno-signed-zeros or -ffinite-math-only, "          \
+                "weft/simd.h may give other bits than other builds")
 #endif
+
+// Clang has no macro for most of those options, so these headers ask it for exact arithmetic.
+// Where it cannot save the user's settings, reassociation stays off for the rest of the file.
+// clang-format off
+#if defined(__clang__) && (__clang_major__ >= 16 || (__clang_major__ >= 11 && defined(__x86_64__)))
+#define WFV_BEGIN_EXACT _Pragma("float_control(precise, on, push)") _Pragma("clang fp contract(off)")
+#define WFV_END_EXACT _Pragma("float_control(pop)")
+#elif defined(__clang__) && __clang_major__ >= 11
+#define WFV_BEGIN_EXACT _Pragma("clang fp reassociate(off)")
+#define WFV_END_EXACT
+#else
+#define WFV_BEGIN_EXACT
+#define WFV_END_EXACT
+#endif
+// clang-format on
+
+WFV_BEGIN_EXACT
 
 // Eight lanes are one register with AVX2 and two elsewhere. The halves are spelled out because
 // compilers keep a vector wider than the machine's on the stack, and compare it lane by lane.
@@ -296,5 +322,7 @@ WFV_INLINE weft_m8 weft_m8_rows(const uint64_t *enabled, uint32_t count, uint32_
 #endif
     WFV_RETURN(weft_m8, (lane[p] & bits) == lane[p]);
 }
+
+WFV_END_EXACT
 
 #endif

@@ -7,6 +7,8 @@
 #include <weft/math.h>
 #include <weft/simd_core.h>
 
+WFV_BEGIN_EXACT
+
 typedef double wfv_doubles __attribute__((vector_size(8 * WFV_WIDTH)));
 
 /// Adding this rounds a number below 2^22 to a whole one, and leaves that in the sum's low bits.
@@ -193,5 +195,7 @@ WFV_INLINE weft_f8 weft_f8_pow(weft_f8 x, weft_f8 y) {
 WFV_INLINE weft_f8 weft_f8_atan2(weft_f8 y, weft_f8 x) {
     WFV_RETURN(weft_f8, wfv_atan2(y.part[p], x.part[p]));
 }
+
+WFV_END_EXACT
 
 #endif
