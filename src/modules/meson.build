@@ -2,6 +2,9 @@
 weft_sources += files(
   'grid/build.c',
   'grid/grid.c',
+  'grid/merge.c',
+  'grid/publish.c',
+  'grid/put.c',
   'grid/query.c',
   'isa/isa.c',
   'random/random.c',
@@ -10,7 +13,8 @@ weft_sources += files(
 )
 
 weft_kernels += files(
-  'grid/sift.c',
-  'grid/tally.c',
+  'grid/distance_kernel.c',
+  'grid/put_kernel.c',
+  'grid/tally_kernel.c',
   'transform/kernel.c',
 )

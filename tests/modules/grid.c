@@ -2,6 +2,7 @@
 #include "support/hooks.h"
 
 #include <criterion/criterion.h>
+#include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -149,6 +150,93 @@ Test(grid, a_sums_only_grid_has_the_sums_of_a_full_one) {
     cr_assert_eq(wrong, 0);
     weft_grid_destroy(full);
     weft_grid_destroy(sums);
+}
+
+static uint64_t digest_of(weft_grid_info info, uint32_t count) {
+    uint64_t digest = 0;
+    for (uint32_t c = 0; c < info.cell_count; c++) {
+        uint64_t words[offsetof(weft_grid_cell, points) / sizeof(uint64_t)];
+        memcpy(words, &info.cells[c], sizeof words);
+        for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+            digest = digest * 1000003 + words[i];
+    }
+    for (uint32_t i = 0; i < count; i++) digest = digest * 1000003 + info.cell_of[i];
+    return digest;
+}
+
+Test(grid, sums_and_the_order_of_cells_are_those_of_the_first_release) {
+    // The digests were printed by a build of release 1.0.0.
+    const struct {
+        uint32_t count;
+        float reach;
+        uint64_t digest;
+    } cases[] = {{3000, 9, 0xa38eaa85d57fa468},
+                 {50000, 20, 0x8f96b43d499718d3},
+                 {20001, 1e6f, 0x69fba65a5ce33cf2},
+                 {CROWD, 2, 0x604182ba371e98e9}};
+    weft_pool *pool = weft_pool_create(&(weft_pool_desc){.threads = 24});
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        scatter(cases[i].count, cases[i].reach);
+        for (uint32_t n = 5; n < cases[i].count; n += 1000) bodies[n].at[1] = NAN;
+        for (int way = 0; way < 4; way++) {
+            weft_grid *grid = weft_grid_create(
+                &(weft_grid_desc){.cell_size = 3,
+                                  .sums_only = true,
+                                  .isa = way % 2 ? WEFT_ISA_BASELINE : WEFT_ISA_AUTO});
+            weft_grid_info info = fill(grid, cases[i].count, way / 2 ? pool : NULL);
+            cr_expect_eq(digest_of(info, cases[i].count), cases[i].digest, "case %zu gave %#llx", i,
+                         (unsigned long long)digest_of(info, cases[i].count));
+            weft_grid_destroy(grid);
+        }
+    }
+    weft_pool_destroy(pool);
+}
+
+Test(grid, coordinates_and_layers_that_agree_in_their_low_bits_are_different_cells) {
+    weft_grid *grid = weft_grid_create(&(weft_grid_desc){.cell_size = 1, .sums_only = true});
+    for (uint32_t word = 0; word < 4; word++) {
+        bodies[0] = bodies[1] = (body){{-32768, -32768, -32768}};
+        layers[0] = layers[1] = 0;
+        if (word < 3)
+            bodies[1].at[word] = 32768;
+        else
+            layers[1] = 65536;
+        weft_grid_info info = fill(grid, 2, NULL);
+        cr_assert_eq(info.cell_count, 2);
+        for (uint32_t i = 0; i < 2; i++) cr_assert(lies_in(&info.cells[info.cell_of[i]], i, 1));
+    }
+    weft_grid_destroy(grid);
+}
+
+Test(grid, how_the_putting_thread_rounds_does_not_move_a_point) {
+    enum { COUNT = 5000 };
+    weft_grid *grid = weft_grid_create(&(weft_grid_desc){.cell_size = 0.1f, .sums_only = true});
+    scatter(COUNT, 1);
+    for (uint32_t i = 0; i < COUNT; i++) bodies[i].at[0] = 0.1f * (float)(i % 100);
+    uint64_t expected = digest_of(fill(grid, COUNT, NULL), COUNT);
+    weft_grid_begin(grid, COUNT);
+    fesetround(FE_DOWNWARD);
+    put_range(0, COUNT, grid);
+    fesetround(FE_TONEAREST);
+    cr_assert_eq(weft_grid_build(grid, NULL), WEFT_OK);
+    cr_assert_eq(digest_of(weft_grid_inspect(grid), COUNT), expected);
+    weft_grid_destroy(grid);
+}
+
+Test(grid, puts_of_any_length_in_any_order_give_the_same_grid) {
+    enum { COUNT = 9000 };
+    weft_grid *grid = weft_grid_create(&(weft_grid_desc){.cell_size = 3, .sums_only = true});
+    scatter(COUNT, 20);
+    uint64_t expected = digest_of(fill(grid, COUNT, NULL), COUNT);
+    weft_grid_begin(grid, COUNT);
+    for (uint32_t end = COUNT, length = 1; end > 0; length++) {
+        uint32_t begin = end > length ? end - length : 0;
+        put_range(begin, end, grid);
+        end = begin;
+    }
+    cr_assert_eq(weft_grid_build(grid, NULL), WEFT_OK);
+    cr_assert_eq(digest_of(weft_grid_inspect(grid), COUNT), expected);
+    weft_grid_destroy(grid);
 }
 
 Test(grid, every_thread_count_and_instruction_set_builds_the_same_bits) {

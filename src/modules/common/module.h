@@ -2,11 +2,17 @@
 #ifndef WEFT_MODULES_MODULE_H
 #define WEFT_MODULES_MODULE_H
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <weft/base.h>
 
-enum { MODULE_ALIGN = 64, MODULE_MESSAGE = 256 };
+#define MODULE_INLINE static inline __attribute__((always_inline, unused))
+
+enum {
+    MODULE_ALIGN = 64,    ///< A cache line.
+    MODULE_MESSAGE = 256, ///< Bytes in the longest error message.
+};
 
 /// Logs one line, to the default logger if `logger` is NULL or zeroed, and returns `status`.
 __attribute__((format(printf, 3, 4))) static inline weft_status
@@ -21,13 +27,14 @@ module_fail(const weft_logger *logger, weft_status status, const char *format, .
     return status;
 }
 
-/// A block that holds several arrays. Lay them out once with no `base` to learn the size, then
-/// allocate that much and lay them out again.
+/// One allocation that holds several arrays. Lay them out once with no `base` to learn the size,
+/// then allocate that much and lay them out again.
 typedef struct module_layout {
     char *base;
     size_t size;
 } module_layout;
 
+/// The next array, which starts on a cache line of its own.
 static inline void *module_layout_take(module_layout *layout, size_t count, size_t size) {
     size_t offset = layout->size;
     layout->size += (count * size + MODULE_ALIGN - 1) & ~(size_t)(MODULE_ALIGN - 1);

@@ -1,35 +1,61 @@
-// The grid's arrays, and the arithmetic of cell keys that building and querying share.
+// A grid's arrays, and how a build fills them in parallel with no locks.
 //
-// A build cuts the points into blocks by number, and the cells into shards by hash. Both cuts
-// follow from the number of points alone, which fixes the order of cells and of float sums.
-#ifndef WEFT_MODULES_GRID_H
-#define WEFT_MODULES_GRID_H
+// The points are cut into *blocks* by number, and the cells into *shards* by hash. Both cuts follow
+// from the number of points alone, and both show in the results, so neither may change:
+//
+// - a cell's sum is that of its *tallies*, in block order, where a tally is the sum of one block's
+//   points in that cell, in number order;
+// - cells are listed by shard, and within a shard by their lowest point number.
+//
+// A block is too much work for one thread, but different cells never affect each other. So
+// neighbouring shards form *bands*, and a *tile* is one block's points in one band's cells. Tiles
+// do not show in the results, so a thread that gets neighbours of one block works on them as one.
+//
+//                  band 0        band 1
+//                shard shard   shard shard      put      notes each point's key and band
+//                  0     1       2     3        tally    by tile: sums its points by cell
+//               ┌────────────┬────────────┐     merge    by shard: adds up a column, top to bottom
+//      block 0  │    tile    │    tile    │              (then a serial sum over the shards)
+//               ├────────────┼────────────┤     publish  by block: gives its points their cells
+//      block 1  │    tile    │    tile    │
+//               └────────────┴────────────┘
+#ifndef WEFT_MODULES_GRID_ARRAYS_H
+#define WEFT_MODULES_GRID_ARRAYS_H
 
 #include "../common/module.h"
 
-#include <math.h>
 #include <simde/x86/sse2.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <weft/grid.h>
 
 enum {
     GRID_LIMIT = 1 << 30,     ///< Of cell coordinates, and of the number of points.
-    GRID_BLOCK_POINTS = 8192, ///< At most. A block's own hash table must fit the stack.
-    GRID_PADDING = 16,  ///< Blocks start at multiples of it, so no vector or cache line is shared.
-    GRID_SIEVE = 64,    ///< A bit for each candidate in one word.
-    GRID_CUBE = 8,      ///< Cells along the edge of a cube that is kept together.
-    GRID_SHARDS = 1024, ///< At most.
+    GRID_BLOCK_POINTS = 8192, ///< At most. A tile's own hash table must fit the stack.
+    GRID_PADDING = 16,        ///< Blocks start at multiples of it, so that they share no vector.
+    GRID_PUT_RUN = 256,   ///< Points that a put takes at a time, which stay in the nearest cache.
+    GRID_CANDIDATES = 64, ///< A bit for each in one word.
+    GRID_CUBE = 8,        ///< Cells along the edge of a cube that is kept together.
+    GRID_SHARDS = 1024,   ///< At most.
+    GRID_BANDS = 8,       ///< At most.
+    GRID_NO_BAND = INT8_MAX,  ///< The band of a point that is left out.
     GRID_SLOTS_PER_TALLY = 4, ///< Room for the power of two that leaves a table half empty.
 };
 
-/// The points as they were put, in lanes. Except between a put and the build every x is NaN, which
-/// leaves out the numbers that are never put.
-typedef struct grid_staged {
-    float *position[3];
-    uint32_t *layers;
-    float *values[WEFT_GRID_VALUES];
-    weft_entity *entities;
-} grid_staged;
+/// How a number of points is cut. The counts of shards and bands are powers of two.
+typedef struct grid_cut {
+    uint32_t block_count, block_points, shard_count, band_count;
+} grid_cut;
+
+/// A point as it was put, but wrapped.
+typedef struct grid_unsorted {
+    float position[3];
+    uint32_t layer;
+    float values[WEFT_GRID_VALUES];
+} grid_unsorted;
+
+/// A key's four words as int16_t, which is exact unless the grid has `far_points`.
+typedef uint64_t grid_short_key;
 
 /// What one block has of one cell.
 typedef struct grid_tally {
@@ -38,14 +64,23 @@ typedef struct grid_tally {
 } grid_tally;
 
 /// Where a tally's points go.
-typedef struct grid_link {
-    uint32_t cell;   ///< Among its shard's.
-    uint32_t offset; ///< Among that cell's points.
+typedef union grid_link {
+    struct {
+        uint32_t cell;   ///< Among its shard's.
+        uint32_t offset; ///< Among that cell's points.
+    };
+    /// The tally pass comes before there are links, and keeps each tally's short key here.
+    grid_short_key short_key;
 } grid_link;
+
+/// Some bands, or part of a block's arrays, counted from the block's first point.
+typedef struct grid_range {
+    uint16_t first, count;
+} grid_range;
 
 /// Aligned so that the jobs that fill neighbouring shards share no cache line.
 typedef struct grid_shard {
-    /// Tallies in all earlier shards, which places its parts of `merged`, `starts` and `slots`.
+    /// Where its parts of `merged`, `starts` and `slots` begin: past every earlier shard's tallies.
     _Alignas(MODULE_ALIGN) uint32_t base;
     uint32_t slot_bits;
     uint32_t cell_count, first_cell;
@@ -57,14 +92,24 @@ typedef struct grid_shard {
 /// fail. Pages that a denser grid never touches cost address space only.
 typedef struct grid_arrays {
     // By point number.
-    grid_staged staged;
-    uint32_t *cell_of;
-    // Each block has the part that starts at its first point's number.
+    grid_unsorted *unsorted;
+    grid_short_key *short_keys;
+    weft_entity *entities;
+    /// GRID_NO_BAND, padding included, except between a put and the build. That leaves out the
+    /// numbers that are never put.
+    int8_t *band_of;
+    // Each block has the part that starts at its first point's number, and each of its tiles has a
+    // range of that, as long as the tile has points.
+    /// A tile's points in rising order, counted from the block's first. Not filled in if the tile
+    /// has all of the block's points.
+    uint16_t *members;
+    uint16_t *tally_of; ///< For each member, counted from the tile's first tally.
     grid_tally *tallies;
-    uint16_t *by_shard; ///< Its tallies, sorted by shard.
+    uint16_t *by_shard; ///< A tile's tallies, counted from the block's first, sorted by shard.
     grid_link *links;   ///< In the order of `by_shard`.
-    /// A row for each block: where each shard starts in its `by_shard`, and then where that ends.
-    uint16_t *segments;
+    // A row for each block.
+    grid_range *tiles;    ///< By band: the tile's range.
+    grid_range *segments; ///< By shard: its range of `by_shard`.
     // Each shard has the part that starts at its base.
     weft_grid_cell *merged;
     uint32_t *starts; ///< Each cell's first point, among its shard's.
@@ -73,109 +118,109 @@ typedef struct grid_arrays {
     // The result.
     weft_grid_cell *cells;
     weft_grid_point *points;
+    uint32_t *cell_of;
 } grid_arrays;
 
-/// Points of the cells that a query covers, tested together so that the test takes no branch.
-typedef struct grid_sieve {
+/// One block's parts of the arrays.
+typedef struct grid_block {
+    uint32_t first, count;
+    uint16_t *members, *tally_of, *by_shard;
+    grid_tally *tallies;
+    grid_link *links;
+    grid_range *tiles, *segments;
+} grid_block;
+
+/// Points on their way in, as one array for each field of grid_unsorted.
+typedef struct grid_lanes {
+    const void *of[sizeof(grid_unsorted) / sizeof(float)];
+} grid_lanes;
+
+/// Where the same points go.
+typedef struct grid_destination {
+    grid_unsorted *points;
+    grid_short_key *short_keys;
+    int8_t *band_of;
+} grid_destination;
+
+/// Points of the cells that a query covers, measured together so that no test takes a branch.
+typedef struct grid_candidates {
     float centre[4], radius_squared;
     bool crosses; ///< The radius reaches round the end of an axis that wraps.
     uint32_t count;
-    /// Positions in `points`. Those after `count`, up to a whole vector, must be valid too.
-    uint32_t candidates[GRID_SIEVE + GRID_PADDING];
-    float offsets[3][GRID_SIEVE], squared[GRID_SIEVE];
-} grid_sieve;
+    /// Positions in the grid's `points`. Those after `count`, up to a whole vector, must be valid.
+    uint32_t points[GRID_CANDIDATES + GRID_PADDING];
+    float offsets[3][GRID_CANDIDATES], squared[GRID_CANDIDATES];
+} grid_candidates;
+
+/// Stores `count` points, which is a multiple of WEFT_LANES. False if a short key is not exact.
+WEFT_KERNEL_DECLARE(bool, wm_grid_store,
+                    (const weft_grid *grid, const grid_lanes *from, uint32_t count,
+                     const grid_destination *to));
+
+/// Fills in the range, members and tallies of the tile that these bands make together, and leaves
+/// the ranges of all but the first empty. Returns how many tallies it has.
+WEFT_KERNEL_DECLARE(uint32_t, wm_grid_tally,
+                    (const weft_grid *grid, const grid_block *block, grid_range bands));
+
+/// Measures the candidates, and returns a bit for each that is within the radius.
+WEFT_KERNEL_DECLARE(uint64_t, wm_grid_measure,
+                    (const weft_grid *grid, grid_candidates *candidates));
 
 struct weft_grid {
     weft_grid_desc desc;
     simde__m128 edge, top; ///< For each axis, a cell's edge and the highest coordinate.
-    uint32_t (*tally_points)(const weft_grid *grid, uint32_t first, uint32_t count);
-    uint64_t (*sift)(const weft_grid *grid, grid_sieve *sieve);
+    __typeof__(wm_grid_store_baseline) *store;
+    __typeof__(wm_grid_tally_baseline) *tally;
+    __typeof__(wm_grid_measure_baseline) *measure;
     bool filling; ///< Between weft_grid_begin and weft_grid_build.
+    // What the puts have met since weft_grid_begin.
+    atomic_bool far_points; ///< A coordinate or a layer does not fit a short key.
+    atomic_bool
+        unusual_arithmetic; ///< A thread rounds another way, or flushes tiny numbers to zero.
     uint32_t count, capacity;
-    uint32_t block_count, block_points, shard_count;
+    grid_cut cut;
     int32_t low[3], high[3]; ///< Bounds of all cells' coordinates.
     weft_grid_info info;
     module_layout memory;
     grid_arrays at;
 };
 
-/// Neither falls as `count` rises, so arrays that fit one count fit all smaller ones.
-uint32_t wm_grid_block_count(uint32_t count, bool sums_only);
-uint32_t wm_grid_shard_count(uint32_t count, bool sums_only);
+/// The counts of blocks and shards never fall as `count` rises, so arrays that fit one count fit
+/// all smaller ones.
+grid_cut wm_grid_cut(uint32_t count, bool sums_only);
 
-/// Fills the tallies of the block that starts at `first`, leaves each point's in `cell_of`, and
-/// returns how many there are.
-WEFT_KERNEL_DECLARE(uint32_t, wm_grid_tally_points,
-                    (const weft_grid *grid, uint32_t first, uint32_t count));
+/// The merge pass for a range of shards.
+void wm_grid_merge(uint32_t begin, uint32_t end, void *grid);
+/// Between the last two passes: places the shards in the result, and fills in `info`.
+void wm_grid_place_shards(weft_grid *grid);
+/// The publish pass for a range of blocks.
+void wm_grid_publish(uint32_t begin, uint32_t end, void *grid);
 
-/// Measures a sieve's candidates, and sets a bit for each that is within the radius.
-WEFT_KERNEL_DECLARE(uint64_t, wm_grid_sift, (const weft_grid *grid, grid_sieve *sieve));
+static inline grid_block grid_block_at(const weft_grid *grid, uint32_t index) {
+    const grid_arrays *at = &grid->at;
+    grid_cut cut = grid->cut;
+    assert(index < cut.block_count);
+    uint32_t first = index * cut.block_points;
+    if (first > grid->count) first = grid->count;
+    uint32_t left = grid->count - first;
+    return (grid_block){.first = first,
+                        .count = left < cut.block_points ? left : cut.block_points,
+                        .members = at->members + first,
+                        .tally_of = at->tally_of + first,
+                        .by_shard = at->by_shard + first,
+                        .tallies = at->tallies + first,
+                        .links = at->links + first,
+                        .tiles = at->tiles + (size_t)index * GRID_BANDS,
+                        .segments = at->segments + (size_t)index * cut.shard_count};
+}
 
 /// The exponent of the least power of two that is at least `count`.
 static inline uint32_t grid_bits_for(uint32_t count) {
     return count <= 1 ? 0 : 32 - (uint32_t)__builtin_clz(count - 1);
 }
 
-/// All bits set is a NaN.
-static inline void grid_unstage(const weft_grid *grid, uint32_t first, uint32_t count) {
-    memset(grid->at.staged.position[0] + first, 0xff, count * sizeof(float));
-}
-
-/// Brings a coordinate between zero and `wrap`, unless that is zero.
-static inline float grid_wrap(float at, float wrap) {
-    if (wrap == 0 || (at >= 0 && at < wrap)) return at;
-    at = fmodf(at, wrap);
-    if (at < 0) at += wrap;
-    return at == wrap ? 0 : at;
-}
-
-/// The coordinates of the cell that holds `position`. The fourth lane is zero in both.
-static inline simde__m128i grid_locate(const weft_grid *grid, simde__m128 position) {
-    simde__m128 scaled = simde_mm_div_ps(position, grid->edge);
-    scaled = simde_mm_min_ps(simde_mm_max_ps(scaled, simde_mm_set1_ps(-GRID_LIMIT)), grid->top);
-    simde__m128i whole = simde_mm_cvttps_epi32(scaled);
-    simde__m128 rounded_up = simde_mm_cmpgt_ps(simde_mm_cvtepi32_ps(whole), scaled);
-    return simde_mm_add_epi32(whole, simde_mm_castps_si128(rounded_up));
-}
-
-static inline simde__m128i grid_key_of(const weft_grid_cell *cell) {
-    return simde_mm_loadu_si128((const void *)cell);
-}
-
-static inline bool grid_same(simde__m128i a, simde__m128i b) {
-    return simde_mm_movemask_epi8(simde_mm_cmpeq_epi32(a, b)) == 0xffff;
-}
-
-/// Only the high bits are well mixed.
-static inline uint64_t grid_hash(simde__m128i key) {
-    uint64_t halves[2];
-    memcpy(halves, &key, sizeof halves);
-    return halves[0] * 0x9e3779b1c2b2ae3dU + halves[1] * 0xd6e8feb885ebca77U;
-}
-
-static inline simde__m128i grid_cube_of(simde__m128i key) {
-    return simde_mm_and_si128(key, simde_mm_setr_epi32(-GRID_CUBE, -GRID_CUBE, -GRID_CUBE, ~0));
-}
-
-/// A cube stays in one shard, so that queries find neighbours close in memory.
-/// With no queries to serve, single cells spread the work more evenly.
-static inline uint32_t grid_shard_of(const weft_grid *grid, simde__m128i key) {
-    if (!grid->desc.sums_only) key = grid_cube_of(key);
-    // Mixed again, or the cells of a shard would all want the same slots of its table.
-    uint64_t hash = grid_hash(key);
-    hash = (hash ^ (hash >> 29)) * 0xbf58476d1ce4e5b9U;
-    return (uint32_t)(((hash >> 32) * grid->shard_count) >> 32);
-}
-
-/// The slot that holds the position of `key` among `cells`, or the empty one where it would go.
-static inline uint32_t *grid_probe(const weft_grid *grid, const grid_shard *shard,
-                                   const weft_grid_cell *cells, simde__m128i key) {
-    uint32_t *slots = grid->at.slots + (size_t)shard->base * GRID_SLOTS_PER_TALLY;
-    uint32_t mask = (uint32_t)((UINT64_C(1) << shard->slot_bits) - 1);
-    uint32_t slot = (uint32_t)(grid_hash(key) >> (64 - shard->slot_bits));
-    while (slots[slot] != WEFT_GRID_NONE && !grid_same(grid_key_of(&cells[slots[slot]]), key))
-        slot = (slot + 1) & mask;
-    return &slots[slot];
+static inline void grid_forget_points(const weft_grid *grid, uint32_t first, uint32_t count) {
+    memset(grid->at.band_of + first, GRID_NO_BAND, count);
 }
 
 #endif

@@ -1,5 +1,7 @@
-// A grid's lifetime and memory, and the copying in of its points.
+// A grid's lifetime and memory.
 #include "arrays.h"
+
+#include <math.h>
 
 /// Beyond this, a float position is too coarse to tell the cells at the far end apart.
 enum { MAX_WRAPPED_CELLS = 1 << 20 };
@@ -45,8 +47,9 @@ weft_grid *weft_grid_create(const weft_grid_desc *desc) {
         return NULL;
     }
     *grid = (weft_grid){.desc = *desc,
-                        .tally_points = WEFT_KERNEL_PICK(wm_grid_tally_points, desc->isa),
-                        .sift = WEFT_KERNEL_PICK(wm_grid_sift, desc->isa)};
+                        .store = WEFT_KERNEL_PICK(wm_grid_store, desc->isa),
+                        .tally = WEFT_KERNEL_PICK(wm_grid_tally, desc->isa),
+                        .measure = WEFT_KERNEL_PICK(wm_grid_measure, desc->isa)};
     grid->desc.allocator = allocator;
     measure_axes(grid);
     return grid;
@@ -60,27 +63,27 @@ void weft_grid_destroy(weft_grid *grid) {
 }
 
 static grid_arrays lay_out(module_layout *layout, uint32_t capacity, bool sums_only) {
-    size_t kept = sums_only ? 0 : capacity, lane = (size_t)capacity + GRID_PADDING;
-    size_t blocks = wm_grid_block_count(capacity, sums_only),
-           shards = wm_grid_shard_count(capacity, sums_only);
+    grid_cut cut = wm_grid_cut(capacity, sums_only);
+    size_t kept = sums_only ? 0 : capacity, blocks = cut.block_count, shards = cut.shard_count;
     grid_arrays at;
-    for (int axis = 0; axis < 3; axis++)
-        at.staged.position[axis] = module_layout_take(layout, lane, sizeof(float));
-    for (int v = 0; v < WEFT_GRID_VALUES; v++)
-        at.staged.values[v] = module_layout_take(layout, lane, sizeof(float));
-    at.staged.layers = module_layout_take(layout, lane, sizeof *at.staged.layers);
-    at.staged.entities = module_layout_take(layout, kept, sizeof *at.staged.entities);
-    at.cell_of = module_layout_take(layout, capacity, sizeof *at.cell_of);
+    at.unsorted = module_layout_take(layout, capacity, sizeof *at.unsorted);
+    at.short_keys = module_layout_take(layout, capacity, sizeof *at.short_keys);
+    at.entities = module_layout_take(layout, kept, sizeof *at.entities);
+    at.band_of = module_layout_take(layout, capacity + GRID_PADDING, sizeof *at.band_of);
+    at.members = module_layout_take(layout, capacity, sizeof *at.members);
+    at.tally_of = module_layout_take(layout, capacity, sizeof *at.tally_of);
     at.tallies = module_layout_take(layout, capacity, sizeof *at.tallies);
     at.by_shard = module_layout_take(layout, capacity, sizeof *at.by_shard);
     at.links = module_layout_take(layout, capacity, sizeof *at.links);
-    at.segments = module_layout_take(layout, blocks * (shards + 1), sizeof *at.segments);
+    at.tiles = module_layout_take(layout, blocks * GRID_BANDS, sizeof *at.tiles);
+    at.segments = module_layout_take(layout, blocks * shards, sizeof *at.segments);
     at.merged = module_layout_take(layout, capacity, sizeof *at.merged);
     at.starts = module_layout_take(layout, kept, sizeof *at.starts);
     at.slots = module_layout_take(layout, capacity, GRID_SLOTS_PER_TALLY * sizeof *at.slots);
     at.shards = module_layout_take(layout, shards, sizeof *at.shards);
     at.cells = module_layout_take(layout, capacity, sizeof *at.cells);
     at.points = module_layout_take(layout, kept, sizeof *at.points);
+    at.cell_of = module_layout_take(layout, capacity, sizeof *at.cell_of);
     return at;
 }
 
@@ -99,7 +102,7 @@ static weft_status grow(weft_grid *grid, uint32_t count) {
     grid->at = lay_out(&memory, capacity, grid->desc.sums_only);
     grid->memory = memory;
     grid->capacity = capacity;
-    grid_unstage(grid, 0, capacity);
+    grid_forget_points(grid, 0, capacity + GRID_PADDING);
     return WEFT_OK;
 }
 
@@ -112,71 +115,12 @@ weft_status weft_grid_begin(weft_grid *grid, uint32_t count) {
         weft_status status = grow(grid, count);
         if (status != WEFT_OK) return status;
     } else if (grid->filling && grid->count > 0) {
-        grid_unstage(grid, 0, grid->count);
+        grid_forget_points(grid, 0, grid->count);
     }
     grid->count = count;
+    grid->cut = wm_grid_cut(count, grid->desc.sums_only);
     grid->filling = true;
+    grid->far_points = grid->unusual_arithmetic = false;
     grid->info = (weft_grid_info){0};
     return WEFT_OK;
-}
-
-/// Packs `count` elements of `size` bytes. Always inlined, so that `size` is a constant.
-__attribute__((always_inline)) static inline void pack(void *to, const void *from, size_t size,
-                                                       size_t stride, size_t count) {
-    if (!from) {
-        memset(to, 0, count * size);
-    } else if (stride == 0 || stride == size) {
-        memcpy(to, from, count * size);
-    } else {
-        for (size_t i = 0; i < count; i++)
-            memcpy((char *)to + i * size, (const char *)from + i * stride, size);
-    }
-}
-
-static void stage(const weft_grid *grid, const weft_grid_input *in) {
-    const grid_staged *to = &grid->at.staged;
-    const float *axes[3] = {in->x, in->y, in->z};
-    size_t count = in->count;
-    for (int axis = 0; axis < 3; axis++) {
-        float *lane = to->position[axis] + in->first, wrap = grid->desc.wrap[axis];
-        pack(lane, axes[axis], sizeof(float), in->stride, count);
-        for (size_t i = 0; wrap > 0 && i < count; i++) lane[i] = grid_wrap(lane[i], wrap);
-    }
-    for (int v = 0; v < WEFT_GRID_VALUES; v++)
-        pack(to->values[v] + in->first, in->values[v], sizeof(float), in->value_stride, count);
-    uint32_t *layers = to->layers + in->first, layer = in->layer;
-    if (in->layers) {
-        memcpy(layers, in->layers, count * sizeof *layers);
-    } else {
-        for (size_t i = 0; i < count; i++) layers[i] = layer;
-    }
-    if (!grid->desc.sums_only)
-        pack(to->entities + in->first, in->entities, sizeof(weft_entity), 0, count);
-}
-
-static weft_status check_input(const weft_grid *grid, const weft_grid_input *input) {
-    const weft_logger *logger = grid ? &grid->desc.logger : NULL;
-    if (!grid || !input)
-        return module_fail(logger, WEFT_ERROR_ARGUMENT, "weft_grid_put got no %s",
-                           grid ? "input" : "grid");
-    if (!grid->filling)
-        return module_fail(logger, WEFT_ERROR_STATE,
-                           "weft_grid_put got a grid that is closed: call weft_grid_begin first");
-    if ((uint64_t)input->first + input->count > grid->count)
-        return module_fail(logger, WEFT_ERROR_ARGUMENT,
-                           "weft_grid_put got %u points from number %u, but the grid was begun "
-                           "for %u: give weft_grid_begin a larger count",
-                           input->count, input->first, grid->count);
-    if (input->stride % sizeof(float) != 0 || input->value_stride % sizeof(float) != 0)
-        return module_fail(logger, WEFT_ERROR_ARGUMENT,
-                           "weft_grid_put got strides of %zu and %zu: give them in bytes, as "
-                           "multiples of 4",
-                           input->stride, input->value_stride);
-    return WEFT_OK;
-}
-
-weft_status weft_grid_put(weft_grid *grid, const weft_grid_input *input) {
-    weft_status status = check_input(grid, input);
-    if (status == WEFT_OK && input->count > 0) stage(grid, input);
-    return status;
 }

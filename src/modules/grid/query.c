@@ -1,7 +1,7 @@
 // Reads a built grid: its arrays, one cell, or the points within a radius.
-#include "arrays.h"
+#include "key.h"
 
-enum { FOUND_CELLS = 32 };
+enum { FOUND_CELLS = 32 }; ///< That a query looks up before it reads any of their points.
 
 /// Widens the range of cells by more than rounding can move a distance. In radii, or in lengths of
 /// a wrapping axis.
@@ -17,12 +17,12 @@ static inline const weft_grid_cell *find_key(const weft_grid *grid, simde__m128i
     const grid_shard *shard = &grid->at.shards[grid_shard_of(grid, key)];
     if (shard->cell_count == 0) return NULL;
     const weft_grid_cell *cells = grid->at.cells + shard->first_cell;
-    uint32_t found = *grid_probe(grid, shard, cells, key);
+    uint32_t found = *grid_probe(grid_table_of(grid, shard), cells, key);
     return found == WEFT_GRID_NONE ? NULL : &cells[found];
 }
 
 /// Wraps a position into `out`. False if it is not finite.
-static inline bool enter(const weft_grid *grid, const float position[3], simde__m128 *out) {
+static inline bool wrap_position(const weft_grid *grid, const float position[3], simde__m128 *out) {
     const float *wrap = grid->desc.wrap;
     float x = grid_wrap(position[0], wrap[0]), y = grid_wrap(position[1], wrap[1]);
     float z = grid_wrap(position[2], wrap[2]);
@@ -30,6 +30,7 @@ static inline bool enter(const weft_grid *grid, const float position[3], simde__
     return isfinite(x) && isfinite(y) && isfinite(z);
 }
 
+/// Reports a misuse. False also if the grid is empty.
 static bool readable(const weft_grid *grid, const void *argument, const char *call) {
     if (!grid || !argument) {
         module_fail(grid ? &grid->desc.logger : NULL, WEFT_ERROR_ARGUMENT, "%s got a null pointer",
@@ -45,7 +46,8 @@ static bool readable(const weft_grid *grid, const void *argument, const char *ca
 const weft_grid_cell *weft_grid_find(const weft_grid *grid, const float position[3],
                                      uint32_t layer) {
     simde__m128 at;
-    if (!readable(grid, position, "weft_grid_find") || !enter(grid, position, &at)) return NULL;
+    if (!readable(grid, position, "weft_grid_find") || !wrap_position(grid, position, &at))
+        return NULL;
     return find_key(grid, simde_mm_or_si128(grid_locate(grid, at),
                                             simde_mm_setr_epi32(0, 0, 0, (int32_t)layer)));
 }
@@ -92,7 +94,7 @@ static bool find_spans(const weft_grid *grid, simde__m128 centre, float radius, 
     return crosses;
 }
 
-static int32_t after(span along, int32_t at) {
+static int32_t next_cell(span along, int32_t at) {
     return at == along.last ? 0 : at + 1;
 }
 
@@ -101,81 +103,84 @@ typedef struct search {
     const weft_grid_query_desc *desc;
     uint32_t visited;
     bool ended;
-    grid_sieve sieve;
+    grid_candidates candidates;
 } search;
 
 static void visit_candidates(search *s) {
-    grid_sieve *sieve = &s->sieve;
-    if (sieve->count == 0) return;
-    memset(sieve->candidates + sieve->count, 0, GRID_PADDING * sizeof *sieve->candidates);
-    for (uint64_t left = s->grid->sift(s->grid, sieve); left && !s->ended; left &= left - 1) {
+    grid_candidates *candidates = &s->candidates;
+    if (candidates->count == 0) return;
+    memset(candidates->points + candidates->count, 0, GRID_PADDING * sizeof *candidates->points);
+    for (uint64_t left = s->grid->measure(s->grid, candidates); left && !s->ended;
+         left &= left - 1) {
         int i = __builtin_ctzll(left);
-        weft_grid_hit hit = {&s->grid->at.points[sieve->candidates[i]],
-                             {sieve->offsets[0][i], sieve->offsets[1][i], sieve->offsets[2][i]},
-                             sieve->squared[i]};
+        weft_grid_hit hit = {
+            &s->grid->at.points[candidates->points[i]],
+            {candidates->offsets[0][i], candidates->offsets[1][i], candidates->offsets[2][i]},
+            candidates->squared[i]};
         s->visited++;
         s->ended = s->desc->visit && !s->desc->visit(&hit, s->desc->user);
     }
-    sieve->count = 0;
+    candidates->count = 0;
 }
 
 /// A cell's points, as positions in `points`.
-typedef struct stretch {
+typedef struct point_range {
     uint32_t first, count;
-} stretch;
+} point_range;
 
-static inline stretch stretch_of(const weft_grid *grid, const weft_grid_cell *cell) {
-    return cell ? (stretch){(uint32_t)(cell->points - grid->at.points), cell->count} : (stretch){0};
+static inline point_range points_of(const weft_grid *grid, const weft_grid_cell *cell) {
+    return cell ? (point_range){(uint32_t)(cell->points - grid->at.points), cell->count}
+                : (point_range){0};
 }
 
-static void search_stretches(search *s, const stretch *stretches, size_t count) {
-    uint32_t filled = s->sieve.count;
+static void add_candidates(search *s, const point_range *ranges, size_t count) {
+    uint32_t filled = s->candidates.count;
     for (size_t k = 0; k < count; k++) {
-        uint32_t next = stretches[k].first, end = next + stretches[k].count;
+        uint32_t next = ranges[k].first, end = next + ranges[k].count;
         do {
             uint32_t taken = end - next < GRID_PADDING ? end - next : GRID_PADDING;
-            if (filled + taken > GRID_SIEVE) {
-                s->sieve.count = filled;
+            if (filled + taken > GRID_CANDIDATES) {
+                s->candidates.count = filled;
                 visit_candidates(s);
                 if (s->ended) return;
                 filled = 0;
             }
             // Writing more than the cell has costs less than a loop of unpredictable length.
-            uint32_t *to = s->sieve.candidates + filled;
+            uint32_t *to = s->candidates.points + filled;
             for (uint32_t i = 0; i < GRID_PADDING; i++) to[i] = next + i;
             filled += taken;
             next += taken;
         } while (next < end);
     }
-    s->sieve.count = filled;
+    s->candidates.count = filled;
 }
 
 /// Finds many cells before it uses any, so that their hashes and cache misses overlap.
 static void search_spans(const weft_grid *grid, search *s, const span spans[3]) {
-    stretch found[FOUND_CELLS];
+    point_range found[FOUND_CELLS];
     size_t count = 0;
     int32_t z = spans[2].first, layer = (int32_t)s->desc->layer;
-    for (int64_t k = 0; k < spans[2].count; k++, z = after(spans[2], z)) {
+    for (int64_t k = 0; k < spans[2].count; k++, z = next_cell(spans[2], z)) {
         int32_t y = spans[1].first;
-        for (int64_t j = 0; j < spans[1].count; j++, y = after(spans[1], y)) {
+        for (int64_t j = 0; j < spans[1].count; j++, y = next_cell(spans[1], y)) {
             int32_t x = spans[0].first;
-            for (int64_t i = 0; i < spans[0].count; i++, x = after(spans[0], x)) {
+            for (int64_t i = 0; i < spans[0].count; i++, x = next_cell(spans[0], x)) {
                 found[count++] =
-                    stretch_of(grid, find_key(grid, simde_mm_setr_epi32(x, y, z, layer)));
+                    points_of(grid, find_key(grid, simde_mm_setr_epi32(x, y, z, layer)));
                 if (count < FOUND_CELLS) continue;
-                search_stretches(s, found, count);
+                add_candidates(s, found, count);
                 if (s->ended) return;
                 count = 0;
             }
         }
     }
-    search_stretches(s, found, count);
+    add_candidates(s, found, count);
 }
 
 static void search_layer(const weft_grid *grid, search *s) {
     for (uint32_t c = 0; c < grid->info.cell_count && !s->ended; c++) {
-        stretch points = stretch_of(grid, &grid->at.cells[c]);
-        if (grid->at.cells[c].layer == s->desc->layer) search_stretches(s, &points, 1);
+        point_range points = points_of(grid, &grid->at.cells[c]);
+        if (grid->at.cells[c].layer == s->desc->layer) add_candidates(s, &points, 1);
     }
 }
 
@@ -188,7 +193,7 @@ uint32_t weft_grid_query(const weft_grid *grid, const weft_grid_query_desc *desc
     }
     simde__m128 centre;
     if (!readable(grid, desc, "weft_grid_query") || !(desc->radius >= 0) ||
-        !enter(grid, desc->centre, &centre))
+        !wrap_position(grid, desc->centre, &centre))
         return 0;
     span spans[3];
     bool crosses = find_spans(grid, centre, desc->radius, spans);
@@ -198,10 +203,10 @@ uint32_t weft_grid_query(const weft_grid *grid, const weft_grid_query_desc *desc
     search s;
     s.grid = grid;
     s.desc = desc;
-    simde_mm_storeu_ps(s.sieve.centre, centre);
-    s.sieve.radius_squared = desc->radius * desc->radius;
-    s.sieve.crosses = crosses;
-    s.visited = s.sieve.count = 0;
+    simde_mm_storeu_ps(s.candidates.centre, centre);
+    s.candidates.radius_squared = desc->radius * desc->radius;
+    s.candidates.crosses = crosses;
+    s.visited = s.candidates.count = 0;
     s.ended = false;
     if (volume <= grid->info.cell_count) {
         search_spans(grid, &s, spans);

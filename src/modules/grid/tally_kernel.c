@@ -1,0 +1,215 @@
+// The tally pass of a build: sums one tile's points by cell. Compiled once for each instruction
+// set.
+#include "key.h"
+
+#include <weft/simd.h>
+
+#define SHORT_KEY_HASH UINT64_C(0xd6e8feb86659fd93)
+
+enum {
+    RUN = 256, ///< Points are taken about this many at a time, which stay in the nearest cache.
+    SPARE_BITS = 3,     ///< A table has 8 slots a point, so that few searches take a second step.
+    MOST_BITS = 14,     ///< But the largest tile has 2.
+    EMPTY = UINT16_MAX, ///< A slot that is beyond every tally.
+};
+
+typedef int8_t band_vector __attribute__((vector_size(GRID_PADDING)));
+
+/// A tile's hash table of its tallies. Any hash will do, since their order does not depend on it.
+typedef struct table {
+    grid_tally *tallies;
+    grid_link *short_keys; ///< Of the tallies, side by side so that they stay in cache.
+    uint32_t count, bits;
+    uint16_t slots[1 << MOST_BITS];
+} table;
+_Static_assert(1 << MOST_BITS >= 2 * GRID_BLOCK_POINTS, "a table is at least half empty");
+
+// For each byte, the positions of its set bits from the lowest up, 8 bits each, and their number.
+// clang-format off
+#define ADD_BIT(byte, bit, above) ((byte) >> (bit) & 1 ? (uint64_t)(bit) : 0) << 8 * COUNT((byte) & ((1 << (bit)) - 1)) | (above)
+#define COUNT(byte) __builtin_popcount(byte)
+#define POSITIONS(b) (ADD_BIT(b, 1, ADD_BIT(b, 2, ADD_BIT(b, 3, ADD_BIT(b, 4, ADD_BIT(b, 5, ADD_BIT(b, 6, ADD_BIT(b, 7, 0))))))))
+#define FOR_4(f, b) f(b), f((b) + 1), f((b) + 2), f((b) + 3)
+#define FOR_16(f, b) FOR_4(f, b), FOR_4(f, (b) + 4), FOR_4(f, (b) + 8), FOR_4(f, (b) + 12)
+#define FOR_64(f, b) FOR_16(f, b), FOR_16(f, (b) + 16), FOR_16(f, (b) + 32), FOR_16(f, (b) + 48)
+#define FOR_256(f) FOR_64(f, 0), FOR_64(f, 64), FOR_64(f, 128), FOR_64(f, 192)
+// clang-format on
+static const uint64_t bit_positions[256] = {FOR_256(POSITIONS)};
+static const uint8_t bit_counts[256] = {FOR_256(COUNT)};
+
+MODULE_INLINE band_vector load_bands(const int8_t *from) {
+    band_vector bands;
+    memcpy(&bands, from, sizeof bands);
+    return bands;
+}
+
+MODULE_INLINE uint32_t sum_bytes(band_vector bytes) {
+    uint64_t halves[2];
+    simde__m128i sums = simde_mm_sad_epu8((simde__m128i)bytes, simde_mm_setzero_si128());
+    memcpy(halves, &sums, sizeof halves);
+    return (uint32_t)(halves[0] + halves[1]);
+}
+
+/// A tile's range follows those of the lower bands. This reads on to the end of the last vector.
+static grid_range find_range(const int8_t *band_of, size_t count, grid_range bands) {
+    const int8_t low = (int8_t)bands.first, high = (int8_t)(bands.first + bands.count);
+    enum { MOST = INT8_MAX * GRID_PADDING }; // that a vector of bytes can count
+    uint32_t below_low = 0, below_high = 0;
+    for (size_t at = 0; at < count;) {
+        band_vector lows = {0}, highs = {0};
+        for (size_t end = count - at < MOST ? count : at + MOST; at < end; at += GRID_PADDING) {
+            band_vector some = load_bands(band_of + at);
+            lows -= (band_vector)(some < low);
+            highs -= (band_vector)(some < high);
+        }
+        below_low += sum_bytes(lows);
+        below_high += sum_bytes(highs);
+    }
+    return (grid_range){(uint16_t)below_low, (uint16_t)(below_high - below_low)};
+}
+
+/// Appends `numbers` plus the position of each set bit. It writes eight, to take no branch.
+MODULE_INLINE size_t append_set_bits(uint16_t *list, size_t count, size_t byte,
+                                     simde__m128i numbers) {
+    simde__m128i positions = simde_mm_loadl_epi64((const void *)&bit_positions[byte]);
+    positions = simde_mm_unpacklo_epi8(positions, simde_mm_setzero_si128());
+    simde_mm_storeu_si128((void *)(list + count), simde_mm_add_epi16(positions, numbers));
+    return count + bit_counts[byte];
+}
+
+/// Lists about RUN of the bands' points from `*from` on, moves that past them, and counts them.
+static size_t select_members(const int8_t *band_of, size_t *from, size_t end, grid_range bands,
+                             uint16_t *restrict members) {
+    const int8_t low = (int8_t)bands.first, high = (int8_t)(bands.first + bands.count);
+    const simde__m128i eight = simde_mm_set1_epi16(8);
+    size_t at = *from, count = 0;
+    simde__m128i numbers = simde_mm_set1_epi16((int16_t)at);
+    for (; at < end && count < RUN; at += GRID_PADDING) {
+        band_vector some = load_bands(band_of + at);
+        uint32_t own =
+            (uint32_t)simde_mm_movemask_epi8((simde__m128i)((some < low) ^ (some < high)));
+        count = append_set_bits(members, count, own & 0xff, numbers);
+        numbers = simde_mm_add_epi16(numbers, eight);
+        count = append_set_bits(members, count, own >> 8, numbers);
+        numbers = simde_mm_add_epi16(numbers, eight);
+    }
+    *from = at;
+    return count;
+}
+
+/// Finds or adds each member's tally, by its short key.
+static void find_by_short_key(table *restrict t, const grid_short_key *short_keys,
+                              const grid_unsorted *points, const uint16_t *members, size_t count,
+                              uint16_t *restrict tally_of) {
+    grid_link *known = t->short_keys;
+    size_t next = t->count, mask = ((size_t)1 << t->bits) - 1, shift = 64 - t->bits;
+    if (next == 0) {
+        known[0].short_key = short_keys[members[0]];
+        t->slots[known[next++].short_key * SHORT_KEY_HASH >> shift] = 0;
+    }
+    // Most points find their tally in their first slot. This loop writes nothing to the table, so
+    // the processor overlaps many of them.
+    uint16_t others[RUN + GRID_PADDING];
+    size_t other_count = 0, last = next - 1;
+    for (size_t i = 0; i < count; i++) {
+        grid_short_key key = short_keys[members[i]];
+        size_t held = t->slots[key * SHORT_KEY_HASH >> shift], found = held < last ? held : last;
+        __builtin_prefetch(&points[members[i]]); // for add_up
+        tally_of[i] = (uint16_t)found;
+        others[other_count] = (uint16_t)i;
+        other_count += known[found].short_key != key;
+    }
+    for (size_t k = 0; k < other_count; k++) {
+        // Whether a cell is new cannot be predicted, so a tally is always begun, and kept if so.
+        grid_short_key key = known[next].short_key = short_keys[members[others[k]]];
+        size_t slot = key * SHORT_KEY_HASH >> shift, held, found;
+        for (;; slot = (slot + 1) & mask) {
+            held = t->slots[slot];
+            found = held < next ? held : next;
+            if (__builtin_expect(known[found].short_key == key, 1)) break;
+        }
+        t->slots[slot] = tally_of[others[k]] = (uint16_t)found;
+        next += held == EMPTY;
+    }
+    t->count = (uint32_t)next;
+}
+
+/// The same by full keys, which it works out.
+static void find_by_position(table *restrict t, const weft_grid *grid, const grid_unsorted *points,
+                             const uint16_t *members, size_t count, uint16_t *restrict tally_of) {
+    const simde__m128 position_lanes = simde_mm_castsi128_ps(simde_mm_setr_epi32(-1, -1, -1, 0));
+    grid_tally *tallies = t->tallies;
+    size_t next = t->count, mask = ((size_t)1 << t->bits) - 1, shift = 64 - t->bits;
+    for (size_t i = 0; i < count; i++) {
+        simde__m128 point = simde_mm_loadu_ps((const float *)&points[members[i]]);
+        simde__m128i key = tallies[next].key =
+            simde_mm_or_si128(grid_locate(grid, simde_mm_and_ps(position_lanes, point)),
+                              simde_mm_castps_si128(simde_mm_andnot_ps(position_lanes, point)));
+        size_t slot = grid_hash(key) >> shift, held, found;
+        for (;; slot = (slot + 1) & mask) {
+            held = t->slots[slot];
+            found = held < next ? held : next;
+            if (__builtin_expect(grid_same_key(tallies[found].key, key), 1)) break;
+        }
+        t->slots[slot] = tally_of[i] = (uint16_t)found;
+        next += held == EMPTY;
+    }
+    t->count = (uint32_t)next;
+}
+
+static void widen_keys(grid_tally *tallies, const grid_link *known, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        simde__m128i packed = simde_mm_loadl_epi64((const void *)&known[i].short_key);
+        tallies[i].key = simde_mm_srai_epi32(simde_mm_unpacklo_epi16(packed, packed), 16);
+    }
+}
+
+static void add_up(grid_tally *tallies, const grid_unsorted *points, const uint16_t *members,
+                   size_t count, const uint16_t *tally_of) {
+    // In place of its layer, each point adds one to the count.
+    static const float count_lane[WEFT_LANES] = {[3] = 1};
+    const weft_f8 one = weft_f8_splat(1);
+    const weft_m8 counts = weft_f8_eq(weft_f8_load(count_lane), one);
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        weft_f8 point = weft_f8_load((const float *)&points[members[i]]);
+        float *to = tallies[tally_of[i]].sums;
+        weft_f8_store(to, weft_f8_add(weft_f8_load(to), weft_f8_select(counts, one, point)));
+    }
+}
+
+uint32_t WEFT_KERNEL(wm_grid_tally)(const weft_grid *grid, const grid_block *block,
+                                    grid_range bands) {
+    const int8_t *band_of = grid->at.band_of + block->first;
+    const grid_unsorted *points = grid->at.unsorted + block->first;
+    const bool far_points = grid->far_points;
+    grid_range tile = block->tiles[bands.first] = find_range(band_of, block->count, bands);
+    for (uint32_t i = 1; i < bands.count; i++)
+        block->tiles[bands.first + i] = (grid_range){(uint16_t)(tile.first + tile.count), 0};
+    assert(tile.first + tile.count <= block->count);
+    table t;
+    t.tallies = block->tallies + tile.first;
+    t.short_keys = block->links + tile.first;
+    t.count = 0;
+    t.bits = grid_bits_for(tile.count) + SPARE_BITS;
+    if (t.bits > MOST_BITS) t.bits = MOST_BITS;
+    memset(t.slots, (uint8_t)EMPTY, sizeof *t.slots << t.bits);
+    for (size_t at = 0, done = 0, count; done < tile.count; done += count) {
+        uint16_t members[RUN + GRID_PADDING], *tally_of = block->tally_of + tile.first + done;
+        count = select_members(band_of, &at, block->count, bands, members);
+        assert(count > 0 && done + count <= tile.count);
+        size_t earlier = t.count;
+        if (far_points)
+            find_by_position(&t, grid, points, members, count, tally_of);
+        else
+            find_by_short_key(&t, grid->at.short_keys + block->first, points, members, count,
+                              tally_of);
+        for (size_t i = earlier; i < t.count; i++)
+            weft_f8_store(t.tallies[i].sums, weft_f8_splat(0));
+        add_up(t.tallies, points, members, count, tally_of);
+        if (tile.count < block->count)
+            memcpy(block->members + tile.first + done, members, count * sizeof *members);
+    }
+    if (!far_points) widen_keys(t.tallies, t.short_keys, t.count);
+    return t.count;
+}
