@@ -42,6 +42,8 @@ unit_tests = {
     'store/gather.c',
     'store/hierarchy.c',
     'store/memory.c',
+    'store/observers.c',
+    'store/register_again.c',
   ),
   'query': files(
     'query/bulk.c',
@@ -147,6 +149,7 @@ stress_tests = {
     'stress/model_messages.c',
     'stress/model_moments.c',
     'stress/model_naive.c',
+    'stress/model_observers.c',
     'stress/model_order.c',
     'stress/model_queries.c',
     'stress/model_steps.c',

@@ -1,4 +1,4 @@
-// Registering component types: their kind, their fields and their hooks. Singletons.
+// Registering component types: their kind, their fields and their hooks. Observers. Singletons.
 #ifndef WEFT_COMPONENT_H
 #define WEFT_COMPONENT_H
 
@@ -113,13 +113,19 @@ typedef struct weft_component_desc {
     /// entities and gives revived ones the default. Not for shared components.
     bool transient;
     weft_hooks hooks;
-    weft_observer_fn *on_add;
+    weft_observer_fn *on_add; ///< The component's own observer. weft_observer_add adds more.
     weft_observer_fn *on_remove;
-    void *user; ///< For hooks and observers.
+    void *user;        ///< For the hooks and that observer.
+    bool skip_prefabs; ///< For that observer, as in weft_observer_desc.
+    /// If the name is registered already, this descriptor is meant to take the earlier one's place,
+    /// as after a plug-in is reloaded: its defaults count too, and nothing is logged.
+    bool replace;
 } weft_component_desc;
 
 /// Registers a component; everything in `desc` is copied. Registering the same name and layout
-/// again returns the same handle and replaces the callbacks, as a reloaded plug-in needs.
+/// again returns the same handle and replaces the callbacks, as a reloaded plug-in needs. Unless
+/// `replace` is set, it keeps the first defaults, and logs a message if the defaults differ or a
+/// callback is lost. Another layout is refused with WEFT_ERROR_TYPE.
 WEFT_API weft_component weft_component_add(weft_world *world, const weft_component_desc *desc);
 
 /// Null, with no message, if no component has that name. Any system may call this.
@@ -129,6 +135,26 @@ WEFT_API weft_component weft_component_find(const weft_world *world, const char 
 /// pointers last as long as the world. Any system may call this.
 WEFT_API weft_status weft_component_inspect(const weft_world *world, weft_component component,
                                             weft_component_desc *out);
+
+typedef struct weft_observer_desc {
+    weft_component component; ///< Any but WEFT_PARENT and WEFT_CHILDREN.
+    weft_observer_fn *on_add; ///< One of the two may be NULL.
+    weft_observer_fn *on_remove;
+    void *user;
+    /// Passes over templates: entities with WEFT_PREFAB, and those under one. The calls stay in
+    /// pairs: `on_remove` follows when an entity becomes a template, by the tag or by a new parent,
+    /// and `on_add` when it stops being one.
+    bool skip_prefabs;
+} weft_observer_desc;
+
+/// Adds one more observer to a component, which registering the component again leaves alone.
+/// `on_add` is called after that of the component's own observer and those added earlier, and
+/// `on_remove` before theirs. Entities that have the component already cause no `on_add`.
+/// Null on failure.
+WEFT_API weft_observer weft_observer_add(weft_world *world, const weft_observer_desc *desc);
+
+/// The observer is never called again, so its plug-in may be closed. It gets no last `on_remove`.
+WEFT_API weft_status weft_observer_remove(weft_world *world, weft_observer observer);
 
 /// `WEFT_COMPONENT(world, Position)` registers a struct under its own name. In C, more descriptor
 /// fields may follow: `WEFT_COMPONENT(world, Team, .kind = WEFT_KIND_SHARED)`.

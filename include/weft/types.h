@@ -25,6 +25,7 @@ typedef struct weft_system { uint64_t id; } weft_system;
 typedef struct weft_phase { uint64_t id; } weft_phase;
 typedef struct weft_channel { uint64_t id; } weft_channel;
 typedef struct weft_listener { uint64_t id; } weft_listener;
+typedef struct weft_observer { uint64_t id; } weft_observer;
 typedef struct weft_snapshot { uint64_t id; } weft_snapshot;
 
 #define WEFT_NO_ENTITY (WEFT_LITERAL_(weft_entity){0})

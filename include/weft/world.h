@@ -28,8 +28,9 @@ typedef struct weft_world_desc {
 /// `desc` may be NULL. Returns NULL on failure.
 WEFT_API weft_world *weft_world_create(const weft_world_desc *desc);
 
-/// Stops the systems, fires on-remove for every component, and frees everything that the world's
-/// handles name. NULL is ignored. Refused from a system, a callback or a job of its own pool.
+/// Stops the systems, fires on-remove for every component, children before parents, and frees
+/// everything that the world's handles name. NULL is ignored. Refused from a system, a callback or
+/// a job of its own pool.
 WEFT_API void weft_world_destroy(weft_world *world);
 
 /// Moves the world to another pool, or back to the one it started with if `pool` is NULL.

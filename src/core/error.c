@@ -50,6 +50,13 @@ weft_status wf_scope_fail(wf_scope *scope, weft_status status, const char *forma
     return status;
 }
 
+void wf_warn(const weft_world *world, weft_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report(world, NULL, status, format, arguments);
+    va_end(arguments);
+}
+
 weft_status wf_no_memory(const weft_world *world, const char *doing) {
     return wf_fail(world, WEFT_ERROR_MEMORY, "out of memory while %s", doing);
 }

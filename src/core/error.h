@@ -29,6 +29,8 @@ weft_status wf_fail(const weft_world *world, weft_status status, const char *for
     WF_PRINTF(3);
 weft_status wf_scope_fail(wf_scope *scope, weft_status status, const char *format, ...)
     WF_PRINTF(3);
+/// Logs a mistake that fails neither the call nor the step that it is made in.
+void wf_warn(const weft_world *world, weft_status status, const char *format, ...) WF_PRINTF(3);
 /// `doing` completes "out of memory while ...".
 weft_status wf_no_memory(const weft_world *world, const char *doing) __attribute__((cold));
 /// `what` is a noun such as "query".

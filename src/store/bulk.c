@@ -24,8 +24,8 @@ typedef struct bulk {
     route *routes;
     wf_chunk **targets;
     uint32_t target_count;
-    weft_entity *gained; // for the on-add observer
-    size_t gained_count;
+    weft_entity *changed; // those that gain or lose the component, if observers need the list
+    size_t changed_count;
     char *cells; // copies of a value that is not trivial, made beforehand and used from the end
     size_t cell_count;
 } bulk;
@@ -105,10 +105,10 @@ static void observe_loss(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row
     wf_observe(job->world, chunk, slot, row, count, false);
 }
 
-static void note_gain(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count) {
+static void note_change(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count) {
     (void)slot;
-    memcpy(job->gained + job->gained_count, chunk->entities + row, count * sizeof(weft_entity));
-    job->gained_count += count;
+    memcpy(job->changed + job->changed_count, chunk->entities + row, count * sizeof(weft_entity));
+    job->changed_count += count;
 }
 
 static void destroy_values(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row,
@@ -159,6 +159,18 @@ static void move_listed(bulk *job, const wf_selection *selection, const route *w
     }
 }
 
+static void observe_changed(const bulk *job) {
+    weft_world *world = job->world;
+    const wf_component *component = job->value->component;
+    for (size_t i = 0; !job->removing && i < job->changed_count; i++) {
+        wf_row at = wf_row_of_live(world, job->changed[i]);
+        wf_observe(world, at.chunk, wf_slot_of(at.chunk->archetype, component->index), at.row, 1,
+                   true);
+    }
+    if (wf_makes_templates(world, component))
+        wf_observe_prefab_tags(world, job->changed, job->changed_count, !job->removing);
+}
+
 static void commit(bulk *job) {
     const wf_component *component = job->value->component;
     // Rows that stay are rewritten before any others arrive among them.
@@ -169,8 +181,8 @@ static void commit(bulk *job) {
             visit_rows(job, selection, rewrite);
         else if (to && job->removing && component->on_remove)
             visit_rows(job, selection, observe_loss);
-        else if (to && job->gained && to->archetype != selection->group->archetype)
-            visit_rows(job, selection, note_gain);
+        if (to && job->changed && to->archetype != selection->group->archetype)
+            visit_rows(job, selection, note_change);
     }
     wf_chunk *const *targets = job->targets;
     for (uint32_t i = 0; i < job->count; i++) {
@@ -184,11 +196,7 @@ static void commit(bulk *job) {
             move_group(job, selection->group, way, targets);
         targets += way->full;
     }
-    for (size_t i = 0; i < job->gained_count; i++) {
-        wf_row at = wf_row_of_live(job->world, job->gained[i]);
-        wf_observe(job->world, at.chunk, wf_slot_of(at.chunk->archetype, component->index), at.row,
-                   1, true);
-    }
+    if (job->changed) observe_changed(job);
 }
 
 static weft_status run(bulk *job) {
@@ -197,11 +205,11 @@ static weft_status run(bulk *job) {
     const wf_component *component = job->value->component;
     size_t rows = 0;
     for (uint32_t i = 0; i < job->count; i++) rows += job->selections[i].count;
-    bool observed = !job->removing && component->on_add;
+    bool observed = job->removing ? wf_makes_templates(world, component) : component->on_add;
     size_t targets_at = job->count * sizeof(route);
-    size_t gained_at = targets_at + rows / WEFT_CHUNK_ROWS * sizeof(wf_chunk *);
-    size_t cells_at =
-        wf_round_up(gained_at + (observed ? rows * sizeof(weft_entity) : 0), component->cell_align);
+    size_t changed_at = targets_at + rows / WEFT_CHUNK_ROWS * sizeof(wf_chunk *);
+    size_t cells_at = wf_round_up(changed_at + (observed ? rows * sizeof(weft_entity) : 0),
+                                  component->cell_align);
     size_t cells = job->removing ? 0 : component->trivial ? 1 : rows;
     if (!wf_bytes_reserve(&world->allocator, &world->scratch,
                           cells_at + cells * component->cell_size, component->cell_align, 0))
@@ -209,7 +217,7 @@ static weft_status run(bulk *job) {
     char *scratch = world->scratch.data;
     job->routes = memset(scratch, 0, targets_at);
     job->targets = (wf_chunk **)(scratch + targets_at);
-    job->gained = observed ? (weft_entity *)(scratch + gained_at) : NULL;
+    job->changed = observed ? (weft_entity *)(scratch + changed_at) : NULL;
     job->cells = scratch + cells_at;
 
     weft_status status = plan(job);

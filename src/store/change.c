@@ -13,38 +13,6 @@ weft_status wf_check_enableable(const weft_world *world, const wf_component *com
                    component->type.name);
 }
 
-void wf_observe(weft_world *world, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count,
-                bool added) {
-    const wf_component *component = chunk->archetype->slots[slot].component;
-    weft_observer_fn *observer = added ? component->on_add : component->on_remove;
-    if (!observer) return;
-    wf_callback callback;
-    wf_callback_begin(world, &callback, WF_DEFERRING);
-    for (uint32_t r = row; r < row + count; r++) {
-        const void *value = NULL;
-        weft_span span;
-        if (component->kind == WEFT_KIND_SPLIT) {
-            wf_lanes_read(chunk, slot, r, component->spare_cell);
-            value = component->spare_cell;
-        } else if (component->kind == WEFT_KIND_BUFFER) {
-            span = wf_buffer_span(component, wf_cell(chunk, slot, r));
-            value = &span;
-        } else if (component->kind != WEFT_KIND_TAG) {
-            value = wf_cell(chunk, slot, r);
-        }
-        observer(world, chunk->entities[r], value, component->user);
-    }
-    wf_callback_end(world, &callback);
-}
-
-void wf_observe_rows(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count, bool added) {
-    const wf_archetype *archetype = chunk->archetype;
-    if (wf_store_of(world)->observers == 0 || !wf_archetype_observed(archetype, added)) return;
-    for (uint32_t r = row; r < row + count; r++)
-        for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
-            wf_observe(world, chunk, slot, r, 1, added);
-}
-
 // Pins the group to which a row would move, with room for it.
 static weft_status prepare(weft_world *world, wf_row at, wf_archetype *archetype,
                            const wf_value *value, wf_group **out) {
@@ -72,6 +40,8 @@ WF_NOINLINE static weft_status add_slowly(weft_world *world, wf_row at, const wf
         at = wf_row_move(world, at, group, &edge->plan);
         wf_row_write(at.chunk, edge->slot, at.row, component->spare_cell);
         wf_observe(world, at.chunk, edge->slot, at.row, 1, true);
+        if (wf_makes_templates(world, component))
+            wf_observe_prefab_tags(world, &at.chunk->entities[at.row], 1, true);
     }
     wf_group_unpin(world, group);
     return status == WEFT_OK ? WEFT_OK : wf_cell_failed(world, component, status);
@@ -130,7 +100,9 @@ WF_NOINLINE static weft_status remove_slowly(weft_world *world, wf_row at, const
     wf_observe(world, at.chunk, edge->slot, at.row, 1, false);
     if (component->owns)
         wf_cells_destroy(world, component, wf_cell(at.chunk, edge->slot, at.row), 1);
-    wf_row_move(world, at, group, &edge->plan);
+    at = wf_row_move(world, at, group, &edge->plan);
+    if (wf_makes_templates(world, component))
+        wf_observe_prefab_tags(world, &at.chunk->entities[at.row], 1, false);
     wf_group_unpin(world, group);
     return WEFT_OK;
 }

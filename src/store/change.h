@@ -6,6 +6,7 @@
 #ifndef WF_STORE_CHANGE_H
 #define WF_STORE_CHANGE_H
 
+#include "store/observer.h"
 #include "store/rows.h"
 
 #include <weft/buffer.h>
@@ -63,12 +64,6 @@ void wf_bulk_destroy(weft_world *world, const wf_selection *selections, uint32_t
 
 // The parts that those are made of.
 
-/// Calls the observer, if any, for rows of one column.
-void wf_observe(weft_world *world, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count,
-                bool added);
-/// The same for every column, row by row.
-void wf_observe_rows(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count, bool added);
-
 /// A live entity's WF_PARENT or WF_CHILDREN, or NULL if it has none. Editing needs one, and marks
 /// it as changed.
 const void *wf_hierarchy_peek(const weft_world *world, weft_entity entity, uint32_t component);
@@ -88,7 +83,8 @@ void wf_child_append(weft_world *world, weft_entity child, weft_entity parent);
 /// The entity after `entity` in a walk of `root`'s subtree, parents first. Null at the end.
 weft_entity wf_subtree_next(const weft_world *world, weft_entity root, weft_entity entity);
 
-/// Destroys every entity. `observe` tells observers first; what they queue is never played.
+/// Destroys every entity, children before parents.
+/// `observe` tells observers first; what they queue is never played.
 void wf_store_clear(weft_world *world, bool observe);
 weft_status wf_store_init(weft_world *world);
 void wf_store_shrink(weft_world *world);

@@ -1,4 +1,4 @@
-// Registering component types, and their singletons.
+// Registering component types.
 #include "store/component.h"
 
 #include <weft/hierarchy.h>
@@ -24,6 +24,7 @@ static void component_free(weft_world *world, wf_component *component) {
     WF_VEC_FREE(allocator, &component->lanes);
     wf_slabs_drain(allocator, &component->slabs);
     WF_VEC_FREE(allocator, &component->shortcuts);
+    WF_VEC_FREE(allocator, &component->observers);
     wf_type_free(world, &component->type);
     wf_free(allocator, component, sizeof *component);
 }
@@ -109,36 +110,6 @@ static weft_status describe(weft_world *world, wf_component *component,
                : wf_no_memory(world, "registering a component");
 }
 
-static void take_callbacks(weft_world *world, wf_component *component,
-                           const weft_component_desc *desc) {
-    wf_store *store = wf_store_of(world);
-    store->observers -= component->on_add || component->on_remove;
-    store->observers += desc->on_add || desc->on_remove;
-    component->hooks = desc->hooks;
-    component->on_add = desc->on_add;
-    component->on_remove = desc->on_remove;
-    component->user = desc->user;
-}
-
-static weft_status register_again(weft_world *world, wf_component *known, const wf_component *fresh,
-                                  const weft_component_desc *desc) {
-    if (!wf_type_equal(&known->type, &fresh->type) || known->kind != fresh->kind ||
-        known->trivial != fresh->trivial || known->owns != fresh->owns ||
-        known->enableable != fresh->enableable || known->transient != fresh->transient ||
-        known->inline_count != fresh->inline_count)
-        return wf_fail(world, WEFT_ERROR_TYPE,
-                       "component \"%s\" is already registered with another description: use "
-                       "weft_component_find, or another name",
-                       desc->name);
-    if (known->managed && (desc->on_add || desc->on_remove))
-        return wf_fail(world, WEFT_ERROR_ARGUMENT,
-                       "component \"%s\" is a hierarchy link, which takes no observers: watch it "
-                       "with WEFT_CHANGED",
-                       desc->name);
-    take_callbacks(world, known, desc);
-    return WEFT_OK;
-}
-
 static weft_status register_new(weft_world *world, wf_component *fresh,
                                 const weft_component_desc *desc) {
     wf_store *store = wf_store_of(world);
@@ -151,7 +122,7 @@ static weft_status register_new(weft_world *world, wf_component *fresh,
     fresh->index = store->components.count;
     WF_VEC_PUSH(&store->components, fresh);
     wf_map_put(&store->component_names, wf_hash_text(desc->name), fresh);
-    take_callbacks(world, fresh, desc);
+    wf_component_take_callbacks(world, fresh, desc);
     return WEFT_OK;
 }
 
@@ -168,7 +139,7 @@ weft_component weft_component_add(weft_world *world, const weft_component_desc *
         wf_component *known = wf_map_find_name(&wf_store_of(world)->component_names, desc->name);
         if (!known && register_new(world, fresh, desc) == WEFT_OK)
             return wf_component_handle(world, fresh);
-        if (known && register_again(world, known, fresh, desc) == WEFT_OK)
+        if (known && wf_component_register_again(world, known, fresh, desc) == WEFT_OK)
             handle = wf_component_handle(world, known);
     }
     component_free(world, fresh);
@@ -200,9 +171,10 @@ weft_status weft_component_inspect(const weft_world *world, weft_component compo
         .enableable = found->enableable,
         .transient = found->transient,
         .hooks = found->hooks,
-        .on_add = found->on_add,
-        .on_remove = found->on_remove,
+        .on_add = found->own_observer.on_add,
+        .on_remove = found->own_observer.on_remove,
         .user = found->user,
+        .skip_prefabs = found->own_observer.skip_prefabs,
     };
     return WEFT_OK;
 }
@@ -238,4 +210,5 @@ void wf_components_free(weft_world *world) {
         component_free(world, store->components.items[i]);
     WF_VEC_FREE(&world->allocator, &store->components);
     wf_map_free(&world->allocator, &store->component_names);
+    WF_VEC_FREE(&world->allocator, &store->observer_handles);
 }

@@ -25,6 +25,13 @@ typedef struct wf_singleton {
     uint64_t change, stamp;
 } wf_singleton;
 
+typedef struct wf_observer {
+    weft_observer_fn *on_add, *on_remove; // either may be NULL
+    void *user;
+    bool skip_prefabs;
+    uint64_t id; // of its handle; zero for the one in a component's descriptor
+} wf_observer;
+
 struct wf_component {
     wf_type type; // first, for wf_map_find_name
     uint32_t index;
@@ -33,22 +40,31 @@ struct wf_component {
     bool trivial;                   // a value is its bytes: no hooks, not a buffer, not shared
     bool owns;                      // cells need destroying
     bool enableable, transient;
-    bool managed; // WF_PARENT or WF_CHILDREN, which users only read
+    bool managed;           // WF_PARENT or WF_CHILDREN, which users only read
+    bool on_add, on_remove; // gaining it, or losing it, may call an observer
     uint32_t inline_count, inline_offset;
     void *defaults;
     void *spare_cell; // room to build one cell or value, on the thread that has the world
     WF_VEC(wf_lane) lanes;
     uint8_t *lane_sizes; // by offset in the struct; zero where no lane starts
     weft_hooks hooks;
-    weft_observer_fn *on_add, *on_remove;
-    void *user;
+    void *user;               // for the hooks
     wf_slabs slabs;           // columns of full chunks
     WF_VEC(char *) shortcuts; // see shortcut.h; its count is not used
     wf_singleton singleton;
+    wf_observer own_observer;      // from its descriptor
+    WF_VEC(wf_observer) observers; // the others, in the order of adding
 };
 
 weft_status wf_components_init(weft_world *world);
 void wf_components_free(weft_world *world);
+
+/// Gives a component the hooks and the observer of a descriptor.
+void wf_component_take_callbacks(weft_world *world, wf_component *component,
+                                 const weft_component_desc *desc);
+/// `fresh` is what `desc` describes, and has the name of `known`. Fails if their layouts differ.
+weft_status wf_component_register_again(weft_world *world, wf_component *known,
+                                        const wf_component *fresh, const weft_component_desc *desc);
 
 /// NULL for a null, made-up or foreign handle.
 WF_INLINE wf_component *wf_component_of(const weft_world *world, weft_component handle) {

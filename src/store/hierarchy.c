@@ -106,6 +106,7 @@ weft_status wf_entity_set_parent(weft_world *world, weft_entity child, weft_enti
         if (for_parent) wf_hierarchy_commit(world, parent, WF_CHILDREN, for_parent);
         if (for_child) wf_hierarchy_commit(world, child, WF_PARENT, for_child);
         if (parent.id) wf_child_append(world, child, parent);
+        wf_observe_new_parent(world, child, old, parent);
     }
     wf_group_release(world, for_child);
     wf_group_release(world, for_parent);

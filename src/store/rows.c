@@ -52,16 +52,6 @@ void wf_group_extend(weft_world *world, wf_group *group, uint32_t count) {
     world->layout_version++;
 }
 
-void wf_group_append_chunk(wf_chunk *chunk) {
-    wf_group *group = chunk->group;
-    assert(chunk->count > 0 && group->rows == group->chunks.count * WEFT_CHUNK_ROWS);
-    WF_VEC_PUSH(&group->chunks, chunk);
-    group->room = group->rows + chunk->capacity;
-    chunk->place = group->rows / WEFT_CHUNK_ROWS;
-    group->rows += chunk->count;
-    group->last = chunk;
-}
-
 void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows) {
     bool emptied = group->rows == 0 && group->serial != 0; // its chunks were passed on
     while (group->rows > rows) {

@@ -32,10 +32,6 @@ WF_INLINE void wf_chunk_add_rows(weft_world *world, wf_chunk *chunk, int32_t cou
 /// Makes reserved rows visible. Their entities and records are the caller's to set.
 void wf_group_extend(weft_world *world, wf_group *group, uint32_t count);
 
-/// Makes a chunk that was filled elsewhere the last of its group, whose other chunks are full.
-/// Its id and its records are the caller's to set.
-void wf_group_append_chunk(wf_chunk *chunk);
-
 /// Drops all rows past the first `rows`, whose values have been destroyed or moved out. The group
 /// may be freed.
 void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows);

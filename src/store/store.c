@@ -12,20 +12,6 @@ weft_status wf_store_init(weft_world *world) {
     return wf_components_init(world);
 }
 
-void wf_store_clear(weft_world *world, bool observe) {
-    wf_store *store = wf_store_of(world);
-    for (wf_group *group = store->first_group; observe && group; group = group->next)
-        for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
-            wf_observe_rows(world, group->chunks.items[i], 0, group->chunks.items[i]->count, false);
-    while (store->last_group) {
-        wf_group *group = store->last_group;
-        for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
-            wf_values_destroy(world, group->chunks.items[i], 0, group->chunks.items[i]->count);
-        wf_group_truncate(world, group, 0);
-    }
-    wf_table_clear(&store->table);
-}
-
 static void drain_caches(weft_world *world) {
     wf_store *store = wf_store_of(world);
     const weft_allocator *allocator = &world->allocator;

@@ -75,13 +75,26 @@ typedef struct wf_edit {
     const wf_component *component;
 } wf_edit;
 
+enum { WF_TEMPLATE_ANSWERS = 64 };
+
+typedef struct wf_template_answer {
+    weft_entity entity;
+    bool is_template;
+} wf_template_answer;
+
+/// Recent answers of wf_is_template, by the low bits of an index.
+typedef struct wf_template_cache {
+    uint64_t epoch; // they hold in this one alone, since a restore or a load may change any
+    wf_template_answer answers[WF_TEMPLATE_ANSWERS];
+} wf_template_cache;
+
 typedef struct wf_store {
     wf_table table;
     WF_VEC(wf_component *) components; // by index; item 0 is NULL
     WF_VEC(wf_chunk *) chunks;         // the live ones by id; NULL at free ids
     WF_VEC(uint32_t) free_chunk_ids;   // this and `chunks` have room for `chunks_allocated`
     uint32_t chunks_allocated;
-    uint32_t observers;    // components that have any
+    uint32_t observers;    // components whose `on_add` or `on_remove` is set
     WF_VEC(wf_edit) edits; // since the last change was complete
     bool edits_incomplete; // memory ran out for one
 
@@ -101,6 +114,10 @@ typedef struct wf_store {
     const wf_recipe *last_recipe;
     wf_recipe recipes[WF_RECIPES];
     uint64_t shared_mark; // see wf_shared.mark
+
+    wf_registry observer_handles; // each names the component that has the observer
+    uint32_t skipping_observers;  // those that skip prefabs
+    wf_template_cache templates;
 } wf_store;
 
 /// A world and its store are one block, so reaching an entity costs no load of a pointer.

@@ -123,16 +123,20 @@ void wf_type_free(const weft_world *world, wf_type *type) {
     type->name = NULL;
 }
 
-bool wf_type_equal(const wf_type *a, const wf_type *b) {
-    if (a->size != b->size || a->align != b->align || a->fields.count != b->fields.count)
-        return false;
-    for (uint32_t i = 0; i < a->fields.count; i++) {
+const char *wf_type_other_field(const wf_type *a, const wf_type *b) {
+    for (uint32_t i = 0; i < WF_MAX(a->fields.count, b->fields.count); i++) {
+        if (i == a->fields.count) return b->fields.items[i].name;
+        if (i == b->fields.count) return a->fields.items[i].name;
         const weft_field *x = &a->fields.items[i], *y = &b->fields.items[i];
         if (x->scalar != y->scalar || x->offset != y->offset || x->count != y->count ||
             strcmp(x->name, y->name) != 0)
-            return false;
+            return x->name;
     }
-    return true;
+    return NULL;
+}
+
+bool wf_type_equal(const wf_type *a, const wf_type *b) {
+    return a->size == b->size && a->align == b->align && !wf_type_other_field(a, b);
 }
 
 static void canonical_floats(char *at, const weft_field *field) {

@@ -30,6 +30,8 @@ bool wf_is_scalar(weft_scalar scalar);
 weft_status wf_type_init(const weft_world *world, wf_type *type, const wf_type_desc *desc);
 void wf_type_free(const weft_world *world, wf_type *type);
 bool wf_type_equal(const wf_type *a, const wf_type *b);
+/// The name of the first field that the two do not have alike, or NULL.
+const char *wf_type_other_field(const wf_type *a, const wf_type *b);
 
 /// Copies a value with its padding zeroed and every NaN made the same, so that bytes compare.
 void wf_type_canonical(const wf_type *type, void *to, const void *from);

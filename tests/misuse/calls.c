@@ -34,6 +34,11 @@ static void calls_on_components(void) {
                                                                      .field_count = COUNT(1)}))
                 .id);
     TRY_FOR(ANYWHERE, weft_component_find(WORLD, POINTER("Health")).id);
+    TRY_FOR(OPEN, weft_observer_add(
+                      WORLD, POINTER(&(weft_observer_desc){
+                                 PICK(component, IS_COMPONENT, good.component), observe_nothing}))
+                      .id);
+    TRY(OPEN, weft_observer_remove(WORLD, PICK(observer, IS_OBSERVER, good.observer)));
     TRY(ANYWHERE,
         weft_component_inspect(WORLD, COMPONENT(team), POINTER(&(weft_component_desc){0})));
     TRY(CHANGES, weft_singleton_set(WORLD, COMPONENT(health), POINTS, SIZE(Health)));

@@ -28,6 +28,10 @@ void hear_nothing(weft_world *in, const weft_message *message, void *user) {
     (void)in, (void)message, (void)user;
 }
 
+void observe_nothing(weft_world *in, weft_entity entity, const void *value, void *user) {
+    (void)in, (void)entity, (void)value, (void)user;
+}
+
 static handles make_handles(weft_world *in) {
     handles made = {.component = WEFT_COMPONENT(in, Position)};
     made.entity = WEFT_CREATE(in, {made.component});
@@ -36,6 +40,7 @@ static handles make_handles(weft_world *in) {
     made.phase = weft_phase_add(in, &(weft_phase_desc){"extra"});
     made.channel = WEFT_CHANNEL(in, Health);
     made.listener = weft_listener_add(in, &(weft_listener_desc){.listen = hear_nothing});
+    made.observer = weft_observer_add(in, &(weft_observer_desc){WEFT_DISABLED, observe_nothing});
     made.snapshot = weft_snapshot_create(in);
     return made;
 }
@@ -46,6 +51,7 @@ static void make_stale_handles(void) {
     OK(weft_query_destroy(world, stale.query));
     OK(weft_system_remove(world, stale.system));
     OK(weft_listener_remove(world, stale.listener));
+    OK(weft_observer_remove(world, stale.observer));
     OK(weft_snapshot_destroy(world, stale.snapshot));
     stale.component.id += 100;
     stale.phase.id += 100;

@@ -17,6 +17,7 @@ typedef struct handles {
     weft_phase phase;
     weft_channel channel;
     weft_listener listener;
+    weft_observer observer;
     weft_snapshot snapshot;
 } handles;
 
@@ -71,6 +72,7 @@ void release_stderr(void);
     } while (0)
 
 void do_nothing(weft_batch *batch);
+void observe_nothing(weft_world *in, weft_entity entity, const void *value, void *user);
 void hear_nothing(weft_world *in, const weft_message *message, void *user);
 
 #endif

@@ -34,6 +34,7 @@ typedef enum argument_kind {
     IS_PHASE,
     IS_CHANNEL,
     IS_LISTENER,
+    IS_OBSERVER,
     IS_SNAPSHOT,
     IS_SIZE,
     IS_COUNT,

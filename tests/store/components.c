@@ -44,12 +44,12 @@ static void ignore(weft_world *of, weft_entity entity, const void *value, void *
     (void)of, (void)entity, (void)value, (void)user;
 }
 
-WORLD_TEST(components, hierarchy_links_take_no_observers) {
+WORLD_TEST(components, the_hierarchy_takes_no_observers) {
     weft_component_desc desc;
     OK(weft_component_inspect(world, WEFT_PARENT, &desc));
     desc.on_add = ignore;
     CHECK(weft_component_add(world, &desc).id == 0);
-    LOGGED(WEFT_ERROR_ARGUMENT, "\"weft.Parent\" is a hierarchy link");
+    LOGGED(WEFT_ERROR_ARGUMENT, "\"weft.Parent\" takes no observers");
 }
 
 WORLD_TEST(components, a_contradictory_description_is_refused) {

@@ -103,5 +103,6 @@ void observe(weft_component component, weft_observer_fn *on_add, weft_observer_f
     OK(weft_component_inspect(world, component, &desc));
     desc.on_add = on_add;
     desc.on_remove = on_remove;
+    desc.replace = true;
     CHECK(weft_component_add(world, &desc).id == component.id);
 }

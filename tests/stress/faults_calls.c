@@ -61,6 +61,10 @@ static void idle(weft_batch *batch) {
     (void)batch;
 }
 
+static void ignore(weft_world *world, weft_entity entity, const void *value, void *user) {
+    (void)world, (void)entity, (void)value, (void)user;
+}
+
 static void destroy_loner(weft_world *world, const weft_message *message, void *user) {
     (void)message;
     if (weft_alive(world, ((scene *)user)->loner)) OK(weft_destroy(world, ((scene *)user)->loner));
@@ -128,6 +132,7 @@ static weft_status grow_buffer(scene *s, bool pushing) {
 // clang-format off
 #define CALLS(X)                                                                                   \
     X(component, add_component(s))                                                                 \
+    X(observer, made(s, weft_observer_add(w, &(weft_observer_desc){f->block, ignore}).id))         \
     X(channel, add_channel(s))                                                                     \
     X(system, add_system(s))                                                                       \
     X(phase, made(s, weft_phase_add(w, &(weft_phase_desc){"another"}).id))                         \

@@ -80,6 +80,7 @@ static model *open_round(uint64_t seed, setting set) {
     m->longest_stretch = set.longest_stretch;
     m->fences = set.fences;
     m->palette = pick_palette(m, set.most_kinds);
+    if (set.fences && roll(m, 4) == 0) m->palette |= BIT(PREFAB);
     naive_init(&m->state, set.fences ? (watching)(roll(m, 4) % 3) : UNWATCHED);
     m->state.listening = set.fences && roll(m, 4);
     // What an observer's own changes run into is only logged, so the model could not follow it.
@@ -100,7 +101,9 @@ static void close_round(model *m) {
     check_everything(m);
     while (m->state.living.count > 0)
         naive_change(&m->state, &(change){DESTROY, m->state.living.at[0]});
+    m->told_at_end = calloc(m->state.holders.count + 1, sizeof *m->told_at_end);
     weft_world_destroy(m->world);
+    free(m->told_at_end);
     weft_blob_free(&m->moments[0].save);
     for (moment *kept = m->moments; kept < m->moments + MOMENTS; kept++) naive_free(&kept->state);
     CHECK(m->observed == m->state.observed && m->log.count == 0);
@@ -128,6 +131,7 @@ static void change_one(model *m) {
 }
 
 static void change_many(model *m) {
+    if (roll(m, 8) == 0) change_registrations(m);
     uint32_t choice = roll(m, 32);
     if (choice < 12)
         change_in_bulk(m);

@@ -88,6 +88,9 @@ typedef struct model {
     } users[KINDS];
     _Atomic int64_t owned, copies_left;
     uint64_t observed;
+    uint64_t open_call; // see check_turn
+    bool *told_at_end;  // by entity index, while the world is being destroyed
+    weft_observer skipping[KINDS];
     weft_query everyone;
     shape shapes[SHAPES];
     moment moments[MOMENTS];
@@ -139,6 +142,17 @@ void register_components(model *m);
 void encode(const model *m, kind of, const item *value, void *out);
 bool is_value(const model *m, kind of, item expected, const void *bytes);
 bool is_entity(const model *m, name expected, weft_entity found);
+/// What an observer reports of a value: see `observation`.
+uint32_t observed_word(kind of, const void *value);
+
+// model_observers.c
+
+void add_second_observer(model *m, kind of);
+void check_turn(model *m, weft_entity entity, kind of, bool opens);
+/// At the world's end, checks that no ancestor of the entity has been told yet.
+void check_teardown_order(model *m, weft_entity entity);
+/// Adds or removes an observer that skips prefabs, or registers a component again.
+void change_registrations(model *m);
 
 // model_changes.c
 

@@ -23,7 +23,7 @@ void check_counts(model *m) {
     weft_world_info info = weft_world_inspect(m->world);
     CHECK(info.entities == state->living.count);
     CHECK(info.skipped_commands == state->skipped);
-    CHECK(m->observed == state->observed);
+    CHECK(m->observed == state->observed && m->open_call == 0);
     m->observed = state->observed = 0;
 }
 

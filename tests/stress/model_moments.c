@@ -44,6 +44,7 @@ static void go_back(model *m, const naive *then, bool keeps_transients) {
         bool survives = keeps_transients && it && among(it->has, CACHE);
         restored.beings.at[who]->values[CACHE] = survives ? it->values[CACHE] : (item){0};
     }
+    restored.skipping = m->state.skipping;
     naive_free(&m->state);
     m->state = restored;
     m->waiting.count = m->provisional.count = m->unborn = 0;

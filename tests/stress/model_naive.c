@@ -23,7 +23,7 @@ item given_item(const given *value, uint32_t index) {
     return (item){value->first.seed + index, index % 3 == 1 ? 0 : value->first.ref};
 }
 
-uint64_t observation(kind of, bool added, uint32_t word) {
+uint64_t observation(uint32_t of, bool added, uint32_t word) {
     uint64_t bits = ((uint64_t)word << 8 | of << 1 | added) * 0x9e3779b97f4a7c15ULL;
     return (bits ^ bits >> 29) | 1;
 }
@@ -95,11 +95,34 @@ name naive_names(naive *state, uint32_t count) {
     return state->beings.count - count;
 }
 
-static void observe(naive *state, name who, kind of, bool added) {
-    if (state->watching == UNWATCHED || !among(OBSERVED, of)) return;
+static uint32_t word_of(const being *it, kind of) {
+    if (among(BUFFERS, of)) return it->buffers[of - TRAIL].count;
+    return among(TAGS, of) ? 0 : it->values[of].seed & 255;
+}
+
+static bool is_template(const naive *state, name who) {
+    for (; who; who = state->beings.at[who]->parent)
+        if (among(state->beings.at[who]->has, PREFAB)) return true;
+    return false;
+}
+
+// For an observer that skips prefabs, becoming a template is losing every component.
+static void observe_template(naive *state, name who, bool added) {
     const being *it = state->beings.at[who];
-    uint32_t word = among(BUFFERS, of) ? it->buffers[of - TRAIL].count : it->values[of].seed & 255;
-    state->observed += observation(of, added, among(TAGS, of) ? 0 : word);
+    for (kind of = 0; of < KINDS; of++)
+        if (among(it->has & state->skipping, of))
+            state->observed += observation(KINDS + of, added, word_of(it, of));
+    for (uint32_t i = 0; i < it->children.count; i++)
+        if (!among(state->beings.at[it->children.at[i]]->has, PREFAB))
+            observe_template(state, it->children.at[i], added);
+}
+
+static void observe(naive *state, name who, kind of, bool added) {
+    uint32_t word = word_of(state->beings.at[who], of);
+    if (among(state->skipping, of) && !is_template(state, who))
+        state->observed += observation(KINDS + of, added, word);
+    if (state->watching == UNWATCHED || !among(OBSERVED, of)) return;
+    state->observed += observation(of, added, word);
     if (state->watching != REACTING) return;
     if (of == WATCHED)
         PUSH(state->reactions, (change){added ? ADD : REMOVE, who, .values = {{ECHO}}});
@@ -112,7 +135,7 @@ static void observe(naive *state, name who, kind of, bool added) {
 }
 
 static void observe_all(naive *state, name who, bool added) {
-    for (kind of = 0; state->watching != UNWATCHED && of < KINDS; of++)
+    for (kind of = 0; (state->watching != UNWATCHED || state->skipping) && of < KINDS; of++)
         if (among(state->beings.at[who]->has, of)) observe(state, who, of, added);
 }
 
@@ -256,8 +279,10 @@ static outcome set_parent(naive *state, name child, name parent) {
     if (state->beings.at[child]->parent == parent) return DONE;
     for (name above = parent; above; above = state->beings.at[above]->parent)
         if (above == child) return LOOP;
+    bool was_template = is_template(state, child);
     detach(state, child);
     adopt(state, child, parent);
+    if (is_template(state, child) != was_template) observe_template(state, child, was_template);
     order_update(state, child);
     return DONE;
 }
@@ -266,7 +291,7 @@ static outcome set_parent(naive *state, name child, name parent) {
 static outcome alter(naive *state, const change *what) {
     const given *value = what->values;
     being *it = state->beings.at[what->entity];
-    bool had = among(it->has, value->kind);
+    bool had = among(it->has, value->kind), was_template = is_template(state, what->entity);
     switch (what->verb) {
     case REMOVE:
         if (had) observe(state, what->entity, value->kind, false);
@@ -281,6 +306,8 @@ static outcome alter(naive *state, const change *what) {
         if (!had || what->verb != ADD) store(it, value, 0, what->verb == APPEND);
         if (!had) observe(state, what->entity, value->kind, true);
     }
+    if (is_template(state, what->entity) != was_template)
+        observe_template(state, what->entity, was_template);
     return DONE;
 }
 

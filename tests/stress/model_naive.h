@@ -167,6 +167,7 @@ typedef struct naive {
     mailbox mailboxes[CHANNELS];
     uint64_t step, skipped;
     watching watching;
+    uint32_t skipping; // the kinds that have an observer which skips prefabs
     bool listening;
 
     // These last no longer than one operation.
@@ -192,8 +193,9 @@ outcome naive_play(naive *state, const change *what);
 
 uint32_t naive_subtree_size(const naive *state, name root);
 
-/// `word` is the low byte of the value's seed, or a buffer's length.
-uint64_t observation(kind of, bool added, uint32_t word);
+/// `word` is the low byte of the value's seed, or a buffer's length. `of` is a kind, plus KINDS for
+/// an observer that skips prefabs.
+uint64_t observation(uint32_t of, bool added, uint32_t word);
 
 uint32_t naive_capacity(uint32_t channel);
 outcome naive_accept(naive *state, letter message, bool at_once);

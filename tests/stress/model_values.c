@@ -122,19 +122,20 @@ static void sprout(model *m, weft_entity entity) {
     OK(weft_set(m->world, entity, link, value, sizeof value));
 }
 
+uint32_t observed_word(kind of, const void *value) {
+    if (among(BUFFERS, of)) return ((const weft_span *)value)->count;
+    if (among(HOOKED, of)) return **(const uint32_t *const *)value & 255;
+    return value ? ((const uint8_t *)value)[payload_offset(of)] : 0;
+}
+
 static void observe(weft_entity entity, const void *value, const struct callback_user *user,
                     bool added) {
     model *m = user->model;
     kind of = user->kind;
     CHECK(weft_has(m->world, entity, m->components[of]) && !value == among(TAGS, of));
-    uint32_t word = 0;
-    if (among(BUFFERS, of))
-        word = ((const weft_span *)value)->count;
-    else if (among(HOOKED, of))
-        word = **(const uint32_t *const *)value & 255;
-    else if (value)
-        word = ((const uint8_t *)value)[payload_offset(of)];
-    m->observed += observation(of, added, word);
+    check_turn(m, entity, of, added);
+    check_teardown_order(m, entity);
+    m->observed += observation(of, added, observed_word(of, value));
     if (m->state.watching != REACTING) return;
     if (of == WATCHED) OK((added ? weft_add : weft_remove)(m->world, entity, m->components[ECHO]));
     if (of == DOOM && added) OK(weft_destroy(m->world, entity));
@@ -194,9 +195,11 @@ static weft_component register_kind(model *m, kind of) {
 void register_components(model *m) {
     m->components[PREFAB] = WEFT_PREFAB;
     m->components[DISABLED] = WEFT_DISABLED;
+    m->users[DISABLED] = (struct callback_user){m, DISABLED};
     for (kind of = DISABLED + 1; of < KINDS; of++) {
         m->components[of] = register_kind(m, of);
         CHECK(m->components[of].id);
+        if (m->state.watching != UNWATCHED && among(OBSERVED, of)) add_second_observer(m, of);
         // Unused ones spread the indices, so that some collide wherever few bits of them are used.
         for (uint32_t left = roll(m, 4); left > 0; left--) {
             char text[32];
