@@ -107,13 +107,14 @@ void wf_inbox_seek(const wf_inboxes *inboxes, uint32_t location, wf_inbox_cursor
     uint64_t index = (uint64_t)(location - inboxes->base) >> inboxes->shift;
     if (index >= inboxes->bucket_count) return;
     const wf_inbox_bucket *bucket = &inboxes->buckets[index];
+    cursor->stop = cursor->last = inboxes->base + ((index + 1) << inboxes->shift) - 1;
     uint32_t at = search(bucket, location);
-    cursor->last = inboxes->base + ((index + 1) << inboxes->shift) - 1;
-    cursor->stop = at < bucket->count ? bucket->recipients[at].location : cursor->last;
+    if (at == bucket->count) return;
+    cursor->stop = bucket->recipients[at].location;
     cursor->next = bucket->recipients + at;
     cursor->end = bucket->recipients + bucket->count;
-    cursor->payloads = inboxes->payloads;
-    cursor->first = at > 0 ? bucket->recipients[at - 1].end : bucket->first;
+    cursor->payloads = bucket->payloads;
+    cursor->first = at > 0 ? bucket->recipients[at - 1].end : 0;
 }
 
 uint32_t wf_inboxes_skip(const wf_inboxes *inboxes, uint32_t location, uint32_t rows,

@@ -5,27 +5,25 @@
 // messages. A row's messages lie together, in the order of their delivery.
 //
 //   buckets      [ locations 0 to 4095 ]            [ 4096 to 8191 ]
-//   recipients   {7, end 2}  {1030, end 3}          {4100, end 6}
+//   recipients   {7, end 2}  {1030, end 3}          {4100, end 3}
 //   payloads     [a  d]      [b]                    [c  e  f]
 #ifndef WF_MESSAGE_INBOX_H
 #define WF_MESSAGE_INBOX_H
 
 #include "message/bus.h"
 
-/// A row that has messages. They start where the previous recipient's end.
+/// A row that has messages. They start where the previous recipient's end in its bucket.
 typedef struct wf_recipient {
     uint32_t location, end;
 } wf_recipient;
 
 typedef struct wf_inbox_bucket {
     wf_recipient *recipients; // by location
-    uint32_t count;
-    uint32_t first; // where its first recipient's messages start
+    char *payloads;
+    uint32_t count; // of recipients
 } wf_inbox_bucket;
 
 struct wf_inboxes {
-    char *payloads;
-    size_t size; // of one
     wf_inbox_bucket *buckets;
     uint32_t bucket_count;
     uint32_t base, shift; // a location's bucket is (location - base) >> shift; the shift may be 32

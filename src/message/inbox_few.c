@@ -36,12 +36,12 @@ static uint64_t *sort_keys(uint64_t *keys, uint64_t *spare, uint32_t count) {
 wf_inboxes *wf_inboxes_sort_few(const weft_world *world, const wf_type *type,
                                 weft_messages messages, wf_region *region) {
     size_t size = type->size, room = messages.count;
-    char *work;
-    wf_inboxes *inboxes =
-        wf_inboxes_create(world, type, room * size,
-                          sizeof(wf_inbox_bucket) + 2 * room * sizeof(uint64_t), region, &work);
-    if (!inboxes) return NULL;
-    wf_inbox_bucket *bucket = (wf_inbox_bucket *)work;
+    size_t payloads_at = wf_round_up(
+        sizeof(wf_inboxes) + sizeof(wf_inbox_bucket) + 2 * room * sizeof(uint64_t), type->align);
+    char *bytes = wf_region_take(&world->bus->pool, region, payloads_at + room * size, type->align);
+    if (!bytes) return NULL;
+    wf_inboxes *inboxes = (wf_inboxes *)bytes;
+    wf_inbox_bucket *bucket = (wf_inbox_bucket *)(inboxes + 1);
     uint64_t *keys = (uint64_t *)(bucket + 1), *spare = keys + room;
     uint32_t count = 0;
     for (uint32_t i = 0; i < messages.count; i++) {
@@ -50,16 +50,14 @@ wf_inboxes *wf_inboxes_sort_few(const weft_world *world, const wf_type *type,
     }
     const uint64_t *sorted = sort_keys(keys, spare, count);
     char *recipients = (char *)(sorted == keys ? spare : keys);
-    *bucket = (wf_inbox_bucket){(wf_recipient *)recipients};
+    *bucket = (wf_inbox_bucket){(wf_recipient *)recipients, bytes + payloads_at};
     for (uint32_t i = 0; i < count; i++) {
         wf_recipient recipient = {(uint32_t)(sorted[i] >> 32), i + 1};
-        wf_copy(inboxes->payloads + i * size,
+        wf_copy(bucket->payloads + i * size,
                 (const char *)messages.data + (uint32_t)sorted[i] * size, size);
         bucket->count += i == 0 || sorted[i - 1] >> 32 != recipient.location;
         memcpy(recipients + (bucket->count - 1) * sizeof recipient, &recipient, sizeof recipient);
     }
-    inboxes->buckets = bucket;
-    inboxes->bucket_count = 1;
-    inboxes->shift = 32;
+    *inboxes = (wf_inboxes){bucket, .bucket_count = 1, .shift = 32};
     return inboxes;
 }

@@ -1,16 +1,18 @@
 // Sorting many messages into inboxes: a stable sort by row location, in four parallel passes.
 //
 //   pass         by       reads                 writes
-//   1 locate     block    targets, records      each message's location; the block's least and most
+//   1 locate     page     targets, records      each message's location; the page's least and most
 //   2 count      block    locations             how many the block has for each bucket
 //                         here, prefix sums turn those counts into places
 //   3 scatter    block    locations, payloads   entries, bucket by bucket
 //   4 order      bucket   its entries           its payloads by row, then its recipients
 //
-// A block is a range of the messages. An entry is a location, and then a small payload or else the
-// message's index. To save memory, the payloads overwrite the locations, and a bucket's recipients
-// overwrite its entries. The buckets divide only the span of rows that have messages, so a crowd
-// that sends to one chunk is still shared out.
+// A page is a range of the messages, and a block is a range of pages. An entry is a location, and
+// then a small payload or else the message's index. The buckets divide only the span of rows that
+// have messages, so a crowd that sends to one chunk is still shared out.
+//
+// Every array is cut by page or by bucket, so it fits in the memory that the posts have left. The
+// payloads then take the memory of the locations, and a bucket's recipients that of its entries.
 #include "message/inbox_sort.h"
 
 #include "core/spread.h"
@@ -23,7 +25,7 @@ enum {
     // save.
     FEW_MESSAGES = 256,
     FEW_PER_CHUNK = 2,
-    MOST_BLOCKS = 256,
+    MOST_PAGE_MESSAGES = 1 << 13,
     ITEMS_PER_THREAD = 4,
     // A block has this many messages for each bucket, so that the prefix sums are a small part.
     MESSAGES_PER_COUNT = 8,
@@ -38,16 +40,23 @@ enum {
 
 static const uint32_t NO_LOCATION = UINT32_MAX;
 
+typedef struct location_page {
+    uint32_t *locations;
+    uint32_t first, count; // of the messages
+    uint32_t least, most;
+} location_page;
+
 typedef struct sort_job {
     const weft_world *world;
+    const wf_type *type;
     weft_messages messages;
-    wf_inboxes *inboxes;
     uint32_t carried; // bytes of payload in an entry; zero if it has the index
-    uint32_t blocks;
-    uint32_t *locations;
-    char *entries;
-    uint32_t *places; // by block and bucket; counted from the bucket's first
-    uint32_t least[MOST_BLOCKS], most[MOST_BLOCKS];
+    wf_inboxes sorted;
+
+    wf_region temporary; // holds these until pass 3 is done
+    location_page *pages;
+    uint32_t *places; // by block and bucket
+    uint32_t page_count, block_count;
 } sort_job;
 
 WF_INLINE size_t entry_size(size_t carried) {
@@ -56,21 +65,16 @@ WF_INLINE size_t entry_size(size_t carried) {
 
 _Static_assert(sizeof(wf_recipient) == 2 * sizeof(uint32_t), "a recipient must fit an entry");
 
-static uint32_t block_start(const sort_job *job, uint32_t block) {
-    return (uint32_t)((uint64_t)job->messages.count * block / job->blocks);
-}
-
 static void locate(uint32_t begin, uint32_t end, void *user) {
-    sort_job *job = user;
+    const sort_job *job = user;
     const weft_world *world = job->world;
-    const weft_entity *targets = job->messages.targets;
-    uint32_t *restrict locations = job->locations;
     uint32_t records = wf_store_of(world)->table.used;
-    for (uint32_t block = begin; block < end; block++) {
+    for (location_page *page = job->pages + begin; page < job->pages + end; page++) {
+        const weft_entity *targets = job->messages.targets + page->first;
+        uint32_t *restrict locations = page->locations;
         uint32_t least = NO_LOCATION, most = 0;
-        for (size_t i = block_start(job, block), last = block_start(job, block + 1); i < last;
-             i++) {
-            uint32_t ahead = (uint32_t)targets[WF_MIN(i + RECORDS_AHEAD, last - 1)].id;
+        for (size_t i = 0, count = page->count; i < count; i++) {
+            uint32_t ahead = (uint32_t)targets[WF_MIN(i + RECORDS_AHEAD, count - 1)].id;
             if (ahead < records) __builtin_prefetch(wf_record_at(world, ahead));
             const wf_record *record = wf_record_of(world, targets[i]);
             uint32_t location = record ? record->location : NO_LOCATION;
@@ -78,36 +82,39 @@ static void locate(uint32_t begin, uint32_t end, void *user) {
             least = WF_MIN(least, location);
             most = WF_MAX(most, record ? location : 0);
         }
-        job->least[block] = least;
-        job->most[block] = most;
+        page->least = least;
+        page->most = most;
     }
 }
 
-// Rows of `places` are whole cache lines, since each is one thread's.
+static const location_page *first_page(const sort_job *job, uint32_t block) {
+    return job->pages + (uint64_t)job->page_count * block / job->block_count;
+}
+
+// A block's places are whole cache lines, since each is one thread's.
 static size_t places_stride(const sort_job *job) {
-    return wf_round_up(job->inboxes->bucket_count, WF_LINE / sizeof(uint32_t));
+    return wf_round_up(job->sorted.bucket_count, WF_LINE / sizeof(uint32_t));
 }
 
 static void count(uint32_t begin, uint32_t end, void *user) {
     const sort_job *job = user;
-    const uint32_t *locations = job->locations;
-    uint32_t base = job->inboxes->base, shift = job->inboxes->shift;
+    uint32_t base = job->sorted.base, shift = job->sorted.shift;
     for (uint32_t block = begin; block < end; block++) {
         uint32_t *counts = job->places + block * places_stride(job);
-        memset(counts, 0, job->inboxes->bucket_count * sizeof *counts);
-        for (uint32_t i = block_start(job, block), last = block_start(job, block + 1); i < last;
-             i++)
-            if (locations[i] != NO_LOCATION) counts[(locations[i] - base) >> shift]++;
+        memset(counts, 0, job->sorted.bucket_count * sizeof *counts);
+        const location_page *page = first_page(job, block), *last = first_page(job, block + 1);
+        for (; page < last; page++)
+            for (const uint32_t *at = page->locations, *stop = at + page->count; at < stop; at++)
+                if (*at != NO_LOCATION) counts[(*at - base) >> shift]++;
     }
 }
 
 // Until pass 4, a bucket's count is that of its entries.
 static void sum_counts(const sort_job *job) {
-    wf_inbox_bucket *buckets = job->inboxes->buckets;
-    uint32_t bucket_count = job->inboxes->bucket_count;
-    uint32_t *restrict totals = job->places + job->blocks * places_stride(job);
+    uint32_t bucket_count = job->sorted.bucket_count;
+    uint32_t *restrict totals = job->places + job->block_count * places_stride(job);
     memset(totals, 0, bucket_count * sizeof *totals);
-    for (uint32_t block = 0; block < job->blocks; block++) {
+    for (uint32_t block = 0; block < job->block_count; block++) {
         uint32_t *restrict places = job->places + block * places_stride(job);
         for (uint32_t i = 0; i < bucket_count; i++) {
             uint32_t before = totals[i];
@@ -115,31 +122,26 @@ static void sum_counts(const sort_job *job) {
             places[i] = before;
         }
     }
-    for (uint32_t i = 0, first = 0; i < bucket_count; first += totals[i++]) {
-        char *entries = job->entries + first * entry_size(job->carried);
-        buckets[i] = (wf_inbox_bucket){(wf_recipient *)entries, totals[i], first};
-    }
+    for (uint32_t i = 0; i < bucket_count; i++)
+        job->sorted.buckets[i] = (wf_inbox_bucket){.count = totals[i]};
 }
 
-WF_INLINE void scatter_block(const sort_job *job, uint32_t block, size_t carried) {
-    const wf_inboxes *inboxes = job->inboxes;
-    const uint32_t *locations = job->locations;
+WF_INLINE void scatter_page(const sort_job *job, location_page page, uint32_t *places,
+                            size_t carried) {
+    const wf_inbox_bucket *buckets = job->sorted.buckets;
     const char *payloads = job->messages.data;
-    char *entries = job->entries;
-    uint32_t base = inboxes->base, shift = inboxes->shift;
-    uint32_t *places = job->places + block * places_stride(job);
-    for (uint32_t i = 0; i < inboxes->bucket_count; i++) places[i] += inboxes->buckets[i].first;
-    for (uint32_t i = block_start(job, block), last = block_start(job, block + 1); i < last; i++) {
-        uint32_t location = locations[i];
+    uint32_t base = job->sorted.base, shift = job->sorted.shift;
+    for (uint32_t i = 0, index = page.first; i < page.count; i++, index++) {
+        uint32_t location = page.locations[i], bucket = (location - base) >> shift;
         if (location == NO_LOCATION) continue;
-        char *entry = entries + places[(location - base) >> shift]++ * entry_size(carried);
+        char *entry = (char *)buckets[bucket].recipients + places[bucket]++ * entry_size(carried);
         // The processor does not follow as many streams as there are buckets.
         __builtin_prefetch(entry + WF_LINE, 1);
         memcpy(entry, &location, sizeof location);
         if (carried)
-            memcpy(entry + sizeof location, payloads + i * carried, carried);
+            memcpy(entry + sizeof location, payloads + index * carried, carried);
         else
-            memcpy(entry + sizeof location, &i, sizeof i);
+            memcpy(entry + sizeof location, &index, sizeof index);
     }
 }
 
@@ -157,15 +159,15 @@ WF_INLINE uint32_t word_at(const char *bytes) {
 }
 
 WF_INLINE void order_bucket(const sort_job *job, uint32_t index, row_counts *rows, size_t carried) {
-    const wf_inboxes *inboxes = job->inboxes;
+    const wf_inboxes *inboxes = &job->sorted;
     wf_inbox_bucket *bucket = &inboxes->buckets[index];
     if (bucket->count == 0) return;
-    size_t stride = entry_size(carried), size = carried ? carried : inboxes->size;
+    size_t stride = entry_size(carried), size = carried ? carried : job->type->size;
     const char *entries = (const char *)bucket->recipients, *end = entries + bucket->count * stride;
     const char *unsorted = job->messages.data;
-    char *payloads = inboxes->payloads;
+    char *payloads = bucket->payloads;
     uint32_t base = inboxes->base + (index << inboxes->shift);
-    uint32_t words = ((1U << inboxes->shift) + 63) / 64, place = bucket->first, found = 0;
+    uint32_t words = ((1U << inboxes->shift) + 63) / 64, place = 0, found = 0;
     for (const char *entry = entries; entry < end; entry += stride) {
         uint32_t row = word_at(entry) - base;
         rows->counts[row]++;
@@ -199,12 +201,16 @@ WF_INLINE void order_bucket(const sort_job *job, uint32_t index, row_counts *row
 static void scatter(uint32_t begin, uint32_t end, void *user) {
     const sort_job *job = user;
     for (uint32_t block = begin; block < end; block++) {
-        switch (job->carried) {
-        case 0: scatter_block(job, block, 0); break;
-        case 4: scatter_block(job, block, 4); break;
-        case 8: scatter_block(job, block, 8); break;
-        case 12: scatter_block(job, block, 12); break;
-        default: scatter_block(job, block, MOST_CARRIED); break;
+        uint32_t *places = job->places + block * places_stride(job);
+        const location_page *page = first_page(job, block), *last = first_page(job, block + 1);
+        for (; page < last; page++) {
+            switch (job->carried) {
+            case 0: scatter_page(job, *page, places, 0); break;
+            case 4: scatter_page(job, *page, places, 4); break;
+            case 8: scatter_page(job, *page, places, 8); break;
+            case 12: scatter_page(job, *page, places, 12); break;
+            default: scatter_page(job, *page, places, MOST_CARRIED); break;
+            }
         }
     }
 }
@@ -212,7 +218,7 @@ static void scatter(uint32_t begin, uint32_t end, void *user) {
 static void order(uint32_t begin, uint32_t end, void *user) {
     const sort_job *job = user;
     row_counts rows;
-    memset(rows.counts, 0, sizeof rows.counts[0] << job->inboxes->shift);
+    memset(rows.counts, 0, sizeof rows.counts[0] << job->sorted.shift);
     memset(rows.used, 0, sizeof rows.used);
     for (uint32_t index = begin; index < end; index++) {
         switch (job->carried) {
@@ -228,57 +234,81 @@ static void order(uint32_t begin, uint32_t end, void *user) {
 // How many items a pass over the messages should have.
 static uint32_t items_for(const sort_job *job, uint64_t ns_each) {
     uint32_t threads = wf_spread_threads(job->world, job->messages.count * ns_each);
-    return threads == 1 ? 1 : WF_MIN(threads * ITEMS_PER_THREAD, MOST_BLOCKS);
+    return threads == 1 ? 1 : threads * ITEMS_PER_THREAD;
 }
 
 static void run_pass(sort_job *job, uint32_t items, uint64_t ns_each, weft_range_fn *pass) {
     wf_spread(job->world, items, job->messages.count * ns_each, pass, job);
 }
 
-// There are no buckets if no target is alive.
-static void choose_buckets(const sort_job *job) {
-    wf_inboxes *inboxes = job->inboxes;
-    uint32_t least = NO_LOCATION, most = 0, wanted = items_for(job, ORDER_NS);
-    for (uint32_t block = 0; block < job->blocks; block++) {
-        least = WF_MIN(least, job->least[block]);
-        most = WF_MAX(most, job->most[block]);
-    }
-    if (least == NO_LOCATION) return;
-    uint32_t shift = MOST_SHIFT;
-    while (shift > 0 && ((most - least) >> shift) + 1 < wanted) shift--;
-    while (shift > 0 && (most - least) >> (shift - 1) == 0) shift--;
-    inboxes->base = least;
-    inboxes->shift = shift;
-    inboxes->bucket_count = ((most - least) >> shift) + 1;
+static void *take(const sort_job *job, wf_region *region, size_t size, size_t align) {
+    return wf_region_take(&job->world->bus->pool, region, size, align);
 }
 
-static bool take_tables(sort_job *job, wf_region *region) {
-    wf_inboxes *inboxes = job->inboxes;
-    uint32_t most_blocks = job->messages.count / inboxes->bucket_count / MESSAGES_PER_COUNT;
-    job->blocks = items_for(job, SCATTER_NS);
-    if (job->world->mode != WEFT_MODE_EAGER) job->blocks = WF_MIN(job->blocks, most_blocks + 1);
-    size_t places_bytes = (job->blocks + 1) * places_stride(job) * sizeof(uint32_t);
-    char *tables =
-        wf_region_take(&job->world->bus->pool, region,
-                       places_bytes + inboxes->bucket_count * sizeof(wf_inbox_bucket), 1);
-    if (!tables) return false;
-    job->places = (uint32_t *)tables;
-    inboxes->buckets = (wf_inbox_bucket *)(tables + places_bytes);
+static bool find_locations(sort_job *job) {
+    uint32_t total = job->messages.count;
+    uint32_t length = WF_MIN((total - 1) / items_for(job, LOCATE_NS) + 1, MOST_PAGE_MESSAGES);
+    job->page_count = (total - 1) / length + 1;
+    job->pages = take(job, &job->temporary, job->page_count * sizeof(location_page), 1);
+    if (!job->pages) return false;
+    for (uint32_t i = 0; i < job->page_count; i++) {
+        location_page *page = &job->pages[i];
+        *page = (location_page){.first = i * length, .count = WF_MIN(total - i * length, length)};
+        page->locations = take(job, &job->temporary, page->count * sizeof(uint32_t), 1);
+        if (!page->locations) return false;
+    }
+    run_pass(job, job->page_count, LOCATE_NS, locate);
     return true;
 }
 
-wf_inboxes *wf_inboxes_create(const weft_world *world, const wf_type *type, size_t payload_bytes,
-                              size_t work_bytes, wf_region *region, char **work) {
-    size_t payloads_at = wf_round_up(sizeof(wf_inboxes), WF_MAX(type->align, WF_LINE));
-    size_t work_at = wf_round_up(payloads_at + payload_bytes, WF_LINE);
-    // The extra line is for prefetching past the last entry.
-    char *bytes =
-        wf_region_take(&world->bus->pool, region, work_at + work_bytes + WF_LINE, type->align);
-    if (!bytes) return NULL;
-    wf_inboxes *inboxes = (wf_inboxes *)bytes;
-    *inboxes = (wf_inboxes){bytes + payloads_at, type->size};
-    *work = bytes + work_at;
-    return inboxes;
+// There are no buckets if no target is alive.
+static void choose_buckets(sort_job *job) {
+    uint32_t least = NO_LOCATION, most = 0, wanted = items_for(job, ORDER_NS);
+    for (uint32_t i = 0; i < job->page_count; i++) {
+        least = WF_MIN(least, job->pages[i].least);
+        most = WF_MAX(most, job->pages[i].most);
+    }
+    if (least == NO_LOCATION) return;
+    uint32_t shift = MOST_SHIFT, span = most - least;
+    while (shift > 0 && ((span >> shift) + 1 < wanted || span >> (shift - 1) == 0)) shift--;
+    job->sorted = (wf_inboxes){.bucket_count = (span >> shift) + 1, .base = least, .shift = shift};
+}
+
+static bool fill_buckets(sort_job *job, wf_region *region) {
+    uint32_t bucket_count = job->sorted.bucket_count;
+    job->block_count = WF_MIN(items_for(job, SCATTER_NS), job->page_count);
+    if (job->world->mode != WEFT_MODE_EAGER)
+        job->block_count =
+            WF_MIN(job->block_count, job->messages.count / bucket_count / MESSAGES_PER_COUNT + 1);
+    job->places = take(job, &job->temporary,
+                       (job->block_count + 1) * places_stride(job) * sizeof(uint32_t), 1);
+    if (!job->places) return false;
+    job->sorted.buckets = take(job, region, bucket_count * sizeof(wf_inbox_bucket), 1);
+    if (!job->sorted.buckets) return false;
+    run_pass(job, job->block_count, COUNT_NS, count);
+    sum_counts(job);
+    for (uint32_t i = 0; i < bucket_count; i++) {
+        wf_inbox_bucket *bucket = &job->sorted.buckets[i];
+        if (bucket->count == 0) continue;
+        // The extra line is for prefetching past the last entry.
+        bucket->recipients =
+            take(job, region, bucket->count * entry_size(job->carried) + WF_LINE, 1);
+        if (!bucket->recipients) return false;
+    }
+    run_pass(job, job->block_count, SCATTER_NS, scatter);
+    return true;
+}
+
+static bool order_buckets(sort_job *job, wf_region *region) {
+    for (uint32_t i = 0; i < job->sorted.bucket_count; i++) {
+        wf_inbox_bucket *bucket = &job->sorted.buckets[i];
+        if (bucket->count == 0) continue;
+        bucket->payloads =
+            take(job, region, (size_t)bucket->count * job->type->size, job->type->align);
+        if (!bucket->payloads) return false;
+    }
+    run_pass(job, job->sorted.bucket_count, ORDER_NS, order);
+    return true;
 }
 
 static bool are_few(const weft_world *world, uint32_t count) {
@@ -292,21 +322,14 @@ wf_inboxes *wf_inboxes_sort(const weft_world *world, const wf_type *type, weft_m
     if ((uint64_t)messages.count * (type->size + entry_size(MOST_CARRIED)) > SIZE_MAX / 2)
         return NULL;
     if (are_few(world, messages.count)) return wf_inboxes_sort_few(world, type, messages, region);
-    sort_job job = {world, messages};
+    sort_job job = {world, type, messages};
     job.carried = type->size <= MOST_CARRIED && type->size % 4 == 0 ? type->size : 0;
-    job.inboxes =
-        wf_inboxes_create(world, type, messages.count * WF_MAX(type->size, sizeof(uint32_t)),
-                          messages.count * entry_size(job.carried), region, &job.entries);
-    if (!job.inboxes) return NULL;
-    job.locations = (uint32_t *)job.inboxes->payloads;
-    job.blocks = items_for(&job, LOCATE_NS);
-    run_pass(&job, job.blocks, LOCATE_NS, locate);
-    choose_buckets(&job);
-    if (job.inboxes->bucket_count == 0) return job.inboxes;
-    if (!take_tables(&job, region)) return NULL;
-    run_pass(&job, job.blocks, COUNT_NS, count);
-    sum_counts(&job);
-    run_pass(&job, job.blocks, SCATTER_NS, scatter);
-    run_pass(&job, job.inboxes->bucket_count, ORDER_NS, order);
-    return job.inboxes;
+    bool done = find_locations(&job);
+    if (done) choose_buckets(&job);
+    if (done && job.sorted.bucket_count > 0) done = fill_buckets(&job, region);
+    wf_region_release(&world->bus->pool, &job.temporary);
+    wf_inboxes *inboxes =
+        done && order_buckets(&job, region) ? take(&job, region, sizeof *inboxes, 1) : NULL;
+    if (inboxes) *inboxes = job.sorted;
+    return inboxes;
 }

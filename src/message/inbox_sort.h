@@ -5,10 +5,7 @@
 #include "message/inbox.h"
 #include "store/table.h"
 
-/// Inboxes with no buckets yet, and room for their payloads and for `*work`, all in one piece.
-wf_inboxes *wf_inboxes_create(const weft_world *world, const wf_type *type, size_t payload_bytes,
-                              size_t work_bytes, wf_region *region, char **work);
-
+/// As wf_inboxes_sort, with one bucket.
 wf_inboxes *wf_inboxes_sort_few(const weft_world *world, const wf_type *type,
                                 weft_messages messages, wf_region *region);
 
