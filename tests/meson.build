@@ -71,8 +71,11 @@ unit_tests = {
   ),
   'message': files(
     'message/delivery.c',
+    'message/inboxes.c',
     'message/numbers.c',
+    'message/posts.c',
     'message/readers.c',
+    'message/waiting.c',
     'schedule/modes.c',
     'store/fixture.c',
   ),

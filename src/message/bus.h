@@ -84,10 +84,17 @@ typedef struct wf_message_list {
     size_t used;
 } wf_message_list;
 
-typedef struct wf_input {
-    wf_message message;
-    uint64_t key;
-} wf_input;
+enum { WF_INPUT_LEVELS = 16 };
+
+typedef struct wf_input wf_input;
+
+/// See message/inputs.h. Zeroed is empty.
+typedef struct wf_inputs {
+    wf_input *first[WF_INPUT_LEVELS];
+    uint32_t levels; // that have ever been used
+    uint64_t made;
+    wf_bins bins;
+} wf_inputs;
 
 typedef struct wf_bus {
     WF_VEC(wf_channel *) channels; // changed under the mutex
@@ -104,8 +111,7 @@ typedef struct wf_bus {
 
     wf_mutex mutex;
     wf_message_list incoming; // posts from outside
-    WF_VEC(wf_input) inputs;  // by step, channel name and key
-    wf_bins input_bins;
+    wf_inputs inputs;
     bool holds_handles; // provisional ones, here or in `arrived`; also read without the mutex
 } wf_bus;
 
@@ -177,9 +183,6 @@ weft_status wf_incoming_post(weft_world *world, const weft_message *message, con
 /// outside that are yet to be delivered, if any has a provisional handle. It returns true if the
 /// message still has one that can become real.
 void wf_incoming_rewrite(weft_world *world, bool (*rewrite)(weft_world *, wf_message *));
-
-/// Drops the first `count` inputs. The caller holds the mutex.
-void wf_inputs_drop(wf_bus *bus, uint32_t count);
 
 /// Fills `arrived` with a step's inputs and the incoming posts. On failure nothing is taken.
 weft_status wf_incoming_collect(weft_world *world, uint64_t step);

@@ -1,5 +1,5 @@
 // Registering channels, and the memory of the bus.
-#include "message/bus.h"
+#include "message/inputs.h"
 
 enum { DEFAULT_CAPACITY = 65536 };
 
@@ -37,14 +37,14 @@ void wf_bus_shrink(weft_world *world) {
     }
     wf_mutex_lock(&bus->mutex);
     if (bus->incoming.used == 0) wf_bytes_free(&world->allocator, &bus->incoming.bytes);
-    wf_bins_drain(&world->allocator, &bus->input_bins);
+    wf_bins_drain(&world->allocator, &bus->inputs.bins);
     wf_mutex_unlock(&bus->mutex);
 }
 
 void wf_bus_free(weft_world *world) {
     wf_bus *bus = world->bus;
     if (!bus) return;
-    wf_inputs_drop(bus, bus->inputs.count);
+    wf_inputs_drop_through(&bus->inputs, UINT64_MAX);
     bus->incoming.used = 0;
     wf_bus_shrink(world);
     for (uint32_t i = 0; i < bus->channels.count; i++) channel_free(world, bus->channels.items[i]);
@@ -53,7 +53,6 @@ void wf_bus_free(weft_world *world) {
     WF_VEC_FREE(&world->allocator, &bus->channels);
     WF_VEC_FREE(&world->allocator, &bus->by_name);
     WF_VEC_FREE(&world->allocator, &bus->listeners);
-    WF_VEC_FREE(&world->allocator, &bus->inputs);
     wf_map_free(&world->allocator, &bus->names);
     WF_VEC_FREE(&world->allocator, &bus->taps);
     wf_region_pool_free(&bus->pool);

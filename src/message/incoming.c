@@ -1,8 +1,8 @@
-// Messages from outside the world: posts from any thread, and inputs stamped with their step.
-#include "message/bus.h"
+// Messages from outside the world: posts from any thread, and inputs for a given step.
+#include "message/inputs.h"
 #include "store/table.h"
 
-// In a wf_message_list, each message is its message and then its aligned payload.
+// In a wf_message_list, each message is its wf_message and then its aligned payload.
 static size_t payload_at(size_t at, const wf_channel *channel) {
     return wf_round_up(at + sizeof(wf_message), channel->type.align);
 }
@@ -61,8 +61,8 @@ void wf_incoming_rewrite(weft_world *world, bool (*rewrite)(weft_world *, wf_mes
     bool left = rewrite_list(world, &bus->incoming, rewrite);
     for (uint32_t i = 0; i < WF_COUNT(bus->arrived); i++)
         left |= rewrite_list(world, &bus->arrived[i], rewrite);
-    for (uint32_t i = 0; i < bus->inputs.count; i++)
-        left |= rewrite(world, &bus->inputs.items[i].message);
+    for (wf_input *input = bus->inputs.first[0]; input; input = input->next[0])
+        left |= rewrite(world, &input->message);
     __atomic_store_n(&bus->holds_handles, left, __ATOMIC_RELAXED);
     wf_mutex_unlock(&bus->mutex);
 }
@@ -90,54 +90,15 @@ weft_status wf_incoming_post(weft_world *world, const weft_message *message, con
     return status;
 }
 
-static int compare_inputs(const wf_input *a, const wf_input *b) {
-    if (a->message.step != b->message.step) return a->message.step < b->message.step ? -1 : 1;
-    if (!b->message.channel) return 1;
-    int names = strcmp(a->message.channel->type.name, b->message.channel->type.name);
-    return names ? names : (a->key > b->key) - (a->key < b->key);
-}
-
-// The first input that is not below `input`. With no channel, the first of its step.
-static uint32_t input_place(const wf_bus *bus, const wf_input *input) {
-    uint32_t low = 0, high = bus->inputs.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (compare_inputs(&bus->inputs.items[middle], input) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static weft_status set_input_locked(weft_world *world, const weft_message *message, uint64_t key,
                                     const char *call) {
-    wf_bus *bus = world->bus;
-    wf_input input = {.key = key};
-    WF_TRY(wf_message_check(world, message, call, &input.message));
-    wf_channel *channel = input.message.channel;
+    wf_message checked;
+    WF_TRY(wf_message_check(world, message, call, &checked));
     if (message->step == 0)
         return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: an input needs a step; the first is 1",
                        call);
-    uint32_t at = input_place(bus, &input);
-    if (at == bus->inputs.count || compare_inputs(&bus->inputs.items[at], &input) != 0) {
-        if (channel->inputs >= channel->capacity)
-            return wf_fail(world, WEFT_ERROR_LIMIT,
-                           "%s: channel \"%s\" already keeps %u inputs: drop old ones with "
-                           "weft_input_forget",
-                           call, channel->type.name, channel->inputs);
-        void *copy = NULL;
-        if (WF_VEC_ROOM(&world->allocator, &bus->inputs))
-            copy = wf_bins_take(&world->allocator, &bus->input_bins, channel->type.size);
-        if (!copy) return wf_no_memory(world, "keeping an input");
-        WF_VEC_INSERT(&bus->inputs, at, input);
-        bus->inputs.items[at].message.data = copy;
-        channel->inputs++;
-    }
-    wf_message *kept = &bus->inputs.items[at].message;
-    memcpy((void *)kept->data, input.message.data, channel->type.size);
-    kept->target = message->target;
-    note_handles(bus, kept);
+    WF_TRY(wf_inputs_set(world, &checked, key, call));
+    note_handles(world->bus, &checked);
     return WEFT_OK;
 }
 
@@ -149,21 +110,10 @@ weft_status weft_input_set(weft_world *world, const weft_message *message, uint6
     return status;
 }
 
-void wf_inputs_drop(wf_bus *bus, uint32_t count) {
-    if (count == 0) return;
-    for (uint32_t i = 0; i < count; i++) {
-        const wf_message *message = &bus->inputs.items[i].message;
-        message->channel->inputs--;
-        wf_bins_give(&bus->input_bins, (void *)message->data, message->channel->type.size);
-    }
-    bus->inputs.count -= count;
-    memmove(bus->inputs.items, bus->inputs.items + count, bus->inputs.count * sizeof(wf_input));
-}
-
 weft_status weft_input_forget(weft_world *world, uint64_t step) {
     WF_TRY(wf_enter(world, WF_NEED_NOTHING, __func__));
     wf_mutex_lock(&world->bus->mutex);
-    wf_inputs_drop(world->bus, input_place(world->bus, &(wf_input){.message.step = step}));
+    if (step > 0) wf_inputs_drop_through(&world->bus->inputs, step - 1);
     wf_mutex_unlock(&world->bus->mutex);
     return WEFT_OK;
 }
@@ -175,9 +125,9 @@ weft_status wf_incoming_collect(weft_world *world, uint64_t step) {
     if (bus->channels.count == 0) return WEFT_OK;
     wf_mutex_lock(&bus->mutex);
     bool copied = true;
-    for (uint32_t i = input_place(bus, &(wf_input){.message.step = step});
-         copied && i < bus->inputs.count && bus->inputs.items[i].message.step == step; i++)
-        copied = wf_message_list_add(world, inputs, &bus->inputs.items[i].message);
+    for (const wf_input *input = wf_inputs_from(&bus->inputs, step);
+         copied && input && input->message.step == step; input = input->next[0])
+        copied = wf_message_list_add(world, inputs, &input->message);
     if (copied && bus->incoming.used > 0) {
         wf_message_list empty = *posts;
         *posts = bus->incoming;

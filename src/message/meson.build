@@ -6,6 +6,7 @@ weft_sources += files(
   'inbox_few.c',
   'inbox_sort.c',
   'incoming.c',
+  'inputs.c',
   'listener.c',
   'queue.c',
   'region.c',

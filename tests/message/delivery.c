@@ -253,7 +253,7 @@ WORLD_TEST(bounds, messages_that_wait_count_toward_the_bound) {
     CHECK(numbers_info().waiting == 2 && numbers_info().dropped == 1);
 }
 
-WORLD_TEST(bounds, the_inbox_refuses_more_than_the_capacity_until_a_step_empties_it) {
+WORLD_TEST(bounds, the_queue_from_outside_refuses_more_than_the_capacity_until_a_step_empties_it) {
     OPEN_NUMBERS(.capacity = 2);
     READER(.every = 1);
     post_one_and_two(NULL);

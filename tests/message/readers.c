@@ -98,7 +98,7 @@ static void count_messages(weft_batch *batch) {
     *(_Atomic uint32_t *)batch->user += unread.count;
 }
 
-MODE_TEST(readers, every_batch_gets_the_whole_list_and_a_bare_signal_has_no_bytes) {
+MODE_TEST(readers, every_batch_gets_the_whole_list_and_a_signal_has_no_bytes) {
     weft_channel bell = weft_channel_add(world, &(weft_channel_desc){"bell"});
     _Atomic uint32_t heard = 0;
     spawn_numbered(NULL, ROWS, (weft_value){0});
@@ -210,4 +210,61 @@ MODE_TEST(readers, a_system_posts_only_to_a_channel_that_it_declared) {
     }
     STEP();
     CHECK(numbers_info().delivered == 0);
+}
+
+static bool from_step_four(weft_batch *batch) {
+    return batch->step >= 4;
+}
+
+MODE_TEST(readers, a_full_channel_names_the_one_that_is_furthest_behind) {
+    OPEN_NUMBERS(.capacity = 2);
+    SYSTEM(.terms = {WEFT_POST(numbers)}, .once = post_step);
+    READER(.name = "awake", .phase = WEFT_PHASE_LATE);
+    READER(.name = "asleep", .phase = WEFT_PHASE_LATE, .condition = from_step_four);
+    STEP();
+    STEP();
+    FAILS(weft_step(world, 0), WEFT_ERROR_LIMIT, "system \"asleep\" has yet to read 2 of them");
+    TRACED("1 |2 ||");
+}
+
+MODE_TEST(readers, one_with_no_backlog_misses_what_it_would_have_got_in_the_runs_it_skips) {
+    OPEN_NUMBERS(.capacity = 2);
+    SYSTEM(.terms = {WEFT_POST(numbers)}, .once = post_step);
+    weft_term term = WEFT_NO_BACKLOG(WEFT_RECEIVE(numbers));
+    SYSTEM(.terms = {term, TRACING}, .once = note_numbers, .every = 5);
+    SYSTEM(.terms = {term, TRACING}, .once = note_numbers, .condition = from_step_four,
+           .phase = WEFT_PHASE_LATE);
+    for (int i = 0; i < 5; i++) STEP();
+    TRACED("4 |4 |5 |");
+    CHECK(!TRY_SYSTEM(.terms = {WEFT_NO_BACKLOG(WEFT_POST(numbers))}, .once = post_step).id);
+    LOGGED(WEFT_ERROR_ARGUMENT, "has a modifier that does not suit it");
+}
+
+MODE_TEST(readers, one_with_no_backlog_misses_nothing_in_a_step_without_its_phase) {
+    OPEN_NUMBERS(.budget = 0);
+    SYSTEM(.terms = {WEFT_POST(numbers)}, .once = post_step);
+    SYSTEM(.terms = {WEFT_NO_BACKLOG(WEFT_RECEIVE(numbers)), TRACING}, .once = note_numbers,
+           .phase = WEFT_PHASE_FIXED);
+    STEP();
+    STEP();
+    OK(weft_tick(world, &(weft_tick_desc){.count = 1}));
+    TRACED("1 2 |");
+}
+
+WORLD_TEST(channels, a_name_given_again_with_any_other_description_is_refused) {
+    const weft_channel_desc first = {"pair", 8, 4, {{"a", WEFT_U32, 0, 2}}, .capacity = 9};
+    weft_channel_desc others[] = {first, first, first, first, first, first, first};
+    others[0].align = 8;
+    others[1].fields[0].name = "b";
+    others[2].fields[0].scalar = WEFT_F32;
+    others[3].fields[0] = (weft_field){0};
+    others[4].capacity = 0;
+    others[5].budget = 1;
+    others[6].transient = true;
+    weft_channel channel = weft_channel_add(world, &first);
+    for (uint32_t i = 0; i < COUNT_OF(others); i++) {
+        CHECK(!weft_channel_add(world, &others[i]).id);
+        LOGGED(WEFT_ERROR_TYPE, "\"pair\" is already registered with another description");
+    }
+    CHECK(channel.id && weft_channel_add(world, &first).id == channel.id);
 }

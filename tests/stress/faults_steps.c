@@ -248,7 +248,7 @@ static bool attempt(trial *it, void *user) {
     check_litters(k);
     check_recovery(k);
 
-    // Going back undoes the failure, but for the post that the steps have taken from the inbox.
+    // Going back undoes the failure, but for the post that the steps have taken from the queue.
     OK(weft_snapshot_restore(k->world, start));
     k->breeding = true;
     leave_work(k, job);

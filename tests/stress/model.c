@@ -82,6 +82,7 @@ static model *open_round(uint64_t seed, setting set) {
     m->palette = pick_palette(m, set.most_kinds);
     if (set.fences && roll(m, 4) == 0) m->palette |= BIT(PREFAB);
     naive_init(&m->state, set.fences ? (watching)(roll(m, 4) % 3) : UNWATCHED);
+    m->no_backlog = roll(m, 3) == 0;
     m->state.listening = set.fences && roll(m, 4);
     // What an observer's own changes run into is only logged, so the model could not follow it.
     m->flaky = m->state.watching != REACTING && roll(m, 2);
@@ -110,8 +111,8 @@ static void close_round(model *m) {
     CHECK(m->owned == 0 && m->heap.live_blocks == 0);
     naive_free(&m->state);
     stamp_history_free(&m->stamps);
-    void *lists[] = {m->speakers.at, m->waiting.at, m->provisional.at, m->inbox.at,
-                     m->inputs.at,   m->heard.at,   m->read.at,        m->passed.at};
+    void *lists[] = {m->speakers.at, m->waiting.at, m->provisional.at, m->incoming.at, m->inputs.at,
+                     m->heard.at,    m->read.at,    m->by_row.at,      m->passed.at};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) free(lists[i]);
     free(m);
 }

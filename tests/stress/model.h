@@ -102,8 +102,10 @@ typedef struct model {
     uint64_t visit;
 
     weft_channel channels[CHANNELS];
-    weft_system readers[CHANNELS];
-    letters inbox, inputs;
+    weft_system readers[CHANNELS], inbox_readers[CHANNELS];
+    sightings by_row;
+    bool no_backlog; // the readers of hits miss what comes in the steps that they skip
+    letters incoming, inputs;
     sightings heard, read;
 
     // The running step.

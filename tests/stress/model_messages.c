@@ -38,6 +38,46 @@ static void read_news(weft_batch *batch) {
     read_channel(batch, NEWS);
 }
 
+static void read_inboxes(weft_batch *batch, uint32_t channel) {
+    model *m = batch->user;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        weft_span inbox = weft_batch_span(batch, 0, row, sizeof(Note));
+        for (uint32_t i = 0; i < inbox.count; i++)
+            PUSH(m->by_row, sight(channel, (const Note *)inbox.data + i, batch->entities[row]));
+    }
+}
+
+static void read_inboxes_of_hits(weft_batch *batch) {
+    read_inboxes(batch, HITS);
+}
+
+static void read_inboxes_of_news(weft_batch *batch) {
+    read_inboxes(batch, NEWS);
+}
+
+static bool is_turn_of_hits(weft_batch *batch) {
+    return batch->step % READ_EVERY[HITS] == 0;
+}
+
+static weft_term reading(const model *m, weft_term term) {
+    return m->no_backlog ? WEFT_NO_BACKLOG(term) : term;
+}
+
+// It runs in the same steps as the channel's other reader, by a condition where that has `every`.
+static void add_inbox_reader(model *m, uint32_t channel) {
+    weft_system_desc reader = {
+        channel == HITS ? "hits by row" : "news by row",
+        {reading(m, WEFT_INBOX(m->channels[channel])), WEFT_OPTIONAL(WEFT_WITH(WEFT_PREFAB)),
+         WEFT_OPTIONAL(WEFT_WITH(WEFT_DISABLED))},
+        .each = channel == HITS ? read_inboxes_of_hits : read_inboxes_of_news,
+        .condition = channel == HITS ? is_turn_of_hits : NULL,
+        .user = m,
+        .phase = WEFT_PHASE_LATE,
+        .on_stepping_thread = true};
+    m->inbox_readers[channel] = weft_system_add(m->world, &reader);
+    CHECK(m->inbox_readers[channel].id);
+}
+
 void add_channels(model *m) {
     for (uint32_t i = 0; i < CHANNELS; i++) {
         const char *text = i == HITS ? "hits" : "news";
@@ -49,14 +89,16 @@ void add_channels(model *m) {
             .capacity = naive_capacity(i),
             .budget = i == HITS ? HITS_BUDGET : 0};
         m->channels[i] = weft_channel_add(m->world, &channel);
-        weft_system_desc reader = {text,
-                                   {WEFT_RECEIVE(m->channels[i]), WEFT_WRITE_MEMORY(&m->read)},
-                                   .once = i == HITS ? read_hits : read_news,
-                                   .user = m,
-                                   .phase = WEFT_PHASE_LATE,
-                                   .every = READ_EVERY[i]};
+        weft_system_desc reader = {
+            text,
+            {reading(m, WEFT_RECEIVE(m->channels[i])), WEFT_WRITE_MEMORY(&m->read)},
+            .once = i == HITS ? read_hits : read_news,
+            .user = m,
+            .phase = WEFT_PHASE_LATE,
+            .every = READ_EVERY[i]};
         m->readers[i] = weft_system_add(m->world, &reader);
         CHECK(m->readers[i].id);
+        add_inbox_reader(m, i);
     }
     if (m->state.listening)
         CHECK(weft_listener_add(m->world, &(weft_listener_desc){.listen = listen, .user = m}).id);
@@ -127,10 +169,10 @@ static void pass_message(model *m, uint32_t channel) {
         expected = naive_accept(&m->state, content, true);
     else if (way == INPUT)
         expected = keep_input(&m->inputs, content);
-    else if (count_for(&m->inbox, channel) == naive_capacity(channel))
+    else if (count_for(&m->incoming, channel) == naive_capacity(channel))
         expected = FULL;
     else
-        PUSH(m->inbox, content);
+        PUSH(m->incoming, content);
     CHECK(status == status_of(expected));
 }
 
@@ -142,6 +184,7 @@ void use_messages(model *m) {
         box->read = !box->read;
         box->unread.count = 0;
         OK(weft_system_enable(m->world, m->readers[channel], box->read));
+        OK(weft_system_enable(m->world, m->inbox_readers[channel], box->read));
     } else if (choice < 3) {
         forget_inputs(m, m->state.step + roll(m, 3));
     } else {
@@ -156,9 +199,9 @@ weft_status deliver_arrivals(model *m) {
     for (uint32_t i = 0; i < m->inputs.count; i++)
         if (m->inputs.at[i].step == m->state.step)
             full |= naive_accept(&m->state, m->inputs.at[i], false) == FULL;
-    for (uint32_t i = 0; i < m->inbox.count; i++)
-        full |= naive_accept(&m->state, m->inbox.at[i], false) == FULL;
-    m->inbox.count = 0;
+    for (uint32_t i = 0; i < m->incoming.count; i++)
+        full |= naive_accept(&m->state, m->incoming.at[i], false) == FULL;
+    m->incoming.count = 0;
     return full ? WEFT_ERROR_LIMIT : WEFT_OK;
 }
 
@@ -175,17 +218,38 @@ static void match(const model *m, letters *expected, const sightings *seen, uint
     expected->count = 0;
 }
 
+// Each expected letter to a living entity must be the first that its inbox has left.
+static void match_by_row(model *m, const letters *expected) {
+    for (uint32_t i = 0; i < expected->count; i++) {
+        letter wanted = expected->at[i];
+        if (!m->state.beings.at[wanted.target]) continue;
+        sighting *found = m->by_row.at, *end = found + m->by_row.count;
+        while (found < end &&
+               !(found->channel == wanted.channel && is_entity(m, wanted.target, found->target)))
+            found++;
+        CHECK(found < end && found->seed == wanted.content.seed);
+        CHECK(is_entity(m, wanted.content.ref, found->from));
+        memmove(found, found + 1, (size_t)(end - found - 1) * sizeof *found);
+        m->by_row.count--;
+    }
+}
+
 void check_messages(model *m, bool stepped) {
     uint32_t heard = 0, read = 0;
     match(m, &m->state.heard, &m->heard, &heard);
     for (uint32_t i = 0; i < CHANNELS; i++) {
         mailbox *box = &m->state.mailboxes[i];
-        if (stepped && m->state.step % READ_EVERY[i] == 0) match(m, &box->unread, &m->read, &read);
+        if (stepped && m->state.step % READ_EVERY[i] == 0) {
+            match_by_row(m, &box->unread);
+            match(m, &box->unread, &m->read, &read);
+        } else if (stepped && m->no_backlog) {
+            box->unread.count = 0;
+        }
         weft_channel_info info;
         OK(weft_channel_inspect(m->world, m->channels[i], &info));
         CHECK(info.unread == box->unread.count && info.waiting == box->waiting.count);
         CHECK(info.delivered == box->delivered && info.dropped == box->dropped);
     }
-    CHECK(heard == m->heard.count && read == m->read.count);
+    CHECK(heard == m->heard.count && read == m->read.count && m->by_row.count == 0);
     m->heard.count = m->read.count = 0;
 }

@@ -1,6 +1,7 @@
 // The invariants of what stands on the store: queries, channels, commands and systems.
 #include "validate.h"
 
+#include "message/inputs.h"
 #include "schedule/schedule.h"
 
 static bool should_match(const wf_query *query, const wf_group *group) {
@@ -108,8 +109,8 @@ static const char *check_channel(const wf_bus *bus, const wf_channel *channel) {
     wf_message message;
     for (size_t at = 0; wf_message_list_next(&bus->incoming, &at, &message);)
         posts += message.channel == channel;
-    for (uint32_t i = 0; i < bus->inputs.count; i++)
-        inputs += bus->inputs.items[i].message.channel == channel;
+    for (const wf_input *input = bus->inputs.first[0]; input; input = input->next[0])
+        inputs += input->message.channel == channel;
     HOLDS(posts == channel->posts && inputs == channel->inputs);
     return NULL;
 }
@@ -122,8 +123,12 @@ static const char *check_bus(const wf_bus *bus) {
         HOLDS(i == 0 || strcmp(sorted[-1]->type.name, sorted[0]->type.name) < 0);
         SOUND(check_channel(bus, bus->channels.items[i]));
     }
-    for (uint32_t i = 1; i < bus->inputs.count; i++)
-        HOLDS(bus->inputs.items[i - 1].message.step <= bus->inputs.items[i].message.step);
+    for (uint32_t level = 0; level < WF_INPUT_LEVELS; level++)
+        for (const wf_input *input = bus->inputs.first[level]; input; input = input->next[level]) {
+            const wf_input *next = input->next[level];
+            HOLDS(level < input->levels && input->levels <= bus->inputs.levels);
+            HOLDS(!next || input->message.step <= next->message.step);
+        }
     return NULL;
 }
 
