@@ -1,7 +1,8 @@
 // Typed, named channels, so that systems need not know each other.
 //
 // A system reads a channel with WEFT_RECEIVE or WEFT_INBOX, and sees each message exactly once, in
-// a fixed order, however seldom it runs. Messages are plain data.
+// a fixed order, however seldom it runs, unless it asks for WEFT_NO_BACKLOG. Messages are plain
+// data.
 #ifndef WEFT_MESSAGE_H
 #define WEFT_MESSAGE_H
 
@@ -11,19 +12,21 @@ WEFT_BEGIN_C
 
 typedef struct weft_channel_desc {
     const char *name; ///< Unique among the world's channels.
-    size_t size;      ///< Zero for a bare signal.
+    size_t size;      ///< Zero for a signal, which has no data.
     size_t align;
     weft_field fields[WEFT_INLINE]; ///< As for a component.
     const weft_field *field_list;
     uint32_t field_count;
     /// Most messages held: those that wait, and those that some reader has yet to see. One more is
-    /// dropped, counted, and reported as WEFT_ERROR_LIMIT. Zero: 65,536.
+    /// dropped, counted, and reported as WEFT_ERROR_LIMIT, which names the reader that is furthest
+    /// behind. Zero: 65,536.
     uint32_t capacity;
     uint32_t budget; ///< Most messages delivered in one step; the rest wait in order. Zero: all.
     bool transient;  ///< Left out of snapshots, hashes and saves, as messages to a view should be.
 } weft_channel_desc;
 
-/// Registering the same name and layout again returns the same handle. Null on failure.
+/// Registering the same description again returns the same handle. The same name with any other
+/// description is WEFT_ERROR_TYPE. Null on failure.
 WEFT_API weft_channel weft_channel_add(weft_world *world, const weft_channel_desc *desc);
 
 /// `WEFT_CHANNEL(world, Hit)` registers a struct under its own name. In C, more descriptor fields

@@ -49,20 +49,20 @@ const wf_inboxes *wf_inboxes_get(weft_world *world, wf_channel *channel, uint32_
     return inboxes;
 }
 
-static bool is_awaited(const wf_channel *channel, const wf_inboxes *inboxes) {
+uint32_t wf_inbox_readers_at(const wf_channel *channel, uint64_t cursor) {
+    uint32_t count = 0;
     for (uint32_t i = 0; i < channel->readers.count; i++) {
         const wf_reader *reader = channel->readers.items[i];
-        if (reader->active && reader->by_recipient &&
-            reader->cursor == inboxes->end - inboxes->count)
-            return true;
+        count += reader->active && reader->by_recipient && reader->cursor == cursor;
     }
-    return false;
+    return count;
 }
 
 static void release_channel(weft_world *world, wf_channel *channel, bool all) {
     for (wf_inboxes **link = &channel->inboxes; *link;) {
         wf_inboxes *inboxes = *link;
-        if (!all && is_current(world, channel, inboxes) && is_awaited(channel, inboxes)) {
+        if (!all && is_current(world, channel, inboxes) &&
+            wf_inbox_readers_at(channel, inboxes->end - inboxes->count) > 0) {
             link = &inboxes->next;
             continue;
         }

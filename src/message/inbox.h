@@ -40,6 +40,9 @@ struct wf_inboxes {
 /// may call this at the same time: one sorts, and the others wait for it. NULL if memory ran out.
 const wf_inboxes *wf_inboxes_get(weft_world *world, wf_channel *channel, uint32_t count);
 
+/// How many active readers of inboxes have this cursor. None may be running.
+uint32_t wf_inbox_readers_at(const wf_channel *channel, uint64_t cursor);
+
 /// Between phases, gives back the memory of those that no reader can use again, or of all.
 void wf_inboxes_release(weft_world *world, bool all);
 

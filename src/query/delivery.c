@@ -29,6 +29,13 @@ bool wf_delivery_complete(weft_world *world, const wf_query *query, wf_term *ter
     return delivery->inboxes != NULL;
 }
 
+void wf_delivery_sort_ahead(weft_world *world, const wf_term *term) {
+    uint32_t count = wf_channel_unread(term->channel, &term->reader).count;
+    // If memory runs out, the system tries again in its turn, and reports it.
+    if (count > 0 && wf_inbox_readers_at(term->channel, term->reader.cursor) > 1)
+        (void)wf_inboxes_get(world, term->channel, count);
+}
+
 void wf_delivery_pass_over(wf_term *term) {
     if (term->flags & WEFT_TERM_NO_BACKLOG) term->reader.cursor = term->channel->delivered;
 }

@@ -116,6 +116,9 @@ void wf_delivery_begin(wf_term *term);
 /// For a system that will run: sorts its inboxes, or copies the list if it is exclusive and so may
 /// change the channel. False if memory ran out.
 bool wf_delivery_complete(weft_world *world, const wf_query *query, wf_term *term, bool exclusive);
+/// Before a phase's stages start, for a system that will run: sorts inboxes that other readers may
+/// want too, so that none of them holds a thread while it waits for the sort.
+void wf_delivery_sort_ahead(weft_world *world, const wf_term *term);
 /// For a system whose turn has come and that will not run.
 void wf_delivery_pass_over(wf_term *term);
 void wf_delivery_free(const weft_world *world, wf_delivery *delivery);

@@ -102,6 +102,7 @@ static uint64_t run_graph(const weft_world *world, wf_phase *phase) {
 static void run_and_note_graph(void *user) {
     wf_phase *phase = user;
     weft_world *world = phase->stages.items[0].world;
+    wf_phase_sort_inboxes(world, phase);
     wf_cost_note(world, &phase->cost, run_graph(world, phase));
 }
 

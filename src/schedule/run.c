@@ -96,12 +96,30 @@ static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
     return system->way != WF_EACH || wf_pass_begin(&pass);
 }
 
-bool wf_system_begin(weft_world *world, wf_system *system) {
+static bool has_turn(const weft_world *world, const wf_system *system) {
     const weft_batch *now = &world->schedule->batch;
+    return system->every == 1 ||
+           (system->phase->fixed ? now->tick : now->step) % system->every == 0;
+}
+
+void wf_phase_sort_inboxes(weft_world *world, const wf_phase *phase) {
+    for (uint32_t i = 0; i < phase->order.count; i++) {
+        const wf_system *system = phase->order.items[i];
+        const wf_query *query = &system->query;
+        if (system->way == WF_EXCLUSIVE) return; // it may move rows, or send
+        // The count of rows is that of its last run, which is good enough for a guess.
+        if (!query->inboxes || system->condition || query->rows == 0 || !has_turn(world, system))
+            continue;
+        WF_EACH_TERM(term, query->inboxes) {
+            wf_delivery_sort_ahead(world, &query->terms[term]);
+        }
+    }
+}
+
+bool wf_system_begin(weft_world *world, wf_system *system) {
     assert(system->enabled && world->lock == WF_PARALLEL);
     system->source.change = world->commands->phase_change + system->order;
-    system->due =
-        system->every == 1 || (system->phase->fixed ? now->tick : now->step) % system->every == 0;
+    system->due = has_turn(world, system);
     if (system->due && !prepare(world, system, &system->due)) {
         wf_system_fail_memory(world, system);
         system->due = false;

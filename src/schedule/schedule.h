@@ -165,6 +165,9 @@ void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope);
 /// Tells playback where the systems that have just run may have stored provisional handles.
 void wf_phase_find_suspects(weft_world *world, const wf_phase *phase);
 
+/// Sorts the inboxes that several of a phase's systems are about to read. None may have started.
+void wf_phase_sort_inboxes(weft_world *world, const wf_phase *phase);
+
 /// Runs one system whole, on this thread unless it asks for more.
 void wf_system_run(weft_world *world, wf_system *system);
 

@@ -119,8 +119,10 @@ MODE_TEST(inboxes, readers_share_one_sort_within_a_phase_and_across_phases) {
     POSTER(channel, &sent);
     for (uint32_t i = 0; i < 4; i++) CHECKER(channel, &sent, .batch_rows = 200 * i);
     CHECKER(channel, &sent, .phase = WEFT_PHASE_LATE);
-    STEP();
-    CHECK(sent.read == 5 * sent.count && sorts() == 1);
+    for (uint32_t step = 1; step <= 3; step++) {
+        STEP();
+        CHECK(sent.read == 5 * sent.count * step && sorts() == step);
+    }
 }
 
 MODE_TEST(inboxes, nothing_is_sorted_for_a_reader_that_declines_or_has_no_rows) {
