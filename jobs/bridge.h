@@ -8,6 +8,9 @@
 /// How many sleeping workers one thread wakes. Each of them wakes its share of the rest.
 enum { WEFT_WAKE_FAN_OUT_ = 4 };
 
+/// How long a worker looks for work before it sleeps.
+enum { WEFT_SPIN_NS_ = 100000 };
+
 /// weft_parallel_for that wakes at most `threads` - 1 workers, or any number if `threads` is 0.
 /// Workers that are awake and idle may join besides. With 1, the caller runs it all.
 WEFT_API void weft_pool_loop_(weft_pool *pool, uint32_t count, uint32_t batch, uint32_t threads,
@@ -28,13 +31,13 @@ WEFT_API void weft_pool_tap_(weft_pool *pool, void (*tap)(const weft_loop_ *loop
 
 /// How the ECS's profiler times jobs. Each is called from any thread.
 typedef struct weft_job_tap_ {
-    /// Called by the submitter of a job that has a function, before the job can start. Returns a
-    /// tag for `run`, or NULL to leave the job alone. It must not submit or wait.
+    /// Called by the submitter of a job, before it can start. Returns a tag for `run`, or NULL to
+    /// leave the job alone, as it must if the job has no function. It must not submit or wait.
     void *(*submitted)(weft_pool *pool, weft_job job, const weft_job_desc *desc);
     /// Called once for each tag, even after the tap was removed, and calls `body(context)`.
     /// If the job was cancelled, `body` is NULL.
     void (*run)(void *tag, weft_job_fn *body, void *context);
-    /// Called for each wait for an unfinished job, and returns `wait(pool, job)`.
+    /// Called for each wait for a job, and returns `wait(pool, job)`.
     weft_status (*wait)(weft_pool *pool, weft_job job, weft_status (*wait)(weft_pool *, weft_job));
 } weft_job_tap_;
 

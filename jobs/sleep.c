@@ -11,7 +11,7 @@ enum {
     POLLS_PER_CLOCK = 32,
     // Waking through the kernel takes tens of microseconds, so a gap of a few times that between
     // two loops is worth spinning through.
-    SPIN_NS = 100000,
+    SPIN_NS = WEFT_SPIN_NS_,
     YIELD_AFTER_NS = 20000, // By now the awaited thread may be wanting this very core.
     STANDBY_NS = 1000000,   // How long work may wait for a thread beyond the core count.
     WAKE_FAN_OUT = 2,       // So that the time to wake a whole crew grows with its logarithm.

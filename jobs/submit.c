@@ -51,8 +51,8 @@ uint64_t wj_launch(wj_worker *worker, const weft_job_desc *desc, const wj_gather
             job->count = desc->count;
             job->batch = desc->batch;
         }
-        if (wj_jobs_tapped(worker->pool)) flags |= wj_tap_submitted(worker->pool, job, desc);
     }
+    if (desc && wj_jobs_tapped(worker->pool)) flags |= wj_tap_submitted(worker->pool, job, desc);
     for (uint32_t i = 0; after->count && i < WJ_FAN_IN; i++)
         atomic_store_explicit(&job->after[i], i < after->count ? after->ids[i] : 0,
                               memory_order_release);

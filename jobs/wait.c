@@ -267,15 +267,20 @@ static inline weft_status wait_for_unfinished(weft_pool *pool, weft_job handle) 
     return status;
 }
 
+static weft_status wait_for_finished(weft_pool *pool, weft_job handle) {
+    (void)pool, (void)handle;
+    return WEFT_OK;
+}
+
 weft_status weft_job_wait(weft_pool *pool, weft_job handle) {
     if (!pool) return wj_fail_null(pool, __func__, "pool");
     if (!handle.id) return WEFT_OK;
     wj_job *job = wj_job_find(&pool->table, handle.id);
     if (!job) return wj_fail_handle(pool, __func__, handle.id);
-    if (wj_job_finished(job, handle.id)) return WEFT_OK;
-    if (!wj_jobs_tapped(pool)) return wait_for_unfinished(pool, handle);
+    bool finished = wj_job_finished(job, handle.id);
+    if (!wj_jobs_tapped(pool)) return finished ? WEFT_OK : wait_for_unfinished(pool, handle);
     const weft_job_tap_ *tap = atomic_load(&pool->job_tap);
-    return tap->wait(pool, handle, wait_for_unfinished);
+    return tap->wait(pool, handle, finished ? wait_for_finished : wait_for_unfinished);
 }
 
 bool weft_job_done(weft_pool *pool, weft_job handle) {

@@ -117,6 +117,7 @@ unit_tests = {
     'profile/faults.c',
     'profile/figures.c',
     'profile/fixture.c',
+    'profile/jobs.c',
     'profile/predict.c',
     'profile/simulate.c',
     'profile/trace.c',

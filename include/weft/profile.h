@@ -1,6 +1,7 @@
 // Where a world's time goes, why its systems run as they do, and what more cores would give.
 //
-// All of these calls are for the time between steps. Profiling never changes a step's result.
+// These calls are for the time between steps, but for the two that time a span. Profiling never
+// changes a step's result.
 #ifndef WEFT_PROFILE_H
 #define WEFT_PROFILE_H
 
@@ -10,7 +11,8 @@ WEFT_BEGIN_C
 
 /// A stretch of one thread's time. Zones nest.
 typedef struct weft_zone {
-    const char *name;   ///< Of a system or a phase, or the library's own. It lasts for the call.
+    const char
+        *name; ///< Of a system, a phase or a channel, or the library's own. It lasts for the call.
     weft_system system; ///< Null unless the time is a system's.
     uint32_t worker;    ///< weft_pool_worker, or weft_pool_slots for a stepping thread with none.
 } weft_zone;
@@ -31,14 +33,28 @@ WEFT_API weft_status weft_profile_start(weft_world *world, const weft_profile_de
 /// Stops measuring. The figures stay until the next start, or until the world is destroyed.
 WEFT_API weft_status weft_profile_stop(weft_world *world);
 
+/// A span of the host's own that has begun. Zeroed, it times nothing.
+typedef struct weft_timer {
+    const char *name;
+    uint64_t began_ns;
+} weft_timer;
+
+/// Begins a span, such as drawing, for the figures and the trace. `name` must last until its end.
+/// Zeroed if the profiler is not measuring, or the name is refused. Any thread may call this and
+/// the next, in a step or outside one, but not while another calls the rest of this header.
+WEFT_API weft_timer weft_profile_begin(weft_world *world, const char *name);
+
+/// Adds the span to those of its name. One that began before the profiler started is ignored.
+WEFT_API weft_status weft_profile_end(weft_world *world, weft_timer timer);
+
 typedef struct weft_system_profile {
     const char *name;
     weft_system system; ///< Stale if it has been removed since.
     uint64_t runs;      ///< Steps or ticks in which it ran.
     uint64_t batches;   ///< Those of weft_batch_each included.
     uint64_t entities;  ///< Rows in those batches.
-    uint64_t ns;        ///< Summed over all threads.
-    uint64_t serial_ns; ///< The part of `ns` that other threads could not have shared.
+    uint64_t ns;        ///< Summed over all threads, its jobs included.
+    uint64_t serial_ns; ///< The part of `ns` that other threads would not have shared.
 } weft_system_profile;
 
 typedef struct weft_worker_profile {
@@ -47,6 +63,18 @@ typedef struct weft_worker_profile {
     uint64_t idle_ns; ///< The rest of the steps' time.
     uint64_t steals;  ///< Jobs and shares of loops that it took from other workers during steps.
 } weft_worker_profile;
+
+typedef struct weft_channel_profile {
+    const char *name;
+    weft_channel channel;
+    uint64_t posts, posts_ns;            ///< Taken from systems, and the time to deliver them.
+    uint64_t inbox_messages, inboxes_ns; ///< Sorted by their targets, and the time to do so.
+} weft_channel_profile;
+
+typedef struct weft_span_profile {
+    const char *name;
+    uint64_t count, ns, worst_ns;
+} weft_span_profile;
 
 /// Totals since the start. The arrays last until the next step or call of this header. For
 /// archetypes see weft_archetype_inspect.
@@ -57,6 +85,13 @@ typedef struct weft_profile_info {
     const weft_system_profile *systems; ///< In the order in which they were first scheduled.
     const weft_worker_profile *workers;
     uint32_t system_count, worker_count;
+    uint64_t median_ns, p99_ns;    ///< Of one step, to within 1%.
+    uint64_t worst_ns, worst_step; ///< The longest step, and its number.
+    uint64_t posts_ns;             ///< The part of `playback_ns` that delivered posts.
+    uint64_t inboxes_ns;           ///< Sorting messages for WEFT_INBOX. It is in no system's time.
+    const weft_channel_profile *channels; ///< Those that were used.
+    const weft_span_profile *spans;       ///< In the order in which they first ended.
+    uint32_t channel_count, span_count;
 } weft_profile_info;
 
 /// WEFT_ERROR_STATE if the profiler has never been started.
@@ -69,14 +104,17 @@ typedef struct weft_prediction {
     double critical_path_ns; ///< On as many cores as could be used.
     double step_ns;          ///< On the cores asked for.
     double speedup;          ///< `work_ns` over `step_ns`.
-    double serial_fraction;  ///< The share of the work that can be neither split nor overlapped.
+    /// The work that is neither split nor overlapped, and `overhead_ns`, as a share of `work_ns`.
+    double serial_fraction;
     /// What has the most of the critical path: a system, or a name in brackets such as
     /// "(commands)". It lasts as the arrays of weft_profile_info do.
     const char *limit;
+    double overhead_ns; ///< The part of `step_ns` that waking and joining threads add.
 } weft_prediction;
 
 /// Simulates a sample of the measured steps on 1 to 1,024 cores. Measure with no more threads than
 /// cores, and best with one. WEFT_ERROR_STATE if no step has been measured.
+/// A world's first call starts a thread for about 10 ms, to measure the cost of waking one.
 WEFT_API weft_status weft_profile_predict(weft_world *world, uint32_t cores, weft_prediction *out);
 
 typedef enum weft_report {

@@ -58,6 +58,8 @@ static void deliver_many(weft_world *world, wf_post_list *list, uint64_t count) 
 static void deliver_each(const wf_post_player *player, wf_post_list *list, wf_post_run run) {
     weft_world *world = player->world;
     wf_channel *channel = list->channel;
+    wf_zone zone;
+    wf_zone_begin(world, &zone, WF_IN_POSTS, channel);
     for (uint32_t i = 0; i < run.count; i++) {
         wf_slice one = take(list, 1);
         wf_posts_resolve(world, &channel->type, one);
@@ -65,6 +67,7 @@ static void deliver_each(const wf_post_player *player, wf_post_list *list, wf_po
         (void)wf_accept_or_postpone(world, &message, run.at_once);
         if (!player->nested) (void)wf_finish_change(world, WEFT_OK);
     }
+    wf_zone_end(world, &zone);
 }
 
 // True if nothing could tell in which order the stream's channels got their posts.

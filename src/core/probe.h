@@ -18,18 +18,22 @@ typedef enum wf_activity {
     WF_IN_STAGE,    // its first wf_system, which pays for what the stage's systems share
     WF_IN_CALL,     // the wf_system that runs once or exclusively
     WF_IN_BATCH,    // the wf_system
-    WF_IN_LOOP,     // this and the next are the profiler's own
+    WF_IN_LOOP,     // this and the rest are the profiler's own
     WF_IN_RANGE,
+    WF_IN_JOB,
+    WF_IN_JOIN,
+    WF_IN_SPAN,
 } wf_activity;
 
 /// An activity under way, on the stack of its thread. The fields are the profiler's.
 typedef struct wf_zone {
     wf_activity activity;
     const void *subject;
-    uint64_t began_ns, inner_ns;
+    uint64_t began_ns, settled_ns, idle_ns;
     struct wf_zone *outer;
     struct wf_worker_log *log;
     struct wf_account *account;
+    struct wf_strand *strand;
     struct wf_share *share;
 } wf_zone;
 
@@ -37,8 +41,9 @@ typedef struct wf_zone {
 typedef struct wf_probe {
     void (*begin)(struct wf_probe *probe, wf_zone *zone, wf_activity activity, const void *subject);
     void (*end)(wf_zone *zone, uint32_t amount);
-    /// Runs items that up to `threads` could share: on the pool if `spread`, else in order here.
-    void (*loop)(struct wf_probe *probe, uint32_t count, uint32_t threads, bool spread,
+    /// Runs items on `woken` threads, in order if that is 1. A large pool would give them
+    /// `threads`, which is 0 if the executor would decide by their cost.
+    void (*loop)(struct wf_probe *probe, uint32_t count, uint32_t threads, uint32_t woken,
                  weft_range_fn *run, void *user);
     void (*release)(struct wf_probe *probe);
 } wf_probe;

@@ -29,7 +29,8 @@ void wf_spread(const weft_world *world, uint32_t count, uint64_t estimated_ns, w
     uint32_t threads =
         world->mode == WEFT_MODE_EAGER ? WEFT_MAX_THREADS : wf_useful_threads(estimated_ns);
     if (world->probe && world->stepping)
-        world->probe->loop(world->probe, count, threads, true, run, user);
+        world->probe->loop(world->probe, count, threads,
+                           WF_MIN(threads, weft_pool_threads(world->pool)), run, user);
     else
         weft_pool_loop_(world->pool, count, 0, threads, run, user);
 }

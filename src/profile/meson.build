@@ -1,10 +1,18 @@
 weft_sources += files(
+  'charge.c',
   'explain.c',
   'graph.c',
+  'jobs.c',
+  'loop.c',
   'measure.c',
+  'overhead.c',
   'predict.c',
   'profile.c',
   'simulate.c',
+  'span.c',
+  'step_times.c',
+  'strand.c',
   'tables.c',
   'trace.c',
+  'zone.c',
 )

@@ -3,8 +3,10 @@
 
 enum { MOST_CORES = 1024 };
 
-static void blame(const wf_task *task, uint64_t ns) {
-    if (task->account) task->account->critical_ns += ns;
+static void add_to_critical_path(const wf_task *task, uint64_t ns) {
+    wf_account *account =
+        task->account && task->account->whole ? task->account->whole : task->account;
+    if (account) account->critical_ns += ns;
 }
 
 /// The library's own accounts come first.
@@ -16,12 +18,14 @@ static wf_account *account_at(wf_profile *profile, uint32_t index) {
 static bool simulate_sample(const wf_profile *profile, uint32_t cores, wf_forecast *sum) {
     for (uint32_t i = 0; i < WF_MIN(profile->steps, profile->sample_size); i++) {
         wf_forecast one;
-        if (!wf_simulate(wf_profile_allocator(profile), &profile->sample[i], cores, blame, &one))
+        if (!wf_simulate(wf_profile_allocator(profile), &profile->sample[i], cores,
+                         &profile->overheads, add_to_critical_path, &one))
             return false;
         sum->work_ns += one.work_ns;
         sum->step_ns += one.step_ns;
         sum->critical_path_ns += one.critical_path_ns;
         sum->serial_ns += one.serial_ns;
+        sum->overhead_ns += one.overhead_ns;
     }
     return true;
 }
@@ -37,6 +41,12 @@ weft_status weft_profile_predict(weft_world *world, uint32_t cores, weft_predict
     if (profile->steps == 0)
         return wf_fail(world, WEFT_ERROR_STATE,
                        "%s: no step has been measured: step while the profiler runs", __func__);
+
+    if (cores > 1 && !profile->has_overheads) {
+        if (!wf_overheads_measure(&world->allocator, &profile->overheads))
+            return wf_no_memory(world, "predicting");
+        profile->has_overheads = true;
+    }
 
     uint32_t accounts = WF_OWN_ACCOUNTS + profile->accounts.count;
     for (uint32_t i = 0; i < accounts; i++) account_at(profile, i)->critical_ns = 0;
@@ -58,8 +68,9 @@ weft_status weft_profile_predict(weft_world *world, uint32_t cores, weft_predict
         .critical_path_ns = sum.critical_path_ns * scale,
         .step_ns = sum.step_ns * scale,
         .speedup = sum.work_ns / sum.step_ns,
-        .serial_fraction = sum.serial_ns / sum.work_ns,
+        .serial_fraction = WF_MIN((sum.serial_ns + sum.overhead_ns) / sum.work_ns, 1),
         .limit = limit->total.name,
+        .overhead_ns = sum.overhead_ns * scale,
     };
     return WEFT_OK;
 }

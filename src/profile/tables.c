@@ -1,4 +1,5 @@
-// The stats report: tables of systems, workers, archetypes and predicted speed-ups.
+// The stats report: tables of systems, channels, spans, workers, archetypes and predicted
+// speed-ups.
 #include "profile/profile.h"
 
 #include <inttypes.h>
@@ -11,10 +12,15 @@ static double percent(uint64_t part, uint64_t whole) {
     return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-static uint64_t all_work(const weft_profile_info *info) {
-    uint64_t ns = 0;
-    for (uint32_t i = 0; i < info->worker_count; i++) ns += info->workers[i].busy_ns;
-    return ns;
+/// The systems come first, and then the library's own accounts.
+static const weft_system_profile *row_at(const wf_profile *profile, const weft_profile_info *info,
+                                         uint32_t index) {
+    return index < info->system_count ? &info->systems[index]
+                                      : &profile->own[index - info->system_count].total;
+}
+
+static double per_step(uint64_t total, const weft_profile_info *info) {
+    return (double)total / (double)WF_MAX(info->steps, 1);
 }
 
 static void print_systems(wf_printer *out, const wf_profile *profile,
@@ -26,21 +32,55 @@ static void print_systems(wf_printer *out, const wf_profile *profile,
     wf_print_name(out, "system", width);
     wf_print_text(out,
                   "   ms/step    work  serial      runs  batches/run  entities/run  ns/entity\n");
-    uint64_t work = all_work(info);
+    uint64_t work = 0;
+    for (uint32_t i = 0; i < info->system_count + WF_OWN_ACCOUNTS; i++)
+        work += row_at(profile, info, i)->ns;
     for (uint32_t i = 0; i < info->system_count + WF_OWN_ACCOUNTS; i++) {
-        const weft_system_profile *row = i < info->system_count
-                                             ? &info->systems[i]
-                                             : &profile->own[i - info->system_count].total;
+        const weft_system_profile *row = row_at(profile, info, i);
         wf_print_name(out, row->name, width);
-        wf_print(out, " %9.3f %6.1f%% %6.1f%%", (double)row->ns / ns_per_ms / (double)info->steps,
+        wf_print(out, " %9.3f %6.1f%% %6.1f%%", per_step(row->ns, info) / ns_per_ms,
                  percent(row->ns, work), percent(row->serial_ns, row->ns));
         double runs = (double)WF_MAX(row->runs, 1);
         if (row->system.id)
             wf_print(out, " %9" PRIu64 " %12.1f %13.0f", row->runs, (double)row->batches / runs,
                      (double)row->entities / runs);
-        if (row->entities) wf_print(out, " %10.2f", (double)row->ns / (double)row->entities);
+        if (row->system.id && row->entities)
+            wf_print(out, " %10.2f", (double)row->ns / (double)row->entities);
         wf_print_text(out, "\n");
     }
+}
+
+static void print_channels(wf_printer *out, const weft_profile_info *info) {
+    if (info->channel_count == 0) return;
+    uint32_t width = wf_name_width("channel");
+    for (uint32_t i = 0; i < info->channel_count; i++)
+        width = WF_MIN(WF_MAX(width, wf_name_width(info->channels[i].name)), WIDEST_NAMES);
+    wf_print_name(out, "channel", width);
+    wf_print_text(out, "  posts/step   ms/step  to inboxes/step   ms/step\n");
+    for (const weft_channel_profile *row = info->channels;
+         row < info->channels + info->channel_count; row++) {
+        wf_print_name(out, row->name, width);
+        wf_print(out, " %11.1f %9.3f %16.1f %9.3f\n", per_step(row->posts, info),
+                 per_step(row->posts_ns, info) / ns_per_ms, per_step(row->inbox_messages, info),
+                 per_step(row->inboxes_ns, info) / ns_per_ms);
+    }
+    wf_print_text(out, "\n");
+}
+
+static void print_spans(wf_printer *out, const weft_profile_info *info) {
+    if (info->span_count == 0) return;
+    uint32_t width = wf_name_width("span");
+    for (uint32_t i = 0; i < info->span_count; i++)
+        width = WF_MIN(WF_MAX(width, wf_name_width(info->spans[i].name)), WIDEST_NAMES);
+    wf_print_name(out, "span", width);
+    wf_print_text(out, "     count   mean ms  worst ms\n");
+    for (const weft_span_profile *row = info->spans; row < info->spans + info->span_count; row++) {
+        wf_print_name(out, row->name, width);
+        wf_print(out, " %9" PRIu64 " %9.3f %9.3f\n", row->count,
+                 (double)row->ns / ns_per_ms / (double)row->count,
+                 (double)row->worst_ns / ns_per_ms);
+    }
+    wf_print_text(out, "\n");
 }
 
 static void print_workers(wf_printer *out, const weft_profile_info *info) {
@@ -75,13 +115,17 @@ weft_status wf_print_archetypes(wf_printer *out, const weft_world *world) {
 static weft_status print_prediction(wf_printer *out, const wf_profile *profile,
                                     const weft_profile_info *info) {
     weft_prediction here, there;
+    WF_TRY(weft_profile_predict(profile->world, MOST_PREDICTED_CORES, &there));
     WF_TRY(weft_profile_predict(profile->world, profile->threads, &here));
     wf_print(out,
              "Prediction, from the measured batch times\n"
              "total work %.3f ms a step, critical path %.3f ms, serial fraction %.1f%%\n"
+             "that fraction counts %.3f ms a step of waking and joining %d cores; a wake-up takes "
+             "%.1f us\n"
              "scaling is limited by ",
              here.work_ns / ns_per_ms, here.critical_path_ns / ns_per_ms,
-             100 * here.serial_fraction);
+             100 * there.serial_fraction, there.overhead_ns / ns_per_ms, MOST_PREDICTED_CORES,
+             profile->overheads.wake_ns / 1e3);
     wf_print_name(out, here.limit, 0);
     wf_print_text(out, "\ncores   ms/step  predicted speed-up\n");
     for (uint32_t cores = 2; cores <= MOST_PREDICTED_CORES; cores *= 2) {
@@ -106,12 +150,18 @@ weft_status wf_print_stats(wf_printer *out, wf_profile *profile) {
     WF_TRY(weft_profile_inspect(profile->world, &info));
     if (info.steps == 0) {
         wf_print_text(out, "No step has been measured.\n\n");
+        print_spans(out, &info);
         return wf_print_archetypes(out, profile->world);
     }
-    wf_print(out, "%" PRIu64 " step%s of %.3f ms on average\n\n", info.steps,
+    wf_print(out, "%" PRIu64 " step%s of %.3f ms on average\n", info.steps,
              info.steps == 1 ? "" : "s", (double)info.ns / ns_per_ms / (double)info.steps);
+    wf_print(out, "median %.3f ms, 99th percentile %.3f ms, worst %.3f ms in step %" PRIu64 "\n\n",
+             (double)info.median_ns / ns_per_ms, (double)info.p99_ns / ns_per_ms,
+             (double)info.worst_ns / ns_per_ms, info.worst_step);
     print_systems(out, profile, &info);
     wf_print_text(out, "\n");
+    print_channels(out, &info);
+    print_spans(out, &info);
     print_workers(out, &info);
     wf_print_text(out, "\n");
     WF_TRY(wf_print_archetypes(out, profile->world));

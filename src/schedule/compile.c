@@ -78,7 +78,7 @@ static void order_stages(wf_phase *phase) {
             level = last_odd = WF_MAX(level, last_odd) | 1;
         else
             level += level & 1;
-        if (first->way == WF_EXCLUSIVE) floor = level;
+        if (first->way == WF_EXCLUSIVE) floor = level + 1;
         highest = WF_MAX(highest, level);
         stage->rank = level << 32 | i;
     }

@@ -26,7 +26,8 @@ void wf_batches_loop(const wf_batches *batches, uint32_t count, weft_range_fn *r
     if (count == 1 || !batches->shareable || (!cost && !world->probe)) {
         run(0, count, user);
     } else if (world->probe) {
-        world->probe->loop(world->probe, count, 0, cost != NULL, run, user);
+        world->probe->loop(world->probe, count, 0, cost ? wf_cost_threads(world, cost) : 1, run,
+                           user);
     } else {
         uint64_t grain = (uint64_t)batches->count * RANGE_NS / WF_MAX(cost->ns, WF_CHEAP_STAGE_NS);
         if (grain == 0 || world->mode == WEFT_MODE_EAGER) grain = 1;

@@ -232,6 +232,9 @@ static void calls_on_the_profiler(void) {
     TRY(IDLE, weft_profile_start(WORLD, NULL));
     TRY(IDLE, weft_profile_stop(WORLD));
     GIVEN(measure());
+    TRY_FOR(ANYWHERE, weft_profile_begin(WORLD, NAME("draw")).name);
+    TRY(ANYWHERE, weft_profile_end(WORLD, (weft_timer){0}));
+    GIVEN(measure());
     TRY(IDLE, weft_profile_inspect(WORLD, POINTER(&(weft_profile_info){0})));
     GIVEN(measure());
     TRY(IDLE, weft_profile_predict(WORLD, 4, POINTER(&(weft_prediction){0})));

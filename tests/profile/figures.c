@@ -26,7 +26,7 @@ Test(figures, each_system_is_charged_its_own_time_in_every_mode) {
                .row_pure = true);
         SYSTEM("b", {WEFT_READ(position)}, .each = work, .user = MICROSECONDS(3), .row_pure = true);
         SYSTEM("rare", .once = work, .user = MICROSECONDS(50), .every = 2);
-        SYSTEM("tied", {WEFT_READ(velocity)}, .each = work, .user = MICROSECONDS(1),
+        SYSTEM("here", {WEFT_READ(velocity)}, .each = work, .user = MICROSECONDS(1),
                .on_stepping_thread = true);
         SYSTEM("small", {WEFT_READ(velocity)}, .each = work, .user = MICROSECONDS(2),
                .batch_rows = 256);
@@ -35,7 +35,7 @@ Test(figures, each_system_is_charged_its_own_time_in_every_mode) {
         expect(0, "a", 4, 32, 4 * ROWS, 320, 0);
         expect(1, "b", 4, 32, 4 * ROWS, 96, 0);
         expect(2, "rare", 2, 0, 0, 100, 100);
-        expect(3, "tied", 4, 32, 4 * ROWS, 32, 32);
+        expect(3, "here", 4, 32, 4 * ROWS, 32, 32);
         expect(4, "small", 4, 128, 4 * ROWS, 256, 0);
         expect(5, "alone", 4, 0, 0, 28, 28);
         weft_profile_info info = inspect();
@@ -97,7 +97,61 @@ Test(figures, delivery_and_playback_are_not_charged_to_systems) {
     cr_assert_eq(inspect().playback_ns, 3 * 40 * US);
     weft_prediction prediction;
     OK(weft_profile_predict(world, 4, &prediction));
-    cr_assert_str_eq(prediction.limit, "(commands)");
+    cr_assert_str_eq(prediction.limit, "(posts)");
+    weft_profile_info info = inspect();
+    cr_assert(info.channel_count == 1 && info.channels[0].channel.id == ping.id);
+    cr_assert_str_eq(info.channels[0].name, "Ping");
+    cr_assert(info.channels[0].posts == 2 && info.channels[0].posts_ns == 2 * 40 * US);
+    cr_assert_eq(info.posts_ns, 2 * 40 * US);
+    const char *stats = report(WEFT_REPORT_STATS);
+    HAS(stats, "(posts)        0.040");
+    HAS(stats, "Ping            1.0     0.040");
+    close_world();
+}
+
+static void slower_each_step(weft_batch *batch) {
+    spend((batch->step == 77 ? 5000 : batch->step) * 100 * US);
+}
+
+Test(figures, steps_have_a_median_a_99th_percentile_and_a_worst) {
+    open_alone();
+    SYSTEM("slow", .once = slower_each_step);
+    measure(200);
+    weft_profile_info info = inspect();
+    cr_assert_float_eq((double)info.median_ns, 101 * 100 * US, 101 * US);
+    cr_assert_float_eq((double)info.p99_ns, 199 * 100 * US, 199 * US);
+    cr_assert(info.worst_ns == 5000 * 100 * US && info.worst_step == 77);
+    HAS(report(WEFT_REPORT_STATS), "worst 500.000 ms in step 77\n");
+    close_world();
+}
+
+static void time_a_part(weft_batch *batch) {
+    weft_timer timer = weft_profile_begin(batch->world, "part");
+    spend(batch->ordinal * US);
+    OK(weft_profile_end(batch->world, timer));
+}
+
+Test(figures, spans_are_added_up_by_name_and_take_nothing_from_a_system) {
+    open_alone();
+    SYSTEM("whole", {WEFT_READ(position)}, .each = time_a_part);
+    weft_timer unmeasured = weft_profile_begin(world, "early");
+    measure(0);
+    weft_timer earlier = weft_profile_begin(world, "early");
+    spend(US);
+    measure(2);
+    OK(weft_profile_end(world, unmeasured));
+    OK(weft_profile_end(world, earlier));
+    weft_timer draw = weft_profile_begin(world, "draw");
+    spend(9 * US);
+    OK(weft_profile_end(world, draw));
+    weft_profile_info info = inspect();
+    cr_assert(info.span_count == 2 && info.systems[0].ns == 56 * US);
+    cr_assert_str_eq(info.spans[0].name, "part");
+    cr_assert(info.spans[0].count == 16 && info.spans[0].ns == 56 * US &&
+              info.spans[0].worst_ns == 7 * US);
+    HAS(report(WEFT_REPORT_STATS), "draw         1     0.009     0.009\n");
+    REFUSED(weft_profile_end(world, (weft_timer){"made up", UINT64_MAX}), WEFT_ERROR_ARGUMENT,
+            "not from");
     close_world();
 }
 

@@ -62,6 +62,24 @@ Test(predict, work_too_cheap_to_spread_promises_no_gain) {
     cr_assert(on(8).speedup == 1 && on(8).serial_fraction == 1);
 }
 
+Test(predict, a_few_cheap_stages_stay_on_the_stepping_thread) {
+    for (int i = 0; i < 6; i++) SYSTEM(.once = work, .user = MICROSECONDS(15));
+    measure(1);
+    TAKES(64, 90);
+}
+
+Test(predict, many_cheap_stages_are_one_loop) {
+    for (int i = 0; i < 40; i++) SYSTEM(.once = work, .user = MICROSECONDS(5));
+    measure(1);
+    TAKES(64, 10); // 200 microseconds of work wake 20 threads
+}
+
+Test(predict, a_short_stage_gets_only_the_threads_that_it_can_use) {
+    SYSTEM("short", {WEFT_READ(position)}, .each = work, .user = MICROSECONDS(5));
+    measure(1);
+    TAKES(64, 10);
+}
+
 Test(predict, every_tick_of_a_step_counts) {
     SYSTEM("tick", {WEFT_READ(position)}, .each = work, .user = MICROSECONDS(100),
            .phase = WEFT_PHASE_FIXED);

@@ -5,6 +5,7 @@
 
 static wf_graph graph;
 static weft_allocator allocator;
+static wf_overheads costs;
 static uint32_t on_path; // a bit for each task
 
 static void open_graph(void) {
@@ -37,7 +38,7 @@ static void note(const wf_task *task, uint64_t ns) {
 static wf_forecast on(uint32_t cores) {
     wf_forecast forecast;
     on_path = 0;
-    cr_assert(wf_simulate(&allocator, &graph, cores, note, &forecast));
+    cr_assert(wf_simulate(&allocator, &graph, cores, &costs, note, &forecast));
     return forecast;
 }
 
@@ -89,4 +90,38 @@ Test(simulate, a_loop_fills_the_cores_that_a_serial_task_leaves) {
     serial(60);
     loop(120, 12, 10);
     cr_assert(on(2).step_ns == 90 && on(3).step_ns == 60 && on(4).step_ns == 60);
+}
+
+enum { LONG = 1000000 }; // for a core to park
+
+Test(simulate, a_loop_uses_no_more_cores_than_the_executor_wakes) {
+    wf_graph_add(&allocator, &graph, (wf_task){NULL, 120, 10, 12, .threads = 3});
+    cr_assert(on(2).step_ns == 60 && on(64).step_ns == 40);
+}
+
+Test(simulate, a_parked_core_starts_late_and_one_that_spins_sooner) {
+    costs = (wf_overheads){.signal_ns = 3, .wake_ns = 50, .hand_over_ns = 5, .join_ns = 2};
+    uint32_t first = serial(LONG), second = loop(200, 2, 100), third = serial(20);
+    order(first, second);
+    order(second, third);
+    order(third, loop(200, 2, 100));
+    cr_assert_eq(on(2).step_ns, LONG + (50 + 100 + 2) + 20 + (5 + 100 + 2));
+    cr_assert(on(2).overhead_ns == 59 && on(1).overhead_ns == 0);
+}
+
+Test(simulate, cores_park_in_a_long_pause_between_steps) {
+    costs = (wf_overheads){.wake_ns = 50, .hand_over_ns = 5};
+    serial(100);
+    serial(100);
+    cr_assert_eq(on(2).step_ns, 105);
+    graph.pause_ns = LONG;
+    cr_assert_eq(on(2).step_ns, 150);
+}
+
+Test(simulate, waking_and_joining_take_a_turn_for_each_level_of_their_trees) {
+    costs = (wf_overheads){.wake_ns = 50, .join_ns = 2};
+    graph.pause_ns = LONG;
+    loop(64 * (uint64_t)LONG, 64, LONG);
+    // The owner, then 4, 16 and the other 43. They leave by eights, and then 8 more.
+    cr_assert_eq(on(64).step_ns, 3 * 50 + LONG + 16);
 }

@@ -48,16 +48,41 @@ Test(trace, a_full_one_keeps_the_latest_whole_steps_and_does_not_grow) {
     close_world();
 }
 
+// Perfetto gives a tid of 0 the lane of the pid, which is 1.
 Test(trace, each_worker_has_a_lane_and_no_batch_is_lost) {
     open_world(4, WEFT_MODE_EAGER);
     add_move_and_total();
     trace(1 << 20, 50);
     cr_assert_str_eq(evaluate("([(e[\"tid\"], e[\"args\"][\"name\"]) for e in t[\"traceEvents\"] "
                               "if e[\"name\"] == \"thread_name\"], {e[\"tid\"] for e in x} <= "
-                              "{0, 1, 2, 3}, sum(e[\"args\"][\"batches\"] for e in x "
+                              "{2, 3, 4, 5}, sum(e[\"args\"][\"batches\"] for e in x "
                               "if e[\"cat\"] == \"batch\"))"),
-                     "([(0, 'worker 0'), (1, 'worker 1'), (2, 'worker 2'), (3, 'worker 3')], "
+                     "([(2, 'worker 0'), (3, 'worker 1'), (4, 'worker 2'), (5, 'worker 3')], "
                      "True, 400)");
+    close_world();
+}
+
+static void pause_briefly(void *user) {
+    (void)user;
+    spend(3 * US);
+}
+
+static void start_a_job(weft_batch *batch) {
+    OK(weft_job_wait(batch->pool, weft_job_start(batch->pool, pause_briefly, NULL)));
+}
+
+Test(trace, a_job_is_in_its_workers_lane_and_a_span_in_one_of_its_own) {
+    open_alone();
+    SYSTEM("solve", .once = start_a_job);
+    trace(1 << 16, 0);
+    weft_timer frame = weft_profile_begin(world, HOSTILE);
+    spend(US);
+    step(1);
+    OK(weft_profile_end(world, frame));
+    cr_assert_str_eq(evaluate("[(e[\"name\"][:3], e[\"dur\"], m[\"args\"][\"name\"]) for e in x "
+                              "for m in t[\"traceEvents\"] if m[\"name\"] == \"thread_name\" and "
+                              "m[\"tid\"] == e[\"tid\"] and e[\"cat\"] in (\"job\", \"span\")]"),
+                     "[('a\"b', 4.0, 'spans 0'), ('sol', 3.0, 'worker 0')]");
     close_world();
 }
 
