@@ -35,6 +35,11 @@ WEFT_API weft_status weft_defer_enable(weft_commands *commands, weft_entity enti
                                        weft_component component, bool enabled);
 WEFT_API weft_status weft_defer_set_parent(weft_commands *commands, weft_entity child,
                                            weft_entity parent);
+/// These two look at the transforms and the descendants as they are at playback.
+WEFT_API weft_status weft_defer_set_parent_in_place(weft_commands *commands, weft_entity child,
+                                                    weft_entity parent);
+WEFT_API weft_status weft_defer_enable_subtree(weft_commands *commands, weft_entity root,
+                                               bool enabled);
 
 /// As WEFT_CREATE and WEFT_SET.
 #define WEFT_DEFER_CREATE(commands, ...) WEFT_WITH_VALUES_(weft_defer_create, commands, __VA_ARGS__)

@@ -98,6 +98,12 @@ typedef struct weft_hooks {
 /// the entities that it spawns are provisional until then. It may not use bulk changes by query.
 typedef void weft_observer_fn(weft_world *world, weft_entity entity, const void *value, void *user);
 
+/// For a value that is relative to the parent, such as a local position. It turns `value`, a copy
+/// of `child`'s, into the one that means the same under `parent`, which may be null. `child` still
+/// has its old parent, and the callback may only read the world. False if there is no such value.
+typedef bool weft_reparent_fn(const weft_world *world, weft_entity child, weft_entity parent,
+                              void *value, void *user);
+
 typedef struct weft_component_desc {
     const char *name; ///< Unique in the world. Saves match components by it.
     size_t size;
@@ -120,6 +126,9 @@ typedef struct weft_component_desc {
     /// If the name is registered already, this descriptor is meant to take the earlier one's place,
     /// as after a plug-in is reloaded: its defaults count too, and nothing is logged.
     bool replace;
+    /// Called by weft_set_parent_in_place, with `user`. For plain and split components with no
+    /// hooks. Registering again without one keeps the earlier one, unless `replace` is set.
+    weft_reparent_fn *reparent;
 } weft_component_desc;
 
 /// Registers a component; everything in `desc` is copied. Registering the same name and layout

@@ -31,6 +31,17 @@ typedef struct weft_children {
 /// subtree.
 WEFT_API weft_status weft_set_parent(weft_world *world, weft_entity child, weft_entity parent);
 
+/// As weft_set_parent, but the child stays where it is in the world: each of its components that
+/// has a `reparent` callback, as the transform module's Transform does, gets the value that this
+/// gives. WEFT_ERROR_CALLBACK, and no change, if there is none, as under a parent with a scale of
+/// zero.
+WEFT_API weft_status weft_set_parent_in_place(weft_world *world, weft_entity child,
+                                              weft_entity parent);
+
+/// Removes WEFT_DISABLED from `root` and all its descendants, or adds it: all, or on failure none.
+/// It does not remember which were disabled before, and does not affect children attached later.
+WEFT_API weft_status weft_enable_subtree(weft_world *world, weft_entity root, bool enabled);
+
 /// Stores up to `capacity` children in order, and returns how many there are. Any system may call
 /// this.
 WEFT_API uint32_t weft_list_children(const weft_world *world, weft_entity parent, weft_entity *out,

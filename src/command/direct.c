@@ -187,10 +187,26 @@ weft_status weft_enable(weft_world *world, weft_entity entity, weft_component co
     return enable_fully(world, entity, component, enabled);
 }
 
+WF_INLINE weft_status change_hierarchy(weft_world *world, wf_hierarchy_op op, weft_entity entity,
+                                       weft_entity parent, const char *call) {
+    wf_row at;
+    WF_TRY(find(world, entity, call, &at));
+    if (parent.id) WF_TRY(wf_row_get(world, parent, call, &at));
+    return wf_finish_change(world, wf_hierarchy_apply(world, op, entity, parent));
+}
+
 weft_status weft_set_parent(weft_world *world, weft_entity child, weft_entity parent) {
     if (deferring(world)) return weft_defer_set_parent(deferring(world), child, parent);
-    wf_row at;
-    WF_TRY(find(world, child, __func__, &at));
-    if (parent.id) WF_TRY(wf_row_get(world, parent, __func__, &at));
-    return wf_finish_change(world, wf_entity_set_parent(world, child, parent));
+    return change_hierarchy(world, WF_SET_PARENT, child, parent, __func__);
+}
+
+weft_status weft_set_parent_in_place(weft_world *world, weft_entity child, weft_entity parent) {
+    if (deferring(world)) return weft_defer_set_parent_in_place(deferring(world), child, parent);
+    return change_hierarchy(world, WF_SET_PARENT_IN_PLACE, child, parent, __func__);
+}
+
+weft_status weft_enable_subtree(weft_world *world, weft_entity root, bool enabled) {
+    if (deferring(world)) return weft_defer_enable_subtree(deferring(world), root, enabled);
+    return change_hierarchy(world, enabled ? WF_ENABLE_SUBTREE : WF_DISABLE_SUBTREE, root,
+                            WEFT_NO_ENTITY, __func__);
 }

@@ -82,7 +82,7 @@ static void play_parent(weft_world *world, const wf_command *command, weft_entit
     weft_entity given = ((const wf_argument *)(command + 1))->entity,
                 parent = wf_resolve(world, given);
     if (!given.id || wf_record_of(world, parent))
-        (void)wf_entity_set_parent(world, child, parent);
+        (void)wf_hierarchy_apply(world, command->flag, child, parent);
     else if (!wf_postpone_command(world, parent, command, end, NULL, 0))
         world->clock.skipped_commands++;
 }

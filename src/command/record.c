@@ -217,11 +217,27 @@ weft_status weft_defer_destroy(weft_commands *commands, weft_entity entity) {
                   NULL, 0, NULL);
 }
 
-weft_status weft_defer_set_parent(weft_commands *commands, weft_entity child, weft_entity parent) {
+static weft_status defer_hierarchy(weft_commands *commands, wf_hierarchy_op op, weft_entity entity,
+                                   weft_entity parent, const char *call) {
     wf_stream *stream;
-    WF_TRY(begin_for(commands, child, __func__, &stream));
-    return append(commands->world, stream, (wf_command){.op = WF_OP_PARENT, .entity = child},
+    WF_TRY(begin_for(commands, entity, call, &stream));
+    return append(commands->world, stream,
+                  (wf_command){.op = WF_OP_PARENT, .flag = op, .entity = entity},
                   &(wf_argument){.entity = parent}, 0, NULL);
+}
+
+weft_status weft_defer_set_parent(weft_commands *commands, weft_entity child, weft_entity parent) {
+    return defer_hierarchy(commands, WF_SET_PARENT, child, parent, __func__);
+}
+
+weft_status weft_defer_set_parent_in_place(weft_commands *commands, weft_entity child,
+                                           weft_entity parent) {
+    return defer_hierarchy(commands, WF_SET_PARENT_IN_PLACE, child, parent, __func__);
+}
+
+weft_status weft_defer_enable_subtree(weft_commands *commands, weft_entity root, bool enabled) {
+    return defer_hierarchy(commands, enabled ? WF_ENABLE_SUBTREE : WF_DISABLE_SUBTREE, root,
+                           WEFT_NO_ENTITY, __func__);
 }
 
 weft_status wf_defer_post(weft_commands *commands, const wf_message *message, bool at_once) {

@@ -13,10 +13,25 @@ typedef enum wf_op {
     WF_OP_REMOVE,
     WF_OP_DESTROY,
     WF_OP_ENABLE, // flag: on or off
-    WF_OP_PARENT, // argument: wf_argument.entity, the parent
+    WF_OP_PARENT, // flag: wf_hierarchy_op; argument: wf_argument.entity, the parent
     WF_OP_SPAWN,  // entity: the prefab; argument: parent and counts; WF_OP_VALUEs follow
     WF_OP_VALUE,  // flag: one value for each entity
 } wf_op;
+
+typedef enum wf_hierarchy_op {
+    WF_SET_PARENT,
+    WF_SET_PARENT_IN_PLACE,
+    WF_ENABLE_SUBTREE, // this and the next have no parent
+    WF_DISABLE_SUBTREE,
+} wf_hierarchy_op;
+
+/// `parent` is alive or null.
+WF_INLINE weft_status wf_hierarchy_apply(weft_world *world, wf_hierarchy_op op, weft_entity entity,
+                                         weft_entity parent) {
+    if (op == WF_SET_PARENT) return wf_entity_set_parent(world, entity, parent);
+    if (op == WF_SET_PARENT_IN_PLACE) return wf_entity_set_parent_in_place(world, entity, parent);
+    return wf_subtree_enable(world, entity, op == WF_ENABLE_SUBTREE);
+}
 
 /// A command is this header, then a wf_argument if its kind has one, then its aligned payload.
 typedef struct wf_command {

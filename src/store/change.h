@@ -23,6 +23,10 @@ weft_status wf_entity_enable(weft_world *world, wf_row at, const wf_component *c
 void wf_entity_destroy(weft_world *world, wf_row at);
 /// `parent` is alive or null.
 weft_status wf_entity_set_parent(weft_world *world, weft_entity child, weft_entity parent);
+/// The same, with the values that the child's `reparent` hooks give.
+weft_status wf_entity_set_parent_in_place(weft_world *world, weft_entity child, weft_entity parent);
+/// Removes WF_DISABLED from `root` and its descendants, or adds it.
+weft_status wf_subtree_enable(weft_world *world, weft_entity root, bool enabled);
 
 weft_status wf_lacks(const weft_world *world, wf_row at, const wf_component *component)
     __attribute__((cold));

@@ -42,6 +42,8 @@ static const char *desc_fault(const weft_component_desc *desc, const wf_componen
     if (hooks->destroy && !hooks->copy) return "has a destroy hook, so it needs a copy hook";
     if (!hooks->save != !hooks->load) return "needs both a save and a load hook, or neither";
     if (kind == WEFT_KIND_SHARED && desc->transient) return "is shared, so it cannot be transient";
+    if (desc->reparent && (hooked || !wf_kind_of(kind)->struct_per_row))
+        return "has a reparent callback, so it must be plain or split, and have no hooks";
     if (desc->inline_count > 0 && kind != WEFT_KIND_BUFFER)
         return "has an inline_count, so it must be a buffer";
     return NULL;
@@ -175,6 +177,7 @@ weft_status weft_component_inspect(const weft_world *world, weft_component compo
         .on_remove = found->own_observer.on_remove,
         .user = found->user,
         .skip_prefabs = found->own_observer.skip_prefabs,
+        .reparent = found->reparent,
     };
     return WEFT_OK;
 }

@@ -48,7 +48,8 @@ struct wf_component {
     WF_VEC(wf_lane) lanes;
     uint8_t *lane_sizes; // by offset in the struct; zero where no lane starts
     weft_hooks hooks;
-    void *user;               // for the hooks
+    weft_reparent_fn *reparent;
+    void *user;               // for the hooks and `reparent`
     wf_slabs slabs;           // columns of full chunks
     WF_VEC(char *) shortcuts; // see shortcut.h; its count is not used
     wf_singleton singleton;

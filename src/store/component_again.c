@@ -74,6 +74,7 @@ static void check_callbacks(const weft_world *world, const wf_component *known,
         {"hooks.hash", was->hash && was->hash != is->hash},
         {"hooks.save", was->save && was->save != is->save},
         {"hooks.load", was->load && was->load != is->load},
+        {"reparent", known->reparent && desc->reparent && known->reparent != desc->reparent},
         {"user", (observed || hooked) && known->user != desc->user},
     };
     char list[DIFFERENCE_SIZE];
@@ -92,6 +93,7 @@ static void check_callbacks(const weft_world *world, const wf_component *known,
 void wf_component_take_callbacks(weft_world *world, wf_component *component,
                                  const weft_component_desc *desc) {
     component->hooks = desc->hooks;
+    if (desc->reparent || desc->replace) component->reparent = desc->reparent;
     component->user = desc->user;
     wf_observer_set_own(
         world, component,
@@ -107,7 +109,7 @@ weft_status wf_component_register_again(weft_world *world, wf_component *known,
                        "component \"%s\" is already registered with another description (%s): use "
                        "weft_component_find, or another name",
                        desc->name, difference);
-    if (known->managed && (desc->on_add || desc->on_remove))
+    if (known->managed && (desc->on_add || desc->on_remove || desc->reparent))
         return wf_fail(world, WEFT_ERROR_ARGUMENT,
                        "component \"%s\" takes no observers: watch it with WEFT_CHANGED",
                        desc->name);

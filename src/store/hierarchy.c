@@ -78,17 +78,16 @@ void wf_hierarchy_commit(weft_world *world, weft_entity entity, uint32_t compone
                      wf_store_of(world)->components.items[component]->defaults);
 }
 
+/// Walks up from `parent`. If `child` is up there, its subtree has an entity for every step, so the
+/// walk can end when a walk of that subtree does. Joining n entities in any order costs n log n.
 static weft_status check_cycle(const weft_world *world, weft_entity child, weft_entity parent) {
-    // A childless entity can only loop to itself, so building a chain downward costs no walk.
-    bool has_children = first_child(world, child).id != 0;
-    for (weft_entity above = parent; above.id; above = parent_of(world, above)) {
+    for (weft_entity above = parent, below = child; above.id && below.id;
+         above = parent_of(world, above), below = wf_subtree_next(world, child, below))
         if (above.id == child.id)
             return wf_fail(world, WEFT_ERROR_CYCLE,
                            WF_ENTITY_FORMAT " cannot be a child of " WF_ENTITY_FORMAT
                                             ", which is in its own subtree: detach that first",
                            WF_ENTITY_ARGS(child), WF_ENTITY_ARGS(parent));
-        if (!has_children) break;
-    }
     return WEFT_OK;
 }
 

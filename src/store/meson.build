@@ -21,6 +21,7 @@ weft_sources += files(
   'singleton.c',
   'spawn.c',
   'store.c',
+  'subtree.c',
   'table.c',
   'template.c',
   'type.c',

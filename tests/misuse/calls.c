@@ -75,6 +75,8 @@ static void calls_on_entities(void) {
     TRY_FOR(READS, weft_buffer_peek(WORLD, ASKED, COMPONENT(path), SIZE(Waypoint)).count);
     TRY_FOR(CHANGES, weft_buffer_edit(WORLD, ASKED, COMPONENT(path), SIZE(Waypoint)).count);
     TRY(CHANGES, weft_set_parent(WORLD, ENTITY, PARENT));
+    TRY(CHANGES, weft_set_parent_in_place(WORLD, ENTITY, PARENT));
+    TRY(CHANGES, weft_enable_subtree(WORLD, ENTITY, false));
     TRY_FOR(ANYWHERE, weft_list_children(WORLD, ENTITY, POINTER(&(weft_entity){0}), 1));
 }
 
@@ -93,6 +95,8 @@ static void calls_on_commands(void) {
         weft_defer_append(COMMANDS, LATER, COMPONENT(path), &(Waypoint){3}, SIZE(Waypoint)));
     TRY(CHANGES, weft_defer_enable(COMMANDS, LATER, COMPONENT(health), false));
     TRY(CHANGES, weft_defer_set_parent(COMMANDS, LATER, loner));
+    TRY(CHANGES, weft_defer_set_parent_in_place(COMMANDS, LATER, loner));
+    TRY(CHANGES, weft_defer_enable_subtree(COMMANDS, LATER, false));
     TRY(OPEN, weft_flush(WORLD));
 }
 

@@ -190,3 +190,87 @@ WORLD_TEST(prefabs, a_subtree_may_be_copied_into_itself) {
     OK(weft_destroy(world, root));
     CHECK(entity_count() == 0);
 }
+
+static uint32_t count_disabled(const weft_entity *entities, uint32_t count) {
+    uint32_t disabled = 0;
+    for (uint32_t i = 0; i < count; i++) disabled += weft_has(world, entities[i], WEFT_DISABLED);
+    return disabled;
+}
+
+WORLD_TEST(hierarchy, a_subtree_is_switched_wholly_or_not_at_all) {
+    enum { COUNT = 1500 };
+    static weft_entity tree[COUNT];
+    weft_entity above = child_of(WEFT_NO_ENTITY);
+    for (uint32_t i = 0; i < COUNT; i++) {
+        tree[i] = child_of(i ? tree[(i - 1) / 9] : above);
+        if (i % 10 == 0) OK(WEFT_SET(world, tree[i], team, &(Team){(uint8_t)(i % 3)}));
+    }
+    weft_entity outside[] = {above, child_of(above)};
+    OK(weft_add(world, tree[7], WEFT_DISABLED));
+    uint64_t hash = weft_world_hash(world);
+    for (uint64_t call = 1;; call++) {
+        heap.fail_call = heap.calls + call;
+        if (weft_enable_subtree(world, tree[0], false) == WEFT_OK) break;
+        LOGGED(WEFT_ERROR_MEMORY, "memory");
+        heap.fail_call = 0;
+        CHECK(weft_world_hash(world) == hash);
+    }
+    heap.fail_call = 0;
+    CHECK(heap.failures > 0 && count_disabled(tree, COUNT) == COUNT &&
+          count_disabled(outside, 2) == 0);
+    CHECK(weft_query_count(world, QUERY(WEFT_READ(position))) == 2);
+    OK(weft_enable_subtree(world, tree[0], true));
+    CHECK(count_disabled(tree, COUNT) == 0);
+}
+
+WORLD_TEST(hierarchy, a_deferred_switch_takes_the_descendants_that_there_are_at_playback) {
+    weft_commands *commands = weft_world_commands(world);
+    weft_entity root = child_of(WEFT_NO_ENTITY), leaving = child_of(root),
+                late = child_of(WEFT_NO_ENTITY);
+    OK(weft_defer_spawn(commands, &(weft_spawn_desc){2, .parent = root, .with = {{position}}},
+                        NULL));
+    OK(weft_defer_set_parent(commands, leaving, WEFT_NO_ENTITY));
+    OK(weft_defer_enable_subtree(commands, root, false));
+    OK(weft_defer_set_parent(commands, late, root));
+    OK(weft_flush(world));
+    weft_entity children[3];
+    CHECK(weft_list_children(world, root, children, 3) == 3 && count_disabled(children, 2) == 2);
+    CHECK(count_disabled(&root, 1) == 1 && count_disabled((weft_entity[]){leaving, late}, 2) == 0);
+    OK(weft_defer_enable_subtree(commands, root, true));
+    OK(weft_flush(world));
+    CHECK(weft_query_count(world, QUERY(WEFT_READ(position))) == 5);
+}
+
+WORLD_TEST(hierarchy, a_long_chain_takes_links_that_have_children_and_still_refuses_a_cycle) {
+    weft_entity top = child_of(WEFT_NO_ENTITY), tip = top;
+    for (int i = 0; i < 20000; i++) {
+        weft_entity link = child_of(WEFT_NO_ENTITY), end = child_of(link);
+        OK(weft_set_parent(world, link, tip));
+        tip = end;
+    }
+    FAILS(weft_set_parent(world, top, tip), WEFT_ERROR_CYCLE, "own subtree");
+    FAILS(weft_set_parent(world, parent_of(tip), tip), WEFT_ERROR_CYCLE, "own subtree");
+}
+
+static bool subtract_parent(const weft_world *in, weft_entity child, weft_entity parent,
+                            void *value, void *user) {
+    (void)user;
+    CHECK(!weft_has(in, child, WEFT_PARENT));
+    FAILS(weft_destroy(world, parent), WEFT_ERROR_STATE, "weft_destroy");
+    ((Position *)value)->x -= x_of(parent);
+    return true;
+}
+
+WORLD_TEST(hierarchy, a_component_of_the_users_own_is_converted_by_its_reparent_callback) {
+    weft_component_desc desc;
+    OK(weft_component_inspect(world, position, &desc));
+    desc.reparent = subtract_parent;
+    CHECK(weft_component_add(world, &desc).id == position.id);
+    weft_entity e[4];
+    spawn_numbered(e, 4, (weft_value){0});
+    OK(weft_set_parent_in_place(world, e[3], e[2]));
+    OK(weft_set_parent_in_place(world, e[3], e[2]));
+    CHECK(x_of(e[3]) == 1 && parent_of(e[3]).id == e[2].id);
+    CHECK(!WEFT_TAG(world, Mark, .reparent = subtract_parent).id);
+    LOGGED(WEFT_ERROR_ARGUMENT, "plain or split");
+}
