@@ -147,5 +147,6 @@ weft_world_info weft_world_inspect(const weft_world *world) {
         .pool = world->pool,
         .allocator = world->allocator,
         .logger = world->logger,
+        .restores = world->restores,
     };
 }

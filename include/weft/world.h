@@ -58,6 +58,9 @@ typedef struct weft_world_info {
     weft_pool *pool;
     weft_allocator allocator;
     weft_logger logger;
+    /// How many restores and loads have replaced the state. Change filters do not show what those
+    /// changed, so a cache that follows a filter must look at everything again when this rises.
+    uint64_t restores;
 } weft_world_info;
 
 /// Any system may call this. Zeroed for a NULL world.

@@ -39,6 +39,7 @@ struct weft_world {
     /// carries the present one.
     uint64_t epoch;
     uint64_t layout_version; // see weft_world_info
+    uint64_t restores;       // likewise
     wf_clock clock;
 
     weft_mode mode;

@@ -8,8 +8,13 @@ weft_sources += files(
   'grid/query.c',
   'isa/isa.c',
   'random/random.c',
-  'transform/plan.c',
+  'transform/dense.c',
+  'transform/levels.c',
+  'transform/reparent.c',
+  'transform/sparse.c',
   'transform/transform.c',
+  'transform/tree.c',
+  'transform/update.c',
 )
 
 weft_kernels += files(

@@ -1,5 +1,5 @@
 // The transform module's arithmetic, compiled once for each instruction set.
-#include "plan.h"
+#include "tree.h"
 
 #include <string.h>
 #include <weft/simd.h>
@@ -20,8 +20,7 @@ static inline void store_column(float to[3][WEFT_LANES], weft_v8 axis, weft_f8 s
 }
 
 /// `t` holds eight weft_transforms, a float of each in each vector.
-__attribute__((always_inline)) static inline void compose(const weft_f8 t[TRANSFORM_LANES],
-                                                          locals *out) {
+MODULE_INLINE void compose(const weft_f8 t[TRANSFORM_LANES], locals *out) {
     weft_v8 q = {t[3], t[4], t[5]};
     weft_f8 w = t[6], zero = weft_f8_splat(0), one = weft_f8_splat(1);
     weft_f8 norm = weft_f8_add(weft_v8_dot(q, q), weft_f8_mul(w, w));
@@ -82,7 +81,7 @@ static inline column_bits multiply(const weft_matrix *parent, const locals *loca
     return difference;
 }
 
-void WEFT_KERNEL(wm_transform_flat)(weft_batch *batch) {
+void WEFT_KERNEL(wm_transform_lone)(weft_batch *batch) {
     const float *lanes[TRANSFORM_LANES];
     transform_lanes(batch, lanes);
     weft_matrix *matrices = WEFT_COLUMN(batch, weft_matrix, TERM_MATRIX);
@@ -99,38 +98,84 @@ void WEFT_KERNEL(wm_transform_flat)(weft_batch *batch) {
     }
 }
 
-/// True if a matrix changed.
-static bool compute_group(const tree_group *group, const tree_chunk *chunk) {
-    locals local;
-    if (group->consecutive) {
-        compose_rows(chunk->lanes, group->rows[0], &local);
-    } else {
-        compose_scattered(chunk->lanes, group->rows, &local);
-    }
-    weft_matrix *matrices = chunk->matrices;
-    column_bits difference = {0};
-    for (size_t i = 0, count = group->count; i < count; i++)
-        difference |= multiply(group->parents[i], &local, i, &matrices[group->rows[i]]);
+static inline bool is_change(column_bits difference) {
     return (difference[0] | difference[1]) != 0;
 }
 
-static bool has_dirty_parent(const tree_group *group, const bool *dirty) {
-    bool any = false;
-    for (size_t i = 0; i < GROUP_NODES; i++) any |= dirty[group->parent_groups[i]];
-    return any;
+/// Finds the parents' matrices of up to eight rows. True if one of those parents is dirty.
+MODULE_INLINE bool find_parents(const transform_tree *tree, const tree_chunk *chunk,
+                                const uint16_t *rows, size_t first, size_t count,
+                                const weft_matrix *parents[GROUP_NODES]) {
+    uint32_t flags = 0;
+    for (size_t i = 0; i < count; i++) {
+        tree_place place = place_of(tree, chunk_parent(chunk, rows ? rows[i] : first + i));
+        const inner_chunk *inner = place_chunk(tree, place);
+        parents[i] = &inner->matrices[place_row(place)];
+        flags |= inner->flags[place_row(place)];
+    }
+    return flags & NODE_DIRTY;
 }
 
-void WEFT_KERNEL(wm_transform_groups)(tree_plan *plan, uint32_t begin, uint32_t end) {
-    for (uint32_t g = begin; g < end; g++) {
-        const tree_group *group = &plan->groups[g];
-        tree_chunk *chunk = &plan->chunks[group->chunk];
-        bool due = chunk->touched || (group->orphans && plan->layout_changed) ||
-                   has_dirty_parent(group, plan->dirty);
-        bool moved = due && compute_group(group, chunk);
-        // A touched node may have just rejoined, with its old matrix, children that became roots.
-        plan->dirty[g + 1] = moved || chunk->touched;
-        // Relaxed: it is read after the stage's jobs have been waited for.
-        if (moved && !atomic_load_explicit(&chunk->moved, memory_order_relaxed))
-            atomic_store_explicit(&chunk->moved, true, memory_order_relaxed);
+void WEFT_KERNEL(wm_transform_leaves)(const transform_tree *tree, tree_chunk *chunk) {
+    column_bits difference = {0};
+    weft_matrix *matrices = chunk->matrices;
+    assert(chunk->leaves && chunk->parents);
+    for (uint32_t row = 0; row < chunk->count; row += GROUP_NODES) {
+        size_t count = chunk->count - row < GROUP_NODES ? chunk->count - row : GROUP_NODES;
+        const weft_matrix *parents[GROUP_NODES];
+        if (!find_parents(tree, chunk, NULL, row, count, parents) && !chunk->touched) continue;
+        locals local;
+        compose_rows(chunk->lanes, row, &local); // Lanes are padded.
+        for (size_t i = 0; i < count; i++)
+            difference |= multiply(parents[i], &local, i, &matrices[row + i]);
     }
+    if (is_change(difference)) raise_flag(&chunk->moved);
+}
+
+/// The nodes are computed in order, so one may be another's parent.
+void WEFT_KERNEL(wm_transform_span)(const transform_tree *tree, tree_span span) {
+    inner_chunk *inner = &tree->inner.items[span.slot];
+    tree_chunk *chunk = &tree->chunks.items[inner->chunk];
+    assert(inner->sorted && span.first + span.count <= inner->count);
+    // After a restore, a touched node may have just joined, and only the change filter shows that.
+    const uint8_t least_flags = chunk->touched ? NODE_DIRTY : 0;
+    bool any_moved = false;
+    for (size_t at = span.first, end = at + span.count; at < end; at += GROUP_NODES) {
+        size_t count = end - at < GROUP_NODES ? end - at : GROUP_NODES;
+        const weft_matrix *parents[GROUP_NODES];
+        if (!find_parents(tree, chunk, inner->order + at, 0, count, parents) && !least_flags)
+            continue;
+        uint16_t rows[GROUP_NODES];
+        bool consecutive = true;
+        for (size_t i = 0; i < GROUP_NODES; i++) {
+            rows[i] = inner->order[i < count ? at + i : at];
+            consecutive &= rows[i] == rows[0] + i;
+        }
+        locals local;
+        if (consecutive)
+            compose_rows(chunk->lanes, rows[0], &local);
+        else
+            compose_scattered(chunk->lanes, rows, &local);
+        column_bits difference = {0};
+        for (size_t i = 0; i < count; i++)
+            difference |= multiply(parents[i], &local, i, &chunk->matrices[rows[i]]);
+        bool moved = is_change(difference);
+        for (size_t i = 0; i < count; i++)
+            inner->flags[rows[i]] |= moved ? NODE_DIRTY : least_flags;
+        any_moved |= moved;
+    }
+    if (any_moved) raise_flag(&chunk->moved);
+    if (any_moved || least_flags) raise_flag(&inner->flagged);
+}
+
+uint32_t WEFT_KERNEL(wm_transform_group)(const tree_group *group) {
+    const float *lanes[TRANSFORM_LANES];
+    for (size_t i = 0; i < TRANSFORM_LANES; i++) lanes[i] = group->lanes[i];
+    locals local;
+    compose_rows(lanes, 0, &local);
+    uint32_t moved = 0;
+    for (size_t i = 0; i < group->count; i++)
+        moved |= (uint32_t)is_change(multiply(group->parents[i], &local, i, group->matrices[i]))
+                 << i;
+    return moved;
 }

@@ -1,87 +1,116 @@
-// Installs the transform module, and runs its plan over the hierarchy in each step.
-#include "plan.h"
+// Installs the transform module, and takes the hierarchy through a step. tree.h has the design.
+#include "tree.h"
 
-#include <weft/jobs.h>
+#include <string.h>
 
-/// Groups in one range of a parallel stage: about two microseconds of work.
-enum { RANGE_GROUPS = 64 };
+/// Saves match systems by name, so these cannot change.
+static const char lone_name[] = "transform flat", tree_name[] = "transform tree";
 
-static const char flat_name[] = "transform flat", tree_name[] = "transform tree";
+static void list_chunk(weft_batch *batch) {
+    transform_tree *tree = batch->user;
+    tree_chunk *chunk = &tree->chunks.items[batch->ordinal];
+    *chunk =
+        (tree_chunk){.matrices = (weft_matrix *)WEFT_CONST_COLUMN(batch, weft_matrix, TERM_MATRIX),
+                     .entities = batch->entities,
+                     .parents = WEFT_CONST_COLUMN(batch, weft_parent, TERM_PARENT),
+                     .count = batch->count,
+                     .leaves = !WEFT_CONST_COLUMN(batch, weft_children, TERM_CHILDREN)};
+    transform_lanes(batch, chunk->lanes);
+}
 
-typedef struct tree {
-    tree_plan plan;
-    void (*compute)(tree_plan *plan, uint32_t begin, uint32_t end);
-    uint32_t stage_first;
-    bool any_touched;
-} tree;
+static bool list_chunks(transform_tree *tree) {
+    weft_batch *batch = tree->batch;
+    tree->chunk_count = batch->total_batches;
+    tree->node_count = batch->total_rows;
+    return TREE_RESERVE(tree, &tree->chunks, tree->chunk_count) &&
+           TREE_RESERVE(tree, &tree->list, tree->chunk_count) &&
+           TREE_RESERVE(tree, &tree->tasks, tree->node_count / LINK_COST) &&
+           weft_batch_each(
+               batch, &(weft_each_desc){list_chunk, .serial = true, .unfiltered = true}) == WEFT_OK;
+}
 
 static void touch_chunk(weft_batch *batch) {
-    tree *t = batch->user;
-    t->plan.chunks[batch->ordinal].touched = t->any_touched = true;
+    transform_tree *tree = batch->user;
+    tree->chunks.items[batch->ordinal].touched = tree->any_touched = true;
 }
 
-static void compute_range(uint32_t begin, uint32_t end, void *user) {
-    tree *t = user;
-    t->compute(&t->plan, t->stage_first + begin, t->stage_first + end);
-}
-
-static void run_stages(tree *t, weft_pool *pool) {
-    for (uint32_t i = 0; i < t->plan.stage_count; i++) {
-        tree_stage stage = t->plan.stages[i];
-        t->stage_first = stage.first;
-        if (stage.parallel) {
-            weft_parallel_for(pool, stage.count, RANGE_GROUPS, compute_range, t);
-        } else {
-            compute_range(0, stage.count, t);
-        }
-    }
-}
-
-static void propagate(weft_batch *batch) {
-    tree *t = batch->user;
-    tree_plan *plan = &t->plan;
-    weft_each_desc changed = {touch_chunk, .serial = true, .unfiltered = plan->behind};
-    t->any_touched = false;
-    plan->behind = !wm_tree_plan_update(plan, batch) || weft_batch_each(batch, &changed) != WEFT_OK;
-    if (plan->behind) {
-        weft_batch_fail(batch, WEFT_ERROR_MEMORY,
-                        "out of memory ordering the hierarchy: its matrices wait for a later step");
-        return;
-    }
-    if (!t->any_touched && !(plan->has_orphans && plan->layout_changed)) return;
-    run_stages(t, batch->pool);
-    // A written term would mark every chunk. This marks just those in which a matrix differs.
-    for (uint32_t i = 0; i < plan->chunk_count; i++) {
-        tree_chunk *chunk = &plan->chunks[i];
+/// Marks the chunks in which a matrix differs, where a written term would mark every chunk.
+static void finish_step(transform_tree *tree) {
+    for (uint32_t c = 0; c < tree->chunk_count; c++) {
+        tree_chunk *chunk = &tree->chunks.items[c];
         if (chunk->moved)
-            weft_lookup_edit(batch, TERM_EDIT, chunk->entities[0], sizeof(weft_matrix));
+            weft_lookup_edit(tree->batch, LOOKUP_MATRIX, chunk->entities[0], sizeof(weft_matrix));
         chunk->touched = false;
         atomic_init(&chunk->moved, false);
     }
+    for (uint32_t slot = 1; slot < tree->slot_count; slot++) {
+        inner_chunk *inner = &tree->inner.items[slot];
+        if (inner->flagged) memset(inner->flags, 0, inner->count);
+        atomic_init(&inner->flagged, false);
+    }
+}
+
+/// False if memory ran out.
+static bool compute_tree(transform_tree *tree, const weft_world_info *world) {
+    bool relaid = world->layout_version != tree->layout_version;
+    // A restore puts back what the filter has yet to show, but not which parents had just left.
+    bool restored = world->restores != tree->restores || tree->slot_count == 0;
+    assert(relaid || !restored);
+    tree->mode = world->mode;
+    tree->dense = restored;
+    tree->orphan_flags = restored ? NODE_DIRTY : 0;
+    tree->any_touched = false;
+    tree->task_count = 0;
+    tree->links_left = tree->batch->total_rows / LINK_COST;
+    weft_each_desc changed = {touch_chunk, .serial = true, .unfiltered = tree->behind};
+    if ((relaid && !list_chunks(tree)) || weft_batch_each(tree->batch, &changed) != WEFT_OK ||
+        (relaid && !wm_tree_update(tree, restored)))
+        return false;
+    tree->layout_version = world->layout_version;
+    tree->restores = world->restores;
+    if (!tree->any_touched && !tree->orphan_flags && !tree->dense) return true;
+    wm_tree_compute_sparse(tree);
+    if (tree->dense && !wm_tree_compute_dense(tree)) return false;
+    wm_tree_compute_leaves(tree);
+    finish_step(tree);
+    return true;
+}
+
+static void run_tree(weft_batch *batch) {
+    transform_tree *tree = batch->user;
+    weft_world_info world = weft_world_inspect(batch->world);
+    tree->batch = batch;
+    tree->behind = !compute_tree(tree, &world);
+    if (!tree->behind) return;
+    wm_tree_clear(tree);
+    tree->behind = true;
+    weft_batch_fail(batch, WEFT_ERROR_MEMORY,
+                    "out of memory ordering the hierarchy: its matrices wait for a later step");
 }
 
 static void release_tree(void *user) {
-    tree *t = user;
-    weft_allocator allocator = t->plan.allocator;
-    wm_tree_plan_release(&t->plan);
-    allocator.release(t, sizeof *t, _Alignof(tree), allocator.user);
+    transform_tree *tree = user;
+    weft_allocator allocator = tree->allocator;
+    wm_tree_clear(tree);
+    allocator.release(tree, sizeof *tree, _Alignof(transform_tree), allocator.user);
 }
 
 static weft_component add_transform(weft_world *world) {
     return weft_component_add(
         world, &(weft_component_desc){
-                   .name = "Transform",
+                   .name = TRANSFORM_NAME,
                    .size = sizeof(weft_transform),
                    .kind = WEFT_KIND_SPLIT,
                    .fields = {WEFT_FIELD(weft_transform, position, WEFT_F32),
                               WEFT_FIELD(weft_transform, rotation, WEFT_F32),
                               WEFT_FIELD(weft_transform, scale, WEFT_F32)},
-                   .defaults = &(weft_transform){.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}}});
+                   .defaults = &(weft_transform){.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}},
+                   .reparent = wm_transform_reparent});
 }
 
 static weft_component add_matrix(weft_world *world) {
     return weft_component_add(
-        world, &(weft_component_desc){.name = "WorldMatrix",
+        world, &(weft_component_desc){.name = MATRIX_NAME,
                                       .size = sizeof(weft_matrix),
                                       .align = sizeof(weft_matrix),
                                       .fields = {WEFT_FIELD(weft_matrix, m, WEFT_F32)},
@@ -91,21 +120,21 @@ static weft_component add_matrix(weft_world *world) {
 // Both systems take in disabled entities and prefabs, so that switching a parent off does not move
 // its children. Both watch the matrix too, to undo what others write there.
 
-static weft_system add_flat(weft_world *world, weft_transform_desc desc, weft_transform_module m) {
+static weft_system add_lone(weft_world *world, weft_transform_desc desc, weft_transform_module m) {
     return weft_system_add(
-        world, &(weft_system_desc){.name = flat_name,
+        world, &(weft_system_desc){.name = lone_name,
                                    .terms = {WEFT_CHANGED(WEFT_READ(m.transform)),
                                              WEFT_CHANGED(WEFT_WRITE(m.matrix)),
                                              WEFT_WITHOUT(WEFT_PARENT), WEFT_WITHOUT(WEFT_CHILDREN),
                                              WEFT_OPTIONAL(WEFT_WITH(WEFT_DISABLED)),
                                              WEFT_OPTIONAL(WEFT_WITH(WEFT_PREFAB))},
-                                   .each = WEFT_KERNEL_PICK(wm_transform_flat, desc.isa),
+                                   .each = WEFT_KERNEL_PICK(wm_transform_lone, desc.isa),
                                    .phase = desc.phase,
                                    .vectorised = true});
 }
 
 static weft_system add_tree(weft_world *world, weft_transform_desc desc, weft_transform_module m,
-                            tree *t) {
+                            transform_tree *tree) {
     return weft_system_add(
         world,
         &(weft_system_desc){
@@ -113,28 +142,32 @@ static weft_system add_tree(weft_world *world, weft_transform_desc desc, weft_tr
             .terms = {WEFT_CHANGED(WEFT_READ(m.transform)), WEFT_CHANGED(WEFT_READ(m.matrix)),
                       WEFT_CHANGED(WEFT_ANY(WEFT_READ(WEFT_PARENT))),
                       WEFT_ANY(WEFT_READ(WEFT_CHILDREN)), WEFT_WRITE_LOOKUP(m.matrix),
-                      WEFT_OPTIONAL(WEFT_WITH(WEFT_DISABLED)),
+                      WEFT_READ_LOOKUP(m.transform), WEFT_READ_LOOKUP(WEFT_PARENT),
+                      WEFT_READ_LOOKUP(WEFT_CHILDREN), WEFT_OPTIONAL(WEFT_WITH(WEFT_DISABLED)),
                       WEFT_OPTIONAL(WEFT_WITH(WEFT_PREFAB))},
-            .once = propagate,
-            .user = t,
+            .once = run_tree,
+            .user = tree,
             .phase = desc.phase,
             .release = release_tree});
 }
 
 static bool add_systems(weft_world *world, weft_transform_desc desc, weft_transform_module *m) {
     weft_world_info info = weft_world_inspect(world);
-    tree *t = info.allocator.allocate(sizeof *t, _Alignof(tree), info.allocator.user);
-    if (!t) {
+    transform_tree *tree =
+        info.allocator.allocate(sizeof *tree, _Alignof(transform_tree), info.allocator.user);
+    if (!tree) {
         module_fail(&info.logger, WEFT_ERROR_MEMORY,
                     "out of memory installing the transform module");
         return false;
     }
-    *t = (tree){.plan.allocator = info.allocator,
-                .compute = WEFT_KERNEL_PICK(wm_transform_groups, desc.isa)};
-    m->flat = add_flat(world, desc, *m);
-    m->tree = m->flat.id ? add_tree(world, desc, *m, t) : (weft_system){0};
+    *tree = (transform_tree){.allocator = info.allocator,
+                             .compute_leaves = WEFT_KERNEL_PICK(wm_transform_leaves, desc.isa),
+                             .compute_span = WEFT_KERNEL_PICK(wm_transform_span, desc.isa),
+                             .compute_group = WEFT_KERNEL_PICK(wm_transform_group, desc.isa)};
+    m->flat = add_lone(world, desc, *m);
+    m->tree = m->flat.id ? add_tree(world, desc, *m, tree) : (weft_system){0};
     if (m->tree.id) return true;
-    release_tree(t);
+    release_tree(tree);
     if (m->flat.id) weft_system_remove(world, m->flat);
     return false;
 }
@@ -145,7 +178,7 @@ weft_transform_module weft_transform_install(weft_world *world, const weft_trans
     weft_transform_module module = {.transform = add_transform(world)};
     if (module.transform.id) module.matrix = add_matrix(world);
     if (!module.matrix.id) return (weft_transform_module){0};
-    module.flat = weft_system_find(world, flat_name);
+    module.flat = weft_system_find(world, lone_name);
     module.tree = weft_system_find(world, tree_name);
     bool installed = (module.flat.id && module.tree.id) || add_systems(world, chosen, &module);
     return installed ? module : (weft_transform_module){0};

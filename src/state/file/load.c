@@ -105,6 +105,7 @@ static void commit(wf_loader *loader) {
     world->clock = loader->decoder.clock;
     world->schedule->furthest_step = world->clock.step;
     world->resimulating = false;
+    world->restores++;
     wf_new_rows rows = new_rows(loader);
     wf_store_install(world, &rows, &loader->table);
     loader->decoder.chunks.count = 0;

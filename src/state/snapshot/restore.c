@@ -136,6 +136,7 @@ static void commit(restore *job) {
     wf_table_copy_counts(&wf_store_of(world)->table, &kept->table);
     world->clock = job->snapshot->clock;
     world->layout_version++;
+    world->restores++;
     wf_parts_restore(world, &job->snapshot->parts);
     world->epoch++;
 }
