@@ -7,6 +7,7 @@
 #include "state/hash/hash.h"
 
 #include <weft/jobs.h>
+#include <weft/snapshot.h>
 
 /// Runs a console line from a journal, which is untrusted; `line[length]` is zero. It must refuse
 /// every command but those that the console passes to wf_journal_line.
