@@ -47,7 +47,9 @@ unit_tests = {
   ),
   'query': files(
     'query/bulk.c',
+    'query/refresh.c',
     'query/terms.c',
+    'schedule/modes.c',
     'store/fixture.c',
   ),
   'command': files(

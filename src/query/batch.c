@@ -72,9 +72,9 @@ static wf_buffer *row_buffer(wf_run *run, uint32_t index, uint32_t row, size_t s
         return NULL;
     }
     if (!wf_run_allows(run, term, size, write) || !has_row(run, term, row, call) ||
-        run->slots[index] == WF_NO_SLOT)
+        run->entry.slots[index] == WF_NO_SLOT)
         return NULL;
-    return wf_cell(run->chunk, run->slots[index], run->batch->internal.row + row);
+    return wf_cell(run->chunk, run->entry.slots[index], run->batch->internal.row + row);
 }
 
 static wf_inbox_cursor *inbox_cursor(wf_run *run, uint32_t term) {
@@ -145,8 +145,8 @@ bool weft_batch_enabled(weft_batch *batch, uint32_t term, uint32_t row) {
     bool with = wf_run_kind(run, term) == WEFT_TERM_WITH;
     const wf_term *found =
         wf_run_term(run, term, with ? WEFT_TERM_WITH : WEFT_TERM_COLUMN, __func__);
-    return found && has_row(run, found, row, __func__) && run->slots[term] != WF_NO_SLOT &&
-           wf_row_enabled(&run->chunk->columns[run->slots[term]], batch->internal.row + row);
+    return found && has_row(run, found, row, __func__) && run->entry.slots[term] != WF_NO_SLOT &&
+           wf_row_enabled(&run->chunk->columns[run->entry.slots[term]], batch->internal.row + row);
 }
 
 WF_NOINLINE static weft_status enable_fully(weft_batch *batch, uint32_t term, uint32_t row,
@@ -161,11 +161,11 @@ WF_NOINLINE static weft_status enable_fully(weft_batch *batch, uint32_t term, ui
     row += batch->internal.row;
     if (!found->component->enableable)
         return wf_check_enableable(run->scope.world, found->component);
-    if (run->slots[term] == WF_NO_SLOT)
+    if (run->entry.slots[term] == WF_NO_SLOT)
         return wf_lacks(run->scope.world, (wf_row){run->chunk, row}, found->component);
-    const wf_column *column = &run->chunk->columns[run->slots[term]];
+    const wf_column *column = &run->chunk->columns[run->entry.slots[term]];
     // Only batches that are parts of a chunk can share a word; see wf_row_enabled.
-    if (!run->query->batch_rows)
+    if (!run->query->matches.batch_rows)
         wf_row_enable(column, row, enabled);
     else if (enabled)
         __atomic_fetch_and(&column->off[row / 64], ~(1ULL << (row % 64)), __ATOMIC_RELAXED);
@@ -177,8 +177,8 @@ WF_NOINLINE static weft_status enable_fully(weft_batch *batch, uint32_t term, ui
 weft_status weft_batch_enable(weft_batch *batch, uint32_t term, uint32_t row, bool enabled) {
     const wf_run *run = wf_trusted_run(batch);
     if (WF_LIKELY(run && row < batch->count && term < batch->internal.term_count)) {
-        uint32_t slot = run->slots[term];
-        if (WF_LIKELY(run->query->writes >> term & 1 && !run->query->batch_rows &&
+        uint32_t slot = run->entry.slots[term];
+        if (WF_LIKELY(run->query->writes >> term & 1 && !run->query->matches.batch_rows &&
                       slot != WF_NO_SLOT && run->chunk->columns[slot].off)) {
             wf_row_enable(&run->chunk->columns[slot], batch->internal.row + row, enabled);
             return WEFT_OK;

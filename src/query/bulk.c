@@ -9,36 +9,42 @@ static void list_entry(wf_queries *queries, const wf_query *query, const wf_entr
         while (begin < end) WF_VEC_PUSH(&queries->selected, entry->chunk->entities[begin++]);
 }
 
+static bool must_look_at_rows(const wf_query *query, const wf_group *group, bool list_hierarchy) {
+    return query->switched || (list_hierarchy && group->archetype->in_hierarchy);
+}
+
 // `list_hierarchy` lists the entities of groups with hierarchy links even if all of them match.
 static weft_status select_rows(weft_world *world, weft_query handle, bool list_hierarchy,
                                const char *call) {
     wf_queries *queries = world->queries;
     wf_query *query;
     WF_TRY(wf_query_get(world, handle, call, &query));
+    const wf_matches *matches = &query->matches;
     size_t listed = 0;
-    for (uint32_t i = 0; i < query->matches.count; i++) {
-        const wf_group *group = query->matches.items[i].group;
-        if (query->switched || (list_hierarchy && group->archetype->in_hierarchy))
-            listed += group->rows;
+    for (uint32_t i = 0; i < matches->list.count; i++) {
+        const wf_match *match = &matches->list.items[i];
+        if (match->extent.rows > 0 && must_look_at_rows(query, match->group, list_hierarchy))
+            listed += match->extent.rows;
     }
     queries->selections.count = queries->selected.count = 0;
-    if (!WF_VEC_RESERVE(&world->allocator, &queries->selections, query->matches.count) ||
+    if (!WF_VEC_RESERVE(&world->allocator, &queries->selections, matches->list.count) ||
         !WF_VEC_RESERVE(&world->allocator, &queries->selected, listed))
         return wf_no_memory(world, "selecting entities");
-    const wf_entry *entry = query->entries.items;
-    for (uint32_t i = 0; i < query->matches.count; i++) {
-        wf_group *group = query->matches.items[i].group;
+    for (wf_entry entry = {0}; entry.end.batches < matches->total.batches;) {
+        wf_entry_enter_next(matches, &entry);
+        wf_group *group = wf_entry_match(matches, &entry)->group;
         wf_selection selection = {group, NULL, group->rows};
-        uint32_t chunks = wf_group_chunk_count(group), first = queries->selected.count;
-        bool must_list = list_hierarchy && group->archetype->in_hierarchy;
-        if (query->switched || must_list) {
-            for (uint32_t k = 0; k < chunks; k++) list_entry(queries, query, entry + k);
+        if (must_look_at_rows(query, group, list_hierarchy)) {
+            uint32_t first = queries->selected.count;
+            for (uint32_t ordinal = entry.begin.batches; ordinal < entry.end.batches; ordinal++) {
+                wf_entry_seek(matches, &entry, ordinal);
+                list_entry(queries, query, &entry);
+            }
             selection.count = queries->selected.count - first;
-            if (selection.count < group->rows || must_list)
+            if (selection.count < group->rows || (list_hierarchy && group->archetype->in_hierarchy))
                 selection.entities = queries->selected.items + first;
         }
         if (selection.count > 0) WF_VEC_PUSH(&queries->selections, selection);
-        entry += chunks;
     }
     return WEFT_OK;
 }

@@ -24,7 +24,7 @@ bool wf_delivery_complete(weft_world *world, const wf_query *query, wf_term *ter
     if (delivery->messages.count == 0) return true;
     if (!term->traits->by_recipient) return !exclusive || copy_messages(world, term);
     assert(!exclusive);
-    if (query->rows == 0) return true;
+    if (wf_query_batches(query) == 0) return true;
     delivery->inboxes = wf_inboxes_get(world, term->channel, delivery->messages.count);
     return delivery->inboxes != NULL;
 }

@@ -70,13 +70,12 @@ uint32_t weft_query_count(weft_world *world, weft_query query) {
     wf_query *found;
     if (wf_enter(world, WF_NEED_READ, __func__) || wf_query_get(world, query, __func__, &found))
         return 0;
-    if (!found->switched) return found->rows;
+    if (!found->switched) return found->matches.total.rows;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < found->entries.count; i++) {
+    WF_EACH_ENTRY(entry, &found->matches, 0, wf_query_batches(found)) {
         uint64_t mask[WF_MASK_WORDS];
-        const wf_entry *entry = &found->entries.items[i];
-        wf_entry_mask(found, entry, mask);
-        for (uint32_t word = 0; word * 64 < entry->count; word++)
+        wf_entry_mask(found, &entry, mask);
+        for (uint32_t word = 0; word * 64 < entry.count; word++)
             count += (uint32_t)__builtin_popcountll(mask[word]);
     }
     return count;
@@ -115,8 +114,8 @@ weft_iter weft_query_iter(weft_world *world, weft_query query) {
         .step = world->clock.step,
         .tick = world->clock.tick,
         .time = world->clock.time,
-        .total_batches = found->entries.count,
-        .total_rows = found->rows,
+        .total_batches = wf_query_batches(found),
+        .total_rows = found->matches.total.rows,
         .resimulating = world->resimulating,
     };
     loop *state = (loop *)iter.internal;
@@ -163,35 +162,34 @@ void wf_loop_check(wf_run *run) {
         return;
     }
     // A snapshot or a step in the body has used up the marks that the batch began with.
-    wf_entry_touch(run->query, &run->query->entries.items[state->next_entry - 1],
-                   world->clock.change, world->epoch);
+    wf_entry_touch(run->query, &run->entry, world->clock.change, world->epoch);
 }
 
 static bool advance(weft_world *world, loop *state) {
     wf_run *run = &state->run;
     const wf_query *query = run->query;
+    const wf_entry *entry = &run->entry;
     uint32_t begin;
     if (state->run_end > 0) {
-        const wf_entry *entry = &query->entries.items[state->next_entry - 1];
         if (wf_mask_next_run(run->mask, entry->count, &begin, &state->run_end)) {
             wf_entry_touch(query, entry, world->clock.change, world->epoch);
-            wf_run_select(run, entry, begin, state->run_end);
+            wf_run_select(run, begin, state->run_end);
             return true;
         }
         state->run_end = 0;
     }
-    while (state->next_entry < query->entries.count) {
-        const wf_entry *entry = &query->entries.items[state->next_entry++];
+    while (state->next_entry < wf_query_batches(query)) {
+        wf_entry_seek(&query->matches, &run->entry, state->next_entry++);
         wf_coverage coverage =
             query->switched ? wf_entry_mask(query, entry, run->mask) : WF_ALL_ROWS;
         if (coverage == WF_NO_ROWS) continue;
         wf_entry_touch(query, entry, world->clock.change, world->epoch);
-        wf_run_bind(run, entry);
+        wf_run_bind(run);
         if (coverage == WF_ALL_ROWS) {
-            wf_run_select(run, entry, 0, entry->count);
+            wf_run_select(run, 0, entry->count);
         } else {
             wf_mask_next_run(run->mask, entry->count, &begin, &state->run_end);
-            wf_run_select(run, entry, begin, state->run_end);
+            wf_run_select(run, begin, state->run_end);
         }
         return true;
     }

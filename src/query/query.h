@@ -1,9 +1,10 @@
-// Checked terms, and the cached list of the batches that they match.
+// Checked terms, and the groups that they match.
 #ifndef WF_QUERY_QUERY_H
 #define WF_QUERY_QUERY_H
 
 #include "command/stream.h"
 #include "query/kind.h"
+#include "query/matches.h"
 #include "query/partials.h"
 
 #include <weft/query.h>
@@ -68,34 +69,15 @@ WF_INLINE bool wf_term_lacks_singleton(const wf_term *term) {
 /// The name of its component, channel or memory.
 const char *wf_term_name(const wf_term *term);
 
-typedef struct wf_match {
-    wf_group *group;
-    uint64_t serial; // the group's when it was matched; it is stale if that has changed
-} wf_match;
-
-/// One batch.
-typedef struct wf_entry {
-    wf_chunk *chunk;
-    uint32_t match;
-    uint32_t first; // among the query's rows
-    uint16_t row, count;
-} wf_entry;
-
-/// A query looks only at groups that have rows, and at each just once while it keeps them.
 typedef struct wf_query {
     wf_term *terms;
     uint32_t term_count;
-    uint32_t batch_rows;
     // Sets of terms, a bit for each.
     uint64_t columns, writes, changed, any, switched, inboxes;
     bool hides_prefabs, hides_disabled;
     weft_column_ *blank_columns; // with the sizes that each term allows, and no data
 
-    WF_VEC(wf_match) matches; // in iteration order
-    WF_VEC(uint8_t) slots;    // for each match, each term's slot
-    WF_VEC(wf_entry) entries;
-    uint32_t rows;
-    uint64_t seen_serial, order_version, order_resets, layout_version;
+    wf_matches matches; // a match's note is each term's slot
 } wf_query;
 
 /// Runs the body for each term in a set, lowest first.
@@ -113,17 +95,16 @@ void wf_query_free(const weft_world *world, wf_query *query);
 /// Frees the cached lists, which the next refresh makes again.
 void wf_query_forget(const weft_world *world, wf_query *query);
 
-bool wf_query_rebuild(const weft_world *world, wf_query *query);
+/// A wf_match_fn, whose owner is a query.
+bool wf_query_matches(const void *owner, const wf_group *group, uint8_t *slots);
 
-/// Brings the entries up to date. False if memory ran out. Different queries may be refreshed at
-/// the same time.
+/// False if memory ran out. Different queries may be refreshed at the same time.
 WF_INLINE bool wf_query_refresh(const weft_world *world, wf_query *query) {
-    return WF_LIKELY(query->layout_version == world->layout_version) ||
-           wf_query_rebuild(world, query);
+    return wf_matches_refresh(world, &query->matches, wf_query_matches, query);
 }
 
-WF_INLINE const uint8_t *wf_entry_slots(const wf_query *query, const wf_entry *entry) {
-    return query->slots.items + (size_t)entry->match * query->term_count;
+WF_INLINE uint32_t wf_query_batches(const wf_query *query) {
+    return query->matches.total.batches;
 }
 
 typedef enum wf_coverage { WF_NO_ROWS, WF_SOME_ROWS, WF_ALL_ROWS } wf_coverage;

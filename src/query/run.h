@@ -15,7 +15,7 @@ typedef struct wf_run {
     void *owner; // the system, or the iterator
     weft_column_ *columns;
     wf_chunk *chunk; // NULL while the batch has no rows
-    const uint8_t *slots;
+    wf_entry entry;
     uint64_t change;                        // that writes are marked with
     bool per_batch;                         // other batches of this system may be running
     bool read_only;                         // in a condition
@@ -23,13 +23,13 @@ typedef struct wf_run {
     uint8_t cursor_terms[WF_INBOX_CURSORS]; // one more than the term that has each; zero if none
     wf_throwaway **throwaway;
     uint64_t mask[WF_MASK_WORDS];
-    wf_inbox_cursor cursors[WF_INBOX_CURSORS]; // by term, modulo their number
+    wf_inbox_cursor *cursors; // WF_INBOX_CURSORS of them, by term modulo that; only for a system
 } wf_run;
 
 /// Marks a batch's written columns as changed.
 WF_INLINE void wf_entry_touch(const wf_query *query, const wf_entry *entry, uint64_t change,
                               uint64_t epoch) {
-    const uint8_t *slots = wf_entry_slots(query, entry);
+    const uint8_t *slots = entry->slots;
     WF_EACH_TERM(term, query->writes) {
         if (slots[term] == WF_NO_SLOT) continue;
         entry->chunk->columns[slots[term]].change = change;
@@ -37,34 +37,24 @@ WF_INLINE void wf_entry_touch(const wf_query *query, const wf_entry *entry, uint
     }
 }
 
-/// Asks for the header of a chunk that is soon to come. The processor cannot guess it, and its
-/// streams through the columns would stall at every chunk.
-WF_INLINE void wf_entry_foresee(const wf_query *query, uint32_t ordinal) {
-    enum { AHEAD = 2 };
-    if (ordinal + AHEAD >= query->entries.count) return;
-    const char *header = (const char *)query->entries.items[ordinal + AHEAD].chunk;
-    __builtin_prefetch(header);
-    __builtin_prefetch(header + WF_LINE, 1);
-    __builtin_prefetch(header + (size_t)2 * WF_LINE, 1);
-}
-
-/// Points the run's columns at an entry's chunk.
-WF_INLINE void wf_run_bind(wf_run *run, const wf_entry *entry) {
-    const uint8_t *slots = wf_entry_slots(run->query, entry);
-    wf_chunk *chunk = entry->chunk;
+/// Points the run's columns at its entry's chunk.
+WF_INLINE void wf_run_bind(wf_run *run) {
+    const uint8_t *slots = run->entry.slots;
+    wf_chunk *chunk = run->entry.chunk;
     weft_column_ *columns = run->columns;
     run->chunk = chunk;
-    run->slots = slots;
     run->batch->internal.lane_rows = chunk->lane_rows;
-    run->batch->ordinal = (uint32_t)(entry - run->query->entries.items);
+    run->batch->ordinal = run->entry.ordinal;
     WF_EACH_TERM(term, run->query->columns) {
         columns[term].data = slots[term] == WF_NO_SLOT ? NULL : chunk->columns[slots[term]].data;
     }
 }
 
-/// Makes the batch the rows of a bound entry from `begin` up to `end`.
-WF_INLINE void wf_run_select(wf_run *run, const wf_entry *entry, uint32_t begin, uint32_t end) {
+/// Makes the batch the rows of the bound entry from `begin` up to `end`.
+WF_INLINE void wf_run_select(wf_run *run, uint32_t begin, uint32_t end) {
+    const wf_entry *entry = &run->entry;
     weft_batch *batch = run->batch;
+    assert(run->chunk == entry->chunk && begin < end && end <= entry->count);
     batch->count = end - begin;
     batch->first = entry->first + begin;
     batch->internal.row = entry->row + begin;

@@ -138,7 +138,7 @@ weft_status wf_query_init(weft_world *world, wf_query *query, const weft_term *i
                        list_count, WEFT_MAX_TERMS);
     uint32_t count = list_count;
     while (!list && count < WEFT_INLINE && inline_terms[count].kind != WEFT_TERM_END) count++;
-    query->term_count = count;
+    query->term_count = query->matches.note_size = count;
     query->terms = wf_alloc(&world->allocator, count * sizeof *query->terms);
     query->blank_columns = wf_alloc(&world->allocator, count * sizeof *query->blank_columns);
     weft_status status = copy_terms(world, query, list ? list : inline_terms, owner, system);
@@ -147,10 +147,7 @@ weft_status wf_query_init(weft_world *world, wf_query *query, const weft_term *i
 }
 
 void wf_query_forget(const weft_world *world, wf_query *query) {
-    WF_VEC_FREE(&world->allocator, &query->matches);
-    WF_VEC_FREE(&world->allocator, &query->slots);
-    WF_VEC_FREE(&world->allocator, &query->entries);
-    query->seen_serial = query->order_version = query->layout_version = 0;
+    wf_matches_free(world, &query->matches);
     for (uint32_t i = 0; query->terms && i < query->term_count; i++) {
         wf_delivery_free(world, &query->terms[i].delivery);
         wf_bytes_free(&world->allocator, &query->terms[i].partials.bytes);

@@ -7,14 +7,15 @@ void wf_phase_free_stages(const weft_world *world, wf_phase *phase) {
     for (uint32_t i = 0; i < phase->stages.count; i++) {
         wf_stage *stage = &phase->stages.items[i];
         WF_VEC_FREE(&world->allocator, &stage->after);
-        WF_VEC_FREE(&world->allocator, &stage->items);
+        wf_matches_free(world, &stage->items);
         WF_VEC_FREE(&world->allocator, &stage->awaited);
     }
     WF_VEC_FREE(&world->allocator, &phase->stages);
 }
 
 static bool can_share(const wf_system *system) {
-    return system->way == WF_EACH && !system->on_stepping_thread && system->query.batch_rows == 0;
+    return system->way == WF_EACH && !system->on_stepping_thread &&
+           system->query.matches.batch_rows == 0;
 }
 
 // A system joins the last stage that it depends on, if it needs only its own rows from there.

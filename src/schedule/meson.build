@@ -2,6 +2,7 @@ weft_sources += files(
   'compile.c',
   'execute.c',
   'graph.c',
+  'items.c',
   'loop.c',
   'pass.c',
   'phase.c',

@@ -9,7 +9,7 @@ enum {
 };
 
 static void spread_over_entries(const wf_pass *pass, weft_range_fn *run) {
-    uint32_t count = pass->system->query.entries.count;
+    uint32_t count = wf_query_batches(&pass->system->query);
     wf_spread(pass->world, (count + BLOCK_ENTRIES - 1) / BLOCK_ENTRIES, (uint64_t)count * ENTRY_NS,
               run, (void *)pass);
 }
@@ -17,26 +17,28 @@ static void spread_over_entries(const wf_pass *pass, weft_range_fn *run) {
 static void filter_blocks(uint32_t begin, uint32_t end, void *user) {
     wf_system *system = ((const wf_pass *)user)->system;
     const wf_query *query = &system->query;
-    uint32_t last = WF_MIN(end * BLOCK_ENTRIES, query->entries.count);
-    for (uint32_t i = begin * BLOCK_ENTRIES; i < last; i++)
-        system->passed.items[i] = wf_entry_changed(system, &query->entries.items[i]);
+    uint32_t last = WF_MIN(end * BLOCK_ENTRIES, wf_query_batches(query));
+    WF_EACH_ENTRY(entry, &query->matches, begin * BLOCK_ENTRIES, last) {
+        system->passed.items[entry.ordinal] = wf_entry_changed(system, &entry);
+    }
 }
 
 // A system's own marks would hide whether a chunk had changed from its later batches or passes.
 bool wf_filter_ahead(weft_world *world, wf_system *system) {
     const wf_query *query = &system->query;
-    system->filters_ahead = query->changed && (query->batch_rows || system->way != WF_EACH);
+    system->filters_ahead = query->changed && (query->matches.batch_rows || system->way != WF_EACH);
     if (!system->filters_ahead) return true;
-    if (!WF_VEC_RESERVE(&world->allocator, &system->passed, query->entries.count)) return false;
+    if (!WF_VEC_RESERVE(&world->allocator, &system->passed, wf_query_batches(query))) return false;
     spread_over_entries(&(wf_pass){world, system}, filter_blocks);
     return true;
 }
 
 /// The first entry from a block's start on that begins a chunk.
 static uint32_t first_whole_chunk(const wf_query *query, uint32_t block) {
-    uint32_t entry = WF_MIN(block * BLOCK_ENTRIES, query->entries.count);
-    while (entry < query->entries.count && query->entries.items[entry].row > 0) entry++;
-    return entry;
+    WF_EACH_ENTRY(entry, &query->matches, block * BLOCK_ENTRIES, wf_query_batches(query)) {
+        if (entry.row == 0) return entry.ordinal;
+    }
+    return wf_query_batches(query);
 }
 
 // Batches that share a chunk would race to mark it as changed, so that is done before they run.
@@ -45,24 +47,23 @@ static void mark_blocks(uint32_t begin, uint32_t end, void *user) {
     const wf_system *system = pass->system;
     const wf_query *query = &system->query;
     uint32_t last = first_whole_chunk(query, end);
-    for (uint32_t i = first_whole_chunk(query, begin); i < last; i++) {
-        const wf_entry *entry = &query->entries.items[i];
+    WF_EACH_ENTRY(entry, &query->matches, first_whole_chunk(query, begin), last) {
         uint64_t mask[WF_MASK_WORDS];
-        if ((!query->changed || pass->unfiltered || system->passed.items[i]) &&
-            (!query->switched || wf_entry_mask(query, entry, mask) != WF_NO_ROWS))
-            wf_entry_touch(query, entry, system->source.change, pass->world->epoch);
+        if ((!query->changed || pass->unfiltered || system->passed.items[entry.ordinal]) &&
+            (!query->switched || wf_entry_mask(query, &entry, mask) != WF_NO_ROWS))
+            wf_entry_touch(query, &entry, system->source.change, pass->world->epoch);
     }
 }
 
 bool wf_pass_begin(const wf_pass *pass) {
     wf_system *system = pass->system;
     const wf_query *query = &system->query;
-    size_t streams = (size_t)pass->first_stream + query->entries.count + 1;
+    size_t streams = (size_t)pass->first_stream + wf_query_batches(query) + 1;
     if (!WF_VEC_RESERVE(&pass->world->allocator, &system->source.streams, streams) ||
         (system->reductions && !wf_reductions_begin(pass)))
         return false;
     system->source.streams.count = (uint32_t)streams;
-    if (query->batch_rows && query->writes) spread_over_entries(pass, mark_blocks);
+    if (query->matches.batch_rows && query->writes) spread_over_entries(pass, mark_blocks);
     return true;
 }
 
@@ -78,7 +79,7 @@ void wf_pass_range(uint32_t begin, uint32_t end, void *pass) {
 }
 
 void wf_pass_run(wf_pass *pass, wf_cost *spread_cost) {
-    uint32_t count = pass->system->query.entries.count;
+    uint32_t count = wf_query_batches(&pass->system->query);
     // Worlds with thousands of small systems spend their time here.
     if (count == 1 && !spread_cost) {
         wf_pass_range(0, 1, pass);
@@ -118,10 +119,10 @@ weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
         !WF_VEC_ADD(&world->allocator, &system->pass_costs, WF_UNKNOWN_COST))
         return wf_no_memory(world, "starting a pass");
     // Only an exclusive system can have changed the structure since it began.
-    bool moved = query->layout_version != world->layout_version;
+    bool moved = query->matches.layout_version != world->layout_version;
     if ((moved && !(wf_query_refresh(world, query) && wf_filter_ahead(world, system))) ||
         !wf_pass_begin(&pass)) {
-        if (moved) query->layout_version = 0;
+        if (moved) query->matches.layout_version = 0;
         return wf_no_memory(world, "starting a pass");
     }
     if (system->way == WF_EXCLUSIVE) world->lock = WF_PARALLEL;

@@ -48,7 +48,7 @@ bool wf_reductions_begin(const wf_pass *pass) {
         wf_term *term = &query->terms[index];
         const wf_component *component = term->component;
         if (!wf_singleton_reserve(pass->world, term->component) ||
-            !wf_partials_begin(pass->world, term, query->entries.count, wf_pass_shareable(pass),
+            !wf_partials_begin(pass->world, term, wf_query_batches(query), wf_pass_shareable(pass),
                                must_fold_last(query, term)))
             return false;
         uint32_t window = term->partials.window;
@@ -107,12 +107,7 @@ static void finish_window(window *part, uint32_t end_item) {
         wf_system *system = batches->systems[s];
         uint64_t rings = rings_of(system);
         WF_EACH_TERM(index, rings) system->query.terms[index].partials.folded = part->done[s];
-        for (uint32_t item = end_item; rings && item-- > part->first_item;) {
-            uint32_t entry = wf_batches_entry(batches, item, s);
-            if (entry == (uint32_t)WF_NO_ENTRY) continue;
-            part->done[s] = entry + 1;
-            break;
-        }
+        if (rings) part->done[s] = wf_batches_done(batches, end_item, s);
     }
     part->first_item = end_item;
 }
@@ -157,7 +152,7 @@ void wf_pass_fold(const wf_pass *pass) {
         last_fold fold = {term, singleton, partials->slot_count, 1, system->user};
         if (partials->window) {
             fold.total = wf_partials_ring_total(term);
-            fold.end = system->query.entries.count;
+            fold.end = wf_query_batches(&system->query);
         }
         // Of a worker's two slots one is in use as a rule, and most guests have none.
         uint32_t used = partials->workers

@@ -33,7 +33,7 @@ void wf_system_fail_memory(weft_world *world, wf_system *system) {
 
 bool wf_entry_changed(const wf_system *system, const wf_entry *entry) {
     const wf_query *query = &system->query;
-    const uint8_t *slots = wf_entry_slots(query, entry);
+    const uint8_t *slots = entry->slots;
     WF_EACH_TERM(term, query->changed) {
         uint64_t change = 0;
         if (query->terms[term].traits->uses == WF_USES_SINGLETON)
@@ -108,7 +108,8 @@ void wf_phase_sort_inboxes(weft_world *world, const wf_phase *phase) {
         const wf_query *query = &system->query;
         if (system->way == WF_EXCLUSIVE) return; // it may move rows, or send
         // The count of rows is that of its last run, which is good enough for a guess.
-        if (!query->inboxes || system->condition || query->rows == 0 || !has_turn(world, system))
+        if (!query->inboxes || system->condition || wf_query_batches(query) == 0 ||
+            !has_turn(world, system))
             continue;
         WF_EACH_TERM(term, query->inboxes) {
             wf_delivery_sort_ahead(world, &query->terms[term]);

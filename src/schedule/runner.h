@@ -18,6 +18,7 @@ typedef struct wf_runner {
     weft_batch batch;
     wf_run run;
     wf_pass pass;
+    wf_inbox_cursor cursors[WF_INBOX_CURSORS];
     wf_throwaway *throwaway;
     weft_mark_ *scratch, scratch_mark; // the thread's stack, and where each callback leaves it
     wf_probe *probe;
@@ -37,17 +38,24 @@ typedef struct wf_batches {
     weft_world *world;
     wf_system *const *systems;
     uint32_t system_count, count;
-    const uint32_t *items; // as in wf_stage; with one system, item i is its entry i
+    const wf_matches *items; // as in wf_stage; with one system, item i is its entry i
     weft_range_fn *run;
     void *user;
     bool shareable;       // nothing but their cost keeps them on this thread
     wf_cost *spread_cost; // NULL to run them on this thread; else it is used, and measured again
 } wf_batches;
 
-WF_INLINE uint32_t wf_batches_entry(const wf_batches *batches, uint32_t item, uint32_t system) {
-    if (batches->system_count == 1) return item;
-    return batches->items[(size_t)item * batches->system_count + system];
+/// Brings the items of a stage of several systems up to date. False if memory ran out.
+bool wf_stage_list_items(wf_stage *stage);
+
+WF_INLINE wf_system_set wf_item_systems(const wf_entry *item) {
+    wf_system_set systems;
+    memcpy(&systems, item->slots, sizeof systems);
+    return systems;
 }
+
+/// How many of a due system's batches lie in the items before `end_item`, which is not zero.
+uint32_t wf_batches_done(const wf_batches *batches, uint32_t end_item, uint32_t system);
 
 /// Runs every item, and returns when all are done.
 void wf_batches_run(const wf_batches *batches);
@@ -102,8 +110,8 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     *batch = world->schedule->batch;
     batch->user = pass->user;
     batch->commands = &run->commands;
-    batch->total_batches = query->entries.count;
-    batch->total_rows = query->rows;
+    batch->total_batches = wf_query_batches(query);
+    batch->total_rows = query->matches.total.rows;
     batch->internal.columns = columns;
     batch->internal.run = run;
     batch->internal.term_count = query->term_count;
@@ -114,10 +122,12 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     run->owner = system;
     run->columns = columns;
     run->chunk = NULL;
+    wf_entry_rewind(&run->entry);
     run->change = system->source.change;
     run->per_batch = pass->parallel;
     run->read_only = run->in_loop = false;
     memset(run->cursor_terms, 0, sizeof run->cursor_terms);
+    run->cursors = runner->cursors;
     run->throwaway = &runner->throwaway;
     for (uint32_t i = 0; i < query->term_count; i++) columns[i] = query->blank_columns[i];
 }
@@ -130,40 +140,41 @@ WF_INLINE void wf_runner_finish(wf_runner *runner) {
 WF_INLINE wf_coverage wf_runner_admit(wf_runner *runner, uint32_t ordinal) {
     const wf_system *system = runner->pass.system;
     const wf_query *query = &system->query;
-    const wf_entry *entry = &query->entries.items[ordinal];
     wf_run *run = &runner->run;
-    assert(ordinal < query->entries.count &&
-           query->layout_version == runner->pass.world->layout_version);
-    wf_entry_foresee(query, ordinal);
+    const wf_entry *entry = &run->entry;
+    assert(query->matches.layout_version == runner->pass.world->layout_version);
+    wf_entry_seek(&query->matches, &run->entry, ordinal);
+    wf_entry_prefetch(&query->matches, entry);
     if (query->changed && !runner->pass.unfiltered &&
         !(system->filters_ahead ? system->passed.items[ordinal] : wf_entry_changed(system, entry)))
         return WF_NO_ROWS;
     wf_coverage coverage = query->switched ? wf_entry_mask(query, entry, run->mask) : WF_ALL_ROWS;
     if (coverage == WF_NO_ROWS) return coverage;
-    if (!query->batch_rows) wf_entry_touch(query, entry, run->change, runner->pass.world->epoch);
-    wf_run_bind(run, entry);
+    if (!query->matches.batch_rows)
+        wf_entry_touch(query, entry, run->change, runner->pass.world->epoch);
+    wf_run_bind(run);
     run->commands.index = runner->pass.first_stream + ordinal;
     return coverage;
 }
 
-WF_INLINE void wf_runner_call(wf_runner *runner, uint32_t ordinal, uint32_t begin, uint32_t end) {
-    wf_run_select(&runner->run, &runner->run.query->entries.items[ordinal], begin, end);
+WF_INLINE void wf_runner_call(wf_runner *runner, uint32_t begin, uint32_t end) {
+    wf_run_select(&runner->run, begin, end);
     runner->pass.call(&runner->batch);
     *runner->scratch = runner->scratch_mark;
 }
 
 /// Runs the rows of an entry that has been admitted.
-WF_INLINE void wf_runner_cover(wf_runner *runner, uint32_t ordinal, wf_coverage coverage) {
-    uint32_t count = runner->run.query->entries.items[ordinal].count;
+WF_INLINE void wf_runner_cover(wf_runner *runner, wf_coverage coverage) {
+    uint32_t count = runner->run.entry.count;
     if (WF_LIKELY(coverage == WF_ALL_ROWS)) {
-        wf_runner_call(runner, ordinal, 0, count);
+        wf_runner_call(runner, 0, count);
     } else if (coverage == WF_SOME_ROWS && runner->pass.system->vectorised) {
         runner->batch.mask = runner->run.mask;
-        wf_runner_call(runner, ordinal, 0, count);
+        wf_runner_call(runner, 0, count);
         runner->batch.mask = NULL;
     } else if (coverage == WF_SOME_ROWS) {
         for (uint32_t begin, end = 0; wf_mask_next_run(runner->run.mask, count, &begin, &end);)
-            wf_runner_call(runner, ordinal, begin, end);
+            wf_runner_call(runner, begin, end);
     }
 }
 
@@ -176,7 +187,7 @@ WF_INLINE void wf_runner_entry(wf_runner *runner, uint32_t ordinal) {
     if (WF_UNLIKELY(runner->probe))
         wf_probe_entry(runner, ordinal);
     else
-        wf_runner_cover(runner, ordinal, wf_runner_admit(runner, ordinal));
+        wf_runner_cover(runner, wf_runner_admit(runner, ordinal));
 }
 
 #endif

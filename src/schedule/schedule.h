@@ -77,7 +77,10 @@ struct wf_system {
     char *error_text; // WF_MESSAGE_SIZE bytes; empty if it has been logged already
 };
 
-enum { WF_STAGE_SYSTEMS = 16, WF_STAGE_TERMS = 128, WF_NO_ENTRY = -1 };
+enum { WF_STAGE_SYSTEMS = 16, WF_STAGE_TERMS = 128 };
+
+typedef uint16_t wf_system_set; // a bit for each system of a stage
+_Static_assert(WF_STAGE_SYSTEMS <= 8 * sizeof(wf_system_set), "each system needs a bit");
 
 /// Systems that run together: each chunk goes through all of them, in order, on one thread.
 typedef struct wf_stage {
@@ -92,11 +95,9 @@ typedef struct wf_stage {
     uint32_t wave_end;
     bool blocks_the_rest; // every later stage waits for this one, so it gains nothing as a job
 
-    // Only with several systems. For each chunk that any of them matches: each one's entry, or
-    // WF_NO_ENTRY.
-    WF_VEC(uint32_t) items;
-    uint64_t layout_version;
-    uint32_t listed; // a bit for each system whose entries are there
+    // For several systems: the groups that any matches, each with a wf_system_set as its note.
+    wf_matches items;
+    uint32_t listed; // the systems whose groups are there: all that have ever been due
     bool piecewise;  // row-pure systems take turns on a few rows at a time
 
     wf_cost cost;

@@ -47,16 +47,20 @@ static void suspect_all_rows(weft_world *world, const wf_system *system) {
     for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++)
         if (term->traits->reaches_any_row && wf_term_writes(term) && holds_entities(term))
             wf_suspect_written(world, term->component, since);
-    for (uint32_t i = 0, count = writes_entity_columns(query) ? query->entries.count : 0; i < count;
-         i++)
-        wf_suspect_chunk(world, query->entries.items[i].chunk, since);
+    if (!writes_entity_columns(query)) return;
+    WF_EACH_ENTRY(entry, &query->matches, 0, wf_query_batches(query)) {
+        wf_suspect_chunk(world, entry.chunk, since);
+    }
 }
 
 static void suspect_spawning_chunks(weft_world *world, const wf_system *system) {
     const wf_source *source = &system->source;
-    for (uint32_t i = 0; source->used && i < system->query.entries.count; i++)
-        if (source->streams.items[i] && source->streams.items[i]->spawned > 0)
-            wf_suspect_chunk(world, system->query.entries.items[i].chunk, source->change);
+    wf_entry entry = {0};
+    for (uint32_t i = 0; source->used && i < wf_query_batches(&system->query); i++) {
+        if (!source->streams.items[i] || source->streams.items[i]->spawned == 0) continue;
+        wf_entry_seek(&system->query.matches, &entry, i);
+        wf_suspect_chunk(world, entry.chunk, source->change);
+    }
 }
 
 // A system that also writes the component would wake itself with each of its own spawns.
@@ -102,7 +106,7 @@ void wf_phase_find_suspects(weft_world *world, const wf_phase *phase) {
         wf_suspect_written(world, NULL, world->commands->sites.since);
         return;
     }
-    // No exclusive system has run since the first spawn, so the later systems' entries still hold.
+    // No exclusive system has run since the first spawn, so the later systems' matches still hold.
     for (uint32_t i = 0; i < phase->order.count; i++) {
         const wf_system *system = phase->order.items[i];
         if (!system->due || system->handle_reach == NOWHERE) continue;

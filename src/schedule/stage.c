@@ -11,44 +11,6 @@ enum {
     PIECEWISE_ROWS = 1 << 16,
 };
 
-static uint64_t next_serial(const wf_query *query, uint32_t entry) {
-    if (entry >= query->entries.count) return UINT64_MAX;
-    return query->matches.items[query->entries.items[entry].match].serial;
-}
-
-// Merges the systems' entries. Each list is in the world's order, and has all of a group's chunks.
-static bool list_items(wf_stage *stage) {
-    const weft_world *world = stage->world;
-    uint32_t due = 0, next[WF_STAGE_SYSTEMS] = {0};
-    for (uint32_t s = 0; s < stage->system_count; s++) due |= (uint32_t)stage->systems[s]->due << s;
-    if (stage->layout_version == world->layout_version && !(due & ~stage->listed)) return true;
-    stage->items.count = 0;
-    stage->layout_version = 0;
-    for (;;) {
-        uint64_t serials[WF_STAGE_SYSTEMS] = {0}, least = UINT64_MAX;
-        for (uint32_t s = 0; s < stage->system_count; s++) {
-            serials[s] =
-                due >> s & 1 ? next_serial(&stage->systems[s]->query, next[s]) : UINT64_MAX;
-            least = WF_MIN(least, serials[s]);
-        }
-        if (least == UINT64_MAX) break;
-        if (!WF_VEC_RESERVE(&world->allocator, &stage->items,
-                            (size_t)stage->items.count + stage->system_count))
-            return false;
-        for (uint32_t s = 0; s < stage->system_count; s++)
-            WF_VEC_PUSH(&stage->items, serials[s] == least ? next[s]++ : (uint32_t)WF_NO_ENTRY);
-    }
-    stage->layout_version = world->layout_version;
-    stage->listed = due;
-    return true;
-}
-
-/// One row-pure system's batch, which is run a few rows at a time.
-typedef struct piece {
-    wf_runner *runner;
-    uint32_t ordinal;
-} piece;
-
 typedef struct column_to_fetch {
     const char *data;
     size_t size;
@@ -56,10 +18,10 @@ typedef struct column_to_fetch {
 
 // Lists the small plain columns of a chain of row-pure systems: each once, and at most one for each
 // system.
-static uint32_t list_columns(const piece *chain, uint32_t length, column_to_fetch *fetched) {
+static uint32_t list_columns(wf_runner *const *chain, uint32_t length, column_to_fetch *fetched) {
     uint32_t count = 0;
-    for (const piece *link = chain; link < chain + length; link++) {
-        const wf_run *run = &link->runner->run;
+    for (uint32_t link = 0; link < length; link++) {
+        const wf_run *run = &chain[link]->run;
         WF_EACH_TERM(term, run->query->columns) {
             column_to_fetch found = {run->columns[term].data, run->columns[term].read_size};
             bool wanted = found.data && found.size > 0 && found.size <= WF_LINE && count < length;
@@ -77,35 +39,39 @@ WF_INLINE void fetch_ahead(column_to_fetch of, uint32_t row) {
         __builtin_prefetch((const char *)(first + at)); // NOLINT(performance-no-int-to-ptr)
 }
 
-static void run_pieces(const piece *chain, uint32_t length, wf_scope **slot) {
+static void run_pieces(wf_runner *const *chain, uint32_t length, wf_scope **slot) {
     if (length == 0) return;
-    uint32_t count = chain->runner->run.chunk->count, step = length > 1 ? PIECE_ROWS : count;
+    uint32_t count = chain[0]->run.chunk->count, step = length > 1 ? PIECE_ROWS : count;
     column_to_fetch fetched[WF_STAGE_SYSTEMS];
     uint32_t column_count = count > step ? list_columns(chain, length, fetched) : 0;
     for (uint32_t row = 0; row < count; row += step)
         for (uint32_t i = 0; i < length; i++) {
             if (i < column_count) fetch_ahead(fetched[i], row);
-            *slot = &chain[i].runner->run.scope;
-            wf_runner_call(chain[i].runner, chain[i].ordinal, row, WF_MIN(row + step, count));
+            *slot = &chain[i]->run.scope;
+            wf_runner_call(chain[i], row, WF_MIN(row + step, count));
         }
 }
 
-static void run_item(const wf_stage *stage, wf_runner *runners, const uint32_t *item,
+static void run_item(const wf_stage *stage, wf_runner *runners, const wf_entry *item,
                      wf_scope **slot) {
-    piece chain[WF_STAGE_SYSTEMS];
+    wf_runner *chain[WF_STAGE_SYSTEMS];
+    wf_system_set systems = wf_item_systems(item);
+    uint64_t serial = wf_entry_match(&stage->items, item)->serial;
+    uint32_t chunk = item->ordinal - item->begin.batches;
     uint32_t length = 0;
     for (uint32_t s = 0; s < stage->system_count; s++) {
         const wf_system *system = stage->systems[s];
-        if (item[s] == (uint32_t)WF_NO_ENTRY || !system->due) continue;
+        if (!(systems >> s & 1) || !system->due) continue;
+        uint32_t ordinal =
+            wf_entry_enter_group(&system->query.matches, &runners[s].run.entry, serial) + chunk;
         if (stage->piecewise && system->row_pure && !system->query.switched) {
-            if (wf_runner_admit(&runners[s], item[s]) != WF_NO_ROWS)
-                chain[length++] = (piece){&runners[s], item[s]};
+            if (wf_runner_admit(&runners[s], ordinal) != WF_NO_ROWS) chain[length++] = &runners[s];
             continue;
         }
         run_pieces(chain, length, slot);
         length = 0;
         *slot = &runners[s].run.scope;
-        wf_runner_entry(&runners[s], item[s]);
+        wf_runner_entry(&runners[s], ordinal);
     }
     run_pieces(chain, length, slot);
 }
@@ -125,8 +91,9 @@ static void run_range(uint32_t begin, uint32_t end, void *user) {
         wf_runner_init(&runners[s], &pass, columns + used);
     }
     wf_scope **slot = wf_scope_slot(), *outer = *slot;
-    for (size_t i = begin; i < end; i++)
-        run_item(stage, runners, stage->items.items + i * count, slot);
+    WF_EACH_ENTRY(item, &stage->items, begin, end) {
+        run_item(stage, runners, &item, slot);
+    }
     *slot = outer;
     for (uint32_t s = 0; s < count; s++) wf_runner_finish(&runners[s]);
 }
@@ -137,12 +104,12 @@ static uint32_t begin_stage(wf_stage *stage) {
     uint32_t rows = 0;
     for (uint32_t s = 0; s < stage->system_count; s++)
         if (wf_system_begin(world, stage->systems[s]))
-            rows = WF_MAX(rows, stage->systems[s]->query.rows);
+            rows = WF_MAX(rows, stage->systems[s]->query.matches.total.rows);
     if (rows == 0) return 0;
-    if (stage->system_count == 1) return stage->systems[0]->query.entries.count;
+    if (stage->system_count == 1) return wf_query_batches(&stage->systems[0]->query);
     // A piece is too short to time.
     stage->piecewise = (rows >= PIECEWISE_ROWS || world->mode == WEFT_MODE_EAGER) && !world->probe;
-    if (list_items(stage)) return stage->items.count / stage->system_count;
+    if (wf_stage_list_items(stage)) return stage->items.total.batches;
     for (uint32_t s = 0; s < stage->system_count; s++) {
         if (stage->systems[s]->due) wf_system_fail_memory(world, stage->systems[s]);
         stage->systems[s]->due = false;
@@ -160,9 +127,8 @@ static void run_items(wf_stage *stage, bool spread) {
     wf_zone zone;
     wf_zone_begin(world, &zone, WF_IN_STAGE, stage->systems[0]);
     uint32_t items = begin_stage(stage);
-    wf_batches_run(&(wf_batches){world, stage->systems, stage->system_count, items,
-                                 stage->items.items, run_range, stage, true,
-                                 spread ? &stage->cost : NULL});
+    wf_batches_run(&(wf_batches){world, stage->systems, stage->system_count, items, &stage->items,
+                                 run_range, stage, true, spread ? &stage->cost : NULL});
     if (spread && items == 0 && stage->systems[0]->due) wf_cost_note(world, &stage->cost, 0);
     end_stage(stage);
     wf_zone_end(world, &zone);

@@ -89,7 +89,7 @@ static weft_status describe(weft_world *world, wf_system *system, const weft_sys
     if (!system->phase) return WEFT_ERROR_HANDLE;
     WF_TRY(wf_query_init(world, &system->query, desc->terms, desc->term_list, desc->term_count,
                          owner, true));
-    system->query.batch_rows = desc->batch_rows < WEFT_CHUNK_ROWS ? desc->batch_rows : 0;
+    system->query.matches.batch_rows = desc->batch_rows < WEFT_CHUNK_ROWS ? desc->batch_rows : 0;
     system->every = WF_MAX(desc->every, 1);
     system->vectorised = desc->vectorised;
     system->row_pure = desc->row_pure;

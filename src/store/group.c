@@ -12,7 +12,6 @@ void wf_order_append(weft_world *world, wf_group *group) {
     group->next = NULL;
     *(store->last_group ? &store->last_group->next : &store->first_group) = group;
     store->last_group = group;
-    store->order_version++;
 }
 
 void wf_order_remove(weft_world *world, wf_group *group) {
@@ -20,8 +19,34 @@ void wf_order_remove(weft_world *world, wf_group *group) {
     assert(group->serial != 0);
     *(group->previous ? &group->previous->next : &store->first_group) = group->next;
     *(group->next ? &group->next->previous : &store->last_group) = group->previous;
+    wf_group_changed(world, group);
     group->serial = 0;
-    store->order_version++;
+}
+
+void wf_group_log_reset(weft_world *world) {
+    wf_group_log *log = &wf_store_of(world)->group_log;
+    if (log->mask >= WF_SHORTEST_GROUP_LOG)
+        wf_free(&world->allocator, log->serials, (log->mask + 1) * sizeof *log->serials);
+    log->serials = log->shortest;
+    log->mask = WF_SHORTEST_GROUP_LOG - 1;
+    log->first = log->count;
+}
+
+bool wf_group_log_fit(weft_world *world) {
+    // A query that is further behind than this looks at only a few groups for each that changed.
+    enum { GROUPS_PER_SERIAL = 8 };
+    wf_store *store = wf_store_of(world);
+    wf_group_log *log = &store->group_log;
+    uint64_t length = log->mask + 1;
+    while (length * GROUPS_PER_SERIAL < store->archetypes.count + store->shared_groups.count)
+        length *= 2;
+    if (length == log->mask + 1) return true;
+    uint64_t *serials = wf_alloc(&world->allocator, length * sizeof *serials);
+    if (!serials) return false;
+    wf_group_log_reset(world);
+    log->serials = serials;
+    log->mask = length - 1;
+    return true;
 }
 
 static void expect_chunks(weft_world *world, const wf_archetype *archetype, size_t chunks) {

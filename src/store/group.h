@@ -33,6 +33,7 @@ struct wf_group {
     uint32_t pins;     // while above zero, neither the group nor its spare chunks are freed
     uint32_t holders;  // while above zero, the group is not freed; for snapshots
     uint32_t mark;     // its place in a list that one call makes; any number outside that call
+    bool watched;      // some query has read `rows` since they last changed
     uint64_t serial;   // rises along the iteration order; zero while there are no rows
     wf_group *previous, *next;
     wf_shared **shared; // in slot order
@@ -69,6 +70,31 @@ WF_INLINE uint32_t wf_run_length(uint32_t row, uint32_t end) {
     assert(row <= end);
     return WF_MIN(end - row, WEFT_CHUNK_ROWS - row % WEFT_CHUNK_ROWS);
 }
+
+/// Asks that the group's next change be logged. Queries on several threads may call this at once,
+/// while nothing changes the group, so it needs no order.
+WF_INLINE void wf_group_watch(wf_group *group) {
+    if (!__atomic_load_n(&group->watched, __ATOMIC_RELAXED))
+        __atomic_store_n(&group->watched, true, __ATOMIC_RELAXED);
+}
+
+/// Call this whenever a group's count of rows, first chunk or serial changes.
+WF_INLINE void wf_group_changed(weft_world *world, wf_group *group) {
+    if (WF_LIKELY(!group->watched)) return;
+    wf_group_log *log = &wf_store_of(world)->group_log;
+    log->serials[log->count++ & log->mask] = group->serial;
+    group->watched = false;
+}
+
+/// True if the log still has everything from this count on.
+WF_INLINE bool wf_group_log_has(const wf_group_log *log, uint64_t from) {
+    return from >= log->first && log->count - from <= log->mask + 1;
+}
+
+/// Makes the log the shortest, which takes no memory.
+void wf_group_log_reset(weft_world *world);
+/// Lengthens it in step with the number of groups. False if memory ran out.
+bool wf_group_log_fit(weft_world *world);
 
 /// Finds or makes a group, and pins it. `values` is by slot, read only at the shared ones, where
 /// NULL means the default.

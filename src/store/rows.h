@@ -23,6 +23,7 @@ void wf_chunk_close(weft_world *world, wf_chunk *chunk);
 
 /// Adds rows to a group's last chunk or, if `count` is negative, takes them away.
 WF_INLINE void wf_chunk_add_rows(weft_world *world, wf_chunk *chunk, int32_t count) {
+    wf_group_changed(world, chunk->group);
     chunk->group->rows += (uint32_t)count;
     chunk->count += (uint32_t)count;
     assert(chunk->count <= chunk->capacity);

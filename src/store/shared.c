@@ -54,6 +54,7 @@ static uint64_t group_key(const wf_archetype *archetype, wf_shared *const *share
 
 static wf_group *group_create(weft_world *world, wf_archetype *archetype) {
     wf_store *store = wf_store_of(world);
+    if (!wf_group_log_fit(world)) return NULL;
     wf_group *group = store->unused_groups;
     if (group)
         store->unused_groups = group->next;
@@ -217,7 +218,6 @@ void wf_groups_reset(weft_world *world) {
         wf_free(&world->allocator, group, sizeof *group);
     }
     store->order_resets++;
-    store->order_version++;
     world->layout_version++;
 }
 

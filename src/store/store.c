@@ -8,7 +8,7 @@ weft_status wf_store_init(weft_world *world) {
     world->epoch = 1;
     world->clock.change = 1;
     world->layout_version = 1;
-    store->order_version = 1;
+    wf_group_log_reset(world);
     return wf_components_init(world);
 }
 
@@ -34,6 +34,7 @@ void wf_store_free(weft_world *world) {
     wf_store *store = wf_store_of(world);
     wf_store_clear(world, false);
     wf_groups_free(world);
+    wf_group_log_reset(world);
     drain_caches(world);
     wf_archetypes_free(world);
     wf_components_free(world);
@@ -69,6 +70,8 @@ static void shrink_group(weft_world *world, wf_group *group, void *user) {
 void wf_store_shrink(weft_world *world) {
     wf_groups_visit(world, shrink_group, NULL);
     wf_groups_reset(world);
+    wf_group_log_reset(world);
+    (void)wf_group_log_fit(world); // a short log only makes queries slower
     drain_caches(world);
 }
 

@@ -88,6 +88,16 @@ typedef struct wf_template_cache {
     wf_template_answer answers[WF_TEMPLATE_ANSWERS];
 } wf_template_cache;
 
+enum { WF_SHORTEST_GROUP_LOG = 16 };
+
+/// A ring of the serials of watched groups whose rows have changed, which queries read.
+typedef struct wf_group_log {
+    uint64_t *serials; // `mask` + 1 of them
+    uint64_t mask;
+    uint64_t count, first; // ever logged, and before the ring was last replaced
+    uint64_t shortest[WF_SHORTEST_GROUP_LOG];
+} wf_group_log;
+
 typedef struct wf_store {
     wf_table table;
     WF_VEC(wf_component *) components; // by index; item 0 is NULL
@@ -100,9 +110,9 @@ typedef struct wf_store {
 
     /// The groups that have rows, in iteration order: that in which they last became non-empty.
     wf_group *first_group, *last_group;
-    uint64_t order_serial;  // of the group that came last
-    uint64_t order_version; // rises when the list changes
-    uint64_t order_resets;  // rises when queries must forget the groups they know
+    uint64_t order_serial; // of the group that came last
+    uint64_t order_resets; // rises when queries must forget the groups they know
+    wf_group_log group_log;
 
     WF_VEC(wf_archetype *) archetypes;
     wf_map component_names, archetype_map, shared_groups, shared_values;

@@ -199,7 +199,7 @@ WORLD_TEST(loops, loops_over_one_query_nest) {
     CHECK(sum == 28 * 28);
 }
 
-// A query's work is a walk of the world's list of groups, and of its own matches and entries.
+// A query's work is a walk of the world's list of groups, and of its own matches.
 WORLD_TEST(loops, ten_thousand_empty_archetypes_cost_a_query_nothing) {
     enum { TAGS = 14, ARCHETYPES = 10000 };
     weft_component tags[TAGS];
@@ -221,6 +221,6 @@ WORLD_TEST(loops, ten_thousand_empty_archetypes_cost_a_query_nothing) {
     for (int i = 0; i < 2; i++) {
         wf_query *query;
         OK(wf_query_get(world, handles[i], "the test", &query));
-        CHECK(query->matches.count == 1 && query->entries.count == 1);
+        CHECK(query->matches.list.count == 1 && wf_query_batches(query) == 1);
     }
 }

@@ -24,40 +24,46 @@ static bool should_match(const wf_query *query, const wf_group *group) {
     return !prefab && !disabled && (anys == 0 || anys_met > 0);
 }
 
-// The entries of one match cover its rows in order.
-static const char *check_entries(const wf_query *query, uint32_t match, uint32_t *next,
-                                 uint32_t *rows) {
-    const wf_group *group = query->matches.items[match].group;
-    for (uint32_t row = 0; row < group->rows;) {
-        HOLDS(*next < query->entries.count);
-        const wf_entry *entry = &query->entries.items[(*next)++];
-        HOLDS(entry->match == match && entry->first == *rows);
+// The entries of one match cover its rows in order, and a jump to one finds the same.
+static const char *check_entries(const wf_query *query, const wf_group *group, wf_entry *entry,
+                                 wf_extent *next) {
+    const wf_matches *matches = &query->matches;
+    for (uint32_t row = 0; row < group->rows; row += entry->count, next->rows += entry->count) {
+        wf_entry jumped = {0};
+        HOLDS(next->batches < matches->total.batches);
+        wf_entry_seek(matches, &jumped, next->batches);
+        wf_entry_seek(matches, entry, next->batches++);
+        HOLDS(jumped.chunk == entry->chunk && jumped.first == entry->first);
+        const wf_match *match = wf_entry_match(matches, entry);
+        HOLDS(match->group == group && match->serial == group->serial && group->watched);
+        HOLDS(entry->first == next->rows);
         HOLDS(entry->chunk == wf_group_chunk(group, row) && entry->row == row % WEFT_CHUNK_ROWS);
         uint32_t left = entry->chunk->count - entry->row;
-        HOLDS(entry->count == (query->batch_rows ? WF_MIN(query->batch_rows, left) : left));
+        HOLDS(entry->count == (matches->batch_rows ? WF_MIN(matches->batch_rows, left) : left));
         for (uint32_t i = 0; i < query->term_count; i++)
             HOLDS(!wf_term_matches_rows(&query->terms[i]) ||
-                  wf_entry_slots(query, entry)[i] ==
+                  entry->slots[i] ==
                       wf_slot_of(group->archetype, query->terms[i].component->index));
-        row += entry->count;
-        *rows += entry->count;
     }
     return NULL;
 }
 
 // A query may lag behind the world, but one that says it is up to date must be.
 static const char *check_query(const weft_world *world, const wf_query *query) {
-    HOLDS(query->layout_version <= world->layout_version);
-    HOLDS(query->seen_serial <= wf_store_of(world)->order_serial);
-    if (query->layout_version != world->layout_version) return NULL;
-    uint32_t match = 0, entries = 0, rows = 0;
+    const wf_matches *matches = &query->matches;
+    HOLDS(matches->layout_version <= world->layout_version);
+    HOLDS(matches->seen_serial <= wf_store_of(world)->order_serial);
+    if (matches->layout_version != world->layout_version) return NULL;
+    wf_entry entry = {0};
+    wf_extent next = {0};
+    uint32_t groups = 0;
     for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next) {
         if (!should_match(query, group)) continue;
-        HOLDS(match < query->matches.count && query->matches.items[match].group == group);
-        HOLDS(query->matches.items[match].serial == group->serial);
-        SOUND(check_entries(query, match++, &entries, &rows));
+        SOUND(check_entries(query, group, &entry, &next));
+        groups++;
     }
-    HOLDS(match == query->matches.count && entries == query->entries.count && rows == query->rows);
+    HOLDS(next.batches == matches->total.batches && next.rows == matches->total.rows);
+    HOLDS(groups + matches->gaps == matches->list.count && matches->gaps <= groups);
     return NULL;
 }
 

@@ -153,8 +153,8 @@ static void choose_subtree(const weft_world *world, row_mask *chosen, weft_entit
 }
 
 static weft_status choose_rows(const weft_world *world, const wf_query *query, row_mask *chosen) {
-    for (uint32_t i = 0; i < query->entries.count; i++) {
-        const wf_entry *entry = &query->entries.items[i];
+    WF_EACH_ENTRY(batch, &query->matches, 0, wf_query_batches(query)) {
+        const wf_entry *entry = &batch;
         row_mask mask;
         wf_coverage coverage = wf_entry_mask(query, entry, mask);
         bool has_children = wf_archetype_has(entry->chunk->archetype, WF_CHILDREN);
