@@ -41,7 +41,7 @@ typedef struct weft_replay_info {
     uint64_t diverged_step; ///< The step whose hash did not agree, if `diverged`.
     bool diverged;
     bool finished; ///< Nothing is left to play.
-    bool cut_off;  ///< The recording never stopped, as after a crash.
+    bool cut_off;  ///< The recording never stopped, as after a crash or a power cut.
 } weft_replay_info;
 
 /// Reads a journal and loads its starting state, or on failure leaves the world untouched. The
@@ -51,8 +51,9 @@ WEFT_API weft_status weft_replay_start(weft_world *world, const weft_load_desc *
                                        weft_replay_info *info);
 
 /// Plays up to `steps` steps; UINT64_MAX plays them all. They take no posts or inputs but the
-/// journal's. WEFT_ERROR_DIVERGED names the first checked step whose hash differs, and finishes the
-/// replay. A step that fails as it did when recorded is no error. `info` may be NULL.
+/// journal's, and drop the posts that the replay's own jobs make again. WEFT_ERROR_DIVERGED names
+/// the first checked step whose hash differs, and any system that only one of the two runs had, and
+/// finishes the replay. A step that fails as it did when recorded is no error. `info` may be NULL.
 WEFT_API weft_status weft_replay_step(weft_world *world, uint64_t steps, weft_replay_info *info);
 
 /// Frees the replay, finished or not. The world may go on from where it is. Destroying the world,

@@ -28,7 +28,7 @@ typedef struct weft_reader {
 } weft_reader;
 
 typedef struct weft_save_desc {
-    // Give exactly one of these three.
+    // Give exactly one of these three. A file keeps its owner and permissions where it may.
     const char *path;   ///< Replaced in one go: after a crash or a failure the old file is whole.
     weft_blob *blob;    ///< Replaced, reusing its memory. After a failure: as it was, or empty.
     weft_writer writer; ///< Gets the bytes in order. It must not call Weft.

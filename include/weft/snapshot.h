@@ -42,8 +42,9 @@ WEFT_API weft_status weft_world_diff(weft_world *a, weft_world *b, weft_differen
 WEFT_API weft_snapshot weft_snapshot_create(weft_world *world);
 WEFT_API weft_status weft_snapshot_destroy(weft_world *world, weft_snapshot snapshot);
 
-/// Makes the snapshot hold the world's present state, copying only what differs from what it holds.
-/// On failure it holds what it held. WEFT_ERROR_STATE while the world's own commands wait.
+/// Makes the snapshot hold the world's present state, sharing what it can with the one last taken
+/// or restored. On failure it holds what it held. WEFT_ERROR_STATE while the world's own commands
+/// wait.
 WEFT_API weft_status weft_snapshot_take(weft_world *world, weft_snapshot snapshot);
 
 /// Returns the world to the snapshot's state, copying only what differs. The snapshot stays good.

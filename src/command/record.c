@@ -10,6 +10,7 @@ enum {
 WF_NOINLINE static wf_stream *open_stream(weft_commands *commands, const char *call) {
     weft_world *world = commands->world;
     wf_source *source = commands->source;
+    if (commands->woken) return NULL;
     if (commands->row_pure) {
         wf_fail(world, WEFT_ERROR_ACCESS,
                 "%s: conditions and row-pure systems make no commands or posts: drop row_pure, or "

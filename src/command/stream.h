@@ -93,6 +93,7 @@ struct weft_commands {
     wf_source *source; // NULL for the world's own
     uint32_t index;
     bool row_pure;
+    bool woken; // commands are refused as if it were row-pure, but with no report
 };
 
 typedef struct wf_own_commands {

@@ -70,6 +70,7 @@ typedef struct wf_message {
     const void *data; // never NULL
     weft_entity target;
     uint64_t step;
+    bool repeatable; // an incoming post that a replay of the run would make again
 } wf_message;
 
 WF_INLINE wf_message wf_message_at(wf_channel *channel, wf_slice slice, uint32_t index) {
@@ -112,6 +113,7 @@ typedef struct wf_bus {
     wf_mutex mutex;
     wf_message_list incoming; // posts from outside
     wf_inputs inputs;
+    bool replayed_step; // is running
     bool holds_handles; // provisional ones, here or in `arrived`; also read without the mutex
 } wf_bus;
 
@@ -186,5 +188,11 @@ void wf_incoming_rewrite(weft_world *world, bool (*rewrite)(weft_world *, wf_mes
 
 /// Fills `arrived` with a step's inputs and the incoming posts. On failure nothing is taken.
 weft_status wf_incoming_collect(weft_world *world, uint64_t step);
+
+/// A replayed step has the journal's posts, among them those that the run's own jobs made. The
+/// replay's jobs make these again, so the first call drops the incoming posts that came from a job
+/// or during an earlier replayed step. The host's own wait for the next live step.
+void wf_incoming_begin_replayed_step(weft_world *world);
+void wf_incoming_end_replayed_step(weft_world *world);
 
 #endif

@@ -76,6 +76,7 @@ static weft_status post_locked(weft_world *world, const weft_message *message, c
                        "%s: the queue already holds %u messages for channel \"%s\": step the "
                        "world, or raise the capacity",
                        call, channel->posts, channel->type.name);
+    checked.repeatable = world->bus->replayed_step || weft_pool_inside_(world->first_pool);
     if (!wf_message_list_add(world, &world->bus->incoming, &checked))
         return wf_no_memory(world, "posting a message");
     channel->posts++;
@@ -136,4 +137,28 @@ weft_status wf_incoming_collect(weft_world *world, uint64_t step) {
     }
     wf_mutex_unlock(&bus->mutex);
     return copied ? WEFT_OK : wf_no_memory(world, "gathering a step's inputs");
+}
+
+void wf_incoming_begin_replayed_step(weft_world *world) {
+    wf_bus *bus = world->bus;
+    wf_mutex_lock(&bus->mutex);
+    bus->replayed_step = true;
+    char *bytes = bus->incoming.bytes.data;
+    size_t kept = 0;
+    wf_message post;
+    for (size_t at = 0; wf_message_list_next(&bus->incoming, &at, &post);) {
+        post.channel->posts -= post.repeatable;
+        if (post.repeatable) continue;
+        memcpy(bytes + kept, &post, sizeof post);
+        memmove(bytes + payload_at(kept, post.channel), post.data, post.channel->type.size);
+        kept = message_end(kept, post.channel);
+    }
+    bus->incoming.used = kept;
+    wf_mutex_unlock(&bus->mutex);
+}
+
+void wf_incoming_end_replayed_step(weft_world *world) {
+    wf_mutex_lock(&world->bus->mutex);
+    world->bus->replayed_step = false;
+    wf_mutex_unlock(&world->bus->mutex);
 }

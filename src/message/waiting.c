@@ -129,9 +129,9 @@ bool wf_waiting_add(const weft_world *world, const wf_type *type, wf_waiting *wa
     return true;
 }
 
-void wf_waiting_replace(const wf_type *type, wf_waiting *waiting, const wf_queue *from) {
+void wf_waiting_replace(const wf_type *type, wf_waiting *waiting, wf_slice from) {
     waiting->count = waiting->queue.targets.count = waiting->queue.steps.count = 0;
-    if (from->targets.count > 0) append(type, waiting, wf_queue_slice(from));
+    if (from.count > 0) append(type, waiting, from);
 }
 
 typedef struct due_walk {

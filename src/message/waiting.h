@@ -44,7 +44,7 @@ bool wf_waiting_add(const weft_world *world, const wf_type *type, wf_waiting *wa
 const wf_queue *wf_waiting_pack(const wf_type *type, wf_waiting *waiting);
 
 /// Makes them a copy of `from`, for which there must be room.
-void wf_waiting_replace(const wf_type *type, wf_waiting *waiting, const wf_queue *from);
+void wf_waiting_replace(const wf_type *type, wf_waiting *waiting, wf_slice from);
 
 /// Is offered neighbouring messages that are due. Returns how many of the first it has taken.
 typedef uint32_t wf_due_fn(wf_slice due, void *user);

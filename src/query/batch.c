@@ -163,6 +163,7 @@ WF_NOINLINE static weft_status enable_fully(weft_batch *batch, uint32_t term, ui
         return wf_check_enableable(run->scope.world, found->component);
     if (run->entry.slots[term] == WF_NO_SLOT)
         return wf_lacks(run->scope.world, (wf_row){run->chunk, row}, found->component);
+    if (run->woken) return WEFT_ERROR_ACCESS;
     const wf_column *column = &run->chunk->columns[run->entry.slots[term]];
     // Only batches that are parts of a chunk can share a word; see wf_row_enabled.
     if (!run->query->matches.batch_rows)
@@ -179,7 +180,7 @@ weft_status weft_batch_enable(weft_batch *batch, uint32_t term, uint32_t row, bo
     if (WF_LIKELY(run && row < batch->count && term < batch->internal.term_count)) {
         uint32_t slot = run->entry.slots[term];
         if (WF_LIKELY(run->query->writes >> term & 1 && !run->query->matches.batch_rows &&
-                      slot != WF_NO_SLOT && run->chunk->columns[slot].off)) {
+                      !run->woken && slot != WF_NO_SLOT && run->chunk->columns[slot].off)) {
             wf_row_enable(&run->chunk->columns[slot], batch->internal.row + row, enabled);
             return WEFT_OK;
         }
@@ -211,7 +212,9 @@ WF_NOINLINE static weft_status post_fully(weft_batch *batch, uint32_t term,
     if (!wf_run_allows(run, found, message->size, false)) return WEFT_ERROR_TYPE;
     wf_message checked = {channel, message->data ? message->data : channel->zeroes, message->target,
                           message->step};
-    return wf_defer_post(&run->commands, &checked, false);
+    weft_commands commands = run->commands;
+    if (commands.woken) commands.woken = commands.row_pure = false; // the channel is transient
+    return wf_defer_post(&commands, &checked, false);
 }
 
 // Apart from weft_batch_post, so that it needs no stack frame.

@@ -16,10 +16,11 @@ typedef struct wf_run {
     weft_column_ *columns;
     wf_chunk *chunk; // NULL while the batch has no rows
     wf_entry entry;
-    uint64_t change;                        // that writes are marked with
-    bool per_batch;                         // other batches of this system may be running
-    bool read_only;                         // in a condition
-    bool in_loop;                           // a plain one, whose body may do anything to the world
+    uint64_t change; // that writes are marked with
+    bool per_batch;  // other batches of this system may be running
+    bool read_only;  // in a condition
+    bool in_loop;    // a plain one, whose body may do anything to the world
+    bool woken;      // only by a reset transient value, so it must leave the state alone
     uint8_t cursor_terms[WF_INBOX_CURSORS]; // one more than the term that has each; zero if none
     wf_throwaway **throwaway;
     uint64_t mask[WF_MASK_WORDS];

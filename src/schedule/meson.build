@@ -7,6 +7,7 @@ weft_sources += files(
   'pass.c',
   'phase.c',
   'reduce.c',
+  'resets.c',
   'run.c',
   'spawners.c',
   'stage.c',

@@ -88,6 +88,7 @@ static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
                                   system->way == WF_EXCLUSIVE))
             return false;
     }
+    system->wakes_on_resets = system->query.changed && wf_system_wakes_on_resets(world, system);
     if (system->query.changed && !wf_filter_ahead(world, system)) return false;
     WF_EACH_TERM(term, system->reductions) {
         if (!wf_singleton_reserve(world, system->query.terms[term].component)) return false;

@@ -2,6 +2,7 @@
 #ifndef WF_SCHEDULE_RUNNER_H
 #define WF_SCHEDULE_RUNNER_H
 
+#include "schedule/resets.h"
 #include "schedule/schedule.h"
 
 /// One way through a system's entries: its own, or one that it asks for with weft_batch_each.
@@ -125,7 +126,7 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     wf_entry_rewind(&run->entry);
     run->change = system->source.change;
     run->per_batch = pass->parallel;
-    run->read_only = run->in_loop = false;
+    run->read_only = run->in_loop = run->woken = false;
     memset(run->cursor_terms, 0, sizeof run->cursor_terms);
     run->cursors = runner->cursors;
     run->throwaway = &runner->throwaway;
@@ -145,12 +146,16 @@ WF_INLINE wf_coverage wf_runner_admit(wf_runner *runner, uint32_t ordinal) {
     assert(query->matches.layout_version == runner->pass.world->layout_version);
     wf_entry_seek(&query->matches, &run->entry, ordinal);
     wf_entry_prefetch(&query->matches, entry);
-    if (query->changed && !runner->pass.unfiltered &&
-        !(system->filters_ahead ? system->passed.items[ordinal] : wf_entry_changed(system, entry)))
-        return WF_NO_ROWS;
+    bool woken = false;
+    if (query->changed && !runner->pass.unfiltered) {
+        bool changed =
+            system->filters_ahead ? system->passed.items[ordinal] : wf_entry_changed(system, entry);
+        woken = WF_UNLIKELY(system->wakes_on_resets) && wf_run_wake(run, entry, changed);
+        if (!changed && !woken) return WF_NO_ROWS;
+    }
     wf_coverage coverage = query->switched ? wf_entry_mask(query, entry, run->mask) : WF_ALL_ROWS;
     if (coverage == WF_NO_ROWS) return coverage;
-    if (!query->matches.batch_rows)
+    if (!query->matches.batch_rows && !woken)
         wf_entry_touch(query, entry, run->change, runner->pass.world->epoch);
     wf_run_bind(run);
     run->commands.index = runner->pass.first_stream + ordinal;

@@ -64,11 +64,12 @@ struct wf_system {
 
     // The present run.
     bool due;
-    bool spreads;        // its passes may use the pool
-    bool filters_ahead;  // its change filter has been applied beforehand, into `passed`
-    WF_VEC(bool) passed; // by entry
-    uint32_t window;     // the least of its reductions' in this pass; zero if none has a ring
-    uint32_t passes;     // how many it has spread
+    bool spreads;         // its passes may use the pool
+    bool filters_ahead;   // its change filter has been applied beforehand, into `passed`
+    bool wakes_on_resets; // see resets.h
+    WF_VEC(bool) passed;  // by entry
+    uint32_t window;      // the least of its reductions' in this pass; zero if none has a ring
+    uint32_t passes;      // how many it has spread
     WF_VEC(wf_cost) pass_costs; // of those, in order
     wf_source source;
     uint8_t handle_reach; // see spawners.c
@@ -124,11 +125,12 @@ typedef struct wf_schedule {
     uint32_t phase_count;
     float fixed_dt;
     uint32_t max_ticks;
-    uint64_t furthest_step;    // the highest ever started, which a restore leaves alone
-    uint32_t threads;          // of the pool, in the running step
-    weft_batch batch;          // what the running phase's batches start as
-    bool failed;               // some system has an error to report; under the world's mutex
-    struct wf_probe *profiler; // from its first start on
+    uint64_t furthest_step;          // the highest ever started, which a restore leaves alone
+    uint32_t threads;                // of the pool, in the running step
+    weft_batch batch;                // what the running phase's batches start as
+    bool failed;                     // some system has an error to report; under the world's mutex
+    struct wf_probe *profiler;       // from its first start on
+    WF_VEC(struct wf_resets) resets; // by component index, as far as any has marks
 } wf_schedule;
 
 weft_status wf_schedule_init(weft_world *world, const weft_world_desc *desc);

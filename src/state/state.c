@@ -2,6 +2,7 @@
 #include "state/state.h"
 
 #include "core/spread.h"
+#include "schedule/resets.h"
 #include "state/journal/journal.h"
 #include "state/parts/outside.h"
 #include "state/snapshot/snapshot.h"
@@ -29,6 +30,7 @@ void wf_state_free(weft_world *world) {
     wf_replay_free(world);
     wf_snapshots_free(world);
     wf_outsides_free(world);
+    wf_resets_free(world);
     wf_state_shrink(world);
     wf_free(&world->allocator, world->state, sizeof *world->state);
     world->state = NULL;

@@ -159,5 +159,8 @@ void wf_values_destroy(const weft_world *world, wf_chunk *chunk, uint32_t row, u
 typedef void wf_ref_fn(void *field, uint32_t row, void *user);
 void wf_column_refs(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count, wf_ref_fn *visit,
                     void *user);
+/// The same for the one field at `offset`.
+void wf_column_refs_at(wf_chunk *chunk, uint32_t slot, uint32_t offset, uint32_t row,
+                       uint32_t count, wf_ref_fn *visit, void *user);
 
 #endif

@@ -94,23 +94,27 @@ void wf_values_destroy(const weft_world *world, wf_chunk *chunk, uint32_t row, u
                              count);
 }
 
-void wf_column_refs(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count, wf_ref_fn *visit,
-                    void *user) {
+void wf_column_refs_at(wf_chunk *chunk, uint32_t slot, uint32_t offset, uint32_t row,
+                       uint32_t count, wf_ref_fn *visit, void *user) {
     const wf_slot *of = &chunk->archetype->slots[slot];
     const wf_component *component = of->component;
-    for (uint32_t i = 0; of->size > 0 && i < component->type.entity_offsets.count; i++) {
-        uint32_t offset = component->type.entity_offsets.items[i];
-        for (uint32_t r = row; r < row + count; r++) {
-            if (of->split) {
-                visit(wf_lane_at(chunk, slot, (wf_lane){offset, sizeof(weft_entity)}, r), r, user);
-            } else if (component->kind == WEFT_KIND_BUFFER) {
-                const wf_buffer *buffer = wf_cell(chunk, slot, r);
-                char *field = wf_buffer_data(component, buffer) + offset;
-                for (size_t k = 0; k < buffer->count; k++)
-                    visit(field + k * component->type.size, r, user);
-            } else {
-                visit((char *)wf_cell(chunk, slot, r) + offset, r, user);
-            }
+    for (uint32_t r = row; of->size > 0 && r < row + count; r++) {
+        if (of->split) {
+            visit(wf_lane_at(chunk, slot, (wf_lane){offset, sizeof(weft_entity)}, r), r, user);
+        } else if (component->kind == WEFT_KIND_BUFFER) {
+            const wf_buffer *buffer = wf_cell(chunk, slot, r);
+            char *field = wf_buffer_data(component, buffer) + offset;
+            for (size_t k = 0; k < buffer->count; k++)
+                visit(field + k * component->type.size, r, user);
+        } else {
+            visit((char *)wf_cell(chunk, slot, r) + offset, r, user);
         }
     }
+}
+
+void wf_column_refs(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count, wf_ref_fn *visit,
+                    void *user) {
+    const wf_type *type = &chunk->archetype->slots[slot].component->type;
+    for (uint32_t i = 0; i < type->entity_offsets.count; i++)
+        wf_column_refs_at(chunk, slot, type->entity_offsets.items[i], row, count, visit, user);
 }

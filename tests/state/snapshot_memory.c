@@ -30,6 +30,9 @@ Test(snapshot_memory, a_ring_of_a_still_world_takes_about_one_copy) {
     OK(weft_spawn(world, &(weft_spawn_desc){100000, .with = {{position}}}, NULL));
     for (int i = 0; i < 1000; i++) WEFT_CREATE(world, {team, &i}, {path, &terrain, 400});
     OK(weft_singleton_set(world, map, NULL, 0));
+    weft_channel timers = WEFT_CHANNEL(world, FullNews);
+    for (int i = 0; i < 3000; i++) OK(weft_post(world, &(weft_message){timers, .step = 9000}));
+    OK(weft_step(world, 0));
     OK(weft_outside_add(world, &(weft_outside_desc){"terrain", &terrain, sizeof terrain}));
     int64_t one_copy = bytes_of_ring(world, 1, NULL);
     cr_assert_gt(one_copy, 100000 * sizeof(FullPosition));

@@ -3,6 +3,8 @@
 #include "support/hooks.h"
 #include "support/stress.h"
 
+#include <weft/journal.h>
+
 enum { STEPS = 40, RING = 6, STRAYS = 2 };
 
 #define OK(call) STRESS_CHECK((call) == WEFT_OK)
@@ -21,10 +23,23 @@ typedef struct run {
     moment strays[STRAYS]; // of abandoned ones
 } run;
 
+// A view that relies on its change filter. Its command would show in the hash if a rollback alone
+// could make it run, since the straight run has the same system.
+static void fill_handles(weft_batch *batch) {
+    const full_world *scene = batch->user;
+    FullHandle *handles = WEFT_COLUMN(batch, FullHandle, 0);
+    for (uint32_t i = 0; i < batch->count; i++) *handles[i].owner = batch->entities[i].id;
+    if (batch->step % 8 == 0) WEFT_DEFER_CREATE(batch->commands, {scene->ember});
+}
+
 static void start(run *r, weft_world_desc desc, uint64_t seed, uint32_t count) {
     desc.allocator = test_heap_allocator(&r->heap);
     desc.logger = test_log_logger(&r->log);
     STRESS_CHECK(full_world_create(&r->scene, &desc, desc.threads == 3));
+    weft_system_desc view = {"view", .phase = WEFT_PHASE_LATE, .each = fill_handles,
+                             .user = &r->scene,
+                             .terms = {WEFT_CHANGED(WEFT_WRITE(r->scene.handle))}};
+    STRESS_CHECK(weft_system_add(r->scene.world, &view).id);
     OK(full_world_populate(&r->scene, seed, count));
 }
 
@@ -76,6 +91,24 @@ static void go_back(run *r, const moment *to) {
     STRESS_CHECK(to->checksum == 0 || full_world_checksum(&r->scene) == to->checksum);
 }
 
+// After a restore, one run of the view must fill in every handle that was reset.
+static void go_back_and_look(run *r, const moment *to) {
+    go_back(r, to);
+    weft_world *world = r->scene.world;
+    weft_snapshot here = weft_snapshot_create(world);
+    OK(weft_snapshot_take(world, here));
+    weft_query shown = weft_query_create(world, &(weft_query_desc){{WEFT_READ(r->scene.handle)}});
+    OK(weft_tick(world, &(weft_tick_desc){1, {WEFT_PHASE_LATE}}));
+    for (weft_iter it = weft_query_iter(world, shown); weft_iter_next(&it);) {
+        const FullHandle *handles = WEFT_CONST_COLUMN(&it.batch, FullHandle, 0);
+        for (uint32_t i = 0; i < it.batch.count; i++)
+            STRESS_CHECK(*handles[i].owner == it.batch.entities[i].id);
+    }
+    OK(weft_query_destroy(world, shown));
+    OK(weft_snapshot_restore(world, here));
+    OK(weft_snapshot_destroy(world, here));
+}
+
 static void wander(run *r) {
     moment *stray = &r->strays[stress_below(&r->random, STRAYS)];
     if (stray->snapshot.id && stress_below(&r->random, 3) == 0) go_back(r, stray);
@@ -110,7 +143,8 @@ static void roll_back_at_random(uint64_t seed) {
             step = furthest > back ? furthest - back : 0;
             wander(&rolled);
             STRESS_CHECK(rolled.ring[step % RING].step == step);
-            go_back(&rolled, &rolled.ring[step % RING]);
+            (stress_below(&rolled.random, 2) ? go_back : go_back_and_look)(
+                &rolled, &rolled.ring[step % RING]);
         }
         OK(full_world_step(&rolled.scene, seed));
     }
@@ -120,7 +154,37 @@ static void roll_back_at_random(uint64_t seed) {
     finish(&rolled);
 }
 
+// Whatever the order of takes, restores and covered changes, the journal leads to the same end.
+static void record_at_random(uint64_t seed) {
+    run live = {.random = seed}, again = {0};
+    start(&live, (weft_world_desc){.threads = 1}, seed, 16);
+    start(&again, (weft_world_desc){.threads = 1}, seed + 1, 16);
+    weft_world *world = live.scene.world;
+    weft_blob journal = {0};
+    keep(&live, &live.ring[0]);
+    OK(weft_record_start(world, &(weft_record_desc){{.blob = &journal}, 1}));
+    for (uint32_t round = 0; round < STEPS; round++) {
+        bool meddles = stress_below(&live.random, 3) == 0;
+        if (meddles) OK(full_world_meddle(&live.scene, stress_random(&live.random)));
+        for (uint32_t i = stress_below(&live.random, 3); i > 0; i--)
+            keep(&live, &live.ring[stress_below(&live.random, RING)]);
+        if (meddles) OK(weft_record_state(world));
+        OK(weft_step(world, 0.02F));
+        const moment *back = &live.ring[stress_below(&live.random, RING)];
+        if (back->snapshot.id && stress_below(&live.random, 3) == 0) go_back(&live, back);
+    }
+    OK(weft_record_stop(world));
+    OK(weft_replay_start(again.scene.world,
+                         &(weft_load_desc){.data = journal.data, .size = journal.size}, NULL));
+    OK(weft_replay_step(again.scene.world, UINT64_MAX, NULL));
+    STRESS_CHECK(full_world_checksum(&again.scene) == full_world_checksum(&live.scene));
+    weft_blob_free(&journal);
+    finish(&live);
+    finish(&again);
+}
+
 int main(int argc, char **argv) {
-    static const stress_scenario scenarios[] = {{"rollback", roll_back_at_random, 8}};
-    return stress_main(scenarios, 1, argc, argv);
+    static const stress_scenario scenarios[] = {{"rollback", roll_back_at_random, 8},
+                                                {"journal", record_at_random, 8}};
+    return stress_main(scenarios, 2, argc, argv);
 }

@@ -1,23 +1,67 @@
-// Writing a file beside the one that it replaces, and renaming it into place.
+// Files, on POSIX.
 #include "base/os/file.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
-// Names are taken by other threads of this process, or were left by a killed one with the same id.
-enum { NAMES_TO_TRY = 10000 };
+enum {
+    NAMES_TO_TRY = 10000, // other threads take names, and a killed process may have left some
+    MOST_LINKS = 40,      // as in Linux
+};
 
-const char *wf_error_text(int error, char *room, size_t size) {
+_Static_assert(PATH_MAX <= WF_PATH_SIZE, "realpath needs this much room");
+
+const char *wf_file_error_text(wf_file_error error, char *room, size_t size) {
 #ifdef __GLIBC__
     return strerror_r(error, room, size);
 #else
     return strerror_r(error, room, size) == 0 ? room : "unknown error";
 #endif
+}
+
+static int descriptor_of(const wf_file *file) {
+    assert(file->open);
+    return (int)file->handle;
+}
+
+static wf_file_error open_as(wf_file *file, const char *path, int flags, mode_t mode) {
+    int descriptor;
+    do descriptor = open(path, flags | O_CLOEXEC, mode);
+    while (descriptor < 0 && errno == EINTR);
+    *file = (wf_file){descriptor, descriptor >= 0};
+    return file->open ? 0 : errno;
+}
+
+wf_file_error wf_file_open(wf_file *file, const char *path) {
+    return open_as(file, path, O_RDONLY, 0);
+}
+
+wf_file_error wf_file_read(const wf_file *file, char *data, size_t capacity, size_t *size) {
+    assert(capacity > 0);
+    ssize_t got;
+    do got = read(descriptor_of(file), data, capacity);
+    while (got < 0 && errno == EINTR);
+    *size = got < 0 ? 0 : (size_t)got;
+    return got < 0 ? errno : 0;
+}
+
+wf_file_error wf_file_close(wf_file *file) {
+    if (!file->open) return 0;
+    int result = close(descriptor_of(file));
+    file->open = false;
+    return result == 0 || errno == EINTR ? 0 : errno;
 }
 
 // The length of the part of a path that names its folder, with the slash.
@@ -26,82 +70,158 @@ static int folder_length(const char *path) {
     return slash ? (int)(slash - path) + 1 : 0;
 }
 
-static bool open_temporary(wf_file *file) {
-    for (int attempt = 0; attempt < NAMES_TO_TRY; attempt++) {
-        int length = snprintf(file->temporary, PATH_MAX, "%.*s.weft-%ld-%d.tmp",
-                              folder_length(file->path), file->path, (long)getpid(), attempt);
-        if (length >= PATH_MAX) {
-            errno = ENAMETOOLONG;
-            break;
-        }
-        file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (file->descriptor >= 0) return true;
-        if (errno != EEXIST) break;
+// Follows links that lead to no file, as far as the name that is to be created.
+static wf_file_error follow_dangling_links(char path[WF_PATH_SIZE]) {
+    for (int links = 0; links < MOST_LINKS; links++) {
+        char target[WF_PATH_SIZE];
+        ssize_t length = readlink(path, target, sizeof target);
+        if (length <= 0) return 0;
+        size_t start = target[0] == '/' ? 0 : (size_t)folder_length(path);
+        if (start + (size_t)length >= WF_PATH_SIZE) return ENAMETOOLONG;
+        memcpy(path + start, target, (size_t)length);
+        path[start + (size_t)length] = 0;
     }
-    file->temporary[0] = 0;
-    return false;
+    return ELOOP;
 }
 
-bool wf_file_create(wf_file *file, const char *path) {
-    file->descriptor = -1;
-    file->temporary[0] = 0;
-    if (snprintf(file->path, PATH_MAX, "%s", path) >= PATH_MAX) {
-        errno = ENAMETOOLONG;
-        return false;
+static wf_file_error open_temporary(wf_new_file *file, mode_t mode) {
+    wf_file_error error = EEXIST;
+    for (int attempt = 0; error == EEXIST && attempt < NAMES_TO_TRY; attempt++) {
+        int length = snprintf(file->temporary, WF_PATH_SIZE, "%.*s.weft-%ld-%d.tmp",
+                              folder_length(file->path), file->path, (long)getpid(), attempt);
+        error = length >= WF_PATH_SIZE
+                    ? ENAMETOOLONG
+                    : open_as(&file->file, file->temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
     }
+    if (error) file->temporary[0] = 0;
+    return error;
+}
+
+// The access control list, the security label and the user's own attributes. The others describe
+// the old content, or give it privileges.
+static void copy_attributes(const char *from, int to) {
+#ifdef __linux__
+    static const char acl[] = "system.posix_acl_access";
+    char names[4096], value[4096];
+    (void)fremovexattr(to, acl); // it may have inherited one from its folder
+    ssize_t length = listxattr(from, names, sizeof names);
+    for (ssize_t at = 0; at < length; at += (ssize_t)strlen(names + at) + 1) {
+        const char *name = names + at;
+        if (strncmp(name, "user.", 5) != 0 && strcmp(name, acl) != 0 &&
+            strcmp(name, "security.selinux") != 0)
+            continue;
+        ssize_t size = getxattr(from, name, value, sizeof value);
+        if (size >= 0) (void)fsetxattr(to, name, value, (size_t)size, 0);
+    }
+#else
+    (void)from, (void)to;
+#endif
+}
+
+// Each call may be refused: not every disk has owners or modes, and only a privileged process may
+// give a file away. Any may still choose one of its own groups.
+static void copy_identity(const wf_new_file *file, const struct stat *old) {
+    int descriptor = descriptor_of(&file->file);
+    bool same_group = fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+    copy_attributes(file->path, descriptor);
+    mode_t mode = old->st_mode & 0777;
+    // Another group gets no more than everybody had.
+    if (!same_group) mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    (void)fchmod(descriptor, mode);
+    (void)!fchown(descriptor, old->st_uid, (gid_t)-1);
+}
+
+static bool has_size_limit(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+}
+
+wf_file_error wf_new_file_create(wf_new_file *file, const char *path) {
+    file->file = (wf_file){0};
+    file->temporary[0] = 0;
+    if (snprintf(file->path, WF_PATH_SIZE, "%s", path) >= WF_PATH_SIZE) return ENAMETOOLONG;
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    if (!exists && (errno != ENOENT || !*path)) return false;
+    if (!exists && (errno != ENOENT || !*path)) return errno;
     file->regular = !exists || S_ISREG(old.st_mode);
-    if (!file->regular) {
-        file->descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        return file->descriptor >= 0;
-    }
+    file->may_signal = !file->regular || has_size_limit();
+    if (!file->regular) return open_as(&file->file, path, O_WRONLY, 0);
     // A rename would replace a symbolic link instead of its target, and a read-only file too.
-    if (exists && (access(path, W_OK) != 0 || !realpath(path, file->path))) return false;
-    if (!open_temporary(file)) return false;
-    if (exists) (void)fchmod(file->descriptor, old.st_mode & 0777); // not every disk has modes
-    return true;
+    if (!exists) {
+        wf_file_error error = follow_dangling_links(file->path);
+        return error ? error : open_temporary(file, 0666);
+    }
+    if (access(path, W_OK) != 0 || !realpath(path, file->path)) return errno;
+    wf_file_error error = open_temporary(file, 0600);
+    if (!error) copy_identity(file, &old);
+    return error;
 }
 
-bool wf_file_write(const wf_file *file, const char *data, size_t size) {
+static wf_file_error write_all(int descriptor, const char *data, size_t size) {
     while (size > 0) {
-        ssize_t written = write(file->descriptor, data, size);
+        ssize_t written = write(descriptor, data, size);
         if (written < 0 && errno == EINTR) continue;
-        if (written == 0) errno = ENOSPC;
-        if (written <= 0) return false;
+        if (written <= 0) return written == 0 ? ENOSPC : errno;
         data += written;
         size -= (size_t)written;
     }
-    return true;
+    return 0;
 }
 
-bool wf_file_publish(wf_file *file) {
-    if (!file->regular) return true;
-    if (fsync(file->descriptor) != 0) return false;
-    if (!file->temporary[0]) return true;
-    if (rename(file->temporary, file->path) != 0) return false;
+// A closed pipe raises SIGPIPE in the writing thread, and a limit on file sizes SIGXFSZ. Their
+// handlers are the host's, so this blocks them, and then takes whichever the write has raised.
+static wf_file_error write_without_signals(int descriptor, const char *data, size_t size) {
+    static const int signals[] = {SIGPIPE, SIGXFSZ};
+    sigset_t blocked, outer, before, after;
+    sigemptyset(&blocked);
+    for (int i = 0; i < 2; i++) sigaddset(&blocked, signals[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &outer);
+    sigpending(&before);
+    wf_file_error error = write_all(descriptor, data, size);
+    for (int i = 0; error && i < 2; i++) {
+        sigpending(&after);
+        if (!sigismember(&after, signals[i]) || sigismember(&before, signals[i])) continue;
+        int taken;
+        sigemptyset(&blocked);
+        sigaddset(&blocked, signals[i]);
+        sigwait(&blocked, &taken);
+    }
+    pthread_sigmask(SIG_SETMASK, &outer, NULL);
+    return error;
+}
+
+wf_file_error wf_new_file_write(const wf_new_file *file, const char *data, size_t size) {
+    return (file->may_signal ? write_without_signals : write_all)(descriptor_of(&file->file), data,
+                                                                  size);
+}
+
+wf_file_error wf_new_file_publish(wf_new_file *file) {
+    if (!file->regular) return 0;
+    if (fsync(descriptor_of(&file->file)) != 0) return errno;
+    if (!file->temporary[0]) return 0;
+    if (rename(file->temporary, file->path) != 0) return errno;
     // If the folder cannot be synced, a power cut brings back the old file, which is whole too.
     int length = folder_length(file->temporary);
     file->temporary[length] = 0;
-    int folder = open(length > 0 ? file->temporary : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    wf_file folder;
+    if (!open_as(&folder, length > 0 ? file->temporary : ".", O_RDONLY | O_DIRECTORY, 0))
+        (void)fsync(descriptor_of(&folder));
+    (void)wf_file_close(&folder);
     file->temporary[0] = 0;
-    if (folder >= 0) {
-        (void)fsync(folder);
-        (void)close(folder);
-    }
-    return true;
+    return 0;
 }
 
-bool wf_file_cut(const wf_file *file, uint64_t size) {
-    return ftruncate(file->descriptor, (off_t)size) == 0 &&
-           lseek(file->descriptor, (off_t)size, SEEK_SET) >= 0;
+wf_file_error wf_new_file_cut(const wf_new_file *file, uint64_t size) {
+    assert(file->regular);
+    int descriptor = descriptor_of(&file->file);
+    bool cut =
+        ftruncate(descriptor, (off_t)size) == 0 && lseek(descriptor, (off_t)size, SEEK_SET) >= 0;
+    return cut ? 0 : errno;
 }
 
-bool wf_file_close(wf_file *file) {
-    if (file->descriptor < 0) return true;
-    if (file->temporary[0]) (void)unlink(file->temporary);
-    int result = close(file->descriptor);
-    file->descriptor = -1;
-    return result == 0 || errno == EINTR;
+wf_file_error wf_new_file_close(wf_new_file *file) {
+    bool unpublished = file->file.open && file->temporary[0];
+    wf_file_error error = wf_file_close(&file->file);
+    if (unpublished) (void)unlink(file->temporary);
+    return error;
 }

@@ -10,7 +10,7 @@ static weft_status no_memory(const wf_decoder *decoder) {
 
 static weft_status read_head(wf_decoder *decoder) {
     wf_block block;
-    do WF_TRY(wf_input_block(decoder->in, &block, NULL));
+    do WF_TRY(wf_input_block(decoder->in, &block));
     while (wf_block_optional(block.tag));
     if (block.tag != WF_BLOCK_HEAD) return wf_corrupt(decoder->in, "its first block is missing");
     wf_cursor *payload = &block.payload;
@@ -142,7 +142,7 @@ static weft_status load_column(wf_decoder *decoder, wf_chunk *chunk, uint32_t sl
     const wf_saved_type *saved = reader->saved;
     const wf_slot *of = &chunk->archetype->slots[slot];
     if (of->size == 0) return WEFT_OK;
-    if (!of->component->owns && (saved->valueless || saved->encoding < WF_ENCODING_BUFFER)) {
+    if (!of->component->owns && (saved->valueless || wf_encoding_has_fixed_size(saved->encoding))) {
         wf_view to = {chunk->columns[slot].data, of->size, chunk->count,
                       of->split ? chunk->lane_rows : 0};
         WF_TRY(wf_values_load(&decoder->schema, saved, reader->view, to, count));
@@ -229,7 +229,7 @@ weft_status wf_decoder_read(wf_decoder *decoder, wf_block_fn *other, void *user)
     WF_TRY(read_head(decoder));
     for (;;) {
         wf_block block;
-        WF_TRY(wf_input_block(in, &block, NULL));
+        WF_TRY(wf_input_block(in, &block));
         switch (block.tag) {
         case WF_BLOCK_DONE: return WEFT_OK;
         case WF_BLOCK_HEAD: return wf_corrupt(in, "one state starts inside another");

@@ -37,7 +37,7 @@ typedef weft_status wf_block_fn(wf_block *block, void *user);
 /// Reads the blocks of one state. It deals with types and rows, and hands `other` the rest.
 weft_status wf_decoder_read(wf_decoder *decoder, wf_block_fn *other, void *user);
 
-/// Destroys the rows that are still decoded, and frees the rest.
+/// Destroys the rows that the world has not taken over, and frees the rest.
 void wf_decoder_free(wf_decoder *decoder);
 
 WF_INLINE uint32_t wf_decoded_group_place(const wf_decoder *decoder, const wf_group *group) {

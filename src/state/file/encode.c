@@ -36,7 +36,7 @@ static uint32_t describe(wf_encoder *encoder, uint32_t number, wf_type_class cla
     if (*word & bit) return number;
     *word |= bit;
     wf_output *out = &encoder->out;
-    bool opaque = encoding == WF_ENCODING_NONE || encoding == WF_ENCODING_HOOKED;
+    bool opaque = wf_encoding_is_opaque(encoding);
     uint32_t field_count = opaque ? 0 : type->fields.count;
     wf_block_begin(out, WF_BLOCK_TYPE);
     wf_put_u32(out, number);

@@ -46,10 +46,4 @@ void wf_put_value(wf_output *out, const wf_component *component, const void *val
 /// Writes a block of the rows of a chunk whose bits are set in `mask`; with NULL, of all.
 void wf_put_rows(wf_encoder *encoder, const wf_chunk *chunk, const uint64_t *mask);
 
-/// Writes the blocks of the whole state, from the first to the last. The world must be idle.
-weft_status wf_put_state(wf_encoder *encoder);
-
-/// Fails, with a report, if wf_put_state would be refused.
-weft_status wf_check_state(const weft_world *world, const char *call);
-
 #endif

@@ -45,6 +45,7 @@ enum {
     WF_BLOCK_HASH = WF_TAG('H', 'A', 'S', 'H'),
     WF_BLOCK_BACK = WF_TAG('B', 'A', 'C', 'K'),
     WF_BLOCK_STOP = WF_TAG('S', 'T', 'O', 'P'),
+    WF_BLOCK_SYSTEM_NAMES = WF_TAG('s', 'y', 's', 'n'),
 };
 
 /// A reader may pass over an unknown block whose tag starts in lower case.
@@ -61,6 +62,16 @@ typedef enum wf_encoding {
     WF_ENCODING_BUFFER, // for each row a count, then that many values
     WF_ENCODING_HOOKED, // for each row a size, then what the save hook wrote
 } wf_encoding;
+
+/// Whether the values are a known number of bytes in all, so that any row can be found at once.
+WF_INLINE bool wf_encoding_has_fixed_size(wf_encoding encoding) {
+    return encoding != WF_ENCODING_BUFFER && encoding != WF_ENCODING_HOOKED;
+}
+
+/// Whether the file gives a type no size and no fields.
+WF_INLINE bool wf_encoding_is_opaque(wf_encoding encoding) {
+    return encoding == WF_ENCODING_NONE || encoding == WF_ENCODING_HOOKED;
+}
 
 typedef enum wf_type_class { WF_CLASS_COMPONENT, WF_CLASS_CHANNEL } wf_type_class;
 

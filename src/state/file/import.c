@@ -1,4 +1,7 @@
 // Adding a file's entities to a live world, under new ids.
+//
+// The rows are decoded beside the world, their ids are forecast, and their references are remapped.
+// Only then do they move in. A shared value is remapped as its rows' group is chosen.
 #include "command/stream.h"
 #include "state/file/decode.h"
 #include "state/parts/part.h"
@@ -22,6 +25,7 @@ typedef struct importer {
     wf_decoder decoder;
     WF_VEC(newcomer) newcomers; // in the order of the decoded chunks
     wf_map by_saved;
+    wf_map saved_types;               // by the index of the component that each is read into
     WF_VEC(destination) destinations; // by decoded group
     wf_group *parent_group;           // if the parent needs its link
 } importer;
@@ -84,6 +88,25 @@ static void remap(void *field, uint32_t row, void *user) {
     memcpy(field, &entity, sizeof entity);
 }
 
+static weft_status list_saved_types(importer *job) {
+    const wf_map *types = &job->decoder.schema.types;
+    for (uint32_t i = 0; i < types->capacity; i++) {
+        wf_saved_type *saved = types->entries[i].value;
+        if (!saved || !saved->planned || !saved->component) continue;
+        if (!wf_map_room(&job->world->allocator, &job->saved_types)) return no_memory(job);
+        wf_map_put(&job->saved_types, saved->component->index, saved);
+    }
+    return WEFT_OK;
+}
+
+// A field that the file lacks has its default, which names an entity of this world if it names any.
+static bool is_from_file(const importer *job, const wf_component *component, uint32_t offset) {
+    const wf_saved_type *saved;
+    for (uint32_t at = 0; (saved = wf_map_next(&job->saved_types, component->index, &at));)
+        if (wf_saved_type_fills(saved, offset)) return true;
+    return false;
+}
+
 static weft_status pin_destination(importer *job, const wf_group *decoded, bool root,
                                    wf_group **out) {
     weft_world *world = job->world;
@@ -102,8 +125,10 @@ static weft_status pin_destination(importer *job, const wf_group *decoded, bool 
     for (uint32_t i = 0; i < archetype->shared_count; i++) {
         const wf_component *component = decoded->shared[i]->component;
         memcpy(value, decoded->shared[i]->data, component->type.size);
-        for (uint32_t k = 0; k < component->type.entity_offsets.count; k++)
-            remap(value + component->type.entity_offsets.items[k], 0, job);
+        for (uint32_t k = 0; k < component->type.entity_offsets.count; k++) {
+            uint32_t offset = component->type.entity_offsets.items[k];
+            if (is_from_file(job, component, offset)) remap(value + offset, 0, job);
+        }
         values[wf_slot_of(archetype, component->index)] = value;
         value += component->type.size;
     }
@@ -126,9 +151,14 @@ static weft_status prepare_chunk(importer *job, wf_chunk *chunk, newcomer *newco
         (*group)->incoming++;
         newcomers[row].root = root;
     }
-    for (uint32_t slot = 0; archetype->refers && slot < archetype->slot_count; slot++)
-        if (!archetype->slots[slot].component->transient)
-            wf_column_refs(chunk, slot, 0, chunk->count, remap, job);
+    for (uint32_t slot = 0; slot < archetype->slot_count; slot++) {
+        const wf_component *component = archetype->slots[slot].component;
+        for (uint32_t k = 0; k < component->type.entity_offsets.count; k++) {
+            uint32_t offset = component->type.entity_offsets.items[k];
+            if (is_from_file(job, component, offset))
+                wf_column_refs_at(chunk, slot, offset, 0, chunk->count, remap, job);
+        }
+    }
     return WEFT_OK;
 }
 
@@ -138,6 +168,7 @@ static weft_status prepare(importer *job) {
     *decoder = wf_decoder_make(&job->in, &job->desc->from);
     WF_TRY(wf_decoder_read(decoder, pass_over, job));
     WF_TRY(list_newcomers(job));
+    WF_TRY(list_saved_types(job));
     WF_TRY(wf_decoder_check_links(decoder, locate, job));
     if (!WF_VEC_RESERVE(&world->allocator, &job->destinations, decoder->groups.count))
         return no_memory(job);
@@ -211,6 +242,7 @@ static weft_status import(importer *job, uint32_t *count) {
     WF_VEC_FREE(&world->allocator, &job->newcomers);
     WF_VEC_FREE(&world->allocator, &job->destinations);
     wf_map_free(&world->allocator, &job->by_saved);
+    wf_map_free(&world->allocator, &job->saved_types);
     return wf_finish_change(world, status);
 }
 

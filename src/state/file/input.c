@@ -1,12 +1,7 @@
 // Reading checked blocks from memory, a reader or a file.
 #include "state/file/input.h"
 
-#include "base/os/file.h"
-
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum { READ_SIZE = 64 << 10 };
 
@@ -38,20 +33,19 @@ static weft_status truncated(const wf_input_stream *in) {
     return WEFT_ERROR_FORMAT;
 }
 
-static weft_status file_failed(const wf_input_stream *in) {
+static weft_status file_failed(const wf_input_stream *in, wf_file_error error) {
     char room[128];
     return wf_fail(in->world, WEFT_ERROR_SYSTEM, "cannot read %s: %s", in->name,
-                   wf_error_text(errno, room, sizeof room));
+                   wf_file_error_text(error, room, sizeof room));
 }
 
 // Reads once. A reader is asked for no more than is wanted, since what follows is not ours.
 static weft_status read_some(wf_input_stream *in, size_t wanted) {
     char *to = in->buffer.data + in->end;
     size_t room = in->buffer.capacity - in->end, got = 0;
-    if (in->descriptor >= 0) {
-        ssize_t result = read(in->descriptor, to, room);
-        if (result < 0) return errno == EINTR ? WEFT_OK : file_failed(in);
-        got = (size_t)result;
+    if (in->file.open) {
+        wf_file_error error = wf_file_read(&in->file, to, room, &got);
+        if (error) return file_failed(in, error);
     } else {
         room = WF_MIN(room, wanted);
         wf_callback callback;
@@ -144,7 +138,7 @@ weft_status wf_input_open(wf_input_stream *in, weft_world *world, const weft_loa
                             .data = desc->data,
                             .end = desc->data ? desc->size : 0,
                             .reader = desc->reader,
-                            .descriptor = -1,
+
                             .exhausted = desc->data != NULL};
     if ((desc->path != NULL) + (desc->data != NULL) + (desc->reader.read != NULL) != 1)
         return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: give exactly one of path, data and reader",
@@ -155,27 +149,23 @@ weft_status wf_input_open(wf_input_stream *in, weft_world *world, const weft_loa
     size_t length = strlen(name), most = sizeof in->name - sizeof "...";
     (void)snprintf(in->name, sizeof in->name, "%s%s", length > most ? "..." : "",
                    name + (length > most ? length - most : 0));
-    if (desc->path && (in->descriptor = open(desc->path, O_RDONLY | O_CLOEXEC)) < 0)
-        return file_failed(in);
+    wf_file_error error = desc->path ? wf_file_open(&in->file, desc->path) : 0;
+    if (error) return file_failed(in, error);
     weft_status status = read_header(in);
     if (status != WEFT_OK) wf_input_close(in);
     return status;
 }
 
-static void close_file(wf_input_stream *in) {
-    if (in->descriptor >= 0) (void)close(in->descriptor);
-    in->descriptor = -1;
-}
-
 void wf_input_close(wf_input_stream *in) {
-    close_file(in);
+    (void)wf_file_close(&in->file);
     wf_bytes_free(&in->world->allocator, &in->buffer);
 }
 
 weft_status wf_input_keep_all(wf_input_stream *in) {
+    assert(in->at == sizeof(wf_file_header));
     if (in->buffer.data) { // the header came from a file or a reader
         WF_TRY(fill(in, UINT64_MAX));
-        close_file(in);
+        (void)wf_file_close(&in->file);
         return WEFT_OK;
     }
     if (!wf_bytes_reserve(&in->world->allocator, &in->buffer, in->end, 1, 0))
@@ -185,43 +175,41 @@ weft_status wf_input_keep_all(wf_input_stream *in) {
     return WEFT_OK;
 }
 
-// After a power cut, the end of a file may never have reached the disk, and reads as zeroes.
-static weft_status damaged(const wf_input_stream *in, size_t end, bool *cut) {
-    bool zeroes = cut != NULL;
-    for (size_t at = end - 1; zeroes && at < in->end; at++) zeroes = in->data[at] == 0;
-    if (zeroes) {
-        *cut = true;
-        return WEFT_OK;
-    }
+weft_status wf_block_failed(const wf_input_stream *in, wf_block_fault fault) {
+    if (fault.truncated) return truncated(in);
     return wf_fail(in->world, WEFT_ERROR_FORMAT,
                    "%s is corrupt: the block at byte %llu fails its checksum", in->name,
                    (unsigned long long)in->passed + in->at);
 }
 
-static weft_status ran_out(const wf_input_stream *in, bool *cut) {
-    if (!cut) return truncated(in);
-    *cut = true;
-    return WEFT_OK;
-}
-
-weft_status wf_input_block(wf_input_stream *in, wf_block *block, bool *cut) {
+weft_status wf_input_try_block(wf_input_stream *in, wf_block *block, wf_block_fault *fault) {
     wf_block_header header;
     *block = (wf_block){0};
+    *fault = (wf_block_fault){.truncated = true};
     WF_TRY(fill(in, sizeof header));
-    if (in->end - in->at < sizeof header) return ran_out(in, cut);
+    if (in->end - in->at < sizeof header) return WEFT_OK;
     memcpy(&header, in->data + in->at, sizeof header);
-    if (!in->checked && header.link != wf_block_link(&header, in->link))
-        return damaged(in, in->at + sizeof header, cut);
+    if (!in->checked && header.link != wf_block_link(&header, in->link)) {
+        *fault = (wf_block_fault){.damaged_end = in->at + sizeof header};
+        return WEFT_OK;
+    }
     uint64_t total = sizeof header + WF_MIN(header.size, UINT64_MAX - sizeof header);
     WF_TRY(fill(in, total));
-    if (in->end - in->at < total) return ran_out(in, cut);
+    if (in->end - in->at < total) return WEFT_OK;
     const char *payload = in->data + in->at + sizeof header;
-    if (!in->checked && header.checksum != wf_block_checksum(payload, header.size))
-        return damaged(in, in->at + total, cut);
+    bool damaged = !in->checked && header.checksum != wf_block_checksum(payload, header.size);
+    *fault = (wf_block_fault){.damaged_end = damaged ? in->at + total : 0};
+    if (damaged) return WEFT_OK;
     *block = (wf_block){header.tag, {payload, header.size}};
     in->link = header.link;
     in->at += total;
     return WEFT_OK;
+}
+
+weft_status wf_input_block(wf_input_stream *in, wf_block *block) {
+    wf_block_fault fault;
+    WF_TRY(wf_input_try_block(in, block, &fault));
+    return fault.truncated || fault.damaged_end ? wf_block_failed(in, fault) : WEFT_OK;
 }
 
 void wf_get_name(wf_cursor *cursor, wf_name *out) {

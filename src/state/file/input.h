@@ -1,7 +1,8 @@
-// Reading checked blocks from memory, a reader or a file, and taking a payload apart.
+// Reading checked blocks from memory, a reader or a file, and getting values out of a payload.
 #ifndef WF_STATE_FILE_INPUT_H
 #define WF_STATE_FILE_INPUT_H
 
+#include "base/os/file.h"
 #include "state/file/format.h"
 #include "store/store.h"
 
@@ -14,7 +15,7 @@ typedef struct wf_input_stream {
     uint64_t passed; // bytes before `data`
     wf_bytes buffer;
     weft_reader reader;
-    int descriptor; // -1 unless reading a file
+    wf_file file;   // closed unless the bytes come from one
     bool exhausted; // no more bytes will come
     bool checked;   // checksums have been verified before
     uint32_t link;  // of the last block
@@ -48,9 +49,18 @@ void wf_input_close(wf_input_stream *in);
 /// No block may have been read.
 weft_status wf_input_keep_all(wf_input_stream *in);
 
-/// Reads the next block. `*cut` says that the bytes ran out, or that all that is left is what a
-/// crash may leave; with NULL that is an error.
-weft_status wf_input_block(wf_input_stream *in, wf_block *block, bool *cut);
+/// Why there is no next block. Zeroed if there is one.
+typedef struct wf_block_fault {
+    bool truncated;     // the bytes ran out
+    size_t damaged_end; // or those from `at` up to here fail their check
+} wf_block_fault;
+
+/// Reads the next block, or says why not and leaves it zeroed. A fault is no error yet.
+weft_status wf_input_try_block(wf_input_stream *in, wf_block *block, wf_block_fault *fault);
+/// Reports a fault as WEFT_ERROR_FORMAT.
+weft_status wf_block_failed(const wf_input_stream *in, wf_block_fault fault) __attribute__((cold));
+/// Both of those.
+weft_status wf_input_block(wf_input_stream *in, wf_block *block);
 
 /// Reports WEFT_ERROR_FORMAT. `fault` completes "the file is corrupt: ...".
 weft_status wf_corrupt(const wf_input_stream *in, const char *fault) __attribute__((cold));

@@ -2,7 +2,7 @@
 #include "state/file/load.h"
 
 #include "command/stream.h"
-#include "schedule/schedule.h"
+#include "schedule/resets.h"
 #include "state/file/decode.h"
 #include "state/journal/journal.h"
 #include "state/parts/part.h"
@@ -92,6 +92,7 @@ static weft_status reserve(wf_loader *loader, bool replaying) {
                             decoded->chunk_count))
             return no_memory(loader);
     }
+    if (!wf_resets_reserve(loader->world, decoder->chunks.count)) return no_memory(loader);
     for (uint32_t i = 0; i < WF_PART_COUNT; i++)
         if (wf_parts[i]->after_load) wf_parts[i]->after_load(loader->world, loader->parts.of[i]);
     return wf_parts_restore_reserve(loader->world, &loader->parts);
@@ -109,6 +110,7 @@ static void commit(wf_loader *loader) {
     wf_new_rows rows = new_rows(loader);
     wf_store_install(world, &rows, &loader->table);
     loader->decoder.chunks.count = 0;
+    wf_resets_begin(world, world->clock.change, true);
     wf_parts_restore(world, &loader->parts);
     world->epoch++;
 }

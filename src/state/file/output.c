@@ -1,8 +1,6 @@
 // Writing blocks to a blob, a writer or a file.
 #include "state/file/output.h"
 
-#include <errno.h>
-
 // Large enough that system calls cost little, and small enough to stay in cache.
 enum { FLUSH_SIZE = 256 << 10, LEAST_CAPACITY = 4096 };
 
@@ -13,11 +11,11 @@ void weft_blob_free(weft_blob *blob) {
     *blob = (weft_blob){0};
 }
 
-static void file_failed(wf_output *out) {
+static void check_file(wf_output *out, wf_file_error error) {
     char room[128];
-    if (out->status == WEFT_OK)
+    if (error && out->status == WEFT_OK)
         out->status = wf_fail(out->world, WEFT_ERROR_SYSTEM, "cannot write %.700s: %s",
-                              out->file.path, wf_error_text(errno, room, sizeof room));
+                              out->file.path, wf_file_error_text(error, room, sizeof room));
 }
 
 bool wf_output_reserve(wf_output *out, size_t size) {
@@ -59,7 +57,7 @@ weft_status wf_output_open(wf_output *out, weft_world *world, const weft_save_de
     if (blob) out->blob = blob;
     out->blob->size = 0;
     out->to_file = desc->path != NULL;
-    if (out->to_file && !wf_file_create(&out->file, desc->path)) file_failed(out);
+    if (out->to_file) check_file(out, wf_new_file_create(&out->file, desc->path));
 
     wf_file_header header = {.version = WF_FORMAT_VERSION, .kind = (uint16_t)kind};
     memcpy(header.magic, WF_MAGIC, WF_MAGIC_SIZE);
@@ -72,7 +70,7 @@ weft_status wf_output_flush(wf_output *out) {
     weft_blob *own = &out->own;
     if (out->status != WEFT_OK || own->size == 0) return out->status;
     if (out->to_file) {
-        if (!wf_file_write(&out->file, own->data, own->size)) file_failed(out);
+        check_file(out, wf_new_file_write(&out->file, own->data, own->size));
     } else {
         wf_callback callback;
         wf_callback_begin(out->world, &callback, WF_READ_ONLY);
@@ -88,22 +86,23 @@ weft_status wf_output_flush(wf_output *out) {
 }
 
 weft_status wf_output_publish(wf_output *out) {
-    if (wf_output_flush(out) == WEFT_OK && out->to_file && !wf_file_publish(&out->file))
-        file_failed(out);
+    if (wf_output_flush(out) == WEFT_OK && out->to_file)
+        check_file(out, wf_new_file_publish(&out->file));
     return out->status;
 }
 
 weft_status wf_output_close(wf_output *out) {
-    if (out->to_file && !wf_file_close(&out->file)) file_failed(out);
+    if (out->to_file) check_file(out, wf_new_file_close(&out->file));
     weft_blob_free(&out->own);
     return out->status;
 }
 
 bool wf_output_cut(wf_output *out, wf_place place) {
+    assert(out->own.size == 0 && place.offset <= wf_output_place(out).offset);
     if (out->blob != &out->own) {
         out->blob->size = place.offset;
     } else if (out->to_file && out->file.regular) {
-        if (!wf_file_cut(&out->file, place.offset)) file_failed(out);
+        check_file(out, wf_new_file_cut(&out->file, place.offset));
         out->flushed = place.offset;
     } else {
         return false;

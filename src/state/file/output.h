@@ -20,7 +20,7 @@ typedef struct wf_output {
     uint64_t flushed; // bytes that have left `own`
     size_t block;     // where the open block starts in the blob
     uint32_t link;    // of the last block
-    wf_file file;
+    wf_new_file file;
 } wf_output;
 
 /// A place between two blocks.

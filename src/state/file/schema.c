@@ -102,7 +102,7 @@ static weft_status read_type(wf_schema *schema, wf_cursor *payload, wf_saved_typ
         return wf_too_new(schema->in, "a kind of type");
     saved->class = class;
     saved->encoding = encoding;
-    bool opaque = encoding == WF_ENCODING_NONE || encoding == WF_ENCODING_HOOKED;
+    bool opaque = wf_encoding_is_opaque(encoding);
     if (saved->size > WEFT_MAX_COMPONENT_SIZE || opaque != (saved->size == 0))
         return wf_corrupt(schema->in, "a type has an impossible size");
     saved->name = wf_text_copy(&schema->world->allocator, name.text);
@@ -295,4 +295,15 @@ weft_status wf_schema_plan(wf_schema *schema, wf_saved_type *saved) {
         !(saved->packed = wf_alloc(allocator, saved->size)))
         return no_memory(schema);
     return plan_values(schema, saved);
+}
+
+bool wf_saved_type_fills(const wf_saved_type *saved, uint32_t offset) {
+    assert(saved->planned && offset < saved->type->size);
+    if (saved->valueless) return false;
+    bool filled = saved->by_hook || saved->migration;
+    for (uint32_t i = 0; !filled && i < saved->moves.count; i++) {
+        const wf_move *move = &saved->moves.items[i];
+        filled = offset - move->to < move->count * WEFT_SCALAR_SIZE(move->to_scalar);
+    }
+    return filled;
 }

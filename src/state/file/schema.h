@@ -61,6 +61,9 @@ weft_status wf_schema_get(wf_schema *schema, wf_cursor *payload, wf_type_class c
 /// error unless the caller allows its loss.
 weft_status wf_schema_plan(wf_schema *schema, wf_saved_type *saved);
 
+/// Whether the bytes at `offset` of a loaded value may come from the file, and not the default.
+bool wf_saved_type_fills(const wf_saved_type *saved, uint32_t offset);
+
 /// Finds something by its saved name, or by an alias of that. NULL if there is none.
 typedef void *wf_find_fn(const weft_world *world, const char *name);
 void *wf_schema_find(wf_schema *schema, const char *name, wf_find_fn *find);

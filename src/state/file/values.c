@@ -159,7 +159,7 @@ weft_status wf_column_open(const wf_schema *schema, wf_column_reader *column, wf
                            wf_cursor data, uint32_t rows) {
     wf_encoding encoding = saved->encoding;
     *column = (wf_column_reader){.saved = saved, .cells = data};
-    if (encoding < WF_ENCODING_BUFFER) {
+    if (wf_encoding_has_fixed_size(encoding)) {
         bool shared = encoding == WF_ENCODING_SHARED;
         column->view =
             (wf_view){(char *)wf_get(&data, (uint64_t)saved->size * (shared ? 1 : rows)),

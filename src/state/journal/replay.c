@@ -1,26 +1,22 @@
-// Replaying a journal: finding the records that count, and playing them one by one.
+// Replaying a journal: playing its entries one by one.
 #include "schedule/schedule.h"
 #include "state/file/load.h"
 #include "state/hash/digest.h"
+#include "state/journal/entries.h"
 #include "state/journal/journal.h"
 #include "state/state.h"
 
 #include <math.h>
 #include <weft/journal.h>
 
-// A block that is to be played. A state counts as one, by its first block.
-typedef struct record {
-    size_t offset;
-    uint32_t tag;
-} record;
-
 typedef struct wf_replay {
     weft_load_desc desc;
     wf_input_stream in;
     wf_schema schema; // of the channels described since the last state
-    WF_VEC(record) records;
+    wf_journal_entries entries;
     uint32_t next;
-    uint64_t step; // the world's, after the last record
+    uint32_t agreed; // the last entry at which the world was known to be right
+    uint64_t step;   // the world's, after the last entry
     wf_bytes line;
     weft_replay_info info;
 } wf_replay;
@@ -33,7 +29,7 @@ static void replay_free(weft_world *world, wf_replay *replay) {
     if (!replay) return;
     wf_schema_free(&replay->schema);
     wf_input_close(&replay->in);
-    WF_VEC_FREE(&world->allocator, &replay->records);
+    WF_VEC_FREE(&world->allocator, &replay->entries);
     wf_bytes_free(&world->allocator, &replay->line);
     wf_free(&world->allocator, replay, sizeof *replay);
 }
@@ -43,69 +39,8 @@ void wf_replay_free(weft_world *world) {
     world->state->replay = NULL;
 }
 
-static weft_status list_record(wf_replay *replay, wf_block *block, size_t offset) {
-    switch (block->tag) {
-    case WF_BLOCK_BACK: {
-        uint64_t back = wf_get_u64(&block->payload);
-        WF_TRY(wf_whole(&replay->in, &block->payload));
-        while (replay->records.count > 0 &&
-               replay->records.items[replay->records.count - 1].offset >= back)
-            replay->records.count--;
-        return WEFT_OK;
-    }
-    case WF_BLOCK_HEAD:
-    case WF_BLOCK_TYPE:
-    case WF_BLOCK_STEP:
-    case WF_BLOCK_SEND:
-    case WF_BLOCK_SWITCH:
-    case WF_BLOCK_LINE:
-    case WF_BLOCK_HASH:
-        return WF_VEC_ADD(&replay->in.world->allocator, &replay->records,
-                          (record){offset, block->tag})
-                   ? WEFT_OK
-                   : no_memory(replay);
-    default: return wf_unknown_block(&replay->in, block->tag);
-    }
-}
-
-// A journal that never stopped ends at its last step, and the hashes that came straight after.
-static void drop_unfinished(wf_replay *replay) {
-    const record *records = replay->records.items;
-    uint32_t count = replay->records.count, keep = count;
-    while (keep > 1 && records[keep - 1].tag != WF_BLOCK_STEP) keep--;
-    while (keep < count && records[keep].tag == WF_BLOCK_HASH) keep++;
-    replay->records.count = keep;
-}
-
-// Verifies every block, and leaves out those that a restore disowned.
-static weft_status list_records(wf_replay *replay) {
-    wf_input_stream *in = &replay->in;
-    bool in_state = false;
-    for (;;) {
-        size_t offset = in->at;
-        wf_block block;
-        WF_TRY(wf_input_block(in, &block, &replay->info.cut_off));
-        if (in_state && block.tag == WF_BLOCK_STOP)
-            return wf_corrupt(in, "it stops inside a state");
-        if (replay->info.cut_off || block.tag == WF_BLOCK_STOP) break;
-        if (!in_state) WF_TRY(list_record(replay, &block, offset));
-        in_state = in_state ? block.tag != WF_BLOCK_DONE : block.tag == WF_BLOCK_HEAD;
-    }
-    in->checked = true;
-    replay->records.count -= in_state;
-    if (replay->info.cut_off) drop_unfinished(replay);
-    if (replay->records.count == 0 || replay->records.items[0].tag != WF_BLOCK_HEAD)
-        return replay->info.cut_off && replay->records.count == 0
-                   ? wf_fail(in->world, WEFT_ERROR_FORMAT,
-                             "%s is truncated: it ends within its starting state", in->name)
-                   : wf_corrupt(in, "it has no starting state");
-    for (uint32_t i = 0; i < replay->records.count; i++)
-        replay->info.steps += replay->records.items[i].tag == WF_BLOCK_STEP;
-    return WEFT_OK;
-}
-
 // `message->channel` is NULL if the message is dropped. Its data lasts until the next is read.
-static weft_status take_message(wf_replay *replay, wf_cursor *payload, wf_message *message) {
+static weft_status get_message(wf_replay *replay, wf_cursor *payload, wf_message *message) {
     wf_saved_type *saved;
     WF_TRY(wf_schema_get(&replay->schema, payload, WF_CLASS_CHANNEL, &saved));
     *message = (wf_message){saved->channel, .target = {wf_get_u64(payload)}};
@@ -119,11 +54,11 @@ static weft_status take_message(wf_replay *replay, wf_cursor *payload, wf_messag
                           1);
 }
 
-static weft_status take_messages(wf_replay *replay, wf_cursor *payload, wf_message_list *list) {
+static weft_status get_messages(wf_replay *replay, wf_cursor *payload, wf_message_list *list) {
     list->used = 0;
     for (uint32_t count = wf_get_u32(payload); count > 0; count--) {
         wf_message message;
-        WF_TRY(take_message(replay, payload, &message));
+        WF_TRY(get_message(replay, payload, &message));
         if (message.channel && !wf_message_list_add(replay->in.world, list, &message))
             return no_memory(replay);
     }
@@ -170,8 +105,8 @@ static weft_status get_step(wf_replay *replay, wf_cursor *payload, wf_step *step
         (step->single_tick && step->dt != world->schedule->fixed_dt))
         return wf_corrupt(&replay->in, "a step is out of turn, or its dt is impossible");
     if (step->single_tick) WF_TRY(get_phases(replay, payload, &step->phases));
-    WF_TRY(take_messages(replay, payload, &world->bus->arrived[0]));
-    return take_messages(replay, payload, &world->bus->arrived[1]);
+    WF_TRY(get_messages(replay, payload, &world->bus->arrived[0]));
+    return get_messages(replay, payload, &world->bus->arrived[1]);
 }
 
 static weft_status play_step(wf_replay *replay, wf_cursor *payload) {
@@ -183,7 +118,9 @@ static weft_status play_step(wf_replay *replay, wf_cursor *payload) {
     weft_status status = get_step(replay, payload, &step, &failed);
     wf_callback_end(world, &callback);
     WF_TRY(status);
+    wf_incoming_begin_replayed_step(world);
     status = wf_step_run(world, &step);
+    wf_incoming_end_replayed_step(world);
     if (world->clock.step == replay->step) return status;
     replay->info.played++;
     return failed && status != WEFT_ERROR_MEMORY ? WEFT_OK : status;
@@ -194,7 +131,7 @@ static weft_status play_send(wf_replay *replay, wf_cursor *payload) {
     wf_message message;
     wf_callback callback;
     wf_callback_begin(world, &callback, WF_READ_ONLY); // for migrations
-    weft_status status = take_message(replay, payload, &message);
+    weft_status status = get_message(replay, payload, &message);
     wf_callback_end(world, &callback);
     if (status != WEFT_OK || !message.channel) return status;
     status = weft_send(world, &(weft_message){.channel = wf_channel_handle(world, message.channel),
@@ -241,40 +178,46 @@ static weft_status check_hash(wf_replay *replay, wf_cursor *payload) {
     info->checked++;
     if (hash == recorded) {
         info->agreed_step = step;
+        replay->agreed = replay->next - 1;
         return WEFT_OK;
     }
     info->diverged = true;
     info->diverged_step = step;
+    char systems[WF_MESSAGE_SIZE / 2];
+    wf_journal_compare_systems(&replay->in, &replay->schema, &replay->entries, replay->agreed,
+                               replay->next, systems, sizeof systems);
     return wf_fail(world, WEFT_ERROR_DIVERGED,
                    "the replay of %s diverges at step %llu, where the hash is %016llx and not "
-                   "%016llx; the cause is at or after step %llu: look for a change between steps "
+                   "%016llx; %sthe cause is at or after step %llu: look for a change between steps "
                    "with no weft_record_state, or for state outside the world",
                    replay->in.name, (unsigned long long)step, (unsigned long long)hash,
-                   (unsigned long long)recorded, (unsigned long long)info->agreed_step);
+                   (unsigned long long)recorded, systems, (unsigned long long)info->agreed_step);
 }
 
 static weft_status play_state(wf_replay *replay) {
     WF_TRY(wf_load_state(&replay->in, &replay->desc, &replay->schema));
     wf_schema_free(&replay->schema);
     replay->info.agreed_step = replay->in.world->clock.step;
+    replay->agreed = replay->next - 1;
     return WEFT_OK;
 }
 
-static weft_status play(wf_replay *replay, record next) {
+static weft_status play(wf_replay *replay, wf_journal_entry next) {
     replay->in.at = next.offset;
     if (next.tag == WF_BLOCK_HEAD) {
         WF_TRY(play_state(replay));
         return wf_journal_state(replay->in.world);
     }
     wf_block block;
-    WF_TRY(wf_input_block(&replay->in, &block, NULL));
+    WF_TRY(wf_input_block(&replay->in, &block));
     switch (next.tag) {
     case WF_BLOCK_TYPE: return wf_schema_read(&replay->schema, &block.payload, true);
     case WF_BLOCK_STEP: return play_step(replay, &block.payload);
     case WF_BLOCK_SEND: return play_send(replay, &block.payload);
     case WF_BLOCK_SWITCH: return play_switch(replay, &block.payload);
     case WF_BLOCK_LINE: return play_line(replay, &block.payload);
-    default: return check_hash(replay, &block.payload);
+    case WF_BLOCK_HASH: return check_hash(replay, &block.payload);
+    default: assert(next.tag == WF_BLOCK_SYSTEM_NAMES); return WEFT_OK;
     }
 }
 
@@ -283,8 +226,10 @@ static weft_status open_journal(weft_world *world, wf_replay *replay, const char
     WF_TRY(wf_input_open(&replay->in, world, &replay->desc, call));
     if (replay->in.kind != WF_FILE_JOURNAL) return wf_wrong_file(&replay->in);
     WF_TRY(wf_input_keep_all(&replay->in));
-    WF_TRY(list_records(replay));
-    replay->in.at = replay->records.items[replay->next++].offset;
+    WF_TRY(wf_journal_list(&replay->in, &replay->entries));
+    replay->info.steps = replay->entries.steps;
+    replay->info.cut_off = replay->entries.cut_off;
+    replay->in.at = replay->entries.items[replay->next++].offset;
     return play_state(replay);
 }
 
@@ -304,7 +249,7 @@ weft_status weft_replay_start(weft_world *world, const weft_load_desc *desc,
     wf_replay_free(world);
     world->state->replay = replay;
     replay->step = world->clock.step;
-    replay->info.finished = replay->next == replay->records.count;
+    replay->info.finished = replay->next == replay->entries.count;
     if (info) *info = replay->info;
     return wf_journal_state(world);
 }
@@ -321,7 +266,7 @@ static weft_status get_replay(weft_world *world, const char *call, wf_replay **o
 static bool is_due(const wf_replay *replay, uint64_t until) {
     const weft_replay_info *info = &replay->info;
     return !info->finished && (info->played < until || info->played == info->steps ||
-                               replay->records.items[replay->next].tag == WF_BLOCK_HASH);
+                               replay->entries.items[replay->next].tag == WF_BLOCK_HASH);
 }
 
 weft_status weft_replay_step(weft_world *world, uint64_t steps, weft_replay_info *info) {
@@ -336,9 +281,9 @@ weft_status weft_replay_step(weft_world *world, uint64_t steps, weft_replay_info
                          (unsigned long long)world->clock.step);
     uint64_t until = replay->info.played + WF_MIN(steps, replay->info.steps);
     while (status == WEFT_OK && is_due(replay, until)) {
-        status = play(replay, replay->records.items[replay->next++]);
+        status = play(replay, replay->entries.items[replay->next++]);
         replay->step = world->clock.step;
-        replay->info.finished = status != WEFT_OK || replay->next == replay->records.count;
+        replay->info.finished = status != WEFT_OK || replay->next == replay->entries.count;
     }
     if (info) *info = replay->info;
     return status;

@@ -1,7 +1,13 @@
-// Recording a journal: a state, and then everything that comes to the world from outside.
+// Writing a journal: a state, and then an entry for everything that comes from outside the world.
+//
+// A restore cuts the journal back to the mark that the snapshot's take left. A state that is cut
+// away may have covered a direct change from before the take, so the restored state replaces it:
+//
+//   before   … STEP  (spawn) (take)  HEAD…DONE  STEP  (restore)
+//   after    … STEP  HEAD…DONE
 #include "message/recorder.h"
 #include "schedule/schedule.h"
-#include "state/file/encode.h"
+#include "state/file/save.h"
 #include "state/hash/digest.h"
 #include "state/journal/journal.h"
 #include "state/state.h"
@@ -14,25 +20,28 @@ enum { DEFAULT_HASH_EVERY = 60 };
 typedef struct mark {
     uint64_t snapshot;
     wf_place place;
-    bool abandoned; // the journal has since been cut to before it
+    uint64_t systems; // that the journal listed last before that place; see systems_version
+    bool abandoned;   // the journal has since been cut to before it
 } mark;
 
-typedef struct recording {
+typedef struct wf_journal {
     wf_recorder recorder; // first, so that the world's pointer leads here
     wf_encoder encoder;
     uint32_t hash_every;
-    wf_place start, end; // of the whole records
+    wf_place start, end; // of the whole entries
+    uint64_t last_state; // the offset at which it starts
+    uint64_t systems;    // that were listed last
     WF_VEC(mark) marks;
     bool marks_lost; // for want of memory
-} recording;
+} wf_journal;
 
-// NULL unless records are being taken. The first failure ends that.
-static recording *active(const weft_world *world) {
-    recording *journal = (recording *)world->recorder;
+// NULL unless entries are being written. The first failure ends that.
+static wf_journal *active(const weft_world *world) {
+    wf_journal *journal = (wf_journal *)world->recorder;
     return journal && journal->encoder.out.status == WEFT_OK ? journal : NULL;
 }
 
-static wf_output *begin_record(recording *journal) {
+static wf_output *begin_entry(wf_journal *journal) {
     wf_output *out = &journal->encoder.out;
     if (wf_output_place(out).offset == journal->end.offset) return out;
     out->status =
@@ -42,7 +51,7 @@ static wf_output *begin_record(recording *journal) {
     return out;
 }
 
-static weft_status end_record(recording *journal) {
+static weft_status end_entry(wf_journal *journal) {
     wf_output *out = &journal->encoder.out;
     if (wf_output_flush(out) == WEFT_OK)
         journal->end = wf_output_place(out);
@@ -51,7 +60,7 @@ static weft_status end_record(recording *journal) {
     return out->status;
 }
 
-static void put_hash(recording *journal) {
+static void put_hash(wf_journal *journal) {
     wf_output *out = &journal->encoder.out;
     uint64_t hash = 0;
     if (out->status == WEFT_OK) out->status = wf_world_hash(out->world, &hash);
@@ -62,8 +71,28 @@ static void put_hash(recording *journal) {
     wf_block_end(out);
 }
 
-static void put_state(recording *journal) {
+// Changes whenever a system is added or removed.
+static uint64_t systems_version(const weft_world *world) {
+    const wf_registry *systems = &world->schedule->systems;
+    return (uint64_t)systems->last_serial << 32 | systems->count;
+}
+
+// A replay cannot add or remove a system, but it can name one if it diverges.
+static void put_system_names(wf_journal *journal) {
     wf_output *out = &journal->encoder.out;
+    const wf_registry *systems = &out->world->schedule->systems;
+    journal->systems = systems_version(out->world);
+    wf_block_begin(out, WF_BLOCK_SYSTEM_NAMES);
+    wf_put_u32(out, systems->count);
+    for (uint32_t i = 0; i < systems->count; i++)
+        wf_put_text(out, ((const wf_system *)systems->items[i].object)->name);
+    wf_block_end(out);
+}
+
+static void put_state(wf_journal *journal) {
+    wf_output *out = &journal->encoder.out;
+    journal->last_state = wf_output_place(out).offset;
+    journal->systems = systems_version(out->world);
     if (out->status == WEFT_OK) out->status = wf_check_state(out->world, "recording");
     if (out->status == WEFT_OK) (void)wf_put_state(&journal->encoder);
     put_hash(journal);
@@ -95,9 +124,10 @@ static void put_phases(wf_output *out, const wf_step *step) {
 }
 
 static weft_status stepped(weft_world *world, const wf_step *step, weft_status status) {
-    recording *journal = active(world);
+    wf_journal *journal = active(world);
     if (!journal) return status;
-    wf_output *out = begin_record(journal);
+    wf_output *out = begin_entry(journal);
+    if (journal->systems != systems_version(world)) put_system_names(journal);
     const wf_message_list *arrived = world->bus->arrived;
     uint32_t inputs = describe_messages(&journal->encoder, &arrived[0]);
     uint32_t posts = describe_messages(&journal->encoder, &arrived[1]);
@@ -115,62 +145,62 @@ static weft_status stepped(weft_world *world, const wf_step *step, weft_status s
     }
     wf_block_end(out);
     if (world->clock.step % journal->hash_every == 0) put_hash(journal);
-    weft_status written = end_record(journal);
+    weft_status written = end_entry(journal);
     return status != WEFT_OK ? status : written;
 }
 
 static weft_status switched(weft_world *world, const char *system, bool enabled) {
-    recording *journal = active(world);
+    wf_journal *journal = active(world);
     if (!journal) return WEFT_OK;
-    wf_output *out = begin_record(journal);
+    wf_output *out = begin_entry(journal);
     wf_block_begin(out, WF_BLOCK_SWITCH);
     wf_put_text(out, system);
     wf_put_u32(out, enabled);
     wf_block_end(out);
-    return end_record(journal);
+    return end_entry(journal);
 }
 
 static weft_status sending(weft_world *world, const wf_message *message) {
-    recording *journal = active(world);
+    wf_journal *journal = active(world);
     if (!journal) return WEFT_OK;
-    wf_output *out = begin_record(journal);
+    wf_output *out = begin_entry(journal);
     wf_describe_channel(&journal->encoder, message->channel);
     wf_block_begin(out, WF_BLOCK_SEND);
     put_message(&journal->encoder, message);
     wf_block_end(out);
-    return end_record(journal);
+    return end_entry(journal);
 }
 
 weft_status wf_journal_line(weft_world *world, const char *line, size_t length) {
-    recording *journal = active(world);
+    wf_journal *journal = active(world);
     if (!journal || !wf_allows(world, WF_NEED_IDLE)) return WEFT_OK;
-    wf_output *out = begin_record(journal);
+    wf_output *out = begin_entry(journal);
     wf_block_begin(out, WF_BLOCK_LINE);
     wf_put_u64(out, length);
     wf_put_bytes(out, line, length);
     wf_block_end(out);
-    return end_record(journal);
+    return end_entry(journal);
 }
 
 weft_status wf_journal_state(weft_world *world) {
-    recording *journal = active(world);
+    wf_journal *journal = active(world);
     if (!journal) return WEFT_OK;
-    begin_record(journal);
+    begin_entry(journal);
     put_state(journal);
-    return end_record(journal);
+    return end_entry(journal);
 }
 
-static uint32_t mark_place(const recording *journal, weft_snapshot snapshot) {
+static uint32_t mark_place(const wf_journal *journal, weft_snapshot snapshot) {
     uint32_t at = 0;
     while (at < journal->marks.count && journal->marks.items[at].snapshot != snapshot.id) at++;
     return at;
 }
 
 void wf_journal_taken(weft_world *world, weft_snapshot snapshot) {
-    recording *journal = active(world);
+    wf_journal *journal = active(world);
     if (!journal) return;
     uint32_t at = mark_place(journal, snapshot);
-    mark fresh = {snapshot.id, journal->end};
+    mark fresh = {snapshot.id, journal->end, journal->systems};
     if (at < journal->marks.count)
         journal->marks.items[at] = fresh;
     else
@@ -178,13 +208,13 @@ void wf_journal_taken(weft_world *world, weft_snapshot snapshot) {
 }
 
 void wf_journal_forget(weft_world *world, weft_snapshot snapshot) {
-    recording *journal = active(world);
+    wf_journal *journal = active(world);
     uint32_t at = journal ? mark_place(journal, snapshot) : 0;
     if (journal && at < journal->marks.count) WF_VEC_ERASE(&journal->marks, at);
 }
 
-// Bytes that have gone to a writer or a pipe cannot be taken back, so a record disowns them.
-static void cut(recording *journal, wf_place place) {
+// Bytes that have gone to a writer or a pipe cannot be taken back, so an entry disowns them.
+static void cut(wf_journal *journal, wf_place place) {
     wf_output *out = &journal->encoder.out;
     if (out->status != WEFT_OK || place.offset == journal->end.offset) return;
     for (uint32_t i = 0; i < journal->marks.count; i++)
@@ -202,23 +232,26 @@ static void cut(recording *journal, wf_place place) {
 // A snapshot that is older than the journal, or from a future that was cut off, is not on the
 // journal's path, so its whole state goes in.
 weft_status wf_journal_restored(weft_world *world, weft_snapshot snapshot) {
-    recording *journal = active(world);
+    wf_journal *journal = active(world);
     if (!journal) return WEFT_OK;
-    begin_record(journal);
+    begin_entry(journal);
     uint32_t at = mark_place(journal, snapshot);
     bool known = at < journal->marks.count;
     if (known && !journal->marks.items[at].abandoned) {
-        cut(journal, journal->marks.items[at].place);
-        return end_record(journal);
+        mark taken = journal->marks.items[at];
+        cut(journal, taken.place);
+        journal->systems = taken.systems;
+        if (journal->last_state < taken.place.offset) return end_entry(journal);
+    } else if (!known && !journal->marks_lost) {
+        cut(journal, journal->start);
     }
-    if (!known && !journal->marks_lost) cut(journal, journal->start);
     put_state(journal);
-    WF_TRY(end_record(journal));
+    WF_TRY(end_entry(journal));
     wf_journal_taken(world, snapshot);
     return WEFT_OK;
 }
 
-static weft_status close_journal(weft_world *world, recording *journal) {
+static weft_status close_journal(weft_world *world, wf_journal *journal) {
     weft_status status = wf_output_close(&journal->encoder.out);
     WF_VEC_FREE(&world->allocator, &journal->marks);
     wf_free(&world->allocator, journal, sizeof *journal);
@@ -234,7 +267,7 @@ weft_status weft_record_start(weft_world *world, const weft_record_desc *desc) {
                        "%s: the world is already being recorded: call weft_record_stop first",
                        __func__);
     WF_TRY(wf_check_state(world, __func__));
-    recording *journal = wf_alloc(&world->allocator, sizeof *journal);
+    wf_journal *journal = wf_alloc(&world->allocator, sizeof *journal);
     if (!journal) return wf_no_memory(world, "starting a journal");
     wf_output *out = &journal->encoder.out;
     weft_status status = wf_output_open(out, world, &desc->to, WF_FILE_JOURNAL, __func__);
@@ -248,7 +281,7 @@ weft_status weft_record_start(weft_world *world, const weft_record_desc *desc) {
     journal->start = wf_output_place(out);
     put_state(journal);
     (void)wf_output_publish(out);
-    if (end_record(journal) != WEFT_OK) return close_journal(world, journal);
+    if (end_entry(journal) != WEFT_OK) return close_journal(world, journal);
     world->recorder = &journal->recorder;
     return WEFT_OK;
 }
@@ -260,15 +293,15 @@ weft_status weft_record_state(weft_world *world) {
 }
 
 weft_status wf_journal_stop(weft_world *world) {
-    recording *journal = active(world);
+    wf_journal *journal = active(world);
     if (journal) {
-        wf_output *out = begin_record(journal);
+        wf_output *out = begin_entry(journal);
         put_hash(journal);
         wf_block_begin(out, WF_BLOCK_STOP);
         wf_block_end(out);
-        if (end_record(journal) == WEFT_OK) (void)wf_output_publish(out);
+        if (end_entry(journal) == WEFT_OK) (void)wf_output_publish(out);
     }
-    return world->recorder ? close_journal(world, (recording *)world->recorder) : WEFT_OK;
+    return world->recorder ? close_journal(world, (wf_journal *)world->recorder) : WEFT_OK;
 }
 
 weft_status weft_record_stop(weft_world *world) {

@@ -7,12 +7,13 @@
 #include "state/file/encode.h"
 #include "state/hash/diff.h"
 #include "state/hash/digest.h"
+#include "state/parts/kept_queue.h"
 #include "state/parts/part.h"
 
 #include <inttypes.h>
 
 typedef struct kept_channel {
-    wf_queue log, waiting;
+    wf_kept_queue log, waiting;
     uint64_t delivered, dropped;
     uint32_t spent;
 } kept_channel;
@@ -26,10 +27,10 @@ uint64_t wf_channel_clamp_cursor(const wf_channel *channel, uint64_t cursor) {
 
 // Snapshots
 
-// A channel that is younger than the copy has had no messages.
+// A channel that is younger than the copy has had no messages. `copy` may be NULL.
 static const kept_channel *kept_at(const channels_copy *copy, uint32_t index) {
     static const kept_channel unused;
-    return index < copy->count ? &copy->items[index] : &unused;
+    return copy && index < copy->count ? &copy->items[index] : &unused;
 }
 
 static bool cover_channels(const weft_world *world, channels_copy *copy) {
@@ -38,44 +39,40 @@ static bool cover_channels(const weft_world *world, channels_copy *copy) {
     return true;
 }
 
-static bool queue_room(const weft_world *world, const wf_channel *channel, wf_queue *to,
-                       const wf_queue *from, bool with_steps) {
-    uint32_t count = from->targets.count;
-    return count == 0 ||
-           wf_queue_reserve(world, channel, to, WF_MAX(count, to->targets.count), with_steps);
-}
-
-static void queue_copy(const wf_channel *channel, wf_queue *to, const wf_queue *from,
-                       bool with_steps) {
-    assert(from->targets.count <= to->targets.capacity);
-    size_t count = to->targets.count = from->targets.count;
-    to->steps.count = from->steps.count;
-    wf_copy(to->payloads.data, from->payloads.data, count * channel->type.size);
-    wf_copy(to->targets.items, from->targets.items, count * sizeof(weft_entity));
-    if (with_steps) wf_copy(to->steps.items, from->steps.items, count * sizeof(uint64_t));
-}
-
 static void free_copy(weft_world *world, void *opaque) {
     channels_copy *copy = opaque;
     for (uint32_t i = 0; i < copy->count; i++) {
-        wf_queue_free(world, &copy->items[i].log);
-        wf_queue_free(world, &copy->items[i].waiting);
+        wf_piece_release(world, copy->items[i].log.piece);
+        wf_piece_release(world, copy->items[i].waiting.piece);
     }
     WF_VEC_FREE(&world->allocator, copy);
 }
 
+static void take_cancel(weft_world *world, void *opaque) {
+    channels_copy *copy = opaque;
+    for (uint32_t i = 0; i < copy->count; i++) {
+        wf_kept_queue_cancel(world, &copy->items[i].log);
+        wf_kept_queue_cancel(world, &copy->items[i].waiting);
+    }
+}
+
 static weft_status take_reserve(weft_world *world, void *opaque) {
     channels_copy *copy = opaque;
-    if (!cover_channels(world, copy)) return wf_no_memory(world, "taking a snapshot");
-    for (uint32_t i = 0; i < copy->count; i++) {
+    const channels_copy *latest = wf_latest_copy(world, wf_channels_part_index);
+    bool reserved = cover_channels(world, copy);
+    for (uint32_t i = 0; reserved && i < copy->count; i++) {
         wf_channel *channel = world->bus->channels.items[i];
         kept_channel *kept = &copy->items[i];
-        if (!channel->transient &&
-            (!queue_room(world, channel, &kept->log, &channel->log, false) ||
-             !queue_room(world, channel, &kept->waiting, wf_channel_waiting(channel), true)))
-            return wf_no_memory(world, "taking a snapshot");
+        const kept_channel *recent = kept_at(latest, i);
+        if (channel->transient) continue;
+        reserved = wf_kept_queue_reserve(world, &channel->type, &kept->log, &recent->log,
+                                         wf_queue_slice(&channel->log)) &&
+                   wf_kept_queue_reserve(world, &channel->type, &kept->waiting, &recent->waiting,
+                                         wf_queue_slice(wf_channel_waiting(channel)));
     }
-    return WEFT_OK;
+    if (reserved) return WEFT_OK;
+    take_cancel(world, copy);
+    return wf_no_memory(world, "taking a snapshot");
 }
 
 static void take(weft_world *world, void *opaque) {
@@ -84,8 +81,9 @@ static void take(weft_world *world, void *opaque) {
         wf_channel *channel = world->bus->channels.items[i];
         kept_channel *kept = &copy->items[i];
         if (channel->transient) continue;
-        queue_copy(channel, &kept->log, &channel->log, false);
-        queue_copy(channel, &kept->waiting, wf_channel_waiting(channel), true);
+        wf_kept_queue_take(world, &channel->type, &kept->log, wf_queue_slice(&channel->log));
+        wf_kept_queue_take(world, &channel->type, &kept->waiting,
+                           wf_queue_slice(wf_channel_waiting(channel)));
         kept->delivered = channel->delivered;
         kept->dropped = channel->dropped;
         kept->spent = channel->spent;
@@ -96,9 +94,8 @@ static weft_status restore_reserve(weft_world *world, void *copy) {
     for (uint32_t i = 0; i < world->bus->channels.count; i++) {
         wf_channel *channel = world->bus->channels.items[i];
         const kept_channel *kept = kept_at(copy, i);
-        if (!queue_room(world, channel, &channel->log, &kept->log, false) ||
-            !wf_waiting_reserve(world, &channel->type, &channel->waiting,
-                                kept->waiting.targets.count))
+        if (!wf_queue_reserve(world, channel, &channel->log, kept->log.count, false) ||
+            !wf_waiting_reserve(world, &channel->type, &channel->waiting, kept->waiting.count))
             return wf_no_memory(world, "restoring a snapshot");
     }
     return WEFT_OK;
@@ -109,8 +106,13 @@ static void restore(weft_world *world, void *copy) {
         wf_channel *channel = world->bus->channels.items[i];
         const kept_channel *kept = kept_at(copy, i);
         if (channel->transient) continue;
-        queue_copy(channel, &channel->log, &kept->log, false);
-        wf_waiting_replace(&channel->type, &channel->waiting, &kept->waiting);
+        wf_slice log = wf_kept_queue_slice(&channel->type, &kept->log);
+        assert(log.count <= channel->log.targets.capacity);
+        channel->log.targets.count = log.count;
+        wf_copy(channel->log.payloads.data, log.payloads, (size_t)log.count * channel->type.size);
+        wf_copy(channel->log.targets.items, log.targets, log.count * sizeof(weft_entity));
+        wf_waiting_replace(&channel->type, &channel->waiting,
+                           wf_kept_queue_slice(&channel->type, &kept->waiting));
         channel->delivered = kept->delivered;
         channel->dropped = kept->dropped;
         channel->spent = kept->spent;
@@ -239,19 +241,15 @@ static saved_queue get_queue(wf_cursor *payload, const wf_saved_type *saved, boo
 }
 
 static weft_status load_queue(const wf_schema *schema, const wf_saved_type *saved, saved_queue from,
-                              wf_queue *to) {
-    to->targets.count = to->steps.count = 0;
+                              wf_kept_queue *kept) {
     if (from.count == 0) return WEFT_OK;
-    if (!wf_queue_reserve(schema->world, saved->channel, to, from.count, from.steps != NULL))
+    if (!wf_kept_queue_create(schema->world, saved->type, kept, from.count, from.steps != NULL))
         return wf_no_memory(schema->world, "loading a save");
-    to->targets.count = from.count;
-    memcpy(to->targets.items, from.targets, from.count * sizeof(weft_entity));
-    if (from.steps) {
-        to->steps.count = from.count;
-        memcpy(to->steps.items, from.steps, from.count * sizeof(uint64_t));
-    }
+    wf_slice to = wf_kept_queue_slice(saved->type, kept);
+    wf_copy(to.targets, from.targets, from.count * sizeof(weft_entity));
+    if (from.steps) wf_copy(to.steps, from.steps, from.count * sizeof(uint64_t));
     return wf_values_load(schema, saved, (wf_view){(char *)from.payloads, saved->size},
-                          (wf_view){to->payloads.data, saved->type->size}, from.count);
+                          (wf_view){to.payloads, saved->type->size}, from.count);
 }
 
 static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
@@ -283,7 +281,7 @@ static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
     }
     if (!cover_channels(schema->world, copy)) return wf_no_memory(schema->world, "loading a save");
     kept_channel *kept = &copy->items[channel->index];
-    if (kept->log.targets.count > 0 || kept->waiting.targets.count > 0)
+    if (kept->log.count > 0 || kept->waiting.count > 0)
         return wf_schema_lose(schema, "a second channel %s: check the aliases", channel->type.name);
     kept->delivered = delivered;
     kept->dropped = dropped;
@@ -296,6 +294,7 @@ const wf_part wf_channels_part = {
     .copy_size = sizeof(channels_copy),
     .free_copy = free_copy,
     .take_reserve = take_reserve,
+    .take_cancel = take_cancel,
     .take = take,
     .restore_reserve = restore_reserve,
     .restore = restore,

@@ -1,5 +1,6 @@
 // Restoring a snapshot. Each image goes to the chunk at its place in its group, and brings its id.
 #include "command/stream.h"
+#include "schedule/resets.h"
 #include "state/journal/journal.h"
 #include "state/snapshot/copy.h"
 #include "state/snapshot/transfer.h"
@@ -63,7 +64,8 @@ static bool plan(restore *job) {
     if (!WF_VEC_RESERVE(&world->allocator, &state->transfers, kept->order.count) ||
         !WF_VEC_RESERVE(&world->allocator, &state->pages, kept->table.pages.count) ||
         !wf_chunks_reserve_ids(world, kept->images.count) ||
-        !wf_table_grow(world, kept->table.used) || !plan_groups(job))
+        !wf_resets_reserve(world, kept->images.count) || !wf_table_grow(world, kept->table.used) ||
+        !plan_groups(job))
         return false;
     plan_pages(job);
     return job->prepared == 0 ||
@@ -96,10 +98,11 @@ static weft_status reserve(restore *job) {
 }
 
 static void gather_transients(uint32_t begin, uint32_t end, void *user) {
-    const weft_world *world = user;
+    const restore *job = user;
     for (uint32_t i = begin; i < end; i++) {
-        const wf_transfer *transfer = &world->state->transfers.items[i];
-        if (transfer->whole) wf_transients_gather(world, transfer);
+        const wf_transfer *transfer = &job->world->state->transfers.items[i];
+        if (transfer->whole)
+            wf_transients_gather(job->world, transfer, job->snapshot->clock.change);
     }
 }
 
@@ -125,9 +128,10 @@ static void commit(restore *job) {
     const wf_kept_entities *kept = job->kept;
     const wf_state *state = world->state;
     wf_commands_drop(world);
+    wf_resets_begin(world, job->snapshot->clock.change, false);
     if (job->reshaped) {
         if (job->prepared > 0)
-            wf_state_spread(world, state->transfers.count, job->prepared, gather_transients, world);
+            wf_state_spread(world, state->transfers.count, job->prepared, gather_transients, job);
         wf_transients_drop(world, kept);
         wf_groups_reshape(world, kept->groups.items, kept->groups.count);
     }

@@ -44,8 +44,8 @@ void wf_transfer_commit(const weft_world *world, const wf_transfer *transfer, bo
 void wf_transients_plan(const wf_chunk *image, size_t *cursor);
 
 /// While the world still has its rows: prepares the transient values that the image's entities have
-/// in the world, or the default for those that have none.
-void wf_transients_gather(const weft_world *world, const wf_transfer *transfer);
+/// in the world, or the default for those that have none. `change` is the restored clock's.
+void wf_transients_gather(const weft_world *world, const wf_transfer *transfer, uint64_t change);
 
 /// Destroys the transient values that no kept entity will take over.
 void wf_transients_drop(const weft_world *world, const wf_kept_entities *kept);

@@ -1,4 +1,5 @@
 // Transient values through a restore: they follow their entities to wherever those end up.
+#include "schedule/resets.h"
 #include "state/snapshot/transfer.h"
 #include "state/state.h"
 
@@ -15,7 +16,8 @@ void wf_transients_plan(const wf_chunk *image, size_t *cursor) {
     }
 }
 
-static void gather_value(const weft_world *world, weft_entity entity, const wf_component *component,
+// True if it gets the default.
+static bool gather_value(const weft_world *world, weft_entity entity, const wf_component *component,
                          void *cell) {
     wf_row at = wf_row_of(world, entity);
     uint32_t slot = at.chunk ? wf_slot_of(at.chunk->archetype, component->index) : WF_NO_SLOT;
@@ -25,9 +27,10 @@ static void gather_value(const weft_world *world, weft_entity entity, const wf_c
         wf_lanes_read(at.chunk, slot, at.row, cell);
     else
         wf_copy(cell, wf_cell(at.chunk, slot, at.row), component->cell_size);
+    return slot == WF_NO_SLOT;
 }
 
-void wf_transients_gather(const weft_world *world, const wf_transfer *transfer) {
+void wf_transients_gather(const weft_world *world, const wf_transfer *transfer, uint64_t change) {
     const wf_chunk *image = transfer->from;
     size_t cursor = transfer->transients;
     for (uint32_t slot = 0; slot < image->archetype->slot_count; slot++) {
@@ -35,8 +38,10 @@ void wf_transients_gather(const weft_world *world, const wf_transfer *transfer) 
         if (!component) continue;
         char *cell =
             world->state->prepared.data + wf_prepared_room(&cursor, component, image->count);
+        bool reset = false;
         for (uint32_t row = 0; row < image->count; row++, cell += component->cell_size)
-            gather_value(world, image->entities[row], component, cell);
+            reset |= gather_value(world, image->entities[row], component, cell);
+        wf_resets_note(world, component, image->id, change, reset);
     }
 }
 
