@@ -256,6 +256,14 @@ test(
 )
 
 test(
+  'layers',
+  find_program('build/layers.sh'),
+  args: meson.project_source_root(),
+  suite: 'build',
+  kwargs: test_defaults,
+)
+
+test(
   'timeouts',
   find_program('build/timeouts.sh'),
   args: meson.current_source_dir(),
@@ -323,6 +331,15 @@ if not meson.is_cross_build()
       endif
     endforeach
   endif
+
+  test(
+    'checks-fail',
+    find_program('build/checks_fail.sh'),
+    args: [meson.project_build_root(), cc.cmd_array(), sanitize == 'none' ? [] : '-fsanitize=' + sanitize],
+    depends: [weft_shared, weft_jobs_shared],
+    suite: 'build',
+    kwargs: test_defaults,
+  )
 
   test(
     'examples',
