@@ -81,7 +81,7 @@ if get_option('samples').allowed()
   scaling_program = executable(
     'weft-bench-scaling',
     files('scaling/main.c', 'scaling/measure.c'),
-    dependencies: [harness_dep, scaling_formats_dep, workloads_dep],
+    dependencies: [harness_dep, scaling_formats_dep, workloads_dep, dependency('threads')],
     install: true,
   )
 endif

@@ -27,6 +27,10 @@ static weft_status check_desc(const weft_world *world, const weft_world_desc *de
         return wf_fail(world, WEFT_ERROR_ARGUMENT,
                        "fixed_dt is %g, but must be finite and not negative",
                        (double)desc->fixed_dt);
+    if (!isfinite(desc->snap_seconds) || desc->snap_seconds < 0)
+        return wf_fail(world, WEFT_ERROR_ARGUMENT,
+                       "snap_seconds is %g, but must be finite and not negative",
+                       (double)desc->snap_seconds);
     if (desc->pool && desc->threads > 0)
         return wf_fail(world, WEFT_ERROR_ARGUMENT,
                        "a world takes a pool or a number of threads, not both");

@@ -63,7 +63,9 @@ unit_tests = {
   ),
   'schedule': files(
     'schedule/batches.c',
+    'schedule/elapsed.c',
     'schedule/filters.c',
+    'schedule/graph.c',
     'schedule/modes.c',
     'schedule/order.c',
     'schedule/reductions.c',

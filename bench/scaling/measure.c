@@ -1,12 +1,14 @@
 // Times one sample at several thread counts, and profiles it for the prediction.
 //
 // Each thread count has a world of its own, and they take turns at the same frames, so a slow spell
-// of the machine or of the simulation falls on all alike.
+// of the machine or of the simulation falls on all alike. Two more worlds of one thread each take
+// their turn at the same time, as the control for two threads.
 #include "harness/harness.h"
 #include "scaling.h"
 #include "workloads.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -18,14 +20,16 @@ static const double turn_ms = 10; ///< How long a turn should take on one thread
 /// What is noted of each frame. Times are by point, and speed-ups as cores_of lists them.
 enum {
     SERIAL_FRACTION,
-    FRAME_MS,
+    SIDE_BY_SIDE_MS, // two series, one for each of the runs
+    FRAME_MS = SIDE_BY_SIDE_MS + 2,
     SPEEDUPS = FRAME_MS + SCALING_MAX_POINTS,
     FIGURES = SPEEDUPS + SCALING_MAX_POINTS + SCALING_FORECASTS,
 };
 
 typedef struct race {
     workload_run runs[SCALING_MAX_POINTS];
-    workload_run profiled; ///< Profiling takes time, so this one's frames are not timed.
+    workload_run profiled;        ///< Profiling takes time, so this one's frames are not timed.
+    workload_run side_by_side[2]; ///< Zeroed if there is no control.
     uint32_t turn_frames, frames;
     double *figures;
     char (*limits)[SCALING_NAME_BYTES];
@@ -45,17 +49,22 @@ static bool time_frames(const workload_run *run, uint32_t frames, double *ms) {
     return true;
 }
 
+static bool start_run(workload_run *run, const scaling_plan *plan, const char *sample,
+                      uint32_t threads, double ms[MIN_TURN_FRAMES]) {
+    *run = workload_start(
+        &(workload_desc){sample, {.threads = threads}, .count = plan->count, .seed = 1});
+    return run->world && workload_step(run, run->kind->warmup) &&
+           time_frames(run, MIN_TURN_FRAMES, ms);
+}
+
 static bool start(race *r, const scaling_plan *plan, const char *sample) {
     double ms[MIN_TURN_FRAMES];
-    for (uint32_t i = 0; i <= plan->point_count; i++) {
-        bool last = i == plan->point_count;
-        weft_world_desc world = {.threads = last ? 1 : plan->threads[i]};
-        workload_run *run = last ? &r->profiled : &r->runs[i];
-        *run = workload_start(&(workload_desc){sample, world, .count = plan->count, .seed = 1});
-        if (!run->world || !workload_step(run, run->kind->warmup) ||
-            !time_frames(run, MIN_TURN_FRAMES, ms))
-            return false;
-    }
+    for (uint32_t i = 0; i < plan->point_count; i++)
+        if (!start_run(&r->runs[i], plan, sample, plan->threads[i], ms)) return false;
+    bool has_control = plan->cores > 1 && plan->point_count > 1 && plan->threads[1] == 2;
+    for (uint32_t i = 0; has_control && i < 2; i++)
+        if (!start_run(&r->side_by_side[i], plan, sample, 1, ms)) return false;
+    if (!start_run(&r->profiled, plan, sample, 1, ms)) return false;
     double fitting = turn_ms / bench_median(ms, MIN_TURN_FRAMES);
     r->turn_frames = (uint32_t)fmin(fmax(fitting, MIN_TURN_FRAMES), MAX_TURN_FRAMES);
     r->frames = r->turn_frames * plan->rounds;
@@ -91,12 +100,38 @@ static bool profile_frame(race *r, const scaling_plan *plan, uint32_t frame) {
     return true;
 }
 
+typedef struct turn {
+    const workload_run *run;
+    uint32_t frames;
+    double *ms;
+    bool sound;
+} turn;
+
+static void *take_turn(void *user) {
+    turn *t = user;
+    t->sound = hand_over(t->run) && time_frames(t->run, t->frames, t->ms);
+    return NULL;
+}
+
+static bool take_turn_side_by_side(const race *r, uint32_t done) {
+    turn turns[2];
+    for (uint32_t i = 0; i < 2; i++)
+        turns[i] =
+            (turn){&r->side_by_side[i], r->turn_frames, series(r, SIDE_BY_SIDE_MS + i) + done};
+    pthread_t other;
+    if (pthread_create(&other, NULL, take_turn, &turns[1]) != 0) return false;
+    take_turn(&turns[0]);
+    pthread_join(other, NULL);
+    return turns[0].sound && turns[1].sound;
+}
+
 static bool take_turns(race *r, const scaling_plan *plan) {
     for (uint32_t done = 0; done < r->frames; done += r->turn_frames) {
         for (uint32_t i = 0; i < plan->point_count; i++)
             if (!hand_over(&r->runs[i]) ||
                 !time_frames(&r->runs[i], r->turn_frames, series(r, FRAME_MS + i) + done))
                 return false;
+        if (r->side_by_side[0].world && !take_turn_side_by_side(r, done)) return false;
         if (!hand_over(&r->profiled)) return false;
         for (uint32_t frame = done; frame < done + r->turn_frames; frame++)
             if (!profile_frame(r, plan, frame)) return false;
@@ -144,6 +179,7 @@ static void sum_up(const race *r, const scaling_plan *plan, scaling_curve *out) 
             (scaling_point){plan->threads[i], median(r, FRAME_MS + i), median(r, SPEEDUPS + i)};
     for (uint32_t i = 0; i < SCALING_FORECASTS; i++)
         out->forecasts[i] = median(r, SPEEDUPS + plan->point_count + i);
+    out->side_by_side_ms = bench_median(series(r, SIDE_BY_SIDE_MS), 2 * r->frames);
     memcpy(out->limit, commonest_limit(r), sizeof out->limit);
 }
 
@@ -156,6 +192,7 @@ bool scaling_measure(const scaling_plan *plan, const char *sample, scaling_curve
         fprintf(stderr, "%s could not be measured\n", sample);
     }
     for (uint32_t i = 0; i < plan->point_count; i++) workload_stop(&r.runs[i]);
+    for (uint32_t i = 0; i < 2; i++) workload_stop(&r.side_by_side[i]);
     workload_stop(&r.profiled);
     free(r.figures);
     free(r.limits);

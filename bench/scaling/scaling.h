@@ -36,6 +36,9 @@ typedef struct scaling_curve {
     double forecasts[SCALING_FORECASTS]; ///< Predicted speed-ups.
     double serial_fraction;
     char limit[SCALING_NAME_BYTES]; ///< The system that has the most of the critical path.
+    /// The median frame of two one-thread runs side by side, which shows what the machine itself
+    /// loses when two cores work. Zero unless two threads were measured on two cores or more.
+    double side_by_side_ms;
 } scaling_curve;
 
 static inline uint32_t scaling_forecast_cores(uint32_t forecast) {

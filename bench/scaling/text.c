@@ -11,6 +11,32 @@ static double error(const scaling_curve *curve, const scaling_point *point) {
     return point->predicted / scaling_speedup(curve, point) - 1;
 }
 
+static bool has_control(const scaling_curve *curve, const scaling_point *point) {
+    return point->threads == 2 && curve->side_by_side_ms > 0;
+}
+
+/// The frames a second of two threads, as a share of those of two runs side by side.
+static double throughput(const scaling_curve *curve, const scaling_point *point) {
+    return curve->side_by_side_ms / (2 * point->frame_ms);
+}
+
+/// The error of the prediction, against the speed-up over a run that has a busy core beside it.
+static double controlled_error(const scaling_curve *curve, const scaling_point *point) {
+    return point->predicted / (2 * throughput(curve, point)) - 1;
+}
+
+static void write_controls(FILE *out, const scaling_curve *curves, size_t count) {
+    if (curves->point_count < 2 || !has_control(curves, &curves->points[1])) return;
+    fputs("\nTwo threads against two one-thread runs side by side, which lose only what the "
+          "machine does.\n\n"
+          "sample     side by side ms  their speed-up  two threads reach  prediction error\n",
+          out);
+    for (const scaling_curve *c = curves; c < curves + count; c++)
+        fprintf(out, "%-10s %15.3f %15.2f %17.0f%% %+16.0f%%\n", c->sample, c->side_by_side_ms,
+                2 * c->points[0].frame_ms / c->side_by_side_ms, 100 * throughput(c, &c->points[1]),
+                100 * controlled_error(c, &c->points[1]));
+}
+
 static void write_measured(FILE *out, const scaling_curve *c) {
     for (const scaling_point *p = c->points; p < c->points + c->point_count; p++) {
         fprintf(out, "%-10s %8u %7u %10.3f %8.2f %9.0f%%", c->sample, c->count, p->threads,
@@ -35,6 +61,7 @@ void scaling_write_table(FILE *out, const scaling_curve *curves, size_t count) {
             curves->cores == 1 ? "" : "s");
     fputs("sample        count threads   frame ms speed-up efficiency  predicted  error\n", out);
     for (size_t i = 0; i < count; i++) write_measured(out, &curves[i]);
+    write_controls(out, curves, count);
 
     fputs("\nA prediction, not a measurement: the speed-up by number of cores, from a profile on\n"
           "one thread. It takes cores to be alike, and memory to keep up with them.\n\n"
@@ -46,11 +73,21 @@ void scaling_write_table(FILE *out, const scaling_curve *curves, size_t count) {
     for (size_t i = 0; i < count; i++) write_forecasts(out, &curves[i]);
 }
 
-enum { FIELDS = 10, FIELD_BYTES = 32 };
+enum { FIELDS = 13, FIELD_BYTES = 32 };
 
-static const char *const keys[FIELDS] = {
-    "sample",     "count",          "threads",           "frame_ms",         "speedup",
-    "efficiency", "oversubscribed", "predicted_speedup", "prediction_error", "serial_fraction"};
+static const char *const keys[FIELDS] = {"sample",
+                                         "count",
+                                         "threads",
+                                         "frame_ms",
+                                         "speedup",
+                                         "efficiency",
+                                         "oversubscribed",
+                                         "predicted_speedup",
+                                         "prediction_error",
+                                         "serial_fraction",
+                                         "side_by_side_ms",
+                                         "side_by_side_throughput",
+                                         "side_by_side_error"};
 
 /// A point's values in the order of `keys`, as JSON and CSV both write them. One that does not
 /// apply is empty.
@@ -71,6 +108,10 @@ static record record_of(const scaling_curve *c, const scaling_point *p) {
     snprintf(r.values[7], FIELD_BYTES, "%.3f", p->predicted);
     if (!oversubscribed) snprintf(r.values[8], FIELD_BYTES, "%.3f", error(c, p));
     snprintf(r.values[9], FIELD_BYTES, "%.5f", c->serial_fraction);
+    if (!has_control(c, p)) return r;
+    snprintf(r.values[10], FIELD_BYTES, "%.6f", c->side_by_side_ms);
+    snprintf(r.values[11], FIELD_BYTES, "%.3f", throughput(c, p));
+    snprintf(r.values[12], FIELD_BYTES, "%.3f", controlled_error(c, p));
     return r;
 }
 

@@ -11,6 +11,7 @@
 WEFT_BEGIN_C
 
 // The phases that every world has, in order. Commands and posts take effect at the end of each.
+// Their names are "early", "fixed", "update" and "late".
 // clang-format off
 #define WEFT_PHASE_EARLY (WEFT_LITERAL_(weft_phase){1})
 #define WEFT_PHASE_FIXED (WEFT_LITERAL_(weft_phase){2}) ///< Once for each tick that is due.
@@ -27,7 +28,8 @@ typedef struct weft_phase_desc {
     bool fixed;
 } weft_phase_desc;
 
-/// Adding a name again returns the phase that has it. Null on failure.
+/// Adding a name again returns the phase that has it, and logs a message if that is not where
+/// `desc` asks. Null on failure, which a known name with another `fixed` is too.
 WEFT_API weft_phase weft_phase_add(weft_world *world, const weft_phase_desc *desc);
 
 /// Gets a batch with no rows, through which it may read singletons, lookups and messages.
@@ -55,7 +57,7 @@ typedef struct weft_system_desc {
     uint32_t before_count, after_count;
 
     /// Runs when the step's number, or the tick's in a fixed phase, is a multiple of this. Zero: 1.
-    /// dt stays that of one step.
+    /// dt stays that of one step, unless `dt_since_last_run` is set.
     uint32_t every;
     /// Asked at the system's turn. If it says no, changes and messages wait for the next run.
     weft_condition_fn *condition;
@@ -75,6 +77,10 @@ typedef struct weft_system_desc {
     /// load switches the system: then they may only read it.
     weft_system_event_fn *start, *stop;
     void (*release)(void *user); ///< Called last of all, if the system was added.
+
+    /// The dt of its batches and of its condition is the time since it last ran, or was added or
+    /// enabled. In a fixed phase that is whole ticks. Snapshots and saves keep it.
+    bool dt_since_last_run;
 } weft_system_desc;
 
 /// Null on failure, such as terms that would race or an ordering cycle.

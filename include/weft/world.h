@@ -23,6 +23,9 @@ typedef struct weft_world_desc {
     uint32_t max_ticks; ///< Most ticks in one step; time beyond them is dropped. Zero: 8.
     weft_allocator allocator;
     weft_logger logger;
+    /// weft_step takes a dt that is this close to a whole number of ticks, or to a half, a third or
+    /// a quarter of one, as exactly that. A display's jitter then runs no uneven ticks. Zero: off.
+    float snap_seconds;
 } weft_world_desc;
 
 /// `desc` may be NULL. Returns NULL on failure.

@@ -1,75 +1,74 @@
-// The serial order of a phase's systems, and the edges that their accesses put between them.
+// The edges that their terms put between the systems of a phase.
+//
+// The uses of one resource form a list, newest first. A new use walks it, and gets an edge from
+// each use that it conflicts with. A writer keeps the list of those that it passed over, because
+// they match other rows. All the rest run before it, so a later walk that reaches it goes on in
+// that list:
+//
+//   all uses    W3 ─▶ W2 ─▶ W1 ─▶ D        D writes only disabled rows
+//   passed by   W3 ─────────────▶ D        so W4 gets one edge, from W3, and looks at D
+//
+// A walk that passes over several uses notes why at the first, so the next can jump over them.
 #include "schedule/schedule.h"
 
-#include <stdio.h>
+enum {
+    MOST_REASONS = 8,
+    REMEMBERED_WRITERS = 4,
+    BLOCK_LINKS = 64,
+};
 
-enum { UNSEEN, ON_PATH, PLACED };
-
-typedef struct visit {
-    wf_system *system;
-    uint32_t next; // among those that it comes after
-} visit;
-
-static weft_status report_cycle(const weft_world *world, const visit *path, uint32_t depth,
-                                const wf_system *again) {
-    char text[WF_MESSAGE_SIZE] = "";
-    size_t used = 0;
-    uint32_t first = 0;
-    while (path[first].system != again) first++;
-    for (uint32_t i = first; i < depth && used < sizeof text; i++)
-        used += (size_t)snprintf(text + used, sizeof text - used, "\"%s\" after ",
-                                 path[i].system->name);
-    return wf_fail(world, WEFT_ERROR_CYCLE,
-                   "systems would run in a cycle, %s\"%s\": drop one before or after", text,
-                   again->name);
-}
-
-// Places a system after first placing, in the same way, all that it must follow.
-static weft_status place(const weft_world *world, wf_phase *phase, wf_system *root, visit *path) {
-    uint32_t depth = 0;
-    path[depth++] = (visit){root, 0};
-    root->mark = ON_PATH;
-    while (depth > 0) {
-        visit *top = &path[depth - 1];
-        wf_system *system = top->system;
-        if (top->next < system->after.count) {
-            wf_system *earlier = system->after.items[top->next++];
-            if (earlier->mark == ON_PATH) return report_cycle(world, path, depth, earlier);
-            if (earlier->mark == PLACED) continue;
-            earlier->mark = ON_PATH;
-            path[depth++] = (visit){earlier, 0};
-            continue;
-        }
-        system->mark = PLACED;
-        system->order = phase->order.count;
-        if (system->enabled) WF_VEC_PUSH(&phase->order, system);
-        depth--;
-    }
-    return WEFT_OK;
-}
-
-weft_status wf_phase_sort(weft_world *world, wf_phase *phase) {
-    uint32_t count = phase->systems.count;
-    phase->stale = true;
-    phase->order.count = 0;
-    if (!WF_VEC_RESERVE(&world->allocator, &phase->order, count) ||
-        !wf_bytes_reserve(&world->allocator, &world->scratch, count * sizeof(visit), 1, 0))
-        return wf_no_memory(world, "ordering systems");
-    for (uint32_t i = 0; i < count; i++) phase->systems.items[i]->mark = UNSEEN;
-    for (uint32_t i = 0; i < count; i++)
-        if (phase->systems.items[i]->mark == UNSEEN)
-            WF_TRY(place(world, phase, phase->systems.items[i], (visit *)world->scratch.data));
-    return WEFT_OK;
-}
-
-/// One term's use of one thing: a component's rows, a singleton or some memory.
-typedef struct access {
+/// One term's use of one resource: a component's rows, a singleton or some memory.
+typedef struct resource_use {
     wf_system *system;
     const wf_term *term;
-    const struct access *previous, *previous_write; // of the same thing
+    struct use_link *passed; // by a writer: the earlier uses that it is not known to follow
     bool writes;
-    bool follows_all; // it writes, and is ordered after every earlier use
-} access;
+} resource_use;
+
+/// Why a use does not conflict with an earlier one. With no component, both only read.
+typedef struct reason {
+    const wf_component *component;
+    bool excluded; // the later one excludes it and the earlier requires it, or the other way round
+} reason;
+
+/// A use that has all of these reasons conflicts with nothing from a link up to `to`.
+typedef struct jump {
+    reason reasons[MOST_REASONS];
+    uint32_t reason_count; // zero if none is known
+    struct use_link *to;
+} jump;
+
+typedef struct use_link {
+    const resource_use *use;
+    struct use_link *next;
+    jump jump;
+} use_link;
+
+typedef struct link_block {
+    struct link_block *older;
+    uint32_t count;
+    use_link links[BLOCK_LINKS];
+} link_block;
+
+typedef struct connector {
+    const weft_allocator *allocator;
+    wf_map newest; // link, by resource
+    resource_use *next_use;
+    link_block *block;
+} connector;
+
+static use_link *new_link(connector *c, const resource_use *use, use_link *next) {
+    if (!c->block || c->block->count == BLOCK_LINKS) {
+        link_block *block = wf_alloc(c->allocator, sizeof *block);
+        if (!block) return NULL;
+        block->older = c->block;
+        c->block = block;
+    }
+    use_link *added = &c->block->links[c->block->count++];
+    added->use = use;
+    added->next = next;
+    return added;
+}
 
 static bool names(const wf_query *query, const wf_component *component, bool excluded) {
     if (excluded && ((component->index == WF_PREFAB && query->hides_prefabs) ||
@@ -82,29 +81,63 @@ static bool names(const wf_query *query, const wf_component *component, bool exc
     return false;
 }
 
-static bool requires_what_is_excluded(const wf_query *query, const wf_query *by) {
+/// A component that the first requires and the second excludes, or NULL.
+static const wf_component *required_and_excluded(const wf_query *query, const wf_query *by) {
     for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++)
-        if (wf_term_required(term) && names(by, term->component, true)) return true;
-    return false;
+        if (wf_term_required(term) && names(by, term->component, true)) return term->component;
+    return NULL;
 }
 
-static bool never_meet(const access *a, const access *b) {
-    const wf_query *x = &a->system->query, *y = &b->system->query;
-    return wf_term_matches_rows(a->term) && wf_term_matches_rows(b->term) &&
-           (requires_what_is_excluded(x, y) || requires_what_is_excluded(y, x));
+static bool conflicts(const resource_use *use, const resource_use *earlier, reason *why_not) {
+    *why_not = (reason){0};
+    if (!use->writes && !earlier->writes) return false;
+    if (!wf_term_matches_rows(use->term) || !wf_term_matches_rows(earlier->term)) return true;
+    const wf_query *query = &use->system->query, *other = &earlier->system->query;
+    *why_not = (reason){required_and_excluded(other, query), true};
+    if (!why_not->component) *why_not = (reason){required_and_excluded(query, other), false};
+    return !why_not->component;
 }
 
-// True if whatever never meets `wide` never meets `narrow` either.
-static bool lies_within(const access *narrow, const access *wide) {
-    const wf_query *inner = &narrow->system->query, *outer = &wide->system->query;
-    if (!wf_term_matches_rows(narrow->term) || (outer->hides_prefabs && !inner->hides_prefabs) ||
-        (outer->hides_disabled && !inner->hides_disabled))
-        return false;
-    for (const wf_term *term = outer->terms; term < outer->terms + outer->term_count; term++)
-        if ((wf_term_required(term) || term->traits->excludes_rows) &&
-            !names(inner, term->component, term->traits->excludes_rows))
+static bool may_jump(const resource_use *use, const jump *over) {
+    for (const reason *why = over->reasons; why < over->reasons + over->reason_count; why++)
+        if (why->component ? !wf_term_matches_rows(use->term) ||
+                                 !names(&use->system->query, why->component, why->excluded)
+                           : use->writes)
             return false;
+    return over->reason_count > 0;
+}
+
+/// False, with `run` as it was, if the reasons of both are too many.
+static bool extend_jump(jump *run, const jump *more) {
+    jump both = *run;
+    for (const reason *why = more->reasons; why < more->reasons + more->reason_count; why++) {
+        uint32_t i = 0;
+        while (i < both.reason_count && (both.reasons[i].component != why->component ||
+                                         both.reasons[i].excluded != why->excluded))
+            i++;
+        if (i == MOST_REASONS) return false;
+        if (i == both.reason_count) both.reasons[both.reason_count++] = *why;
+    }
+    both.to = more->to;
+    *run = both;
     return true;
+}
+
+/// Returns the first link from `at` on that the use conflicts with, or NULL.
+static use_link *next_conflict(const resource_use *use, use_link *at) {
+    for (use_link *first = NULL; at;) {
+        jump step = {.reason_count = 1, .to = at->next};
+        if (may_jump(use, &at->jump))
+            step = at->jump;
+        else if (conflicts(use, at->use, &step.reasons[0]))
+            break;
+        if (!first || !extend_jump(&first->jump, &step)) {
+            first = at;
+            first->jump = step;
+        }
+        at = step.to;
+    }
+    return at;
 }
 
 // Two systems get one edge, with the strongest reason. `from->mark` remembers where it is.
@@ -118,29 +151,40 @@ static bool add_edge(const weft_world *world, wf_system *system, wf_dependency e
     return WF_VEC_ADD(&world->allocator, &system->edges, edge);
 }
 
-static bool own_rows(const access *use) {
+static bool own_rows(const resource_use *use) {
     return use->system->way == WF_EACH && wf_term_matches_rows(use->term);
 }
 
-// Goes back through the earlier uses as far as a writer that stands for all before it.
-static bool connect_access(const weft_world *world, access *use) {
-    use->follows_all = use->writes;
-    for (const access *other = use->writes ? use->previous : use->previous_write; other;
-         other = use->writes ? other->previous : other->previous_write) {
-        if (other->system == use->system) continue;
-        if (never_meet(use, other)) {
-            use->follows_all = false;
-            continue;
+/// True if an earlier use runs before one of these writers, which stands for it.
+static bool is_implied(const resource_use *earlier, const resource_use *const *writers,
+                       uint32_t count) {
+    reason unused;
+    for (uint32_t i = 0; i < count; i++)
+        if (conflicts(writers[i], earlier, &unused)) return true;
+    return false;
+}
+
+static bool connect_use(const weft_world *world, connector *c, resource_use *use, use_link *at) {
+    const resource_use *writers[REMEMBERED_WRITERS];
+    uint32_t writer_count = 0;
+    use_link **passed = &use->passed;
+    for (use_link *met; (met = next_conflict(use, at)) != NULL;) {
+        for (; use->writes && at != met; at = at->next) {
+            *passed = new_link(c, at->use, NULL);
+            if (!*passed) return false;
+            passed = &(*passed)->next;
         }
+        const resource_use *other = met->use;
+        at = met->next;
+        if (other->system == use->system) continue;
+        if (other->writes) at = other->passed;
+        if (is_implied(other, writers, writer_count)) continue;
         wf_dependency edge = {other->system, use->term, other->term,
                               own_rows(use) && own_rows(other)};
         if (!add_edge(world, use->system, edge)) return false;
-        if (other->follows_all) break;
-        if (other->writes && lies_within(use, other)) {
-            use->follows_all = false;
-            break;
-        }
+        if (other->writes && writer_count < REMEMBERED_WRITERS) writers[writer_count++] = other;
     }
+    *passed = at; // it passed over all that are left, so their links are shared
     return true;
 }
 
@@ -166,22 +210,20 @@ static bool connect_ordered(const weft_world *world, wf_system *system) {
     return true;
 }
 
-static bool connect_system(const weft_world *world, wf_system *system, wf_map *last,
-                           access **next) {
+static bool connect_system(const weft_world *world, connector *c, wf_system *system) {
     if (!connect_ordered(world, system)) return false;
     for (uint32_t i = 0; system->way != WF_EXCLUSIVE && i < system->query.term_count; i++) {
         const wf_term *term = &system->query.terms[i];
-        uint64_t thing = wf_term_resource_key(term);
-        if (!thing) continue;
-        access *use = (*next)++, *previous = wf_map_get(last, thing);
-        *use = (access){system, term, previous};
-        use->writes = wf_term_writes(term);
-        if (previous) {
-            use->previous_write = previous->writes ? previous : previous->previous_write;
-            wf_map_remove(last, thing, previous);
-        }
-        if (!wf_map_room(&world->allocator, last) || !connect_access(world, use)) return false;
-        wf_map_put(last, thing, use);
+        uint64_t resource = wf_term_resource_key(term);
+        if (!resource) continue;
+        resource_use *use = c->next_use++;
+        *use = (resource_use){system, term, .writes = wf_term_writes(term)};
+        use_link *previous = wf_map_get(&c->newest, resource), *added = new_link(c, use, previous);
+        if (previous) wf_map_remove(&c->newest, resource, previous);
+        if (!added || !wf_map_room(c->allocator, &c->newest) ||
+            !connect_use(world, c, use, previous))
+            return false;
+        wf_map_put(&c->newest, resource, added);
     }
     return true;
 }
@@ -189,13 +231,17 @@ static bool connect_system(const weft_world *world, wf_system *system, wf_map *l
 bool wf_phase_connect(const weft_world *world, wf_phase *phase) {
     size_t size = 0;
     for (uint32_t i = 0; i < phase->order.count; i++)
-        size += phase->order.items[i]->query.term_count * sizeof(access);
-    access *uses = wf_alloc(&world->allocator, size), *next = uses;
-    wf_map last = {0};
+        size += phase->order.items[i]->query.term_count * sizeof(resource_use);
+    resource_use *uses = wf_alloc(&world->allocator, size);
+    connector c = {&world->allocator, .next_use = uses};
     bool connected = uses != NULL;
     for (uint32_t i = 0; connected && i < phase->order.count; i++)
-        connected = connect_system(world, phase->order.items[i], &last, &next);
-    wf_map_free(&world->allocator, &last);
-    wf_free(&world->allocator, uses, size);
+        connected = connect_system(world, &c, phase->order.items[i]);
+    for (link_block *older; c.block; c.block = older) {
+        older = c.block->older;
+        wf_free(c.allocator, c.block, sizeof *c.block);
+    }
+    wf_map_free(c.allocator, &c.newest);
+    wf_free(c.allocator, uses, size);
     return connected;
 }

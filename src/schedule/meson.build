@@ -4,6 +4,7 @@ weft_sources += files(
   'graph.c',
   'items.c',
   'loop.c',
+  'order.c',
   'pass.c',
   'phase.c',
   'reduce.c',

@@ -16,6 +16,7 @@ static wf_phase *insert_phase(weft_world *world, uint32_t at, const char *name, 
     uint32_t serial = ++schedule->phase_count;
     phase->id = serial <= BUILT_IN_PHASES ? serial : world->tag | serial;
     phase->fixed = fixed;
+    phase->ring = (wf_ring){&phase->ring, &phase->ring};
     for (uint32_t i = serial - 1; i > at; i--) schedule->phases[i] = schedule->phases[i - 1];
     return schedule->phases[at] = phase;
 }
@@ -25,6 +26,7 @@ weft_status wf_schedule_init(weft_world *world, const weft_world_desc *desc) {
     world->schedule = wf_alloc(&world->allocator, sizeof *world->schedule);
     if (!world->schedule) return wf_no_memory(world, "creating a world");
     world->schedule->fixed_dt = desc->fixed_dt > 0 ? desc->fixed_dt : DEFAULT_FIXED_DT;
+    world->schedule->snap_seconds = desc->snap_seconds;
     world->schedule->max_ticks = desc->max_ticks ? desc->max_ticks : DEFAULT_MAX_TICKS;
     for (uint32_t i = 0; i < BUILT_IN_PHASES; i++)
         if (!insert_phase(world, i, names[i], i + 1 == WEFT_PHASE_FIXED.id))
@@ -37,7 +39,7 @@ void wf_schedule_stop(weft_world *world) {
     for (uint32_t i = systems->count; i-- > 0;) {
         wf_system *system = systems->items[i].object;
         if (!system->enabled) continue;
-        wf_system_switch(system, false);
+        wf_system_switch(world, system, false);
         wf_system_notify(world, system, WF_OPEN);
     }
 }
@@ -124,6 +126,28 @@ static weft_status choose_place(const weft_world *world, const weft_phase_desc *
     return WEFT_OK;
 }
 
+// A phase that is added again stays where it is, so say so if that is not where it was asked for.
+static void warn_of_other_place(const weft_world *world, const weft_phase_desc *desc, uint32_t at) {
+    const wf_schedule *schedule = world->schedule;
+    bool built_in = schedule->phases[at]->id <= BUILT_IN_PHASES;
+    bool placed = desc->before.id || desc->after.id;
+    for (uint32_t i = 0; i < schedule->phase_count; i++) {
+        const wf_phase *other = schedule->phases[i];
+        // With no place given, a new phase would follow those that the program has added.
+        bool asked_after = placed ? other->id == desc->after.id
+                                  : built_in && other->id > BUILT_IN_PHASES && i > at &&
+                                        (other->fixed || !desc->fixed);
+        bool asked_before = other->id == desc->before.id;
+        if (!(asked_after && i >= at) && !(asked_before && i <= at)) continue;
+        wf_warn(world, WEFT_ERROR_ARGUMENT,
+                "there is already a%s phase \"%s\", which does not run %s \"%s\" and stays where "
+                "it is: give the new phase another name",
+                built_in ? " built-in" : "", desc->name,
+                asked_after && i >= at ? "after" : "before", other->name);
+        return;
+    }
+}
+
 weft_phase weft_phase_add(weft_world *world, const weft_phase_desc *desc) {
     if (wf_enter(world, WF_NEED_IDLE, __func__) || wf_require(world, desc, __func__, "desc") ||
         wf_check_name(world, desc->name, "phase"))
@@ -131,7 +155,10 @@ weft_phase weft_phase_add(weft_world *world, const weft_phase_desc *desc) {
     for (uint32_t i = 0; i < world->schedule->phase_count; i++) {
         const wf_phase *known = world->schedule->phases[i];
         if (strcmp(known->name, desc->name) != 0) continue;
-        if (known->fixed == desc->fixed) return (weft_phase){known->id};
+        if (known->fixed == desc->fixed) {
+            warn_of_other_place(world, desc, i);
+            return (weft_phase){known->id};
+        }
         wf_fail(world, WEFT_ERROR_ARGUMENT, "there is already a phase \"%s\", which is%s fixed",
                 desc->name, known->fixed ? "" : " not");
         return (weft_phase){0};

@@ -1,6 +1,7 @@
 // One run of one system: whether it is due, its callback and its errors.
 #include "schedule/runner.h"
 
+#include <float.h>
 #include <stdio.h>
 
 static void keep_first_error(weft_world *world, wf_system *system, uint32_t batch,
@@ -118,6 +119,13 @@ void wf_phase_sort_inboxes(weft_world *world, const wf_phase *phase) {
     }
 }
 
+float wf_time_since_last_run(const weft_world *world, const wf_system *system) {
+    double passed = wf_system_clock(world, system) - system->ran_at;
+    assert(passed >= 0);
+    return (float)WF_MIN(system->phase->fixed ? passed * world->schedule->fixed_dt : passed,
+                         FLT_MAX);
+}
+
 bool wf_system_begin(weft_world *world, wf_system *system) {
     assert(system->enabled && world->lock == WF_PARALLEL);
     system->source.change = world->commands->phase_change + system->order;
@@ -141,6 +149,7 @@ void wf_system_end(weft_world *world, wf_system *system) {
         wf_pass_fold(&pass);
     }
     system->last_run = system->source.change;
+    if (system->dt_since_last_run) system->ran_at = wf_system_clock(world, system);
     WF_EACH_TERM(index, system->readers) {
         wf_term *term = &system->query.terms[index];
         term->reader.cursor = term->delivery.end;

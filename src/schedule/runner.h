@@ -69,6 +69,9 @@ bool wf_system_begin(weft_world *world, wf_system *system);
 /// Folds its reductions, and moves its change filter and its readers on.
 void wf_system_end(weft_world *world, wf_system *system);
 
+/// In seconds, for a system that has `dt_since_last_run`.
+float wf_time_since_last_run(const weft_world *world, const wf_system *system);
+
 /// Records a system's error unless it has one from an earlier batch. Any thread may call this.
 void wf_system_report(wf_scope *scope, weft_status status, const char *message);
 /// Records that memory ran out, so that the system could not run.
@@ -109,6 +112,7 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     runner->scratch_mark = *runner->scratch;
     runner->probe = world->probe;
     *batch = world->schedule->batch;
+    if (WF_UNLIKELY(system->dt_since_last_run)) batch->dt = wf_time_since_last_run(world, system);
     batch->user = pass->user;
     batch->commands = &run->commands;
     batch->total_batches = wf_query_batches(query);

@@ -34,6 +34,12 @@ typedef struct wf_dependency {
     bool own_rows;                   // each batch needs only the same rows of `from`
 } wf_dependency;
 
+/// A place in the order by which a phase finds cycles: see order.c.
+typedef struct wf_ring {
+    struct wf_ring *previous, *next;
+    uint64_t label;
+} wf_ring;
+
 struct wf_system {
     const char *name; // first, for wf_map_find_name
     uint64_t id;
@@ -46,16 +52,18 @@ struct wf_system {
     void (*release)(void *user);
     void *user;
     uint32_t every;
-    bool vectorised, row_pure;
+    bool vectorised, row_pure, dt_since_last_run;
     bool on_stepping_thread;        // as asked, or because it is exclusive
     bool passes_on_stepping_thread; // as asked
     bool precedes;                  // some system has had it in `after`
     uint64_t readers, reductions;   // sets of terms
     WF_VEC(wf_system *) after;      // as the user asked, from either side
+    wf_ring ring;
 
     // State, along with the cursors of the terms' readers.
     bool enabled;
     uint64_t last_run; // a change number
+    double ran_at;     // wf_system_clock at its last run or enabling, if it has `dt_since_last_run`
 
     // Compiled.
     WF_VEC(wf_dependency) edges;
@@ -111,6 +119,7 @@ struct wf_phase {
     uint64_t id;
     bool fixed;
     WF_VEC(wf_system *) systems; // as added, disabled ones included
+    wf_ring ring;                // its head
     bool stale;                  // what follows needs compiling
     WF_VEC(wf_system *) order;   // the enabled ones, in serial order
     WF_VEC(wf_source *) sources; // theirs
@@ -123,7 +132,8 @@ typedef struct wf_schedule {
     wf_map system_names;
     wf_phase *phases[WEFT_MAX_PHASES]; // in running order
     uint32_t phase_count;
-    float fixed_dt;
+    float fixed_dt, snap_seconds;
+    bool told_of_dropped_ticks;
     uint32_t max_ticks;
     uint64_t furthest_step;          // the highest ever started, which a restore leaves alone
     uint32_t threads;                // of the pool, in the running step
@@ -148,11 +158,23 @@ weft_status wf_phase_place(const weft_world *world, weft_phase handle, const cha
 /// A null handle means the update phase. NULL, with the error, if there is no such phase.
 wf_phase *wf_phase_get(const weft_world *world, weft_phase handle, const char *call);
 
+/// The present in the system's phase: ticks if that is fixed, and otherwise seconds.
+WF_INLINE double wf_system_clock(const weft_world *world, const wf_system *system) {
+    return system->phase->fixed ? (double)world->clock.tick : world->clock.time;
+}
+
 /// Sets the flag, and starts or ends the system's reading of channels. It calls no callback.
-void wf_system_switch(wf_system *system, bool enabled);
+void wf_system_switch(const weft_world *world, wf_system *system, bool enabled);
 /// Calls the start or the stop callback, to match the flag. `lock` is WF_OPEN or WF_READ_ONLY.
 void wf_system_notify(weft_world *world, wf_system *system, wf_lock lock);
 void wf_system_free(weft_world *world, wf_system *system);
+
+/// For each system that a new one comes before. `*first` starts as NULL, and is for the next call.
+void wf_ordering_note_successor(wf_system *successor, wf_system **first);
+/// Admits a system whose orderings are all in the lists, unless they make a cycle.
+weft_status wf_ordering_insert(weft_world *world, wf_system *added, wf_system *first_successor);
+/// Takes a system out of its phase and out of the orderings of the others.
+void wf_ordering_remove(wf_system *system);
 
 /// Puts a phase's enabled systems into `order`. WEFT_ERROR_CYCLE names a loop among any of them.
 weft_status wf_phase_sort(weft_world *world, wf_phase *phase);

@@ -3,11 +3,42 @@
 #include "message/recorder.h"
 #include "schedule/schedule.h"
 
+#include <float.h>
 #include <math.h>
 #include <weft/step.h>
 
 // A dt that is a multiple of the fixed one but for rounding counts as that multiple.
 static const double TICK_TOLERANCE = 1e-5;
+
+// Displays run at up to four times the usual tick rate.
+enum { MOST_SNAPPED_FRAMES_PER_TICK = 4 };
+
+// A journal records the dt that this returns, so a replay does not depend on the option.
+static float snap_to_tick(const wf_schedule *schedule, float dt) {
+    if (schedule->snap_seconds == 0 || dt == 0) return dt;
+    wj_fpenv host = wj_fpenv_enter();
+    double tick = schedule->fixed_dt,
+           frames = WF_MIN(round(tick / dt), MOST_SNAPPED_FRAMES_PER_TICK);
+    double nearest = dt >= tick ? round(dt / tick) * tick : tick / frames;
+    // Volatile, so that it is rounded before the host's environment is back.
+    volatile float snapped =
+        fabs(nearest - dt) <= schedule->snap_seconds && nearest <= FLT_MAX ? (float)nearest : dt;
+    wj_fpenv_leave(host);
+    return snapped;
+}
+
+// A world with no system in a fixed phase loses nothing by them.
+static void tell_of_dropped_ticks(const weft_world *world, float dt, double due) {
+    wf_schedule *schedule = world->schedule;
+    for (uint32_t i = 0; i < schedule->phase_count; i++)
+        schedule->told_of_dropped_ticks |=
+            schedule->phases[i]->fixed && schedule->phases[i]->order.count > 0;
+    if (schedule->told_of_dropped_ticks)
+        wf_warn(world, WEFT_ERROR_LIMIT,
+                "a step of %g s had %g ticks due and ran max_ticks, %u, so the fixed phases fall "
+                "behind: later drops are only counted, in weft_world_info.dropped_ticks",
+                (double)dt, due, schedule->max_ticks);
+}
 
 static uint32_t take_due_ticks(weft_world *world, float dt) {
     wf_clock *clock = &world->clock;
@@ -16,6 +47,7 @@ static uint32_t take_due_ticks(weft_world *world, float dt) {
     double left = clock->banked - due * world->schedule->fixed_dt;
     clock->banked = left > 0 && left < world->schedule->fixed_dt ? left : 0;
     if (due <= world->schedule->max_ticks) return (uint32_t)due;
+    if (!world->schedule->told_of_dropped_ticks) tell_of_dropped_ticks(world, dt, due);
     clock->dropped_ticks += (uint64_t)WF_MIN(due - world->schedule->max_ticks, (double)UINT32_MAX);
     return world->schedule->max_ticks;
 }
@@ -110,7 +142,7 @@ weft_status weft_step(weft_world *world, float dt) {
     if (!isfinite(dt) || dt < 0)
         return wf_fail(world, WEFT_ERROR_ARGUMENT,
                        "weft_step: dt is %g, but must be finite and not negative", (double)dt);
-    return wf_step_run(world, &(wf_step){dt, false, UINT64_MAX});
+    return wf_step_run(world, &(wf_step){snap_to_tick(world->schedule, dt), false, UINT64_MAX});
 }
 
 weft_status weft_tick(weft_world *world, const weft_tick_desc *desc) {

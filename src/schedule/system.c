@@ -93,15 +93,18 @@ static weft_status describe(weft_world *world, wf_system *system, const weft_sys
     system->every = WF_MAX(desc->every, 1);
     system->vectorised = desc->vectorised;
     system->row_pure = desc->row_pure;
+    system->dt_since_last_run = desc->dt_since_last_run;
     system->passes_on_stepping_thread = desc->on_stepping_thread;
     system->on_stepping_thread = desc->on_stepping_thread || system->way == WF_EXCLUSIVE;
     take_callbacks(system, desc);
     return check_terms(world, system);
 }
 
-// Adds the orderings of one list. On failure some may stand, for forget_order to take back.
+// Adds the orderings of one list, which is `before` if `first_successor` is given. On failure some
+// may remain, for wf_ordering_remove to take out.
 static weft_status add_order(weft_world *world, wf_system *system, const weft_system *inline_list,
-                             const weft_system *list, uint32_t count, bool before) {
+                             const weft_system *list, uint32_t count, wf_system **first_successor) {
+    bool before = first_successor != NULL;
     if (count > 0) WF_TRY(wf_require(world, list, system->name, "before_list or after_list"));
     if (count > WEFT_MAX_SYSTEMS)
         return wf_fail(world, WEFT_ERROR_LIMIT, "system \"%s\" is ordered against %u systems",
@@ -121,20 +124,9 @@ static weft_status add_order(weft_world *world, wf_system *system, const weft_sy
             return wf_no_memory(world, "adding a system");
         system->precedes |= before;
         other->precedes |= !before;
+        if (before) wf_ordering_note_successor(other, first_successor);
     }
     return WEFT_OK;
-}
-
-// Takes a system out of its phase and out of the orderings of the others.
-static void forget_order(wf_system *system) {
-    wf_phase *phase = system->phase;
-    for (uint32_t i = phase->systems.count; i-- > 0;) {
-        wf_system *other = phase->systems.items[i];
-        for (uint32_t k = system->precedes ? other->after.count : 0; k-- > 0;)
-            if (other->after.items[k] == system) WF_VEC_ERASE(&other->after, k);
-        if (other == system) WF_VEC_ERASE(&phase->systems, i);
-    }
-    phase->stale = true;
 }
 
 static weft_status reserve(weft_world *world, wf_system *system, const weft_system_desc *desc) {
@@ -150,10 +142,11 @@ static weft_status reserve(weft_world *world, wf_system *system, const weft_syst
                                       term->channel->readers.count + WEFT_MAX_TERMS);
     }
     if (!reserved) return wf_no_memory(world, "adding a system");
-    WF_TRY(add_order(world, system, desc->after, desc->after_list, desc->after_count, false));
-    WF_TRY(add_order(world, system, desc->before, desc->before_list, desc->before_count, true));
-    return system->precedes && system->after.count > 0 ? wf_phase_sort(world, system->phase)
-                                                       : WEFT_OK;
+    WF_TRY(add_order(world, system, desc->after, desc->after_list, desc->after_count, NULL));
+    wf_system *first_successor = NULL;
+    WF_TRY(add_order(world, system, desc->before, desc->before_list, desc->before_count,
+                     &first_successor));
+    return wf_ordering_insert(world, system, first_successor);
 }
 
 weft_system weft_system_add(weft_world *world, const weft_system_desc *desc) {
@@ -165,7 +158,7 @@ weft_system weft_system_add(weft_world *world, const weft_system_desc *desc) {
         return (weft_system){0};
     }
     if (describe(world, system, desc) || reserve(world, system, desc)) {
-        if (system->phase) forget_order(system);
+        if (system->phase) wf_ordering_remove(system);
         wf_system_free(world, system);
         return (weft_system){0};
     }
@@ -177,12 +170,13 @@ weft_system weft_system_add(weft_world *world, const weft_system_desc *desc) {
         if (wf_term_lacks_singleton(term)) (void)wf_singleton_set(world, term->component, NULL);
         if (wf_term_reads_channel(term)) WF_VEC_PUSH(&term->channel->readers, &term->reader);
     }
-    wf_system_switch(system, !desc->disabled);
+    wf_system_switch(world, system, !desc->disabled);
     if (system->enabled) wf_system_notify(world, system, WF_OPEN);
     return (weft_system){system->id};
 }
 
-void wf_system_switch(wf_system *system, bool enabled) {
+void wf_system_switch(const weft_world *world, wf_system *system, bool enabled) {
+    system->ran_at = wf_system_clock(world, system);
     system->enabled = enabled;
     system->phase->stale = true;
     WF_EACH_TERM(index, system->readers) {
@@ -223,7 +217,7 @@ weft_status weft_system_enable(weft_world *world, weft_system system, bool enabl
     wf_system *found = system_get(world, system, __func__);
     if (!found) return WEFT_ERROR_HANDLE;
     if (found->enabled == enabled) return WEFT_OK;
-    wf_system_switch(found, enabled);
+    wf_system_switch(world, found, enabled);
     wf_system_notify(world, found, WF_OPEN);
     return world->recorder ? world->recorder->switched(world, found->name, enabled) : WEFT_OK;
 }
@@ -233,7 +227,7 @@ weft_status weft_system_remove(weft_world *world, weft_system system) {
     wf_system *found = system_get(world, system, __func__);
     if (!found) return WEFT_ERROR_HANDLE;
     if (found->enabled) {
-        wf_system_switch(found, false);
+        wf_system_switch(world, found, false);
         wf_system_notify(world, found, WF_OPEN);
     }
     WF_EACH_TERM(index, found->readers) {
@@ -242,7 +236,7 @@ weft_status weft_system_remove(weft_world *world, weft_system system) {
             if (term->channel->readers.items[i] == &term->reader)
                 WF_VEC_ERASE(&term->channel->readers, i);
     }
-    forget_order(found);
+    wf_ordering_remove(found);
     wf_registry_remove(&world->schedule->systems, found->id);
     wf_map_remove(&world->schedule->system_names, wf_hash_text(found->name), found);
     void (*release)(void *) = found->release, *user = found->user;

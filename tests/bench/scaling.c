@@ -13,7 +13,8 @@ static const scaling_curve curve = {.sample = "boids",
                                     .point_count = 3,
                                     .forecasts = {2, 3.5, 4, 8, 8, 16},
                                     .serial_fraction = 0.0125,
-                                    .limit = "cells"};
+                                    .limit = "cells",
+                                    .side_by_side_ms = 9};
 
 static const char *written(scaling_write_fn *write) {
     static char text[16384];
@@ -34,6 +35,8 @@ Test(scaling, the_table_gives_the_error_of_a_prediction_unless_threads_share_cor
                 "boids           500       1      8.000     1.00       100%\n"
                 "boids           500       2      5.000     1.60        80%       2.00   +25%\n"
                 "boids           500       4     16.000     0.50        12%  oversubscribed\n");
+    expect_part(
+        text, "boids                9.000            1.78                90%              +11%\n");
     expect_part(text, "A prediction, not a measurement");
     expect_part(
         text, "sample          2      4      8     16     32     64  serial fraction  limited by\n"
@@ -41,21 +44,24 @@ Test(scaling, the_table_gives_the_error_of_a_prediction_unless_threads_share_cor
 }
 
 Test(scaling, csv_has_a_header_and_a_row_for_each_thread_count) {
-    cr_assert_str_eq(written(scaling_write_csv),
-                     "sample,count,threads,frame_ms,speedup,efficiency,oversubscribed,"
-                     "predicted_speedup,prediction_error,serial_fraction\n"
-                     "boids,500,1,8.000000,1.000,1.000,false,1.000,0.000,0.01250\n"
-                     "boids,500,2,5.000000,1.600,0.800,false,2.000,0.250,0.01250\n"
-                     "boids,500,4,16.000000,0.500,0.125,true,3.500,,0.01250\n");
+    cr_assert_str_eq(
+        written(scaling_write_csv),
+        "sample,count,threads,frame_ms,speedup,efficiency,oversubscribed,"
+        "predicted_speedup,prediction_error,serial_fraction,side_by_side_ms,side_by_side_"
+        "throughput,side_by_side_error\n"
+        "boids,500,1,8.000000,1.000,1.000,false,1.000,0.000,0.01250,,,\n"
+        "boids,500,2,5.000000,1.600,0.800,false,2.000,0.250,0.01250,9.000000,0.900,0.111\n"
+        "boids,500,4,16.000000,0.500,0.125,true,3.500,,0.01250,,,\n");
 }
 
 Test(scaling, json_has_an_object_a_line_with_null_for_an_error_that_does_not_apply) {
     expect_part(written(scaling_write_json),
-                "\"prediction_error\":0.250,\"serial_fraction\":0.01250}\n"
+                "\"prediction_error\":0.250,\"serial_fraction\":0.01250,\"side_by_side_ms\":9."
+                "000000,\"side_by_side_throughput\":0.900,\"side_by_side_error\":0.111}\n"
                 "{\"sample\":\"boids\",\"count\":500,\"threads\":4,\"frame_ms\":16.000000,"
                 "\"speedup\":0.500,\"efficiency\":0.125,\"oversubscribed\":true,"
                 "\"predicted_speedup\":3.500,\"prediction_error\":null,"
-                "\"serial_fraction\":0.01250}\n");
+                "\"serial_fraction\":0.01250,\"side_by_side_ms\":null,");
 }
 
 /// The plot is 240 square from (52, 44): six doublings across, and seven up from a half.

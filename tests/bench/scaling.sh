@@ -23,7 +23,7 @@ run() {
 
 run 0 "${quick[@]}" --threads 3,2,3 --csv --svg "$folder/chart.svg"
 for sample in wave boids reynolds arena; do
-    [[ $(awk -F, -v name=$sample '$1 == name && $2 == 64 && $4 > 0 && $8 >= 1 { print $3 }' \
+    [[ $(awk -F, -v name=$sample '$1 == name && $2 == 64 && $4 > 0 && $8 > 0 { print $3 }' \
         "$folder/out" | xargs) == "1 2 3" ]] || fail "$sample lacks a row for 1, 2 or 3 threads"
     grep -q ">$sample</text>" "$folder/chart.svg" || fail "the chart lacks $sample"
 done

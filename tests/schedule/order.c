@@ -34,6 +34,19 @@ WORLD_TEST(order, a_phase_is_found_by_name_and_may_not_part_the_fixed_ones) {
     LOGGED(WEFT_ERROR_ARGUMENT, "not both");
 }
 
+WORLD_TEST(order, a_phase_name_given_again_keeps_its_place_and_a_contradiction_is_logged) {
+    weft_phase transmit = PHASE("transmit");
+    CHECK(PHASE("update", .after = transmit).id == WEFT_PHASE_UPDATE.id);
+    LOGGED(WEFT_ERROR_ARGUMENT, "built-in phase \"update\", which does not run after \"transmit\"");
+    CHECK(PHASE("update").id == WEFT_PHASE_UPDATE.id);
+    LOGGED(WEFT_ERROR_ARGUMENT, "does not run after \"transmit\"");
+    CHECK(PHASE("transmit", .before = WEFT_PHASE_LATE).id == transmit.id);
+    LOGGED(WEFT_ERROR_ARGUMENT, "a phase \"transmit\", which does not run before \"late\"");
+    CHECK(PHASE("record", .after = WEFT_PHASE_LATE).id);
+    CHECK(PHASE("transmit", .after = WEFT_PHASE_LATE).id == transmit.id);
+    CHECK(PHASE("record").id && messages.count == 0);
+}
+
 MODE_TEST(order, before_moves_a_system_just_ahead_of_another) {
     weft_system a = NOTING("a", .every = 1), b = NOTING("b", .every = 1);
     weft_system c = NOTING("c", .before = {b});

@@ -42,6 +42,17 @@ WORLD_TEST(time, ticks_beyond_the_cap_are_dropped_and_counted) {
     CHECK(info.tick == 6 && info.alpha >= 0 && info.alpha <= 1);
 }
 
+WORLD_TEST(time, the_first_drop_that_a_system_misses_is_logged_and_fails_nothing) {
+    use_quarter_ticks();
+    OK(weft_step(world, 2));
+    SYSTEM(.once = note_user, .user = "f", .phase = WEFT_PHASE_FIXED);
+    OK(weft_step(world, 0.75F));
+    CHECK(messages.count == 0);
+    OK(weft_step(world, 2.5F));
+    OK(weft_step(world, 2));
+    LOGGED(WEFT_ERROR_LIMIT, "had 10 ticks due and ran max_ticks, 3");
+}
+
 WORLD_TEST(time, a_dt_that_is_a_multiple_of_the_tick_never_slips) {
     for (uint64_t i = 1; i <= 20000; i++) {
         OK(weft_step(world, 1.0F / 60));

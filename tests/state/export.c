@@ -174,7 +174,7 @@ Test(export, remaps_references_in_split_and_shared_values) {
 
 Test(export, a_save_gives_an_import_its_entities_and_nothing_else) {
     OK(full_world_populate(&one, 1, 100));
-    OK(weft_step(one.world, 1));
+    OK(weft_step(one.world, 0.125F));
     weft_blob blob = save_of(one.world);
     uint32_t count;
     OK(weft_import(two.world, &(weft_import_desc){*FROM(blob)}, &count));

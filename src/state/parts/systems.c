@@ -7,10 +7,13 @@
 #include "state/parts/channels.h"
 #include "state/parts/part.h"
 
+#include <math.h>
+
 typedef struct kept_system {
     uint64_t id, last_run;
     uint32_t first_cursor;
     bool enabled;
+    double ran_at; // infinite if the file lacks it
     bool switched; // by the restore under way
 } kept_system;
 
@@ -52,7 +55,7 @@ static void take(weft_world *world, void *opaque) {
     for (uint32_t i = 0; i < system_count(world); i++) {
         const wf_system *system = system_at(world, i);
         WF_VEC_PUSH(&copy->systems, (kept_system){system->id, system->last_run, copy->cursors.count,
-                                                  system->enabled});
+                                                  system->enabled, system->ran_at});
         WF_EACH_TERM(term, system->readers) {
             WF_VEC_PUSH(&copy->cursors, system->query.terms[term].reader.cursor);
         }
@@ -72,7 +75,7 @@ static void switch_systems(weft_world *world, void *copy) {
         wf_system *system = system_at(world, i);
         kept_system *kept = find_kept(copy, system, &at);
         if (!kept || system->enabled == kept->enabled) continue;
-        wf_system_switch(system, kept->enabled);
+        wf_system_switch(world, system, kept->enabled);
         kept->switched = true;
     }
 }
@@ -95,6 +98,7 @@ static void restore(weft_world *world, void *opaque) {
         const kept_system *kept = find_kept(copy, system, &at);
         supply_singletons(world, system);
         system->last_run = kept ? kept->last_run : 0;
+        system->ran_at = fmin(kept ? kept->ran_at : INFINITY, wf_system_clock(world, system));
         uint32_t next = kept ? kept->first_cursor : 0;
         WF_EACH_TERM(index, system->readers) {
             wf_term *term = &system->query.terms[index];
@@ -136,6 +140,7 @@ static void put_system(wf_output *out, const wf_system *system) {
         wf_put_text(out, system->query.terms[term].channel->type.name);
         wf_put_u64(out, system->query.terms[term].reader.cursor);
     }
+    if (system->dt_since_last_run) wf_put_bytes(out, &system->ran_at, sizeof system->ran_at);
     wf_block_end(out);
 }
 
@@ -166,8 +171,9 @@ static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
         !WF_VEC_RESERVE(&world->allocator, &copy->cursors, (size_t)first + WEFT_MAX_TERMS))
         return wf_no_memory(world, "loading a save");
     copy->systems.count = system_count(world);
-    copy->systems.items[wf_registry_place(&world->schedule->systems, system->id)] =
-        (kept_system){system->id, last_run, first, enabled};
+    kept_system *kept =
+        &copy->systems.items[wf_registry_place(&world->schedule->systems, system->id)];
+    *kept = (kept_system){system->id, last_run, first, enabled, INFINITY};
     for (int left = __builtin_popcountll(system->readers); left > 0; left--)
         WF_VEC_PUSH(&copy->cursors, UINT64_MAX);
     for (uint32_t i = 0; i < reader_count; i++) {
@@ -180,7 +186,9 @@ static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
             cursor++;
         }
     }
-    return WEFT_OK;
+    if (!system->dt_since_last_run || payload->left < sizeof kept->ran_at) return WEFT_OK;
+    wf_get_into(payload, &kept->ran_at, sizeof kept->ran_at);
+    return kept->ran_at >= 0 ? WEFT_OK : wf_corrupt(schema->in, "a system's time is impossible");
 }
 
 // Closes the gaps that are left where the file lacks a system.
