@@ -44,6 +44,7 @@ unit_tests = {
     'store/memory.c',
     'store/observers.c',
     'store/register_again.c',
+    'store/shrink.c',
   ),
   'query': files(
     'query/bulk.c',

@@ -45,7 +45,7 @@ WEFT_API weft_status weft_world_set_mode(weft_world *world, weft_mode mode);
 
 typedef struct weft_world_info {
     uint32_t entities;   ///< Alive, prefabs and disabled ones included.
-    uint32_t archetypes; ///< Empty ones included.
+    uint32_t archetypes; ///< Empty ones included, until weft_world_shrink.
     uint64_t step;       ///< The running step, or the last one. The first is 1.
     uint64_t tick;       ///< The same for ticks of the fixed phases.
     double time;         ///< The sum of every step's dt, in seconds.
@@ -74,8 +74,9 @@ WEFT_API weft_world_info weft_world_inspect(const weft_world *world);
 WEFT_API weft_status weft_world_reserve(weft_world *world, const weft_value *values,
                                         uint32_t value_count, uint32_t count);
 
-/// Gives back spare and reserved memory. Nothing observable changes, but column pointers expire.
-/// Between steps only.
+/// Gives back spare and reserved memory, moving columns together where that frees more, and frees
+/// the archetypes that neither entities nor snapshots use. Ids, order, hashes and snapshots are
+/// unaffected, but column pointers expire. It never fails for want of memory. Between steps only.
 WEFT_API weft_status weft_world_shrink(weft_world *world);
 
 typedef struct weft_archetype_info {

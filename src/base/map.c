@@ -3,17 +3,37 @@
 
 #include <xxhash.h>
 
-bool wf_map_room(const weft_allocator *allocator, wf_map *map) {
-    if (((size_t)map->count + 1) * 3 <= (size_t)map->capacity * 2) return true;
-    if (map->capacity > UINT32_MAX / 2) return false;
-    wf_map grown = {.capacity = map->capacity ? map->capacity * 2 : 16};
-    grown.entries = wf_alloc(allocator, grown.capacity * sizeof *grown.entries);
-    if (!grown.entries) return false;
+enum { LEAST_CAPACITY = 16 };
+
+// A map stays at most two thirds full.
+static bool fits(size_t count, size_t capacity) {
+    return count * 3 <= capacity * 2;
+}
+
+static bool resize(const weft_allocator *allocator, wf_map *map, uint32_t capacity) {
+    wf_map fresh = {.capacity = capacity};
+    fresh.entries = wf_alloc(allocator, capacity * sizeof *fresh.entries);
+    if (!fresh.entries) return false;
     for (uint32_t i = 0; i < map->capacity; i++)
-        if (map->entries[i].value) wf_map_put(&grown, map->entries[i].key, map->entries[i].value);
+        if (map->entries[i].value) wf_map_put(&fresh, map->entries[i].key, map->entries[i].value);
     wf_map_free(allocator, map);
-    *map = grown;
+    *map = fresh;
     return true;
+}
+
+bool wf_map_room(const weft_allocator *allocator, wf_map *map) {
+    if (fits((size_t)map->count + 1, map->capacity)) return true;
+    return map->capacity <= UINT32_MAX / 2 &&
+           resize(allocator, map, WF_MAX(map->capacity * 2, LEAST_CAPACITY));
+}
+
+void wf_map_shrink(const weft_allocator *allocator, wf_map *map) {
+    uint32_t capacity = LEAST_CAPACITY;
+    while (!fits(map->count, capacity)) capacity *= 2;
+    if (map->count == 0)
+        wf_map_free(allocator, map);
+    else if (capacity < map->capacity)
+        (void)resize(allocator, map, capacity);
 }
 
 void wf_map_put(wf_map *map, uint64_t key, void *value) {

@@ -39,6 +39,8 @@ bool wf_map_room(const weft_allocator *allocator, wf_map *map);
 void wf_map_put(wf_map *map, uint64_t key, void *value);
 /// The pair must be present.
 void wf_map_remove(wf_map *map, uint64_t key, const void *value);
+/// Gives up the room that the entries do not need, if memory allows.
+void wf_map_shrink(const weft_allocator *allocator, wf_map *map);
 void wf_map_free(const weft_allocator *allocator, wf_map *map);
 
 uint64_t wf_hash_bytes(const void *data, size_t size, uint64_t seed);

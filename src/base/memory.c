@@ -46,6 +46,18 @@ bool wf_vec_grow(const weft_allocator *allocator, void *items, uint32_t *capacit
     return true;
 }
 
+void wf_vec_shrink(const weft_allocator *allocator, void *items, uint32_t *capacity, uint32_t count,
+                   size_t item_size) {
+    if (count >= *capacity - count) return;
+    char *old, *fresh = count > 0 ? wf_alloc(allocator, count * item_size) : NULL;
+    if (count > 0 && !fresh) return;
+    memcpy(&old, items, sizeof old);
+    if (fresh) memcpy(fresh, old, count * item_size);
+    wf_free(allocator, old, *capacity * item_size);
+    memcpy(items, &fresh, sizeof fresh);
+    *capacity = count;
+}
+
 bool wf_bytes_grow(const weft_allocator *allocator, wf_bytes *bytes, size_t size, size_t align,
                    size_t keep) {
     assert(keep <= bytes->capacity);

@@ -106,6 +106,9 @@ void wf_text_free(const weft_allocator *allocator, const char *text);
 #define WF_VEC_FREE(allocator, vec)                                                                \
     (wf_free(allocator, (void *)(vec)->items, (vec)->capacity * sizeof *(vec)->items),             \
      (void)memset(vec, 0, sizeof *(vec)))
+/// Gives up the room past the count if that is most of it, and if memory allows.
+#define WF_VEC_SHRINK(allocator, vec)                                                              \
+    wf_vec_shrink(allocator, &(vec)->items, &(vec)->capacity, (vec)->count, sizeof *(vec)->items)
 #define WF_VEC_ERASE(vec, index)                                                                   \
     (assert((index) < (vec)->count),                                                               \
      (void)memmove((void *)((vec)->items + (index)), (void *)((vec)->items + (index) + 1),         \
@@ -127,6 +130,9 @@ void wf_text_free(const weft_allocator *allocator, const char *text);
 /// is zeroed.
 bool wf_vec_grow(const weft_allocator *allocator, void *items, uint32_t *capacity, size_t total,
                  size_t item_size);
+
+void wf_vec_shrink(const weft_allocator *allocator, void *items, uint32_t *capacity, uint32_t count,
+                   size_t item_size);
 
 /// A growable block of bytes whose alignment can be raised; zeroed is empty.
 typedef struct wf_bytes {

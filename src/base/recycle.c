@@ -64,15 +64,14 @@ static wf_slab next_slab(const wf_slabs *slabs) {
     return (wf_slab){.size = wf_round_up(size, HUGE_PAGE), .align = HUGE_PAGE};
 }
 
-static bool add_slab(const weft_allocator *allocator, wf_slabs *slabs) {
-    wf_slab slab = next_slab(slabs);
+static bool add_slab(const weft_allocator *allocator, wf_slabs *slabs, wf_slab slab) {
     size_t blocks = slab.size / slabs->size;
     if (!WF_VEC_ROOM(allocator, &slabs->slabs) ||
         !WF_VEC_RESERVE(allocator, &slabs->free, slabs->total + blocks))
         return false;
     slab.data = wf_alloc_aligned(allocator, slab.size, slab.align);
     if (!slab.data) return false;
-    if (slab.align == HUGE_PAGE) wf_pages_prefer_huge(slab.data, slab.size);
+    if (slab.align == HUGE_PAGE) wf_pages_prefer_huge(slab.data, slab.size / HUGE_PAGE * HUGE_PAGE);
     WF_POISON(slab.data, slab.size);
     WF_VEC_PUSH(&slabs->slabs, slab);
     slabs->total += blocks;
@@ -82,7 +81,7 @@ static bool add_slab(const weft_allocator *allocator, wf_slabs *slabs) {
 
 void *wf_slabs_take(const weft_allocator *allocator, wf_slabs *slabs) {
     assert(slabs->size > 0 && slabs->size % slabs->align == 0);
-    if (slabs->free.count == 0 && !add_slab(allocator, slabs)) return NULL;
+    if (slabs->free.count == 0 && !add_slab(allocator, slabs, next_slab(slabs))) return NULL;
     slabs->expected -= slabs->expected > 0;
     char *block = slabs->free.items[--slabs->free.count];
     WF_UNPOISON(block, slabs->size);
@@ -104,6 +103,11 @@ static int highest_first(const void *a, const void *b) {
     return (x < y) - (x > y);
 }
 
+static void free_slab(const weft_allocator *allocator, wf_slab slab) {
+    WF_UNPOISON(slab.data, slab.size);
+    wf_free_aligned(allocator, slab.data, slab.size, slab.align);
+}
+
 void wf_slabs_drain(const weft_allocator *allocator, wf_slabs *slabs) {
     if (slabs->free.count > 0) {
         qsort(slabs->free.items, slabs->free.count, sizeof(char *), highest_first);
@@ -116,10 +120,10 @@ void wf_slabs_drain(const weft_allocator *allocator, wf_slabs *slabs) {
         while (seen < slabs->free.count &&
                (uintptr_t)slabs->free.items[seen] >= (uintptr_t)slab.data)
             seen++;
-        if (seen - first == slab.size / slabs->size) {
+        slab.used = slab.size / slabs->size - (seen - first);
+        if (slab.used == 0) {
             slabs->total -= seen - first;
-            WF_UNPOISON(slab.data, slab.size);
-            wf_free_aligned(allocator, slab.data, slab.size, slab.align);
+            free_slab(allocator, slab);
             continue;
         }
         slabs->slabs.items[kept_slabs++] = slab;
@@ -131,4 +135,85 @@ void wf_slabs_drain(const weft_allocator *allocator, wf_slabs *slabs) {
         WF_VEC_FREE(allocator, &slabs->slabs);
         WF_VEC_FREE(allocator, &slabs->free);
     }
+}
+
+static int fullest_first(const void *a, const void *b) {
+    const wf_slab *x = a, *y = b;
+    uint64_t left = (uint64_t)x->used * y->size, right = (uint64_t)y->used * x->size;
+    return left != right ? (left < right) - (left > right)
+                         : (x->size < y->size) - (x->size > y->size);
+}
+
+// The slabs are sorted by highest_first.
+static wf_slab *slab_of(const wf_slabs *slabs, const char *block) {
+    uint32_t low = 0, high = slabs->slabs.count - 1;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if ((uintptr_t)slabs->slabs.items[middle].data > (uintptr_t)block)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    wf_slab *slab = &slabs->slabs.items[low];
+    assert((uintptr_t)block - (uintptr_t)slab->data < slab->size);
+    return slab;
+}
+
+static void choose_leaving(const weft_allocator *allocator, wf_slabs *slabs) {
+    qsort(slabs->slabs.items, slabs->slabs.count, sizeof(wf_slab), fullest_first);
+    size_t left = slabs->total - slabs->free.count, fewest = SIZE_MAX;
+    uint32_t smallest = 0; // of those that leave
+    for (uint32_t i = 0; i < slabs->slabs.count; i++) {
+        size_t blocks = slabs->slabs.items[i].size / slabs->size;
+        slabs->slabs.items[i].leaving = blocks > left;
+        if (blocks <= left) {
+            left -= blocks;
+        } else if (blocks < fewest) {
+            fewest = blocks;
+            smallest = i;
+        }
+    }
+    if (left == 0) return;
+    size_t size = left * slabs->size;
+    wf_slab exact = {.size = size, .align = size < HUGE_PAGE ? slabs->align : HUGE_PAGE};
+    // Copying a whole slab is not worth an eighth of it.
+    if (fewest - left <= fewest / 8 || !add_slab(allocator, slabs, exact))
+        slabs->slabs.items[smallest].leaving = false;
+}
+
+void wf_slabs_pack_begin(const weft_allocator *allocator, wf_slabs *slabs) {
+    wf_slabs_drain(allocator, slabs);
+    if (slabs->free.count == 0) return;
+    choose_leaving(allocator, slabs);
+    qsort(slabs->slabs.items, slabs->slabs.count, sizeof(wf_slab), highest_first);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < slabs->free.count; i++)
+        if (!slab_of(slabs, slabs->free.items[i])->leaving)
+            slabs->free.items[kept++] = slabs->free.items[i];
+    slabs->free.count = kept;
+}
+
+void *wf_slabs_pack(wf_slabs *slabs, void *block) {
+    if (slabs->free.count == 0) return block; // so nothing is left to move
+    wf_slab *slab = slab_of(slabs, block);
+    if (!slab->leaving) return block;
+    slab->used--;
+    char *to = slabs->free.items[--slabs->free.count];
+    WF_UNPOISON(to, slabs->size);
+    return memcpy(to, block, slabs->size);
+}
+
+void wf_slabs_pack_end(const weft_allocator *allocator, wf_slabs *slabs) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < slabs->slabs.count; i++) {
+        wf_slab slab = slabs->slabs.items[i];
+        if (!slab.leaving) {
+            slabs->slabs.items[kept++] = slab;
+            continue;
+        }
+        assert(slab.used == 0);
+        slabs->total -= slab.size / slabs->size;
+        free_slab(allocator, slab);
+    }
+    slabs->slabs.count = kept;
 }

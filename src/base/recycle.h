@@ -27,6 +27,8 @@ void wf_bins_drain(const weft_allocator *allocator, wf_bins *bins);
 typedef struct wf_slab {
     char *data;
     size_t size, align;
+    size_t used;  // blocks in use, as of the last drain
+    bool leaving; // its blocks are being packed into other slabs
 } wf_slab;
 
 /// Blocks of one size, cut from slabs. Blocks taken one after another lie end to end, so the
@@ -45,5 +47,17 @@ void *wf_slabs_take(const weft_allocator *allocator, wf_slabs *slabs);
 void wf_slabs_give(wf_slabs *slabs, void *block);
 /// Frees the slabs that have no block in use, and all bookkeeping once none is left.
 void wf_slabs_drain(const weft_allocator *allocator, wf_slabs *slabs);
+
+/// Packing frees the slabs that a few blocks would keep. The fullest slabs stay, as many as the
+/// blocks in use can fill, and what is left over gets a new slab of just its size:
+///
+///   [ a . b c ] [ . d . . ] [ . . . e . . f . ]   ->   [ a d b c ] [ e f ]
+///
+/// Between the beginning and the end, the owner passes every block in use to wf_slabs_pack, and
+/// makes no other call. It cannot fail: without memory, the smallest other slab stays too.
+void wf_slabs_pack_begin(const weft_allocator *allocator, wf_slabs *slabs);
+/// Where the block is from here on. Its bytes go with it.
+void *wf_slabs_pack(wf_slabs *slabs, void *block);
+void wf_slabs_pack_end(const weft_allocator *allocator, wf_slabs *slabs);
 
 #endif

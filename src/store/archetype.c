@@ -145,13 +145,48 @@ weft_status wf_archetype_get(weft_world *world, const wf_set *set, wf_archetype 
     return WEFT_OK;
 }
 
-void wf_archetypes_free(weft_world *world) {
+static bool is_unused(const wf_archetype *archetype) {
+    return !archetype->group && !archetype->shared_groups;
+}
+
+static bool leads_to_unused(const wf_archetype *from) {
+    for (uint32_t i = 0; i <= from->edge_mask; i++)
+        if (from->edges[i] && is_unused(from->edges[i]->to)) return true;
+    return false;
+}
+
+static void archetype_free(const weft_world *world, wf_archetype *archetype) {
+    assert(is_unused(archetype));
+    wf_edges_free(world, archetype);
+    wf_free(&world->allocator, archetype, wf_archetype_bytes(archetype));
+}
+
+void wf_archetypes_shrink(weft_world *world) {
     wf_store *store = wf_store_of(world);
+    for (uint32_t i = 0; i < store->archetypes.count; i++)
+        if (leads_to_unused(store->archetypes.items[i]))
+            wf_edges_free(world, store->archetypes.items[i]);
+    uint32_t kept = 0;
     for (uint32_t i = 0; i < store->archetypes.count; i++) {
         wf_archetype *archetype = store->archetypes.items[i];
-        wf_edges_free(world, archetype);
-        wf_free(&world->allocator, archetype, wf_archetype_bytes(archetype));
+        if (!is_unused(archetype)) {
+            store->archetypes.items[kept++] = archetype;
+            continue;
+        }
+        wf_set set;
+        wf_set_of(&set, archetype);
+        wf_map_remove(&store->archetype_map, key_of(&set), archetype);
+        archetype_free(world, archetype);
     }
+    store->archetypes.count = kept;
+    WF_VEC_SHRINK(&world->allocator, &store->archetypes);
+    wf_map_shrink(&world->allocator, &store->archetype_map);
+}
+
+void wf_archetypes_free(weft_world *world) {
+    wf_store *store = wf_store_of(world);
+    for (uint32_t i = 0; i < store->archetypes.count; i++)
+        archetype_free(world, store->archetypes.items[i]);
     WF_VEC_FREE(&world->allocator, &store->archetypes);
     wf_map_free(&world->allocator, &store->archetype_map);
 }

@@ -21,7 +21,7 @@ typedef struct wf_slot {
     bool overwritable : 1; // plain, and users may overwrite it as bytes
 } wf_slot;
 
-/// An archetype lasts as long as its world.
+/// An archetype lasts until a shrink finds it without a group.
 struct wf_archetype {
     uint32_t slot_count;
     uint8_t hints[WF_SLOT_HINTS]; // by low bits of a component's index: the first slot with those
@@ -40,7 +40,8 @@ struct wf_archetype {
     uint32_t least_rows;  // in a first chunk
     uint32_t align;       // of the most demanding column
     size_t row_bytes;
-    wf_slot slots[]; // by component index
+    wf_group *shared_groups; // the first of its groups, if it has shared components
+    wf_slot slots[];         // by component index
 };
 
 /// How many steps a copy plan for its rows has.
@@ -80,6 +81,9 @@ weft_status wf_archetype_get(weft_world *world, const wf_set *set, wf_archetype 
 
 /// The memory of the archetype itself, without its edges and groups.
 size_t wf_archetype_bytes(const wf_archetype *archetype);
+
+/// Frees those that have no group, and the edges that lead to them.
+void wf_archetypes_shrink(weft_world *world);
 
 /// Their groups must be gone.
 void wf_archetypes_free(weft_world *world);

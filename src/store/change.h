@@ -91,6 +91,8 @@ weft_entity wf_subtree_next(const weft_world *world, weft_entity root, weft_enti
 /// `observe` tells observers first; what they queue is never played.
 void wf_store_clear(weft_world *world, bool observe);
 weft_status wf_store_init(weft_world *world);
+/// Frees what is cached and not in use.
+void wf_store_drain(weft_world *world);
 void wf_store_shrink(weft_world *world);
 void wf_store_free(weft_world *world);
 

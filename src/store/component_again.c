@@ -75,7 +75,7 @@ static void check_callbacks(const weft_world *world, const wf_component *known,
         {"hooks.save", was->save && was->save != is->save},
         {"hooks.load", was->load && was->load != is->load},
         {"reparent", known->reparent && desc->reparent && known->reparent != desc->reparent},
-        {"user", (observed || hooked) && known->user != desc->user},
+        {"user", (observed || hooked || known->reparent) && known->user != desc->user},
     };
     char list[DIFFERENCE_SIZE];
     int length = 0;

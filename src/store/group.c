@@ -1,5 +1,5 @@
 // A group's chunks, and its place in the iteration order.
-#include "store/group.h"
+#include "store/shared_lists.h"
 
 // A group that has filled a chunk gets its next at full size, unless its rows are larger than this.
 enum { MODEST_ROW = 1024 };
@@ -12,6 +12,7 @@ void wf_order_append(weft_world *world, wf_group *group) {
     group->next = NULL;
     *(store->last_group ? &store->last_group->next : &store->first_group) = group;
     store->last_group = group;
+    if (group->shared) wf_lists_join_components(store, group);
 }
 
 void wf_order_remove(weft_world *world, wf_group *group) {
@@ -21,6 +22,7 @@ void wf_order_remove(weft_world *world, wf_group *group) {
     *(group->next ? &group->next->previous : &store->last_group) = group->previous;
     wf_group_changed(world, group);
     group->serial = 0;
+    if (group->shared) wf_lists_leave_components(store, group);
 }
 
 void wf_group_log_reset(weft_world *world) {

@@ -7,7 +7,7 @@
 //                                 ^ rows            ^ room
 //
 // A group lasts while it has rows, pins, holders or reserved room. One with shared values is then
-// recycled. Any other stays with its archetype.
+// recycled. Any other stays with its archetype until a shrink.
 #ifndef WF_STORE_GROUP_H
 #define WF_STORE_GROUP_H
 
@@ -27,16 +27,17 @@ struct wf_group {
     WF_VEC(wf_chunk *) chunks; // those with rows, then spares; all but the last are full-sized
     wf_chunk *last;            // the one that has the last row; NULL while there are no rows
     uint32_t rows;
-    uint32_t room;     // rows that the chunks can hold
-    uint32_t reserved; // rows to keep room for, from weft_world_reserve
-    uint32_t incoming; // rows that the change being prepared will add
-    uint32_t pins;     // while above zero, neither the group nor its spare chunks are freed
-    uint32_t holders;  // while above zero, the group is not freed; for snapshots
-    uint32_t mark;     // its place in a list that one call makes; any number outside that call
-    bool watched;      // some query has read `rows` since they last changed
-    uint64_t serial;   // rises along the iteration order; zero while there are no rows
+    uint32_t room;         // rows that the chunks can hold
+    uint32_t reserved;     // rows to keep room for, from weft_world_reserve
+    uint32_t incoming;     // rows that the change being prepared will add
+    uint32_t pins;         // while above zero, neither the group nor its spare chunks are freed
+    uint32_t holders;      // while above zero, the group is not freed; for snapshots
+    uint32_t mark;         // its place in a list that one call makes; any number outside that call
+    uint32_t promised_ids; // reserved rows that were unfilled when they were last counted
+    bool watched;          // some query has read `rows` since they last changed
+    uint64_t serial;       // rises along the iteration order; zero while there are no rows
     wf_group *previous, *next;
-    wf_shared **shared; // in slot order
+    wf_shared **shared; // in slot order, and followed by a wf_shared_lists
 };
 
 /// A live entity's row, until the next structural change.
@@ -112,6 +113,9 @@ wf_group *wf_group_find(const weft_world *world, const wf_archetype *archetype,
                         const void *const *values);
 wf_group *wf_group_find_like(const weft_world *world, const wf_archetype *archetype,
                              const wf_group *like, const wf_value *value);
+
+/// Frees an unused group, except for its struct: see wf_store.unused_groups.
+void wf_group_recycle(weft_world *world, wf_group *group);
 
 /// Frees spare chunks past the first, and the group itself if it is shared, empty and not held.
 /// It does nothing to a pinned group.

@@ -1,5 +1,5 @@
 // Finding the group for a set of shared values, and the lifetimes of both.
-#include "store/group.h"
+#include "store/shared_lists.h"
 
 static void shared_release(weft_world *world, wf_shared *shared) {
     wf_store *store = wf_store_of(world);
@@ -64,16 +64,18 @@ static wf_group *group_create(weft_world *world, wf_archetype *archetype) {
     return group;
 }
 
-static void group_recycle(weft_world *world, wf_group *group) {
+void wf_group_recycle(weft_world *world, wf_group *group) {
     wf_store *store = wf_store_of(world);
     assert(group->rows == 0 && group->pins == 0 && group->holders == 0);
-    const wf_archetype *archetype = group->archetype;
+    wf_archetype *archetype = group->archetype;
     wf_group_drop_chunks(world, group, 0);
+    archetype->group = NULL;
     if (group->shared) {
+        wf_lists_leave_archetype(group);
         wf_map_remove(&store->shared_groups, group_key(archetype, group->shared), group);
         for (uint32_t i = 0; i < archetype->shared_count; i++)
             shared_release(world, group->shared[i]);
-        wf_bins_give(&store->bins, group->shared, list_size(archetype));
+        wf_bins_give(&store->bins, group->shared, wf_shared_block_size(archetype));
     }
     *group = (wf_group){.chunks = {group->chunks.items, 0, group->chunks.capacity},
                         .next = store->unused_groups};
@@ -134,14 +136,15 @@ static wf_group *shared_group(weft_world *world, wf_archetype *archetype, wf_sha
     if (!wf_map_room(&world->allocator, &store->shared_groups)) return NULL;
     group = group_create(world, archetype);
     if (!group) return NULL;
-    group->shared = wf_bins_take(&world->allocator, &store->bins, list_size(archetype));
+    group->shared = wf_bins_take(&world->allocator, &store->bins, wf_shared_block_size(archetype));
     if (!group->shared) {
-        group_recycle(world, group);
+        wf_group_recycle(world, group);
         return NULL;
     }
     memcpy(group->shared, list, list_size(archetype));
     for (uint32_t i = 0; i < archetype->shared_count; i++) group->shared[i]->groups++;
     wf_map_put(&store->shared_groups, group_key(archetype, list), group);
+    wf_lists_join_archetype(group);
     return group;
 }
 
@@ -187,7 +190,7 @@ weft_status wf_group_pin_like(weft_world *world, wf_archetype *archetype, const 
 void wf_group_trim(weft_world *world, wf_group *group) {
     if (group->pins > 0) return;
     if (group->shared && group->rows == 0 && group->holders == 0 && group->reserved == 0) {
-        group_recycle(world, group);
+        wf_group_recycle(world, group);
         return;
     }
     // One spare stays, so that a row which comes and goes at a chunk's edge costs no more.
@@ -223,7 +226,7 @@ void wf_groups_reset(weft_world *world) {
 
 static void recycle(weft_world *world, wf_group *group, void *user) {
     (void)user;
-    group_recycle(world, group);
+    wf_group_recycle(world, group);
 }
 
 void wf_groups_free(weft_world *world) {
@@ -232,31 +235,4 @@ void wf_groups_free(weft_world *world) {
     wf_groups_reset(world);
     wf_map_free(&world->allocator, &store->shared_groups);
     wf_map_free(&world->allocator, &store->shared_values);
-}
-
-uint32_t weft_shared_values(const weft_world *world, weft_component component, const void **values,
-                            uint32_t capacity) {
-    wf_component *found;
-    if (wf_enter(world, WF_NEED_NOTHING, __func__) ||
-        wf_component_get(world, component, __func__, &found) ||
-        (capacity > 0 && wf_require(world, values, __func__, "values")))
-        return 0;
-    if (found->kind != WEFT_KIND_SHARED) {
-        wf_fail(world, WEFT_ERROR_TYPE, "%s: %s is not shared", __func__, found->type.name);
-        return 0;
-    }
-    weft_world *marking = (weft_world *)world; // marks are bookkeeping, under the mutex
-    uint32_t count = 0;
-    wf_mutex_lock(&marking->mutex);
-    uint64_t mark = ++wf_store_of(marking)->shared_mark;
-    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
-        for (uint32_t i = 0; i < group->archetype->shared_count; i++) {
-            wf_shared *shared = group->shared[i];
-            if (shared->component != found || shared->mark == mark) continue;
-            shared->mark = mark;
-            if (count < capacity) values[count] = shared->data;
-            count++;
-        }
-    wf_mutex_unlock(&marking->mutex);
-    return count;
 }

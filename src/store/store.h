@@ -21,6 +21,7 @@ typedef struct wf_edge wf_edge;
 typedef struct wf_copy_plan wf_copy_plan;
 typedef struct wf_group wf_group;
 typedef struct wf_chunk wf_chunk;
+typedef struct wf_shared_use wf_shared_use;
 
 /// One index of the entity table.
 typedef struct wf_record {
@@ -124,6 +125,10 @@ typedef struct wf_store {
     const wf_recipe *last_recipe;
     wf_recipe recipes[WF_RECIPES];
     uint64_t shared_mark; // see wf_shared.mark
+
+    WF_VEC(wf_group *) reserving; // the groups that have reserved rows; see reserve.c
+    uint32_t next_recounted;
+    uint64_t promised_ids; // the sum of theirs
 
     wf_registry observer_handles; // each names the component that has the observer
     uint32_t skipping_observers;  // those that skip prefabs

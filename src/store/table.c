@@ -104,6 +104,11 @@ void wf_table_clear(wf_table *table) {
     table->used = table->alive = table->free_count = 0;
 }
 
+void wf_table_pack(wf_table *table) {
+    for (uint32_t i = 0; i < table->pages.count; i++)
+        table->pages.items[i].records = wf_slabs_pack(&table->slabs, table->pages.items[i].records);
+}
+
 void wf_table_trim(weft_world *world) {
     wf_table *table = &wf_store_of(world)->table;
     uint32_t keep = wf_table_page_count(table);

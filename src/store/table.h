@@ -141,6 +141,9 @@ void wf_table_release_chunk(weft_world *world, const wf_chunk *chunk);
 /// Forgets every id, as in a new world. The pages stay.
 void wf_table_clear(wf_table *table);
 
+/// Passes each page to wf_slabs_pack.
+void wf_table_pack(wf_table *table);
+
 /// Frees the pages that hold no record which has been handed out.
 void wf_table_trim(weft_world *world);
 

@@ -257,6 +257,32 @@ static bool attempt_without_memory(trial *it, void *user) {
     return struck;
 }
 
+// Every tenth chunk survives, so that each slab is thinly used.
+static bool attempt_packing(trial *it, void *unused) {
+    (void)unused;
+    weft_world_desc desc = trial_world(it, 1, WEFT_MODE_AUTO);
+    weft_world *world = weft_world_create(&desc);
+    weft_component number = WEFT_COMPONENT(world, int64_t), brief = WEFT_TAG(world, Brief);
+    weft_component team = WEFT_COMPONENT(world, int32_t, .kind = WEFT_KIND_SHARED);
+    for (int32_t wave = 0; wave < 60; wave++) {
+        weft_spawn_desc spawn = {WEFT_CHUNK_ROWS,
+                                 .with = {{number, &(int64_t){wave}}, {team, &wave}}};
+        if (wave % 10 > 0) spawn.with[2].component = brief;
+        OK(weft_spawn(world, &spawn, NULL));
+    }
+    OK(weft_bulk_destroy(world, weft_query_create(world, &(weft_query_desc){{WEFT_WITH(brief)}})));
+    uint64_t hash = weft_world_hash(world);
+    int64_t before = it->heap.live_bytes;
+    trial_arm(it, NULL);
+    OK(weft_world_shrink(world));
+    bool struck = trial_disarm(it);
+    check_valid(world);
+    CHECK(weft_world_hash(world) == hash && it->log.count == 0);
+    CHECK(it->heap.live_bytes < before / 2); // 8 bytes of each 24 are in the table of ids
+    weft_world_destroy(world);
+    return struck;
+}
+
 void fail_in_calls(uint64_t seed) {
     trial calm = {0};
     scene s = {0};
@@ -267,4 +293,5 @@ void fail_in_calls(uint64_t seed) {
     try_every_fault(#name, attempt, &job);
     CALLS(TRY)
     try_every_fault("shrink and destroy", attempt_without_memory, &job);
+    try_every_fault("packing slabs", attempt_packing, NULL);
 }

@@ -1,7 +1,11 @@
 // Snapshots and saves, and the calls that manage memory and must change nothing.
 #include "stress/model.h"
 
+#include "stress/model_order.h"
+
 #include <stdlib.h>
+
+typedef LIST(uint64_t) archetypes;
 
 static weft_status take(model *m, moment *kept) {
     count_operation("a take");
@@ -81,6 +85,25 @@ static weft_status reserve(model *m) {
     return status;
 }
 
+static void list_archetypes(const naive *state, archetypes *out) {
+    for (uint32_t i = 0; i < state->groups.count; i++) {
+        uint64_t key = order_archetype(&state->groups.at[i]);
+        uint32_t at = 0;
+        while (at < out->count && out->at[at] != key) at++;
+        if (at == out->count) PUSH(*out, key);
+    }
+}
+
+// A shrink leaves the archetypes that the world and its snapshots have entities of, and no others.
+static void check_archetypes(const model *m) {
+    archetypes used = {0};
+    list_archetypes(&m->state, &used);
+    for (uint32_t i = 1; i < MOMENTS; i++)
+        if (m->moments[i].taken) list_archetypes(&m->moments[i].state, &used);
+    CHECK(weft_world_inspect(m->world).archetypes == used.count);
+    free(used.at);
+}
+
 // Shrinking drops the hashes that are kept by stamp, so this also compares those with fresh ones.
 void manage_memory(model *m) {
     uint64_t hash = weft_world_hash(m->world);
@@ -89,6 +112,7 @@ void manage_memory(model *m) {
     if (shrinking) tempt_fate(m);
     weft_status status = shrinking ? weft_world_shrink(m->world) : reserve(m);
     CHECK(was_struck(m, status) || status == WEFT_OK);
+    if (shrinking) check_archetypes(m);
     CHECK(hash != 0 && weft_world_hash(m->world) == hash);
     check_order(m);
 }

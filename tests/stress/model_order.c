@@ -11,6 +11,10 @@ static uint64_t key_of(const being *it) {
     return it->has | links << 32 | team << 40 | style << 48;
 }
 
+uint64_t order_archetype(const group *of) {
+    return of->key % (1ULL << 40);
+}
+
 // A group that has no rows is made, and goes last.
 static group *group_for(naive *state, uint64_t key) {
     for (uint32_t i = 0; i < state->groups.count; i++)

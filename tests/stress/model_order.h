@@ -18,4 +18,7 @@ void order_update_group(naive *state, name member);
 /// Frees the entity's id and its row.
 void order_leave(naive *state, name who);
 
+/// The same for groups that differ only in their shared values.
+uint64_t order_archetype(const group *of);
+
 #endif

@@ -4,13 +4,14 @@
 #include "state/snapshot/snapshot.h"
 #include "state/state.h"
 #include "store/edge.h"
+#include "store/shared_lists.h"
 
 #include <weft/hierarchy.h>
 
 // What the groups add up to.
 typedef struct totals {
     uint64_t rows, live_groups, live_chunks, chunks, full_chunks, slab_columns;
-    uint64_t shared_groups, shared_uses, holders;
+    uint64_t shared_groups, shared_uses, holders, reserving, promised_ids;
 } totals;
 
 static bool aligned(const void *address, size_t align) {
@@ -68,6 +69,13 @@ static const char *check_archetype(const weft_world *world, const wf_archetype *
     HOLDS((archetype->split_count > 0) == split);
     HOLDS(archetype->plan->count == wf_archetype_steps(archetype));
     HOLDS(!archetype->group || (shared == 0 && archetype->group->archetype == archetype));
+    for (uint32_t i = 0; i <= archetype->edge_mask; i++) {
+        const wf_edge *edge = archetype->edges[i];
+        if (!edge) continue;
+        wf_set set;
+        wf_set_of(&set, edge->to);
+        HOLDS(wf_archetype_find(world, &set) == edge->to);
+    }
     return NULL;
 }
 
@@ -155,6 +163,8 @@ static const char *check_group(const weft_world *world, const wf_group *group, t
     sum->rows += group->rows;
     sum->live_groups += group->rows > 0;
     sum->holders += group->holders;
+    sum->reserving += group->reserved > 0;
+    sum->promised_ids += group->promised_ids;
     sum->shared_groups += group->shared != NULL;
     sum->shared_uses += group->archetype->shared_count;
     return NULL;
@@ -255,6 +265,20 @@ static const char *check_order(const weft_world *world, const totals *sum) {
     return NULL;
 }
 
+// A shared component's list has its value in each group that has one, in iteration order.
+static const char *check_uses(const weft_world *world, const wf_component *component) {
+    const wf_shared_use *use = component->first_use, *previous = NULL;
+    for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
+        for (uint32_t i = 0; i < group->archetype->shared_count; i++) {
+            if (group->shared[i]->component != component) continue;
+            HOLDS(use && use->value == group->shared[i] && use->previous == previous);
+            previous = use;
+            use = use->next;
+        }
+    HOLDS(!use && component->last_use == previous);
+    return NULL;
+}
+
 // Whatever has been handed out is in use, so nothing leaks into the world's own caches.
 static const wf_kept_entities *kept_by(const weft_world *world, uint32_t snapshot) {
     return ((const wf_snapshot *)world->state->snapshots.items[snapshot].object)->entities;
@@ -281,6 +305,7 @@ static const char *check_accounts(const weft_world *world, const totals *sum) {
         HOLDS(component->index == i && singleton->stamp <= world->epoch);
         HOLDS(!singleton->set || (singleton->data && singleton->change <= world->clock.change));
         SOUND(check_shortcuts(world, component));
+        if (component->kind == WEFT_KIND_SHARED) SOUND(check_uses(world, component));
         columns += component->slabs.total - component->slabs.free.count;
         observers += component->on_add || component->on_remove;
     }
@@ -297,6 +322,8 @@ static const char *check_accounts(const weft_world *world, const totals *sum) {
             HOLDS(kept->groups.items[k].group->holders > 0);
     }
     HOLDS(held == sum->holders);
+    HOLDS(sum->reserving == wf_store_of(world)->reserving.count &&
+          sum->promised_ids == wf_store_of(world)->promised_ids);
     HOLDS(wf_store_of(world)->outgrown.count == 0 && wf_store_of(world)->spawn_map.count == 0);
     return NULL;
 }
@@ -308,10 +335,12 @@ const char *validate_store(const weft_world *world) {
         const wf_archetype *archetype = wf_store_of(world)->archetypes.items[i];
         SOUND(check_archetype(world, archetype));
         if (archetype->group) SOUND(check_group(world, archetype->group, &sum));
+        for (const wf_group *group = archetype->shared_groups; group;
+             group = wf_lists_of(group)->next) {
+            HOLDS(group->archetype == archetype);
+            SOUND(check_group(world, group, &sum));
+        }
     }
-    for (uint32_t i = 0; i < wf_store_of(world)->shared_groups.capacity; i++)
-        if (wf_store_of(world)->shared_groups.entries[i].value)
-            SOUND(check_group(world, wf_store_of(world)->shared_groups.entries[i].value, &sum));
     SOUND(check_order(world, &sum));
     SOUND(check_shared_values(world, &sum));
     SOUND(check_accounts(world, &sum));
