@@ -32,15 +32,15 @@ static const char *verb(const wf_term *term) {
     return term->flags & WEFT_TERM_WRITES ? "writes" : term->traits->verb;
 }
 
-static void put_reason(const report *r, const wf_dependency *edge) {
-    if (!edge->term) {
+static void put_reason(const report *r, const wf_dependency *dependency) {
+    if (!dependency->term) {
         wf_print_text(r->out, "before or after asks for it");
         return;
     }
-    wf_print(r->out, "it %s ", verb(edge->term));
-    put_phrase(r, "", wf_term_name(edge->term), r->dot ? ",\\nwhich " : ", which ");
-    put_name(r, edge->from->name);
-    wf_print(r->out, " %s", verb(edge->from_term));
+    wf_print(r->out, "it %s ", verb(dependency->term));
+    put_phrase(r, "", wf_term_name(dependency->term), r->dot ? ",\\nwhich " : ", which ");
+    put_name(r, dependency->from->name);
+    wf_print(r->out, " %s", verb(dependency->from_term));
 }
 
 static void put_traits(const report *r, const wf_system *system) {
@@ -57,8 +57,8 @@ static void put_phase(const report *r) {
 
 /// True if the system waits for one that is at `order` or later.
 static bool waits_since(const wf_system *system, uint32_t order) {
-    for (uint32_t i = 0; i < system->edges.count; i++)
-        if (system->edges.items[i].from->order >= order) return true;
+    for (uint32_t i = 0; i < system->dependencies.count; i++)
+        if (system->dependencies.items[i].from->order >= order) return true;
     return false;
 }
 
@@ -106,12 +106,12 @@ static void put_waits(const report *r, const wf_system *system, const wf_system 
         put_phrase(r, "    ", system->name, " waits for ");
         put_phrase(r, "", barrier->name, ", which is exclusive\n");
     }
-    for (uint32_t i = 0; i < system->edges.count; i++) {
-        const wf_dependency *edge = &system->edges.items[i];
-        bool together = edge->from->stage == system->stage;
+    for (uint32_t i = 0; i < system->dependencies.count; i++) {
+        const wf_dependency *dependency = &system->dependencies.items[i];
+        bool together = dependency->from->stage == system->stage;
         put_phrase(r, "    ", system->name, together ? " follows " : " waits for ");
-        put_phrase(r, "", edge->from->name, together ? " in each batch: " : ": ");
-        put_reason(r, edge);
+        put_phrase(r, "", dependency->from->name, together ? " in each batch: " : ": ");
+        put_reason(r, dependency);
         wf_print_text(r->out, "\n");
     }
 }
@@ -202,12 +202,12 @@ static void put_arrows(const report *r, const wf_phase *before, uint32_t before_
         else if (leads && before)
             wf_print(r->out, "  n%u_%u -> n%u_%u [style=dotted];\n", before_place,
                      before->order.count, r->place, i);
-        for (uint32_t k = 0; k < system->edges.count; k++) {
-            const wf_dependency *edge = &system->edges.items[k];
-            r->marks[edge->from->order] = true;
-            wf_print(r->out, "  n%u_%u -> n%u_%u [label=\"", r->place, edge->from->order, r->place,
-                     i);
-            put_reason(r, edge);
+        for (uint32_t k = 0; k < system->dependencies.count; k++) {
+            const wf_dependency *dependency = &system->dependencies.items[k];
+            r->marks[dependency->from->order] = true;
+            wf_print(r->out, "  n%u_%u -> n%u_%u [label=\"", r->place, dependency->from->order,
+                     r->place, i);
+            put_reason(r, dependency);
             wf_print_text(r->out, "\"];\n");
         }
         if (!exclusive) continue;

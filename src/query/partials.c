@@ -3,10 +3,10 @@
 #include "query/query.h"
 
 enum {
-    // A ring's window has this many bytes for each thread, which stay in its second-level cache,
-    WINDOW_BYTES = 128 << 10,
-    // but at least this many batches for each, so that the threads finish a window together.
-    WINDOW_BATCHES = 8,
+    // A ring's round has this many bytes for each thread, which stay in its second-level cache,
+    ROUND_BYTES = 128 << 10,
+    // but at least this many batches for each, so that the threads finish a round together.
+    ROUND_BATCHES = 8,
     SLICE_BYTES = 1024,
 };
 
@@ -84,7 +84,7 @@ static void choose_layout(const weft_world *world, wf_term *term, uint32_t batch
     wf_partials *partials = &term->partials;
     bool eager = world->mode == WEFT_MODE_EAGER, serial = world->mode == WEFT_MODE_SERIAL;
     partials->slot_count = batches;
-    partials->workers = partials->window = partials->folded = 0;
+    partials->workers = partials->round_length = partials->folded = 0;
     // The serial mode gives every batch a fresh partial, and so shows a callback that does not add.
     partials->kept = (term->flags & WEFT_TERM_ADDS_INTEGERS) && !serial;
     if (batches <= 2) return;
@@ -97,11 +97,11 @@ static void choose_layout(const weft_world *world, wf_term *term, uint32_t batch
         return;
     }
     uint32_t threads = parallel ? wf_spread_threads(world, UINT64_MAX) : 1;
-    size_t each = WINDOW_BYTES / slot_stride(&term->component->type);
-    size_t window = eager ? threads : threads * WF_MAX(each, threads > 1 ? WINDOW_BATCHES : 1);
-    if (fold_last || batches <= 2 * window) return;
-    partials->window = (uint32_t)window;
-    partials->slot_count = 2 * partials->window;
+    size_t each = ROUND_BYTES / slot_stride(&term->component->type);
+    size_t round_length = eager ? threads : threads * WF_MAX(each, threads > 1 ? ROUND_BATCHES : 1);
+    if (fold_last || batches <= 2 * round_length) return;
+    partials->round_length = (uint32_t)round_length;
+    partials->slot_count = 2 * partials->round_length;
 }
 
 bool wf_partials_begin(const weft_world *world, wf_term *term, uint32_t batches, bool parallel,
@@ -112,7 +112,7 @@ bool wf_partials_begin(const weft_world *world, wf_term *term, uint32_t batches,
     partials->first_tag = partials->end_tag + 1;
     partials->end_tag = partials->first_tag + batches;
     size_t stride = slot_stride(type);
-    size_t size = (partials->slot_count + (size_t)(partials->window > 0)) * stride;
+    size_t size = (partials->slot_count + (size_t)(partials->round_length > 0)) * stride;
     if (size <= partials->bytes.capacity) return true;
     if (!wf_bytes_grow(&world->allocator, &partials->bytes, size, WF_MAX(type->align, WF_LINE), 0))
         return false;
@@ -132,7 +132,7 @@ static void add_to_worker_sum(const wf_term *term, char *sum, const char *partia
 
 void *wf_partial_of(const weft_world *world, const wf_term *term, uint32_t ordinal) {
     const wf_partials *partials = &term->partials;
-    size_t index = partials->window ? ordinal % partials->slot_count : ordinal;
+    size_t index = partials->round_length ? ordinal % partials->slot_count : ordinal;
     if (partials->workers) index = partials->workers > 1 ? 2 * weft_pool_worker(world->pool) : 0;
     assert(index < partials->slot_count);
     char *slot = slot_at(term, index);
@@ -151,7 +151,7 @@ void *wf_partial_of(const weft_world *world, const wf_term *term, uint32_t ordin
 }
 
 char *wf_partials_ring_total(const wf_term *term) {
-    assert(term->partials.window > 0);
+    assert(term->partials.round_length > 0);
     return slot_at(term, term->partials.slot_count);
 }
 
@@ -167,7 +167,7 @@ void wf_partials_fold(const wf_term *term, char *total, uint32_t end, uint32_t s
     size_t from = lines * slice / slices * WF_LINE, to = lines * (slice + 1) / slices * WF_LINE;
     if (term->fold ? slice > 0 : from == to) return;
     for (uint32_t i = partials->folded; i < end; i++) {
-        char *slot = slot_at(term, partials->window ? i % partials->slot_count : i);
+        char *slot = slot_at(term, partials->round_length ? i % partials->slot_count : i);
         uint64_t tag = *tag_of(term, slot);
         if (partials->workers ? tag < partials->first_tag : tag != partials->first_tag + i)
             continue;

@@ -4,7 +4,7 @@
 //
 //   all held    [batch 0][batch 1] … [batch n]            few or small; folded after the pass
 //
-//   a ring      [ window k … ][ window k+1 … ][total]     the executor runs a window of batches
+//   a ring      [ round k …  ][ round k+1 …  ][total]     the executor runs a round of batches
 //                 being folded   being filled             while it folds the one before, in order
 //
 //   by worker   [partial|sum][partial|sum] …              integer sums, whose order cannot show:
@@ -21,11 +21,11 @@ struct wf_term;
 
 typedef struct wf_partials {
     wf_bytes bytes;
-    uint32_t slot_count; // in this pass, without a ring's total
-    uint32_t workers;    // zero unless the layout is by worker
-    uint32_t window;     // in batches; zero unless the layout is a ring
-    uint32_t folded;     // the slots or batches before this one are in the total
-    bool kept;           // a worker's batches all add to one partial
+    uint32_t slot_count;   // in this pass, without a ring's total
+    uint32_t workers;      // zero unless the layout is by worker
+    uint32_t round_length; // in batches; zero unless the layout is a ring
+    uint32_t folded;       // the slots or batches before this one are in the total
+    bool kept;             // a worker's batches all add to one partial
     // A slot's tag is `first_tag` plus its batch's ordinal. Tags rise from pass to pass, so no
     // slot needs clearing.
     uint64_t first_tag, end_tag;

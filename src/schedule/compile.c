@@ -23,11 +23,11 @@ static bool can_share(const wf_system *system) {
 static uint32_t choose_stage(const wf_phase *phase, const wf_system *system, uint32_t floor) {
     uint32_t fresh = phase->stages.count, last = 0;
     bool own_rows = false;
-    for (uint32_t i = 0; i < system->edges.count; i++) {
-        const wf_dependency *edge = &system->edges.items[i];
-        if (i == 0 || edge->from->stage > last) own_rows = true;
-        last = WF_MAX(last, edge->from->stage);
-        if (edge->from->stage == last) own_rows &= edge->own_rows;
+    for (uint32_t i = 0; i < system->dependencies.count; i++) {
+        const wf_dependency *dependency = &system->dependencies.items[i];
+        if (i == 0 || dependency->from->stage > last) own_rows = true;
+        last = WF_MAX(last, dependency->from->stage);
+        if (dependency->from->stage == last) own_rows &= dependency->own_rows;
     }
     if (!own_rows || last < floor || !can_share(system)) return fresh;
     const wf_stage *stage = &phase->stages.items[last];
@@ -71,8 +71,8 @@ static void order_stages(wf_phase *phase) {
         const wf_system *first = stage->systems[0];
         uint64_t level = first->way == WF_EXCLUSIVE ? highest : floor;
         for (uint32_t s = 0; s < stage->system_count; s++)
-            for (uint32_t k = 0; k < stage->systems[s]->edges.count; k++) {
-                uint32_t from = stage->systems[s]->edges.items[k].from->stage;
+            for (uint32_t k = 0; k < stage->systems[s]->dependencies.count; k++) {
+                uint32_t from = stage->systems[s]->dependencies.items[k].from->stage;
                 level = WF_MAX(level, phase->stages.items[from].rank >> 32);
             }
         if (first->on_stepping_thread)
@@ -92,8 +92,8 @@ static void order_stages(wf_phase *phase) {
 static bool link_stage(const weft_world *world, wf_phase *phase, uint32_t index) {
     wf_stage *stage = &phase->stages.items[index];
     for (uint32_t s = 0; s < stage->system_count; s++)
-        for (uint32_t k = 0; k < stage->systems[s]->edges.count; k++) {
-            uint32_t from = stage->systems[s]->edges.items[k].from->stage;
+        for (uint32_t k = 0; k < stage->systems[s]->dependencies.count; k++) {
+            uint32_t from = stage->systems[s]->dependencies.items[k].from->stage;
             assert(from <= index);
             if (from == index || phase->stages.items[from].mark == index) continue;
             phase->stages.items[from].mark = index;

@@ -1,12 +1,12 @@
-// The edges that their terms put between the systems of a phase.
+// The dependencies that their terms put between the systems of a phase.
 //
-// The uses of one resource form a list, newest first. A new use walks it, and gets an edge from
-// each use that it conflicts with. A writer keeps the list of those that it passed over, because
-// they match other rows. All the rest run before it, so a later walk that reaches it goes on in
-// that list:
+// The uses of one resource form a list, newest first. A new use walks it, and gets a dependency
+// from each use that it conflicts with. A writer keeps the list of those that it passed over,
+// because they match other rows. All the rest run before it, so a later walk that reaches it goes
+// on in that list:
 //
 //   all uses    W3 ─▶ W2 ─▶ W1 ─▶ D        D writes only disabled rows
-//   passed by   W3 ─────────────▶ D        so W4 gets one edge, from W3, and looks at D
+//   passed by   W3 ─────────────▶ D        so W4 gets one dependency, from W3, and looks at D
 //
 // A walk that passes over several uses notes why at the first, so the next can jump over them.
 #include "schedule/schedule.h"
@@ -140,15 +140,16 @@ static use_link *next_conflict(const resource_use *use, use_link *at) {
     return at;
 }
 
-// Two systems get one edge, with the strongest reason. `from->mark` remembers where it is.
-static bool add_edge(const weft_world *world, wf_system *system, wf_dependency edge) {
-    uint32_t at = edge.from->mark;
-    if (at < system->edges.count && system->edges.items[at].from == edge.from) {
-        if (system->edges.items[at].own_rows && !edge.own_rows) system->edges.items[at] = edge;
+// Two systems get one dependency, with the strongest reason. `from->mark` remembers where it is.
+static bool add_dependency(const weft_world *world, wf_system *system, wf_dependency dependency) {
+    uint32_t at = dependency.from->mark;
+    if (at < system->dependencies.count && system->dependencies.items[at].from == dependency.from) {
+        if (system->dependencies.items[at].own_rows && !dependency.own_rows)
+            system->dependencies.items[at] = dependency;
         return true;
     }
-    edge.from->mark = system->edges.count;
-    return WF_VEC_ADD(&world->allocator, &system->edges, edge);
+    dependency.from->mark = system->dependencies.count;
+    return WF_VEC_ADD(&world->allocator, &system->dependencies, dependency);
 }
 
 static bool own_rows(const resource_use *use) {
@@ -179,9 +180,9 @@ static bool connect_use(const weft_world *world, connector *c, resource_use *use
         if (other->system == use->system) continue;
         if (other->writes) at = other->passed;
         if (is_implied(other, writers, writer_count)) continue;
-        wf_dependency edge = {other->system, use->term, other->term,
-                              own_rows(use) && own_rows(other)};
-        if (!add_edge(world, use->system, edge)) return false;
+        wf_dependency dependency = {other->system, use->term, other->term,
+                                    own_rows(use) && own_rows(other)};
+        if (!add_dependency(world, use->system, dependency)) return false;
         if (other->writes && writer_count < REMEMBERED_WRITERS) writers[writer_count++] = other;
     }
     *passed = at; // it passed over all that are left, so their links are shared
@@ -190,23 +191,24 @@ static bool connect_use(const weft_world *world, connector *c, resource_use *use
 
 // An order through a disabled system still holds, so its own predecessors stand in for it.
 static bool connect_ordered(const weft_world *world, wf_system *system) {
-    system->edges.count = 0;
+    system->dependencies.count = 0;
     for (uint32_t i = 0; i < system->after.count; i++)
-        if (!add_edge(world, system, (wf_dependency){.from = system->after.items[i]})) return false;
-    for (uint32_t i = 0; i < system->edges.count; i++) {
-        const wf_system *from = system->edges.items[i].from;
+        if (!add_dependency(world, system, (wf_dependency){.from = system->after.items[i]}))
+            return false;
+    for (uint32_t i = 0; i < system->dependencies.count; i++) {
+        const wf_system *from = system->dependencies.items[i].from;
         for (uint32_t k = 0; !from->enabled && k < from->after.count; k++)
-            if (!add_edge(world, system, (wf_dependency){.from = from->after.items[k]}))
+            if (!add_dependency(world, system, (wf_dependency){.from = from->after.items[k]}))
                 return false;
     }
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < system->edges.count; i++) {
-        wf_dependency edge = system->edges.items[i];
-        if (!edge.from->enabled) continue;
-        edge.from->mark = kept;
-        system->edges.items[kept++] = edge;
+    for (uint32_t i = 0; i < system->dependencies.count; i++) {
+        wf_dependency dependency = system->dependencies.items[i];
+        if (!dependency.from->enabled) continue;
+        dependency.from->mark = kept;
+        system->dependencies.items[kept++] = dependency;
     }
-    system->edges.count = kept;
+    system->dependencies.count = kept;
     return true;
 }
 

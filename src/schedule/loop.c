@@ -37,15 +37,16 @@ void wf_batches_loop(const wf_batches *batches, uint32_t count, weft_range_fn *r
 }
 
 static void run_all(const wf_batches *batches) {
-    uint32_t window = UINT32_MAX;
+    uint32_t round_length = UINT32_MAX;
     for (uint32_t s = 0; s < batches->system_count; s++) {
         const wf_system *system = batches->systems[s];
-        if (system->due && system->window) window = WF_MIN(window, system->window);
+        if (system->due && system->round_length)
+            round_length = WF_MIN(round_length, system->round_length);
     }
-    if (window == UINT32_MAX)
+    if (round_length == UINT32_MAX)
         wf_batches_loop(batches, batches->count, batches->run, batches->user);
     else
-        wf_batches_run_in_windows(batches, window);
+        wf_batches_run_in_rounds(batches, round_length);
 }
 
 /// The thread that spreads a loop times its own share, which no waking or waiting is part of.

@@ -58,11 +58,9 @@ static void mark_blocks(uint32_t begin, uint32_t end, void *user) {
 bool wf_pass_begin(const wf_pass *pass) {
     wf_system *system = pass->system;
     const wf_query *query = &system->query;
-    size_t streams = (size_t)pass->first_stream + wf_query_batches(query) + 1;
-    if (!WF_VEC_RESERVE(&pass->world->allocator, &system->source.streams, streams) ||
-        (system->reductions && !wf_reductions_begin(pass)))
+    if ((system->reductions && !wf_reductions_begin(pass)) ||
+        !wf_streams_begin(pass->world, system, pass->first_stream))
         return false;
-    system->source.streams.count = (uint32_t)streams;
     if (query->matches.batch_rows && query->writes) spread_over_entries(pass, mark_blocks);
     return true;
 }
@@ -80,11 +78,6 @@ void wf_pass_range(uint32_t begin, uint32_t end, void *pass) {
 
 void wf_pass_run(wf_pass *pass, wf_cost *spread_cost) {
     uint32_t count = wf_query_batches(&pass->system->query);
-    // Worlds with thousands of small systems spend their time here.
-    if (count == 1 && !spread_cost) {
-        wf_pass_range(0, 1, pass);
-        return;
-    }
     wf_batches_run(&(wf_batches){pass->world, &pass->system, 1, count, NULL, wf_pass_range, pass,
                                  wf_pass_shareable(pass), spread_cost});
 }

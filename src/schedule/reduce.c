@@ -1,12 +1,12 @@
-// Getting a system's partials folded: after its batches, or a window at a time beside them.
+// Getting a system's partials folded: after its batches, or a round at a time beside them.
 //
 // With a ring of partials (see query/partials.h), a loop over batches becomes one loop for each
-// window. Its first items fold the window before, so the fold overlaps the batches:
+// round. Its first items fold the round before, so the fold overlaps the batches:
 //
-//   loop 0   batches of window 0
-//   loop 1   fold window 0 | batches of window 1
-//   loop 2   fold window 1 | batches of window 2
-//   after    fold window 2
+//   loop 0   batches of round 0
+//   loop 1   fold round 0 | batches of round 1
+//   loop 2   fold round 1 | batches of round 2
+//   after    fold round 2
 #include "schedule/runner.h"
 
 // Measured for a default fold whose partials are in another core's cache.
@@ -43,7 +43,7 @@ static bool must_fold_last(const wf_query *query, const wf_term *term) {
 bool wf_reductions_begin(const wf_pass *pass) {
     wf_system *system = pass->system;
     wf_query *query = &system->query;
-    system->window = 0;
+    system->round_length = 0;
     WF_EACH_TERM(index, system->reductions) {
         wf_term *term = &query->terms[index];
         const wf_component *component = term->component;
@@ -51,9 +51,10 @@ bool wf_reductions_begin(const wf_pass *pass) {
             !wf_partials_begin(pass->world, term, wf_query_batches(query), wf_pass_shareable(pass),
                                must_fold_last(query, term)))
             return false;
-        uint32_t window = term->partials.window;
-        if (window == 0) continue;
-        system->window = system->window ? WF_MIN(system->window, window) : window;
+        uint32_t round_length = term->partials.round_length;
+        if (round_length == 0) continue;
+        system->round_length =
+            system->round_length ? WF_MIN(system->round_length, round_length) : round_length;
         // A system that runs once has been reset already, and each of its passes adds to that.
         bool afresh = system->way == WF_EACH && starts_from_default(term);
         memcpy(wf_partials_ring_total(term),
@@ -62,57 +63,57 @@ bool wf_reductions_begin(const wf_pass *pass) {
     return true;
 }
 
-/// One window of a loop, with the folds of the one before.
-typedef struct window {
+/// One round of a loop, with the folds of the one before.
+typedef struct loop_round {
     const wf_batches *batches;
     uint32_t first_item, slices;
     uint32_t done[WF_STAGE_SYSTEMS]; // by system: its batches before this one have run
-} window;
+} loop_round;
 
 /// The set of a system's reductions that have a ring in this pass.
 static uint64_t rings_of(const wf_system *system) {
     uint64_t rings = 0;
     WF_EACH_TERM(index, system->due ? system->reductions : 0) {
-        if (system->query.terms[index].partials.window) rings |= 1ULL << index;
+        if (system->query.terms[index].partials.round_length) rings |= 1ULL << index;
     }
     return rings;
 }
 
-static void fold_previous_window(const window *part, uint32_t slice) {
-    for (uint32_t s = 0; s < part->batches->system_count; s++) {
-        const wf_system *system = part->batches->systems[s];
+static void fold_previous_round(const loop_round *current, uint32_t slice) {
+    for (uint32_t s = 0; s < current->batches->system_count; s++) {
+        const wf_system *system = current->batches->systems[s];
         WF_EACH_TERM(index, rings_of(system)) {
             const wf_term *term = &system->query.terms[index];
-            wf_partials_fold(term, wf_partials_ring_total(term), part->done[s], slice, part->slices,
-                             system->user);
+            wf_partials_fold(term, wf_partials_ring_total(term), current->done[s], slice,
+                             current->slices, system->user);
         }
     }
 }
 
-static void run_window(uint32_t begin, uint32_t end, void *user) {
-    const window *part = user;
-    // As after the last window, a fold runs in no system's scope.
+static void run_round(uint32_t begin, uint32_t end, void *user) {
+    const loop_round *current = user;
+    // As after the last round, a fold runs in no system's scope.
     wf_scope **slot = wf_scope_slot(), *outer = *slot;
     *slot = NULL;
-    for (; begin < WF_MIN(end, part->slices); begin++) fold_previous_window(part, begin);
+    for (; begin < WF_MIN(end, current->slices); begin++) fold_previous_round(current, begin);
     *slot = outer;
     if (begin < end)
-        part->batches->run(part->first_item + begin - part->slices,
-                           part->first_item + end - part->slices, part->batches->user);
+        current->batches->run(current->first_item + begin - current->slices,
+                              current->first_item + end - current->slices, current->batches->user);
 }
 
-static void finish_window(window *part, uint32_t end_item) {
-    const wf_batches *batches = part->batches;
+static void finish_round(loop_round *current, uint32_t end_item) {
+    const wf_batches *batches = current->batches;
     for (uint32_t s = 0; s < batches->system_count; s++) {
         wf_system *system = batches->systems[s];
         uint64_t rings = rings_of(system);
-        WF_EACH_TERM(index, rings) system->query.terms[index].partials.folded = part->done[s];
-        if (rings) part->done[s] = wf_batches_done(batches, end_item, s);
+        WF_EACH_TERM(index, rings) system->query.terms[index].partials.folded = current->done[s];
+        if (rings) current->done[s] = wf_batches_done(batches, end_item, s);
     }
-    part->first_item = end_item;
+    current->first_item = end_item;
 }
 
-void wf_batches_run_in_windows(const wf_batches *batches, uint32_t length) {
+void wf_batches_run_in_rounds(const wf_batches *batches, uint32_t length) {
     uint32_t slices = 1;
     for (uint32_t s = 0; s < batches->system_count; s++) {
         WF_EACH_TERM(index, rings_of(batches->systems[s])) {
@@ -121,11 +122,12 @@ void wf_batches_run_in_windows(const wf_batches *batches, uint32_t length) {
         }
     }
     slices = WF_MIN(slices, length);
-    // An item holds at most one batch of each system, so a window of items fits in every ring.
-    for (window part = {batches}; part.first_item < batches->count; part.slices = slices) {
-        uint32_t items = WF_MIN(length, batches->count - part.first_item);
-        wf_batches_loop(batches, part.slices + items, run_window, &part);
-        finish_window(&part, part.first_item + items);
+    // An item holds at most one batch of each system, so a round of items fits in every ring.
+    for (loop_round current = {batches}; current.first_item < batches->count;
+         current.slices = slices) {
+        uint32_t items = WF_MIN(length, batches->count - current.first_item);
+        wf_batches_loop(batches, current.slices + items, run_round, &current);
+        finish_round(&current, current.first_item + items);
     }
 }
 
@@ -150,7 +152,7 @@ void wf_pass_fold(const wf_pass *pass) {
         char *singleton = term->component->singleton.data;
         uint32_t size = term->component->type.size;
         last_fold fold = {term, singleton, partials->slot_count, 1, system->user};
-        if (partials->window) {
+        if (partials->round_length) {
             fold.total = wf_partials_ring_total(term);
             fold.end = wf_query_batches(&system->query);
         }
@@ -163,6 +165,6 @@ void wf_pass_fold(const wf_pass *pass) {
         uint32_t threads = most > 1 ? wf_spread_threads(pass->world, ns) : 1;
         if (threads > 1) fold.slices = WF_MIN(most, threads * SLICES_PER_THREAD);
         wf_spread(pass->world, fold.slices, ns, fold_slices, &fold);
-        if (partials->window) memcpy(singleton, fold.total, size);
+        if (partials->round_length) memcpy(singleton, fold.total, size);
     }
 }

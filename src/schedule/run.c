@@ -73,11 +73,18 @@ static bool call_without_rows(weft_world *world, wf_system *system, bool conditi
     return answer;
 }
 
+// True if streams are all that `prepare` would give it. Worlds of many small systems gain by this.
+static bool needs_only_streams(const wf_system *system) {
+    const wf_query *query = &system->query;
+    return !(system->readers | system->reductions | query->changed | query->matches.batch_rows) &&
+           system->way == WF_EACH && !system->condition;
+}
+
 static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
     wf_source *source = &system->source;
-    if (!wf_query_refresh(world, &system->query) ||
-        !WF_VEC_RESERVE(&world->allocator, &source->streams, 1))
-        return false;
+    if (!wf_query_refresh(world, &system->query)) return false;
+    if (needs_only_streams(system)) return wf_streams_begin(world, system, 0);
+    if (!WF_VEC_RESERVE(&world->allocator, &source->streams, 1)) return false;
     source->streams.count = 1;
     WF_EACH_TERM(term, system->readers) {
         wf_delivery_begin(&system->query.terms[term]);
@@ -160,7 +167,10 @@ static void run_system(weft_world *world, wf_system *system) {
     if (!wf_system_begin(world, system)) return;
     if (system->way == WF_EACH) {
         wf_pass pass = wf_own_pass(world, system);
-        wf_pass_run(&pass, NULL);
+        if (wf_query_batches(&system->query) == 1)
+            wf_pass_range(0, 1, &pass);
+        else
+            wf_pass_run(&pass, NULL);
     } else {
         system->passes = 0;
         wf_reductions_reset(world, system);

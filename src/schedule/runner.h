@@ -61,7 +61,7 @@ uint32_t wf_batches_done(const wf_batches *batches, uint32_t end_item, uint32_t 
 /// Runs every item, and returns when all are done.
 void wf_batches_run(const wf_batches *batches);
 /// Its two parts: all the items in loops of `length`, and one loop on the batches' threads.
-void wf_batches_run_in_windows(const wf_batches *batches, uint32_t length);
+void wf_batches_run_in_rounds(const wf_batches *batches, uint32_t length);
 void wf_batches_loop(const wf_batches *batches, uint32_t count, weft_range_fn *run, void *user);
 
 /// Decides whether the system is due, and if so gets everything ready for its batches.
@@ -76,6 +76,15 @@ float wf_time_since_last_run(const weft_world *world, const wf_system *system);
 void wf_system_report(wf_scope *scope, weft_status status, const char *message);
 /// Records that memory ran out, so that the system could not run.
 void wf_system_fail_memory(weft_world *world, wf_system *system);
+
+/// Gives each of a pass's batches a stream from `first` on, and one more to what the system records
+/// after them. False if memory ran out.
+WF_INLINE bool wf_streams_begin(const weft_world *world, wf_system *system, uint32_t first) {
+    size_t streams = (size_t)first + wf_query_batches(&system->query) + 1;
+    if (!WF_VEC_RESERVE(&world->allocator, &system->source.streams, streams)) return false;
+    system->source.streams.count = (uint32_t)streams;
+    return true;
+}
 
 /// Gets a pass's streams and partials ready. False if memory ran out.
 bool wf_pass_begin(const wf_pass *pass);

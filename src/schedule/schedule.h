@@ -1,7 +1,7 @@
 // Systems and phases, and the stages that a phase is compiled into.
 //
-//   systems, as added ─▶ serial order ─▶ edges ─▶ stages ─▶ jobs and loops
-//   system.c             order.c         graph.c  compile.c execute.c, stage.c, loop.c
+//   systems, as added ─▶ serial order ─▶ dependencies ─▶ stages ───▶ jobs and loops
+//   system.c             order.c         graph.c         compile.c   execute.c, stage.c, loop.c
 //
 // With `move` writing Position, `wrap` writing it after that, and `look` looking it up:
 //
@@ -26,8 +26,8 @@ typedef struct wf_phase wf_phase;
 
 typedef enum wf_way { WF_EACH, WF_ONCE, WF_EXCLUSIVE } wf_way;
 
-/// Why a system runs after an earlier one. Edges that others imply are left out, as are those to
-/// and from exclusive systems, which everything waits for.
+/// Why a system runs after an earlier one. Dependencies that others imply are left out, as are
+/// those to and from exclusive systems, which everything waits for.
 typedef struct wf_dependency {
     wf_system *from;
     const wf_term *term, *from_term; // the two that conflict; NULL if the user asked for the order
@@ -66,18 +66,18 @@ struct wf_system {
     double ran_at;     // wf_system_clock at its last run or enabling, if it has `dt_since_last_run`
 
     // Compiled.
-    WF_VEC(wf_dependency) edges;
+    WF_VEC(wf_dependency) dependencies;
     uint32_t order, stage; // in its phase
     uint32_t mark;         // scratch, for order.c and graph.c
 
     // The present run.
     bool due;
-    bool spreads;         // its passes may use the pool
-    bool filters_ahead;   // its change filter has been applied beforehand, into `passed`
-    bool wakes_on_resets; // see resets.h
-    WF_VEC(bool) passed;  // by entry
-    uint32_t window;      // the least of its reductions' in this pass; zero if none has a ring
-    uint32_t passes;      // how many it has spread
+    bool spreads;          // its passes may use the pool
+    bool filters_ahead;    // its change filter has been applied beforehand, into `passed`
+    bool wakes_on_resets;  // see resets.h
+    WF_VEC(bool) passed;   // by entry
+    uint32_t round_length; // the least of its reductions' in this pass; zero if none has a ring
+    uint32_t passes;       // how many it has spread
     WF_VEC(wf_cost) pass_costs; // of those, in order
     wf_source source;
     uint8_t handle_reach; // see spawners.c
@@ -178,7 +178,7 @@ void wf_ordering_remove(wf_system *system);
 
 /// Puts a phase's enabled systems into `order`. WEFT_ERROR_CYCLE names a loop among any of them.
 weft_status wf_phase_sort(weft_world *world, wf_phase *phase);
-/// Finds the edges of the sorted systems. False if memory ran out.
+/// Finds the dependencies of the sorted systems. False if memory ran out.
 bool wf_phase_connect(const weft_world *world, wf_phase *phase);
 /// Sorts, connects and makes the stages, if the phase is stale.
 weft_status wf_phase_compile(weft_world *world, wf_phase *phase);

@@ -1,13 +1,14 @@
 // Which of a phase's writes may have stored a provisional handle.
 //
-// A handle reaches only what comes after its spawn was recorded, along the edges of the phase:
+// A handle reaches only what comes after its spawn was recorded, along the dependencies of the
+// phase:
 //
 //   a batch that spawned                           has it in its own chunk
-//   an edge that needs only the same rows          passes on what the earlier system has
-//   any other edge, a system that runs once        has it in all that it writes
+//   a dependency that needs only the same rows     passes on what the earlier system has
+//   any other one, or a system that runs once      has it in all that it writes
 //   an exclusive system, and all that follow it    have it anywhere
 //
-// Systems on the stepping thread run in order, so they count as joined by edges.
+// Systems on the stepping thread run in order, so they count as joined by dependencies.
 #include "command/handle_sites.h"
 #include "schedule/schedule.h"
 
@@ -22,10 +23,10 @@ static bool has_spawned(const wf_system *system) {
 
 static uint8_t inherited_reach(const wf_system *system) {
     uint8_t reach = NOWHERE;
-    for (uint32_t i = 0; i < system->edges.count; i++) {
-        const wf_dependency *edge = &system->edges.items[i];
-        uint8_t from = edge->from->handle_reach;
-        reach = WF_MAX(reach, from == NOWHERE || edge->own_rows ? from : IN_ALL_ROWS);
+    for (uint32_t i = 0; i < system->dependencies.count; i++) {
+        const wf_dependency *dependency = &system->dependencies.items[i];
+        uint8_t from = dependency->from->handle_reach;
+        reach = WF_MAX(reach, from == NOWHERE || dependency->own_rows ? from : IN_ALL_ROWS);
     }
     return reach;
 }

@@ -204,7 +204,7 @@ void wf_system_free(weft_world *world, wf_system *system) {
     wf_source_free(world, &system->source);
     wf_query_free(world, &system->query);
     WF_VEC_FREE(&world->allocator, &system->after);
-    WF_VEC_FREE(&world->allocator, &system->edges);
+    WF_VEC_FREE(&world->allocator, &system->dependencies);
     WF_VEC_FREE(&world->allocator, &system->passed);
     WF_VEC_FREE(&world->allocator, &system->pass_costs);
     wf_free_aligned(&world->allocator, system->error_text, WF_MESSAGE_SIZE, 1);

@@ -1,4 +1,4 @@
-// The edges and the cycle check of large and of random phases, seen from inside.
+// The dependencies and the cycle check of large and of random phases, seen from inside.
 #include "schedule/schedule.h" // first, since the fixture has a global named world
 
 #include "schedule/modes.h"
@@ -13,14 +13,15 @@ static wf_phase *compiled_phase(void) {
     return wf_phase_get(world, WEFT_PHASE_UPDATE, "test");
 }
 
-static uint32_t edge_count(void) {
+static uint32_t dependency_count(void) {
     const wf_phase *phase = compiled_phase();
     uint32_t count = 0;
-    for (uint32_t i = 0; i < phase->order.count; i++) count += phase->order.items[i]->edges.count;
+    for (uint32_t i = 0; i < phase->order.count; i++)
+        count += phase->order.items[i]->dependencies.count;
     return count;
 }
 
-WORLD_TEST(graph, systems_that_match_other_rows_add_no_edges_to_the_rest) {
+WORLD_TEST(graph, systems_that_match_other_rows_add_no_dependencies_to_the_rest) {
     enum { EACH = 300 };
     weft_component tags[EACH];
     add_numbered(tags, EACH, "tag", 0);
@@ -31,9 +32,9 @@ WORLD_TEST(graph, systems_that_match_other_rows_add_no_edges_to_the_rest) {
         SYSTEM(.terms = {WEFT_WRITE(position), WEFT_WITH(tags[i]), WEFT_WITHOUT(frozen)},
                .each = nothing);
     }
-    CHECK(edge_count() == 2 * (EACH - 1)); // two chains
+    CHECK(dependency_count() == 2 * (EACH - 1)); // two chains
     for (uint32_t i = 0; i < EACH; i++) SYSTEM(.terms = {WEFT_READ(position)}, .each = nothing);
-    CHECK(edge_count() == 2 * (EACH - 1) + 2 * EACH); // and each reader follows their ends
+    CHECK(dependency_count() == 2 * (EACH - 1) + 2 * EACH); // and each reader follows their ends
 }
 
 enum { SYSTEMS = 64, TAGS = 12 };
@@ -64,7 +65,7 @@ static weft_system add_planned(uint64_t *random, const weft_component *tags, uin
     return SYSTEM(.term_list = terms, .term_count = count, .once = nothing);
 }
 
-WORLD_TEST(graph, every_conflict_has_a_path_and_every_edge_a_conflict) {
+WORLD_TEST(graph, every_conflict_has_a_path_and_every_dependency_a_conflict) {
     weft_component tags[TAGS];
     add_numbered(tags, TAGS, "tag", 0);
     for (uint64_t seed = 0; seed < 120; seed++) {
@@ -76,8 +77,8 @@ WORLD_TEST(graph, every_conflict_has_a_path_and_every_edge_a_conflict) {
         const wf_phase *phase = compiled_phase();
         for (uint32_t i = 0; i < SYSTEMS; i++) {
             const wf_system *system = phase->order.items[i];
-            for (uint32_t k = 0; k < system->edges.count; k++) {
-                uint32_t from = system->edges.items[k].from->order;
+            for (uint32_t k = 0; k < system->dependencies.count; k++) {
+                uint32_t from = system->dependencies.items[k].from->order;
                 CHECK(plans_conflict(plans[i], plans[from]));
                 follows[i] |= follows[from] | 1ULL << from;
             }
