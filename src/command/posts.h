@@ -111,19 +111,20 @@ typedef struct wf_post_player {
     bool in_order;   // every post is a fence; see wf_handles_need_order
     wf_posts *first, *last;
     uint32_t added;
+    bool surveyed, can_wait; // for wf_posts_finish, since nothing could tell; once surveyed
 } wf_post_player;
 
-/// Adds the next stream in playback order. Add all before delivering any, and each log grows once.
+/// Adds the next stream in playback order. All must be added before any is delivered.
 void wf_posts_add(wf_post_player *player, wf_posts *posts, const char *system);
 
 void wf_posts_deliver_some(wf_post_player *player, wf_posts *posts, size_t place);
 
 /// Delivers every post that was recorded before the command at byte `place` of this stream, those
 /// of earlier streams included. Playback calls this before a command that may run the user's code
-/// or report an error, and at each fence. The channels' counters are right when it returns. It is
-/// cheap to call often: the copying waits for wf_posts_finish.
+/// or report an error, and at each fence. The channels' counters are then right for any callback.
+/// It is cheap to call often: the copying waits for wf_posts_finish.
 WF_INLINE void wf_posts_deliver_before(wf_post_player *player, wf_posts *posts, size_t place) {
-    if (player->first && player->first->order <= posts->order)
+    if (player->first && !player->can_wait && player->first->order <= posts->order)
         wf_posts_deliver_some(player, posts, place);
 }
 

@@ -19,6 +19,7 @@ static uint64_t undelivered(const wf_post_list *list) {
 }
 
 void wf_posts_add(wf_post_player *player, wf_posts *posts, const char *system) {
+    assert(!player->surveyed);
     posts->order = player->added++;
     if (posts->runs.count == 0) return;
     wf_posts_close_run(posts);
@@ -125,7 +126,23 @@ static void deliver_up_to(wf_post_player *player, uint32_t order, size_t place) 
     if (scope) scope->system = playing;
 }
 
+// True if no observer or listener can run in this playback, and no post can report a full channel.
+static bool posts_can_wait(const wf_post_player *player) {
+    const weft_world *world = player->world;
+    if (player->nested || player->in_order || wf_store_of(world)->observers > 0) return false;
+    for (const wf_channel *channel = world->bus->expecting; channel;
+         channel = channel->next_expecting) {
+        if (wf_channel_has_listeners(world->bus, channel) ||
+            wf_bus_may_report(world, channel, channel->expected))
+            return false;
+    }
+    return true;
+}
+
 void wf_posts_deliver_some(wf_post_player *player, wf_posts *posts, size_t place) {
+    if (!player->surveyed) player->can_wait = posts_can_wait(player);
+    player->surveyed = true;
+    if (player->can_wait) return;
     if (player->first != posts || place_of(posts->runs.items[posts->runs_delivered]) <= place)
         deliver_up_to(player, posts->order, place);
 }

@@ -17,6 +17,8 @@ enum {
     ITEMS_PER_THREAD = 8,
     // Where due and waiting messages alternate, noting each copy would cost more than making it.
     FEW_MESSAGES = 8,
+    // The same holds for a channel that gets less than this in the whole playback.
+    FEW_BYTES = 4096,
 };
 
 void wf_bus_expect(weft_world *world, wf_channel *channel, uint64_t count) {
@@ -92,14 +94,17 @@ static bool reserve_log(const weft_world *world, wf_channel *channel, uint32_t c
 }
 
 static bool deliver_slice(const weft_world *world, wf_channel *channel, wf_slice due) {
+    bool few = (due.steps && due.count < FEW_MESSAGES) ||
+               channel->expected * (channel->type.size + sizeof(weft_entity)) < FEW_BYTES;
+    bool copy_now = few && world->mode != WEFT_MODE_EAGER;
     if (!reserve_log(world, channel, due.count) ||
-        !WF_VEC_ROOM(&world->allocator, &channel->copies))
+        !(copy_now || WF_VEC_ROOM(&world->allocator, &channel->copies)))
         return false;
     wf_pending_copy copy = {due.payloads, due.targets, due.count, channel->log.targets.count};
     channel->log.targets.count += due.count;
     channel->delivered += due.count;
     wf_channel_spend(channel, due.count);
-    if (due.steps && due.count < FEW_MESSAGES)
+    if (copy_now)
         copy_to_log(world, channel, copy);
     else
         note_copy(channel, copy);

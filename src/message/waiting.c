@@ -27,13 +27,17 @@ static void index_from(wf_waiting *waiting, uint32_t first) {
     for (uint32_t level = 0, known = first; level < waiting->levels; level++) {
         uint64_t *nodes = waiting->least[level];
         known = nodes_over(known);
+        bool changed = false;
         // Values are only added or lowered, so a node that exists takes in just those.
         for (uint32_t at = first, end; at < count; at = end) {
             uint32_t node = at / FAN;
             end = at + WF_MIN(count - at, FAN - at % FAN);
             uint64_t least = least_of(below + at, end - at);
-            nodes[node] = node < known ? WF_MIN(nodes[node], least) : least;
+            if (node < known && nodes[node] <= least) continue;
+            nodes[node] = least;
+            changed = true;
         }
+        if (!changed) return;
         below = nodes;
         first /= FAN;
         count = nodes_over(count);

@@ -173,3 +173,34 @@ WORLD_TEST(posts, one_batch_may_make_any_number_in_a_row) {
     STEP();
     CHECK(next == LONG_RUN);
 }
+
+static void post_between_spawns(weft_batch *batch) {
+    for (int32_t i = 0; i < 100; i++) {
+        OK(weft_batch_post(batch, 0, NUMBER(i)));
+        weft_entity fresh = weft_defer_create(batch->commands, &(weft_value){position}, 1);
+        if (i == 60) OK(weft_defer_set_parent(batch->commands, fresh, fresh)); // which fails
+    }
+}
+
+// A world with no observers. Returns the status of its first step.
+static weft_status step_small_world(uint32_t capacity) {
+    weft_world_desc desc = fixture_desc();
+    weft_world_destroy(world);
+    world = weft_world_create(&desc);
+    got_count = 0;
+    position = weft_component_add(world, &(weft_component_desc){"n", 4});
+    OPEN_NUMBERS(.capacity = capacity);
+    SYSTEM(.terms = {WEFT_POST(numbers)}, .once = post_between_spawns);
+    SYSTEM(.terms = {WEFT_RECEIVE(numbers)}, .once = collect, .phase = WEFT_PHASE_LATE);
+    return weft_step(world, 0);
+}
+
+WORLD_TEST(posts, among_spawns_they_keep_their_order_with_errors) {
+    FAILS(step_small_world(100), WEFT_ERROR_CYCLE, "cannot be a child");
+    CHECK(got_count == 100);
+    for (int32_t i = 0; i < 100; i++) CHECK(got[i] == i);
+    CHECK(step_small_world(60) == WEFT_ERROR_LIMIT);
+    expect_last_logged(WEFT_ERROR_CYCLE, "cannot be a child");
+    CHECK(step_small_world(61) == WEFT_ERROR_CYCLE);
+    expect_last_logged(WEFT_ERROR_LIMIT, "is full");
+}
