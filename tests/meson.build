@@ -48,6 +48,8 @@ unit_tests = {
   ),
   'query': files(
     'query/bulk.c',
+    'query/filters.c',
+    'query/mirror.c',
     'query/refresh.c',
     'query/terms.c',
     'schedule/modes.c',

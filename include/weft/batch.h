@@ -53,9 +53,15 @@ struct weft_batch {
 
 typedef void weft_batch_fn(weft_batch *batch);
 
-/// Internal: records why an access was refused, and returns the throwaway memory.
+/// Internal: the way of a column that the inline accessor does not give. It marks and returns one
+/// of WEFT_IF_FETCHED. Otherwise it records why the access is refused, and returns throwaway
+/// memory.
 WEFT_API void *weft_batch_refuse_(weft_batch *batch, uint32_t term, size_t size, size_t lane_size,
                                   bool write);
+
+/// Internal: the same for a lane.
+WEFT_API void *weft_batch_lane_(weft_batch *batch, uint32_t term, size_t size, size_t offset,
+                                size_t lane_size, bool write);
 
 static inline void *weft_column_at_(const weft_column_ *column, size_t offset) {
 #ifndef __clang_analyzer__ // which cannot tell what is optional, and would warn in every kernel
@@ -86,7 +92,7 @@ static inline void *weft_batch_lane(weft_batch *batch, uint32_t term, size_t siz
             return weft_column_at_(column, offset * batch->internal.lane_rows +
                                                lane_size * batch->internal.row);
     }
-    return weft_batch_refuse_(batch, term, size, lane_size ? lane_size : 1, write);
+    return weft_batch_lane_(batch, term, size, offset, lane_size, write);
 }
 
 /// A term's one value: the chunk's shared value, a singleton, or this batch's partial of a

@@ -10,7 +10,7 @@
 WEFT_BEGIN_C
 
 typedef struct weft_query_desc {
-    weft_term terms[WEFT_INLINE]; ///< Column, with and without terms. No change filters.
+    weft_term terms[WEFT_INLINE]; ///< Terms that match rows. No change filters.
     const weft_term *term_list;   ///< In place of `terms`.
     uint32_t term_count;
 } weft_query_desc;

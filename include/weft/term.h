@@ -9,17 +9,18 @@
 WEFT_BEGIN_C
 
 typedef enum weft_term_kind {
-    WEFT_TERM_END,       ///< Ends an inline list.
-    WEFT_TERM_COLUMN,    ///< Rows have the component, and the batch reads it.
-    WEFT_TERM_WITH,      ///< Rows have the component; its value is not touched.
-    WEFT_TERM_WITHOUT,   ///< Rows lack the component. One that is switched off is not lacking.
-    WEFT_TERM_LOOKUP,    ///< The component of any entity. This and the rest are for systems only.
+    WEFT_TERM_END,     ///< Ends an inline list.
+    WEFT_TERM_COLUMN,  ///< Rows have the component, and the batch reads it.
+    WEFT_TERM_WITH,    ///< Rows have the component; its value is not touched.
+    WEFT_TERM_WITHOUT, ///< Rows lack the component. One that is switched off is not lacking.
+    WEFT_TERM_LOOKUP,  ///< The component of any entity. This and the next six are for systems only.
     WEFT_TERM_SINGLETON, ///< Adding the system gives the singleton its default if it has no value.
     WEFT_TERM_REDUCE,    ///< Each batch fills a partial, and these are folded into the singleton.
     WEFT_TERM_MEMORY,    ///< Memory outside the world, named by any address that all agree on.
     WEFT_TERM_POST,      ///< The system posts to the channel.
     WEFT_TERM_RECEIVE,   ///< The system sees the channel's messages as one list.
     WEFT_TERM_INBOX,     ///< The system sees the channel's messages by the row they are sent to.
+    WEFT_TERM_NOT_ENABLED, ///< Rows lack the component or have it switched off. Queries may use it.
 } weft_term_kind;
 
 typedef enum weft_term_flag {
@@ -31,6 +32,7 @@ typedef enum weft_term_flag {
     WEFT_TERM_ACCUMULATE = 1 << 5,
     WEFT_TERM_ADDS_INTEGERS = 1 << 6,
     WEFT_TERM_NO_BACKLOG = 1 << 7,
+    WEFT_TERM_IF_FETCHED = 1 << 8,
 } weft_term_flag;
 
 /// Folds one batch's partial into the total. Partials come in batch order, one at a time, on any
@@ -62,6 +64,8 @@ typedef struct weft_term {
 #define WEFT_WRITE(component) WEFT_ON_COMPONENT_(WEFT_TERM_COLUMN, WEFT_TERM_WRITES, component)
 #define WEFT_WITH(component) WEFT_ON_COMPONENT_(WEFT_TERM_WITH, 0, component)
 #define WEFT_WITHOUT(component) WEFT_ON_COMPONENT_(WEFT_TERM_WITHOUT, 0, component)
+/// The rows for which weft_enabled is false: the component is absent or switched off.
+#define WEFT_NOT_ENABLED(component) WEFT_ON_COMPONENT_(WEFT_TERM_NOT_ENABLED, 0, component)
 /// Reads a shared component, and matches only the rows that have this value.
 #define WEFT_EQUALS(component, ...)                                                                \
     WEFT_TERM_(WEFT_TERM_COLUMN, 0, component, {0}, (__VA_ARGS__), sizeof *(__VA_ARGS__), NULL, NULL)
@@ -95,8 +99,13 @@ static inline weft_term weft_term_flagged_(weft_term term, uint32_t flags) {
 /// NULL.
 #define WEFT_ANY(term) weft_term_flagged_(term, WEFT_TERM_ANY)
 /// A system gets only the chunks in which at least one of the terms so marked may have changed
-/// since it last ran: written by another system or directly, or rows moved in or out.
+/// since it last ran: written by another system or directly, or rows moved in or out. It
+/// also gets a chunk in which an enable bit has brought a row into view. A chunk that has no rows
+/// left is not reported: use an on_remove observer to learn of what has gone.
 #define WEFT_CHANGED(term) weft_term_flagged_(term, WEFT_TERM_CHANGED)
+/// For WEFT_WRITE. A chunk counts as written only if a batch fetches the column for writing, with
+/// WEFT_COLUMN, WEFT_LANE, weft_batch_buffer or weft_batch_enable. Reading it marks nothing.
+#define WEFT_IF_FETCHED(term) weft_term_flagged_(term, WEFT_TERM_IF_FETCHED)
 /// Matches rows whether the component is switched on or off.
 #define WEFT_EVEN_DISABLED(term) weft_term_flagged_(term, WEFT_TERM_EVEN_DISABLED)
 /// A reduction's total starts from the singleton's present value.

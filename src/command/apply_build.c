@@ -87,7 +87,11 @@ static void write_effect(const builder *self, uint32_t index) {
             wf_cells_destroy(self->world, subject_of(self, command),
                              wf_cell(self->at.chunk, slot, self->at.row), 1);
         return;
-    case WF_SWITCHES: wf_row_enable_shared(column, self->at.row, command->flag); break;
+    case WF_SWITCHES:
+        wf_note_switch(self->at.chunk, slot, self->at.row, command->flag,
+                       self->world->clock.change);
+        wf_row_enable_shared(column, self->at.row, command->flag);
+        break;
     case WF_WRITES:
         if (subject_of(self, command)->trivial)
             make_value(self, command, slot, 0);

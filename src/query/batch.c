@@ -74,6 +74,7 @@ static wf_buffer *row_buffer(wf_run *run, uint32_t index, uint32_t row, size_t s
     if (!wf_run_allows(run, term, size, write) || !has_row(run, term, row, call) ||
         run->entry.slots[index] == WF_NO_SLOT)
         return NULL;
+    if (write) wf_run_fetch(run, index);
     return wf_cell(run->chunk, run->entry.slots[index], run->batch->internal.row + row);
 }
 
@@ -165,6 +166,8 @@ WF_NOINLINE static weft_status enable_fully(weft_batch *batch, uint32_t term, ui
         return wf_lacks(run->scope.world, (wf_row){run->chunk, row}, found->component);
     if (run->woken) return WEFT_ERROR_ACCESS;
     const wf_column *column = &run->chunk->columns[run->entry.slots[term]];
+    wf_run_fetch(run, term);
+    wf_note_switch(run->chunk, run->entry.slots[term], row, enabled, wf_run_change(run));
     // Only batches that are parts of a chunk can share a word; see wf_row_enabled.
     if (!run->query->matches.batch_rows)
         wf_row_enable(column, row, enabled);
@@ -179,8 +182,9 @@ weft_status weft_batch_enable(weft_batch *batch, uint32_t term, uint32_t row, bo
     const wf_run *run = wf_trusted_run(batch);
     if (WF_LIKELY(run && row < batch->count && term < batch->internal.term_count)) {
         uint32_t slot = run->entry.slots[term];
-        if (WF_LIKELY(run->query->writes >> term & 1 && !run->query->matches.batch_rows &&
-                      !run->woken && slot != WF_NO_SLOT && run->chunk->columns[slot].off)) {
+        if (WF_LIKELY(run->query->marked >> term & 1 && !run->query->matches.batch_rows &&
+                      !run->woken && slot != WF_NO_SLOT && run->chunk->columns[slot].off &&
+                      !run->chunk->archetype->slots[slot].switches_watched)) {
             wf_row_enable(&run->chunk->columns[slot], batch->internal.row + row, enabled);
             return WEFT_OK;
         }

@@ -1,5 +1,5 @@
 // Which groups, chunks and rows a query lets through.
-#include "query/query.h"
+#include "query/run.h"
 
 bool wf_query_matches(const void *owner, const wf_group *group, uint8_t *slots) {
     const wf_query *query = owner;
@@ -18,6 +18,7 @@ bool wf_query_matches(const void *owner, const wf_group *group, uint8_t *slots) 
             continue;
         }
         if (term->traits->excludes_rows) return false;
+        if (term->traits->inverts_bits && !term->component->enableable) return false;
         if (term->value && memcmp(term->value, group->chunks.items[0]->columns[slot].data,
                                   term->component->type.size) != 0)
             return false;
@@ -25,6 +26,27 @@ bool wf_query_matches(const void *owner, const wf_group *group, uint8_t *slots) 
         slots[i] = (uint8_t)slot;
     }
     return has_any;
+}
+
+bool wf_entry_changed(const wf_query *query, const wf_entry *entry, uint64_t last_run) {
+    const wf_chunk *chunk = entry->chunk;
+    WF_EACH_TERM(term, query->changed) {
+        uint32_t slot = entry->slots[term];
+        uint64_t change = slot == WF_NO_SLOT ? chunk->change : wf_column_change(chunk, slot);
+        if (query->terms[term].traits->uses == WF_USES_SINGLETON)
+            change = query->terms[term].component->singleton.change;
+        if (change > last_run) return true;
+    }
+    WF_EACH_TERM(term, query->reveal) {
+        uint32_t slot = entry->slots[term];
+        bool enabled = !(query->inverted >> term & 1);
+        if (slot != WF_NO_SLOT && *wf_switch_change(&chunk->columns[slot], enabled) > last_run)
+            return true;
+    }
+    WF_EACH_TERM(term, query->inboxes) {
+        if (wf_delivery_reaches(&query->terms[term].delivery, chunk)) return true;
+    }
+    return false;
 }
 
 // 64 of a column's bits, from any row on. See wf_row_enabled for the atomics.
@@ -49,6 +71,7 @@ wf_coverage wf_entry_mask(const wf_query *query, const wf_entry *entry,
             uint64_t on = query->switched >> term & 1
                               ? ~off_bits(columns[slots[term]].off, entry->row + row)
                               : UINT64_MAX;
+            if (query->inverted >> term & 1) on = ~on;
             if (query->any >> term & 1)
                 any |= on;
             else

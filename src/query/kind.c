@@ -16,7 +16,7 @@ static const wf_term_traits KINDS[] = {
     [WEFT_TERM_COLUMN] = {
         .names = WF_NAMES_COMPONENT,
         .uses = WF_USES_ROWS,
-        .flags = MATCHING_FLAGS | WEFT_TERM_WRITES,
+        .flags = MATCHING_FLAGS | WEFT_TERM_WRITES | WEFT_TERM_IF_FETCHED,
         .in_queries = true,
         .matches_rows = true,
         .gives_column = true,
@@ -104,6 +104,17 @@ static const wf_term_traits KINDS[] = {
                             "targets",
         .declared_as = "WEFT_INBOX, for weft_batch_span",
         .verb = "reads",
+    },
+    [WEFT_TERM_NOT_ENABLED] = {
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_ROWS,
+        .flags = WEFT_TERM_CHANGED,
+        .in_queries = true,
+        .matches_rows = true,
+        .inverts_bits = true,
+        .hides_value = true,
+        .declared_as = "WEFT_NOT_ENABLED",
+        .verb = "filters on",
     },
 };
 // clang-format on

@@ -27,6 +27,7 @@ typedef struct wf_term_traits {
     bool in_queries;    // a query may have it; otherwise it is for systems only
     bool matches_rows;  // it selects rows that have the component, and reaches only those
     bool excludes_rows; // it selects rows that lack the component
+    bool inverts_bits;  // with `matches_rows`: it selects those where it is absent or off instead
     bool hides_value;   // it sees enable bits and change numbers, but no value
     bool gives_column;
     bool reaches_any_row;

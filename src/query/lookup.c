@@ -49,13 +49,8 @@ WF_INLINE bool find(weft_batch *batch, uint32_t index, weft_entity entity, size_
     return out->slot != WF_NO_SLOT;
 }
 
-// A system's own jobs may mark one column at the same time. They all store the same two values,
-// which nothing reads until the system is done, so no order is needed.
 static void mark(const found *place) {
-    wf_column *column = &place->at.chunk->columns[place->slot];
-    if (__atomic_load_n(&column->change, __ATOMIC_RELAXED) == place->run->change) return;
-    __atomic_store_n(&column->change, place->run->change, __ATOMIC_RELAXED);
-    __atomic_store_n(&column->stamp, place->run->scope.world->epoch, __ATOMIC_RELAXED);
+    wf_run_mark(place->run, &place->at.chunk->columns[place->slot]);
 }
 
 WF_NOINLINE static const void *peek_fully(weft_batch *batch, uint32_t term, weft_entity entity,

@@ -40,7 +40,8 @@ WF_INLINE bool wf_term_matches_rows(const wf_term *term) {
 
 /// True if every matching row has the component.
 WF_INLINE bool wf_term_required(const wf_term *term) {
-    return wf_term_matches_rows(term) && !(term->flags & (WEFT_TERM_OPTIONAL | WEFT_TERM_ANY));
+    return wf_term_matches_rows(term) && !term->traits->inverts_bits &&
+           !(term->flags & (WEFT_TERM_OPTIONAL | WEFT_TERM_ANY));
 }
 
 WF_INLINE bool wf_term_reads_channel(const wf_term *term) {
@@ -73,7 +74,11 @@ typedef struct wf_query {
     wf_term *terms;
     uint32_t term_count;
     // Sets of terms, a bit for each.
-    uint64_t columns, writes, changed, any, switched, inboxes;
+    uint64_t columns, writes, changed, any, inboxes;
+    uint64_t marked;   // the writes that count whether or not they are fetched
+    uint64_t switched; // their enable bits choose rows
+    uint64_t inverted; // those of them that choose the rows that are off
+    uint64_t reveal;   // those of them that can hide a changed row from the filter
     bool hides_prefabs, hides_disabled;
     weft_column_ *blank_columns; // with the sizes that each term allows, and no data
 
@@ -112,6 +117,9 @@ typedef enum wf_coverage { WF_NO_ROWS, WF_SOME_ROWS, WF_ALL_ROWS } wf_coverage;
 /// Which of a batch's rows its enable bits let through. Bit 0 of `mask` is the batch's first row.
 wf_coverage wf_entry_mask(const wf_query *query, const wf_entry *entry,
                           uint64_t mask[WF_MASK_WORDS]);
+
+/// True if the change filter passes a batch to a system whose last run had this change number.
+bool wf_entry_changed(const wf_query *query, const wf_entry *entry, uint64_t last_run);
 
 /// Finds the next run of set bits at or after `*end`. False if there is none.
 bool wf_mask_next_run(const uint64_t *mask, uint32_t count, uint32_t *begin, uint32_t *end);

@@ -80,16 +80,9 @@ void wf_run_refuse_use(wf_run *run, const wf_term *term, size_t size, bool write
 }
 
 void wf_run_refuse_kind(wf_run *run, const wf_term *term, const char *call) {
-    static const char *const instead[] = {
-        [WEFT_KIND_PLAIN] = "WEFT_COLUMN, or WEFT_LOOKUP",
-        [WEFT_KIND_SPLIT] = "WEFT_LANE, or weft_lookup_get and weft_lookup_set",
-        [WEFT_KIND_SHARED] = "WEFT_SHARED, and change it with weft_defer_set",
-        [WEFT_KIND_BUFFER] = "weft_batch_span, weft_batch_buffer or weft_lookup_span",
-        [WEFT_KIND_TAG] = "weft_batch_enabled or weft_lookup_enabled",
-    };
-    weft_kind kind = term->component->kind;
+    const wf_kind *kind = wf_kind_of(term->component->kind);
     wf_scope_fail(&run->scope, WEFT_ERROR_TYPE, "%s does not suit %s, which is %s: use %s", call,
-                  wf_term_name(term), wf_kind_name(kind), instead[kind]);
+                  wf_term_name(term), kind->name, kind->batch_calls);
 }
 
 static void explain(wf_run *run, uint32_t index, size_t size, size_t lane_size, bool write) {
@@ -108,12 +101,39 @@ static void explain(wf_run *run, uint32_t index, size_t size, size_t lane_size, 
                       call, wf_term_name(term));
 }
 
+static void *refuse(wf_run *run, uint32_t term, size_t size, size_t lane_size, bool write) {
+    explain(run, term, size, lane_size, write);
+    size_t rows = wf_round_up((size_t)run->batch->count + 1, WEFT_PADDED_ROWS);
+    size_t row_size = lane_size ? lane_size : size;
+    return row_size > SIZE_MAX / rows ? NULL : wf_throwaway_take(run->throwaway, rows * row_size);
+}
+
+// True if the access would be right but for the column's need to be marked.
+static bool awaits_fetch(const wf_run *run, uint32_t term, bool write) {
+    return write && run->chunk && term < run->batch->internal.term_count &&
+           (run->query->writes & ~run->query->marked) >> term & 1;
+}
+
 void *weft_batch_refuse_(weft_batch *batch, uint32_t term, size_t size, size_t lane_size,
                          bool write) {
     wf_run *run = wf_run_of(batch, "WEFT_COLUMN");
     if (!run) return NULL;
-    explain(run, term, size, lane_size, write);
-    size_t rows = wf_round_up((size_t)batch->count + 1, WEFT_PADDED_ROWS);
-    size_t row_size = lane_size ? lane_size : size;
-    return row_size > SIZE_MAX / rows ? NULL : wf_throwaway_take(run->throwaway, rows * row_size);
+    if (lane_size || !size || !awaits_fetch(run, term, write) ||
+        run->columns[term].read_size != size)
+        return refuse(run, term, size, lane_size, write);
+    wf_run_fetch(run, term);
+    return weft_column_at_(&run->columns[term], size * batch->internal.row);
+}
+
+void *weft_batch_lane_(weft_batch *batch, uint32_t term, size_t size, size_t offset,
+                       size_t lane_size, bool write) {
+    wf_run *run = wf_run_of(batch, "WEFT_LANE");
+    if (!run) return NULL;
+    const weft_column_ *column = awaits_fetch(run, term, write) ? &run->columns[term] : NULL;
+    if (!column || offset >= size || !lane_size || column->split_size != size ||
+        column->lane_sizes[offset] != lane_size)
+        return refuse(run, term, size, WF_MAX(lane_size, 1), write);
+    wf_run_fetch(run, term);
+    return weft_column_at_(column,
+                           offset * batch->internal.lane_rows + lane_size * batch->internal.row);
 }

@@ -31,11 +31,35 @@ typedef struct wf_run {
 WF_INLINE void wf_entry_touch(const wf_query *query, const wf_entry *entry, uint64_t change,
                               uint64_t epoch) {
     const uint8_t *slots = entry->slots;
-    WF_EACH_TERM(term, query->writes) {
+    WF_EACH_TERM(term, query->marked) {
         if (slots[term] == WF_NO_SLOT) continue;
         entry->chunk->columns[slots[term]].change = change;
         entry->chunk->columns[slots[term]].stamp = epoch;
     }
+}
+
+/// The change number that the run's writes get.
+WF_INLINE uint64_t wf_run_change(const wf_run *run) {
+    return run->in_loop ? run->scope.world->clock.change : run->change;
+}
+
+/// Marks a column as changed. A system's batches or jobs may mark one at the same time. They all
+/// store the same two values, which nothing reads until the system is done, so no order is needed.
+WF_INLINE void wf_run_mark(const wf_run *run, wf_column *column) {
+    uint64_t change = wf_run_change(run), stamp = run->scope.world->epoch;
+    if (__atomic_load_n(&column->change, __ATOMIC_RELAXED) == change &&
+        __atomic_load_n(&column->stamp, __ATOMIC_RELAXED) == stamp)
+        return;
+    __atomic_store_n(&column->change, change, __ATOMIC_RELAXED);
+    __atomic_store_n(&column->stamp, stamp, __ATOMIC_RELAXED);
+}
+
+/// Call this when a batch fetches a term's column for writing.
+WF_INLINE void wf_run_fetch(const wf_run *run, uint32_t term) {
+    assert(run->chunk && run->query->writes >> term & 1);
+    uint32_t slot = run->entry.slots[term];
+    if (!(run->query->marked >> term & 1) && slot != WF_NO_SLOT)
+        wf_run_mark(run, &run->chunk->columns[slot]);
 }
 
 /// Points the run's columns at its entry's chunk.

@@ -22,11 +22,13 @@ static const char *fault_of(const wf_term *term, const weft_term *given, bool sy
     if (term->flags & ~term->traits->flags) return "has a modifier that does not suit it";
     if ((term->flags & WEFT_TERM_OPTIONAL) && (term->flags & WEFT_TERM_ANY))
         return "cannot be both optional and any";
+    if ((term->flags & WEFT_TERM_IF_FETCHED) && !(term->flags & WEFT_TERM_WRITES))
+        return "has WEFT_IF_FETCHED, which needs WEFT_WRITE";
     if (!system && (!term->traits->in_queries || (term->flags & WEFT_TERM_CHANGED)))
         return "is for systems only";
     if (!component) return NULL;
     bool singleton = term->traits->uses == WF_USES_SINGLETON;
-    if (singleton && component->kind > WEFT_KIND_SHARED) return "cannot be a singleton";
+    if (singleton && !wf_kind_of(component->kind)->one_struct) return "cannot be a singleton";
     if (!singleton && (term->flags & WEFT_TERM_WRITES)) {
         if (component->managed) return "is changed only by weft_set_parent: read it instead";
         if (component->kind == WEFT_KIND_SHARED && !component->enableable)
@@ -80,23 +82,30 @@ static void index_term(wf_query *query, uint32_t index) {
     if (term->flags & WEFT_TERM_CHANGED) query->changed |= bit;
     if (term->traits->by_recipient) query->inboxes |= bit;
     if (!wf_term_matches_rows(term)) return;
+    if (term->traits->inverts_bits) {
+        if (component->enableable) query->inverted |= bit;
+        query->switched |= query->inverted;
+        return;
+    }
     query->hides_prefabs &= component->index != WF_PREFAB;
     query->hides_disabled &= component->index != WF_DISABLED;
     if (term->flags & WEFT_TERM_ANY) query->any |= bit;
     if (component->enableable && !(term->flags & (WEFT_TERM_OPTIONAL | WEFT_TERM_EVEN_DISABLED)))
         query->switched |= bit;
     if (!term->traits->gives_column) return;
-    bool writes = (term->flags & WEFT_TERM_WRITES) != 0;
+    // The inline accessors do not give a column that must be marked as it is fetched.
+    bool marked = (term->flags & (WEFT_TERM_WRITES | WEFT_TERM_IF_FETCHED)) == WEFT_TERM_WRITES;
     weft_column_ *column = &query->blank_columns[index];
     query->columns |= bit;
-    if (writes) query->writes |= bit;
+    if (term->flags & WEFT_TERM_WRITES) query->writes |= bit;
+    if (marked) query->marked |= bit;
     if (component->kind == WEFT_KIND_PLAIN)
         *column = (weft_column_){.read_size = component->type.size,
-                                 .write_size = writes ? component->type.size : 0};
+                                 .write_size = marked ? component->type.size : 0};
     if (component->kind == WEFT_KIND_SPLIT)
         *column = (weft_column_){.lane_sizes = component->lane_sizes,
                                  .split_size = component->type.size,
-                                 .writes = writes};
+                                 .writes = marked};
 }
 
 // The sort of handle that the term needs and was not given, or NULL.
@@ -104,6 +113,25 @@ static const char *null_handle_of(const weft_term *term) {
     const wf_term_traits *traits = wf_term_traits_of(term->kind);
     if (traits && traits->names == WF_NAMES_COMPONENT && !term->component.id) return "component";
     return traits && traits->names == WF_NAMES_CHANNEL && !term->channel.id ? "channel" : NULL;
+}
+
+// Both terms are for one component.
+static bool contradicts(const wf_term *excluding, const wf_term *requiring) {
+    if (!wf_term_required(requiring)) return false;
+    bool may_be_off =
+        requiring->component->enableable && (requiring->flags & WEFT_TERM_EVEN_DISABLED);
+    return excluding->traits->excludes_rows || (excluding->traits->inverts_bits && !may_be_off);
+}
+
+// A term that has a filter of its own passes any write to its bits already.
+static void watch_switches(weft_world *world, wf_query *query) {
+    WF_EACH_TERM(term, query->changed) {
+        if (wf_term_matches_rows(&query->terms[term]))
+            query->reveal = query->switched & ~query->changed;
+    }
+    WF_EACH_TERM(term, query->reveal) {
+        wf_watch_switches(world, query->terms[term].component);
+    }
 }
 
 static weft_status copy_terms(weft_world *world, wf_query *query, const weft_term *terms,
@@ -120,8 +148,7 @@ static weft_status copy_terms(weft_world *world, wf_query *query, const weft_ter
         index_term(query, i);
         for (const wf_term *other = query->terms; other < term; other++)
             if (term->component == other->component &&
-                ((term->traits->excludes_rows && wf_term_required(other)) ||
-                 (other->traits->excludes_rows && wf_term_required(term))))
+                (contradicts(term, other) || contradicts(other, term)))
                 return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s both requires and excludes %s",
                                owner, wf_term_name(term));
     }
@@ -142,7 +169,10 @@ weft_status wf_query_init(weft_world *world, wf_query *query, const weft_term *i
     query->terms = wf_alloc(&world->allocator, count * sizeof *query->terms);
     query->blank_columns = wf_alloc(&world->allocator, count * sizeof *query->blank_columns);
     weft_status status = copy_terms(world, query, list ? list : inline_terms, owner, system);
-    if (status != WEFT_OK) wf_query_free(world, query);
+    if (status == WEFT_OK)
+        watch_switches(world, query);
+    else
+        wf_query_free(world, query);
     return status;
 }
 

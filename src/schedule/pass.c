@@ -19,7 +19,7 @@ static void filter_blocks(uint32_t begin, uint32_t end, void *user) {
     const wf_query *query = &system->query;
     uint32_t last = WF_MIN(end * BLOCK_ENTRIES, wf_query_batches(query));
     WF_EACH_ENTRY(entry, &query->matches, begin * BLOCK_ENTRIES, last) {
-        system->passed.items[entry.ordinal] = wf_entry_changed(system, &entry);
+        system->passed.items[entry.ordinal] = wf_entry_changed(query, &entry, system->last_run);
     }
 }
 
@@ -61,7 +61,7 @@ bool wf_pass_begin(const wf_pass *pass) {
     if ((system->reductions && !wf_reductions_begin(pass)) ||
         !wf_streams_begin(pass->world, system, pass->first_stream))
         return false;
-    if (query->matches.batch_rows && query->writes) spread_over_entries(pass, mark_blocks);
+    if (query->matches.batch_rows && query->marked) spread_over_entries(pass, mark_blocks);
     return true;
 }
 

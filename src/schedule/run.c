@@ -32,24 +32,6 @@ void wf_system_fail_memory(weft_world *world, wf_system *system) {
     keep_first_error(world, system, 0, WEFT_ERROR_MEMORY, message);
 }
 
-bool wf_entry_changed(const wf_system *system, const wf_entry *entry) {
-    const wf_query *query = &system->query;
-    const uint8_t *slots = entry->slots;
-    WF_EACH_TERM(term, query->changed) {
-        uint64_t change = 0;
-        if (query->terms[term].traits->uses == WF_USES_SINGLETON)
-            change = query->terms[term].component->singleton.change;
-        else
-            change = slots[term] == WF_NO_SLOT ? entry->chunk->change
-                                               : wf_column_change(entry->chunk, slots[term]);
-        if (change > system->last_run) return true;
-    }
-    WF_EACH_TERM(term, query->inboxes) {
-        if (wf_delivery_reaches(&query->terms[term].delivery, entry->chunk)) return true;
-    }
-    return false;
-}
-
 // Calls the condition, or the callback of a system that runs once, with a batch of no rows.
 static bool call_without_rows(weft_world *world, wf_system *system, bool condition) {
     wf_runner runner;

@@ -105,8 +105,6 @@ void wf_reductions_reset(const weft_world *world, const wf_system *system);
 /// Runs a pass's entries from `begin` up to `end`. It is a weft_range_fn.
 void wf_pass_range(uint32_t begin, uint32_t end, void *pass);
 
-bool wf_entry_changed(const wf_system *system, const wf_entry *entry);
-
 /// `columns` has room for the system's terms.
 WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_column_ *columns) {
     weft_world *world = pass->world;
@@ -161,8 +159,8 @@ WF_INLINE wf_coverage wf_runner_admit(wf_runner *runner, uint32_t ordinal) {
     wf_entry_prefetch(&query->matches, entry);
     bool woken = false;
     if (query->changed && !runner->pass.unfiltered) {
-        bool changed =
-            system->filters_ahead ? system->passed.items[ordinal] : wf_entry_changed(system, entry);
+        bool changed = system->filters_ahead ? system->passed.items[ordinal]
+                                             : wf_entry_changed(query, entry, system->last_run);
         woken = WF_UNLIKELY(system->wakes_on_resets) && wf_run_wake(run, entry, changed);
         if (!changed && !woken) return WF_NO_ROWS;
     }

@@ -52,6 +52,12 @@ static void run_pieces(wf_runner *const *chain, uint32_t length, wf_scope **slot
         }
 }
 
+// The systems of a chain are all admitted before any runs, so their marks must be known by then.
+static bool takes_turns(const wf_system *system) {
+    const wf_query *query = &system->query;
+    return system->row_pure && !query->switched && query->marked == query->writes;
+}
+
 static void run_item(const wf_stage *stage, wf_runner *runners, const wf_entry *item,
                      wf_scope **slot) {
     wf_runner *chain[WF_STAGE_SYSTEMS];
@@ -64,7 +70,7 @@ static void run_item(const wf_stage *stage, wf_runner *runners, const wf_entry *
         if (!(systems >> s & 1) || !system->due) continue;
         uint32_t ordinal =
             wf_entry_enter_group(&system->query.matches, &runners[s].run.entry, serial) + chunk;
-        if (stage->piecewise && system->row_pure && !system->query.switched) {
+        if (stage->piecewise && takes_turns(system)) {
             if (wf_runner_admit(&runners[s], ordinal) != WF_NO_ROWS) chain[length++] = &runners[s];
             continue;
         }

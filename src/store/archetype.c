@@ -85,7 +85,8 @@ static void fill_slots(wf_archetype *restrict archetype, const wf_store *store, 
                                            component->kind == WEFT_KIND_SPLIT,
                                            component->enableable,
                                            component->kind == WEFT_KIND_PLAIN &&
-                                               component->trivial && !component->managed};
+                                               component->trivial && !component->managed,
+                                           component->switches_watched};
         archetype->hints[component->index % WF_SLOT_HINTS] = (uint8_t)slot;
     }
 }
@@ -189,4 +190,15 @@ void wf_archetypes_free(weft_world *world) {
         archetype_free(world, store->archetypes.items[i]);
     WF_VEC_FREE(&world->allocator, &store->archetypes);
     wf_map_free(&world->allocator, &store->archetype_map);
+}
+
+void wf_watch_switches(weft_world *world, wf_component *component) {
+    const wf_store *store = wf_store_of(world);
+    assert(component->enableable);
+    for (uint32_t i = 0; !component->switches_watched && i < store->archetypes.count; i++) {
+        wf_archetype *archetype = store->archetypes.items[i];
+        uint32_t slot = wf_slot_of(archetype, component->index);
+        if (slot != WF_NO_SLOT) archetype->slots[slot].switches_watched = true;
+    }
+    component->switches_watched = true;
 }

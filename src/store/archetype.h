@@ -18,7 +18,8 @@ typedef struct wf_slot {
     uint32_t size;  // the component's cell size
     uint16_t index; // the component's
     bool split : 1, enableable : 1;
-    bool overwritable : 1; // plain, and users may overwrite it as bytes
+    bool overwritable : 1;     // plain, and users may overwrite it as bytes
+    bool switches_watched : 1; // as in the component
 } wf_slot;
 
 /// An archetype lasts until a shrink finds it without a group.
@@ -62,6 +63,9 @@ WF_INLINE bool wf_archetype_has(const wf_archetype *archetype, uint32_t componen
 
 /// True if any of its components has an on-add observer or, if not `added`, an on-remove one.
 bool wf_archetype_observed(const wf_archetype *archetype, bool added);
+
+/// Starts to keep wf_switch_change for an enableable component, for good.
+void wf_watch_switches(weft_world *world, wf_component *component);
 
 /// A sorted set of component indices, for finding an archetype.
 typedef struct wf_set {

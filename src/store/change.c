@@ -125,6 +125,7 @@ weft_status wf_entity_enable(weft_world *world, wf_row at, const wf_component *c
     uint32_t slot = wf_slot_of(at.chunk->archetype, component->index);
     if (WF_UNLIKELY(!component->enableable)) return wf_check_enableable(world, component);
     if (WF_UNLIKELY(slot == WF_NO_SLOT)) return wf_lacks(world, at, component);
+    wf_note_switch(at.chunk, slot, at.row, enabled, world->clock.change);
     wf_row_enable(&at.chunk->columns[slot], at.row, enabled);
     wf_column_touch(world, &at.chunk->columns[slot]);
     return WEFT_OK;

@@ -10,7 +10,7 @@ uint32_t wf_chunk_capacity(const wf_archetype *archetype, uint32_t rows) {
 
 static size_t header_size(const wf_archetype *archetype) {
     return sizeof(wf_chunk) + archetype->slot_count * sizeof(wf_column) +
-           (size_t)archetype->enableable_count * WF_MASK_WORDS * sizeof(uint64_t);
+           (size_t)archetype->enableable_count * WF_OFF_WORDS * sizeof(uint64_t);
 }
 
 static size_t column_size(const wf_archetype *archetype, const wf_slot *slot, uint32_t capacity) {
@@ -70,7 +70,7 @@ static wf_chunk *create_header(weft_world *world, wf_group *group, uint32_t capa
             chunk->columns[i].data = group->shared[shared++]->data;
         if (!archetype->slots[i].enableable) continue;
         chunk->columns[i].off = bits;
-        bits += WF_MASK_WORDS;
+        bits += WF_OFF_WORDS;
     }
     return chunk;
 }

@@ -18,6 +18,7 @@
 enum {
     WF_ROW_BITS = 10,
     WF_MASK_WORDS = WEFT_CHUNK_ROWS / 64,
+    WF_OFF_WORDS = WF_MASK_WORDS + 2, // the bits, then the two of wf_switch_change
     WF_MAX_CHUNKS = 1 << (32 - WF_ROW_BITS),
 };
 
@@ -116,6 +117,23 @@ WF_INLINE void wf_row_enable(const wf_column *column, uint32_t row, bool enabled
     assert(column->off && row < WEFT_CHUNK_ROWS);
     uint8_t *byte = (uint8_t *)column->off + row / 8, bit = (uint8_t)(1U << row % 8);
     *byte = enabled ? *byte & (uint8_t)~bit : *byte | bit;
+}
+
+/// The change number of the last time that one of the column's rows was switched on, or off. It
+/// tells a change filter that rows have come into view, whatever is written to their values. It is
+/// kept only where `switches_watched`, and means nothing unless it is above the chunk's.
+WF_INLINE uint64_t *wf_switch_change(const wf_column *column, bool enabled) {
+    assert(column->off);
+    return &column->off[WF_MASK_WORDS + enabled];
+}
+
+/// Call this before a row is switched. Threads that share the chunk store the same number, which
+/// nothing reads until they are joined.
+WF_INLINE void wf_note_switch(const wf_chunk *chunk, uint32_t slot, uint32_t row, bool enabled,
+                              uint64_t change) {
+    const wf_column *column = &chunk->columns[slot];
+    if (chunk->archetype->slots[slot].switches_watched && wf_row_enabled(column, row) != enabled)
+        __atomic_store_n(wf_switch_change(column, enabled), change, __ATOMIC_RELAXED);
 }
 
 /// Copies a split value out of its lanes, as a whole struct with its padding zeroed.

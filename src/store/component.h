@@ -40,6 +40,7 @@ struct wf_component {
     bool trivial;                   // a value is its bytes: no hooks, not a buffer, not shared
     bool owns;                      // cells need destroying
     bool enableable, transient;
+    bool switches_watched;  // its enable bits hide rows from some change filter
     bool managed;           // WF_PARENT or WF_CHILDREN, which users only read
     bool on_add, on_remove; // gaining it, or losing it, may call an observer
     uint32_t inline_count, inline_offset;

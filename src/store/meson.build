@@ -24,6 +24,7 @@ weft_sources += files(
   'shrink.c',
   'singleton.c',
   'spawn.c',
+  'spawn_shared.c',
   'store.c',
   'subtree.c',
   'table.c',

@@ -23,8 +23,11 @@ static void release_id(weft_world *world, wf_chunk *chunk) {
     wf_store *store = wf_store_of(world);
     assert(chunk->count == 0 && store->chunks.items[chunk->id] == chunk);
     // A spare chunk may get rows again after a restore has put the clock back.
-    for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++)
-        chunk->columns[slot].change = 0;
+    for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++) {
+        wf_column *column = &chunk->columns[slot];
+        column->change = 0;
+        if (column->off) *wf_switch_change(column, false) = *wf_switch_change(column, true) = 0;
+    }
     store->chunks.items[chunk->id] = NULL;
     wf_shortcuts_set(chunk, chunk->id, false);
     WF_VEC_PUSH(&store->free_chunk_ids, chunk->id);

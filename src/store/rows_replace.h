@@ -33,7 +33,7 @@ WF_INLINE void wf_chunk_restore_rows(wf_chunk *to, const wf_chunk *from) {
 /// The values are the caller's to copy.
 WF_INLINE void wf_chunk_restore_column(wf_chunk *to, const wf_chunk *from, uint32_t slot) {
     wf_column *column = &to->columns[slot];
-    if (column->off) memcpy(column->off, from->columns[slot].off, WF_MASK_WORDS * sizeof(uint64_t));
+    if (column->off) memcpy(column->off, from->columns[slot].off, WF_OFF_WORDS * sizeof(uint64_t));
     column->change = from->columns[slot].change;
     column->stamp = from->columns[slot].stamp;
 }

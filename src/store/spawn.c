@@ -7,24 +7,11 @@
 //   tank         tanks' group  [ .. t0 t1 t2 ]    2. build    values in the reserved rows: may fail
 //    '- gun      guns' group   [ .. g0 g1 g2 ]    3. commit   ids; a field of t1 that named `gun`
 //                                   '- first_row              names g1
-#include "store/change.h"
 #include "store/recipe.h"
+#include "store/spawning.h"
 
-typedef struct node {
-    weft_entity source;
-    wf_group *group; // pinned
-    uint32_t first_row;
-} node;
-
-typedef struct spawning {
-    weft_world *world;
-    const wf_spawn *spawn;
-    node *nodes;
-    uint32_t node_count;
-    wf_group *parent_group;                            // if the parent has yet to gain WF_CHILDREN
-    const wf_value *given[WEFT_MAX_ENTITY_COMPONENTS]; // by slot of the root
-    wf_map by_source;                                  // nodes, if there are several
-} spawning;
+typedef wf_spawn_node node;
+typedef wf_spawning spawning;
 
 static const wf_value *given_value(const spawning *job, const node *of, uint32_t slot) {
     // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.UndefReturn): pin_root sets every slot
@@ -165,8 +152,7 @@ static void remap(void *field, uint32_t row, void *user) {
     const spawning *job = state->job;
     weft_entity entity;
     memcpy(&entity, field, sizeof entity);
-    const node *target =
-        entity.id == job->nodes->source.id ? job->nodes : wf_map_get(&job->by_source, entity.id);
+    const node *target = wf_spawn_node_of(job, entity);
     if (!target) return;
     entity = copy_of(target, state->copy_at_row_zero + row);
     memcpy(field, &entity, sizeof entity);
@@ -212,8 +198,8 @@ static void commit(spawning *job, weft_entity *out) {
     for (const node *of = job->nodes; spawn->prefab.id && of < end; of++) finish_copies(job, of);
 }
 
-// Gaining WF_CHILDREN may move the parent, and the last row of its group with it. That can be a new
-// row, so from here on the new entities are known by `ids`, not by their rows.
+// Regrouping moves new rows, and so may the parent as it gains WF_CHILDREN. So
+// from here on the new entities are known by `ids`, not by their rows.
 static void attach_and_observe(const spawning *job, weft_entity *ids) {
     weft_world *world = job->world;
     const wf_spawn *spawn = job->spawn;
@@ -221,6 +207,7 @@ static void attach_and_observe(const spawning *job, weft_entity *ids) {
     size_t total = 0;
     for (uint32_t n = 0; n < (observed ? job->node_count : 1); n++)
         for (uint32_t i = 0; i < spawn->count; i++) ids[total++] = copy_of(&job->nodes[n], i);
+    if (job->regrouped) wf_regroup_commit(job);
     if (job->parent_group)
         wf_hierarchy_commit(world, spawn->parent, WF_CHILDREN, job->parent_group);
     for (uint32_t i = 0; spawn->parent.id && i < spawn->count; i++)
@@ -256,6 +243,7 @@ static weft_status reserve(spawning *job) {
     weft_world *world = job->world;
     const wf_spawn *spawn = job->spawn;
     for (uint32_t i = 0; i < job->node_count; i++) WF_TRY(reserve_node(job, &job->nodes[i]));
+    if (spawn->prefab.id) WF_TRY(wf_regroup_reserve(job));
     if (spawn->parent.id && !wf_hierarchy_peek(world, spawn->parent, WF_CHILDREN))
         WF_TRY(wf_hierarchy_prepare(world, spawn->parent, WF_CHILDREN, &job->parent_group));
     return WEFT_OK;
@@ -284,6 +272,7 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
     job.nodes = (node *)world->scratch.data;
     job.node_count = node_count;
     job.parent_group = NULL;
+    job.regrouped = NULL;
     job.by_source = wf_store_of(world)->spawn_map;
     job.nodes[0] = (node){.source = prefab};
     for (uint32_t i = 1; i < node_count; i++)
@@ -296,6 +285,8 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
         remember_recipe(&job);
         if (listing_ids)
             attach_and_observe(&job, (weft_entity *)(world->scratch.data + node_bytes));
+        else if (job.regrouped)
+            wf_regroup_commit(&job);
     }
     for (uint32_t i = 0; i < node_count; i++) {
         const node *of = &job.nodes[i];
@@ -304,6 +295,7 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
         wf_group_release(world, of->group);
     }
     wf_group_release(world, job.parent_group);
+    if (job.regrouped) wf_regroup_release(&job);
     wf_store_of(world)->spawn_map = job.by_source;
     return status;
 }

@@ -350,3 +350,57 @@ Test(handle_routes, a_failed_allocation_is_reported_or_changes_nothing, .timeout
     }
     CHECK(unreported > 0);
 }
+
+// A root that leads itself, with two members that it leads and one that an outsider does.
+static weft_entity make_squad(void) {
+    weft_entity squad = WEFT_CREATE(world, {WEFT_PREFAB});
+    OK(WEFT_SET(world, squad, leader, &(Target){squad}));
+    SPAWN(NULL, .count = 2, .parent = squad, .with = {{WEFT_PREFAB}, {leader, &(Target){squad}}});
+    SPAWN(NULL, .count = 1, .parent = squad, .with = {{WEFT_PREFAB}, {leader, &(Target){holder}}});
+    return squad;
+}
+
+static void expect_own_leader(weft_entity copy, weft_entity root_leader) {
+    weft_entity members[3];
+    CHECK(weft_list_children(world, copy, members, 3) == 3);
+    CHECK(target_of(copy, leader).id == root_leader.id);
+    for (uint32_t i = 0; i < 3; i++)
+        CHECK(target_of(members[i], leader).id == (i < 2 ? copy : holder).id);
+}
+
+static void expect_live_leader(weft_world *in, weft_entity entity, const void *value, void *user) {
+    (void)entity, (void)user;
+    CHECK(!weft_has(in, ((const Target *)value)->entity, WEFT_PREFAB));
+    note("x");
+}
+
+WORLD_TEST(handle_routes, shared_values_that_point_into_a_prefab_point_into_each_copy) {
+    set_up();
+    weft_entity squad = make_squad(), copies[3];
+    for (int i = 0; i < 2; i++) OK(weft_destroy(world, weft_create(world, NULL, 0)));
+    SPAWN(copies, .count = 3, .prefab = squad);
+    for (uint32_t i = 0; i < 3; i++) expect_own_leader(copies[i], copies[i]);
+    SPAWN(copies, .count = 1, .prefab = squad, .with = {{leader, &(Target){squad}}});
+    expect_own_leader(copies[0], squad);
+    observe(leader, expect_live_leader, NULL);
+    SPAWN(copies, .count = 2, .prefab = squad, .parent = holder);
+    TRACED("xxxxxxxx");
+    expect_own_leader(copies[1], copies[1]);
+    CHECK(!validate_world(world));
+}
+
+WORLD_TEST(handle_routes, such_a_copy_is_made_wholly_or_not_at_all) {
+    set_up();
+    weft_entity squad = make_squad(), copies[3];
+    uint64_t hash = weft_world_hash(world), nth = 1;
+    for (;; nth++) {
+        heap.fail_call = heap.calls + nth;
+        weft_status status = weft_spawn(world, &(weft_spawn_desc){3, squad}, copies);
+        heap.fail_call = 0;
+        if (status == WEFT_OK) break;
+        FAILS(status, WEFT_ERROR_MEMORY, "memory");
+        CHECK(weft_world_hash(world) == hash && !validate_world(world));
+    }
+    CHECK(nth > 2);
+    for (uint32_t i = 0; i < 3; i++) expect_own_leader(copies[i], copies[i]);
+}

@@ -77,6 +77,7 @@ Test(batches, each_bad_argument_of_each_call_is_refused_and_changes_nothing, .ti
 }
 
 SCENE_TEST(batches, a_null_batch_loop_or_view_is_reported_on_stderr) {
+    ON_STDERR(!weft_batch_lane_(NULL, 0, 4, 0, 4, false), "the batch is NULL");
     ON_STDERR(!weft_batch_refuse_(NULL, 0, 4, 0, false), "the batch is NULL");
     ON_STDERR(!WEFT_COLUMN(&(weft_batch){0}, Health, 0), "not one that Weft made");
     ON_STDERR(weft_batch_next_recipient(NULL, 0, 0) == 0, "the batch is NULL");

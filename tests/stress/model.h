@@ -116,6 +116,8 @@ typedef struct model {
     _Atomic uint32_t rows_met;
     weft_status first_error;
     kind filtered; // by the system with a change filter
+    kind gate;     // whose enable bit hides rows from that system; KINDS if none
+    bool gate_on;  // it sees the rows that have the gate switched on, or else all the others
     LIST(weft_entity) passed;
 } model;
 

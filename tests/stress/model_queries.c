@@ -7,12 +7,13 @@
 static clause pick_clause(model *m, kind of) {
     clause made = {of, roll(m, 4) ? WEFT_TERM_COLUMN : WEFT_TERM_WITH};
     uint32_t choice = roll(m, 10);
-    if (choice < 2) return (clause){of, WEFT_TERM_WITHOUT};
+    if (choice < 2) return (clause){of, roll(m, 2) ? WEFT_TERM_WITHOUT : WEFT_TERM_NOT_ENABLED};
     made.flags = choice < 4 ? WEFT_TERM_OPTIONAL : choice < 6 ? WEFT_TERM_ANY : 0;
     made.equals = among(SHARED, of) && !made.flags && roll(m, 2);
     made.seed = roll(m, 3);
     if (roll(m, 4) == 0) made.flags |= WEFT_TERM_EVEN_DISABLED;
-    if (made.role == WEFT_TERM_COLUMN && of != TEAM && roll(m, 2)) made.flags |= WEFT_TERM_WRITES;
+    if (made.role == WEFT_TERM_COLUMN && of != TEAM && roll(m, 2))
+        made.flags |= WEFT_TERM_WRITES | (roll(m, 2) ? WEFT_TERM_IF_FETCHED : 0);
     return made;
 }
 
@@ -36,7 +37,7 @@ void make_shape(model *m, uint32_t index) {
         writing.terms[at] = reading.terms[at] =
             (weft_term){made.role, made.flags, m->components[made.kind],
                         .data = made.equals ? values[at] : NULL};
-        reading.terms[at].flags &= ~(uint32_t)WEFT_TERM_WRITES;
+        reading.terms[at].flags &= ~(uint32_t)(WEFT_TERM_WRITES | WEFT_TERM_IF_FETCHED);
     }
     terms->reading = weft_query_create(m->world, &reading);
     terms->writing = weft_query_create(m->world, &writing);
@@ -50,9 +51,9 @@ static bool matches(const shape *terms, const being *it) {
     for (const clause *term = terms->clauses; term < terms->clauses + terms->count; term++) {
         bool has = among(it->has, term->kind);
         bool on = has && (!among(it->off, term->kind) || (term->flags & WEFT_TERM_EVEN_DISABLED));
-        hidden &= ~BIT(term->kind);
-        if (term->role == WEFT_TERM_WITHOUT) {
-            if (has) return false;
+        if (term->role != WEFT_TERM_NOT_ENABLED) hidden &= ~BIT(term->kind);
+        if (term->role == WEFT_TERM_WITHOUT || term->role == WEFT_TERM_NOT_ENABLED) {
+            if (term->role == WEFT_TERM_WITHOUT ? has : on) return false;
         } else if (term->flags & WEFT_TERM_ANY) {
             wants_any = true;
             has_any |= on;

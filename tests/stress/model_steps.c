@@ -70,6 +70,11 @@ void add_systems(model *m) {
     weft_system_desc filter = {
         "filter",  {hidden[0], hidden[1], changed}, .each = note_passed,
         .user = m, .phase = WEFT_PHASE_LATE,        .on_stepping_thread = true};
+    m->gate = roll(m, 3) ? pick_kind(m, ENABLEABLE & ~BIT(m->filtered)) : KINDS;
+    m->gate_on = roll(m, 2);
+    if (m->gate != KINDS)
+        filter.terms[3] = m->gate_on ? WEFT_WITH(m->components[m->gate])
+                                     : WEFT_NOT_ENABLED(m->components[m->gate]);
     m->everyone = weft_query_create(m->world, &(weft_query_desc){{hidden[0], hidden[1]}});
     CHECK(m->everyone.id && weft_system_add(m->world, &meddler).id &&
           weft_system_add(m->world, &filter).id);
@@ -84,18 +89,23 @@ static uint32_t plan_work(model *m) {
     return rows.count;
 }
 
-// A filter may let more through than has changed, but never less.
+static bool is_in_view(const model *m, const being *it) {
+    return m->gate == KINDS || among(it->has & ~it->off, m->gate) == m->gate_on;
+}
+
+// A filter may let more through than has changed, but never less. A change to a row that is out of
+// view is owed until the row comes into it.
 static void check_filter(model *m) {
     for (uint32_t i = 0; i < m->passed.count; i++) {
         name who;
         being *it = being_of(m, m->passed.at[i], &who);
-        CHECK(it && among(it->has, m->filtered));
+        CHECK(it && among(it->has, m->filtered) && is_in_view(m, it));
         it->changed = 0;
     }
     m->passed.count = 0;
     for (uint32_t i = 0; i < m->state.living.count; i++) {
         const being *it = m->state.beings.at[m->state.living.at[i]];
-        CHECK(!among(it->has & it->changed, m->filtered));
+        CHECK(!among(it->has & it->changed, m->filtered) || !is_in_view(m, it));
     }
 }
 

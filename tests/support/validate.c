@@ -9,9 +9,13 @@ static bool should_match(const wf_query *query, const wf_group *group) {
     bool disabled = wf_archetype_has(group->archetype, WF_DISABLED);
     uint32_t anys = 0, anys_met = 0;
     for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++) {
-        if (term->kind > WEFT_TERM_WITHOUT) continue;
+        if (!term->traits->matches_rows && !term->traits->excludes_rows) continue;
         uint32_t slot = wf_slot_of(group->archetype, term->component->index);
         bool has = slot != WF_NO_SLOT;
+        if (term->kind == WEFT_TERM_NOT_ENABLED) {
+            if (has && !term->component->enableable) return false;
+            continue;
+        }
         if (has ? term->kind == WEFT_TERM_WITHOUT : wf_term_required(term)) return false;
         if (term->value && memcmp(term->value, group->chunks.items[0]->columns[slot].data,
                                   term->component->type.size) != 0)

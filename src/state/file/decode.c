@@ -41,10 +41,13 @@ typedef struct rows_block {
     uint64_t change;
     const char *entities;
     wf_archetype *archetype;
+    uint32_t columns_read;
     bool scatters; // a component has become shared, so each row may go to another group
     struct marks {
         uint64_t change;
-        const char *off; // NULL if every row is switched on
+        const char *off;      // NULL if every row is switched on
+        uint32_t place;       // of the column in the block
+        uint64_t switched[2]; // off and on
     } marks[WEFT_MAX_ENTITY_COMPONENTS];
 } rows_block;
 
@@ -54,7 +57,7 @@ static weft_status read_column(wf_decoder *decoder, wf_cursor *payload, rows_blo
     wf_schema *schema = &decoder->schema;
     wf_saved_type *saved;
     WF_TRY(wf_schema_get(schema, payload, WF_CLASS_COMPONENT, &saved));
-    struct marks marks = {wf_get_u64(payload)};
+    struct marks marks = {wf_get_u64(payload), .place = rows->columns_read++};
     uint32_t flags = wf_get_u32(payload);
     if (flags & ~(uint32_t)WF_COLUMN_HAS_BITS) return wf_too_new(decoder->in, "a kind of column");
     if (flags) marks.off = wf_get(payload, (rows->count + 7) / 8);
@@ -81,6 +84,21 @@ static weft_status read_column(wf_decoder *decoder, wf_cursor *payload, rows_blo
     WF_VEC_INSERT(set, slot, (uint16_t)component->index);
     rows->scatters |= component->kind == WEFT_KIND_SHARED && !saved->valueless &&
                       saved->encoding != WF_ENCODING_SHARED;
+    return WEFT_OK;
+}
+
+// Other bytes after the columns are a later version's, and are ignored.
+static weft_status read_switch_marks(wf_decoder *decoder, wf_cursor rest, rows_block *rows,
+                                     uint32_t slot_count) {
+    const size_t size = sizeof rows->marks->switched;
+    if (wf_get_u32(&rest) != WF_SWITCH_MARKS) return WEFT_OK;
+    const char *all = wf_get(&rest, rows->columns_read * size);
+    WF_TRY(wf_whole(decoder->in, &rest));
+    for (struct marks *marks = rows->marks; marks < rows->marks + slot_count; marks++) {
+        memcpy(marks->switched, all + marks->place * size, size);
+        if (WF_MAX(marks->switched[0], marks->switched[1]) > decoder->clock.change)
+            return wf_corrupt(decoder->in, "a change is dated ahead");
+    }
     return WEFT_OK;
 }
 
@@ -188,6 +206,9 @@ static weft_status load_run(wf_decoder *decoder, const rows_block *rows, uint32_
                                  wf_cell(chunk, slot, chunk->count), count);
         WF_TRY(status);
         column->change = WF_MAX(column->change, marks->change);
+        for (int on = 0; column->off && on < 2; on++)
+            *wf_switch_change(column, on) =
+                WF_MAX(*wf_switch_change(column, on), marks->switched[on]);
         if (marks->off) load_bits(column, chunk->count, marks->off, first, count);
     }
     memcpy(chunk->entities + chunk->count, rows->entities + first * sizeof(weft_entity),
@@ -205,6 +226,7 @@ static weft_status read_rows(wf_decoder *decoder, wf_cursor *payload) {
     rows.change = wf_get_u64(payload);
     rows.entities = wf_get(payload, (uint64_t)rows.count * sizeof(weft_entity));
     rows.scatters = false;
+    rows.columns_read = 0;
     WF_TRY(wf_whole(decoder->in, payload));
     if (rows.count == 0 || rows.count > WEFT_CHUNK_ROWS ||
         rows.count > WEFT_MAX_ENTITIES - decoder->rows ||
@@ -213,6 +235,7 @@ static weft_status read_rows(wf_decoder *decoder, wf_cursor *payload) {
     wf_set set;
     set.count = decoder->readers.count = 0;
     for (uint32_t i = 0; i < column_count; i++) WF_TRY(read_column(decoder, payload, &rows, &set));
+    WF_TRY(read_switch_marks(decoder, *payload, &rows, set.count));
     WF_TRY(wf_archetype_get(decoder->schema.world, &set, &rows.archetype));
     wf_decoded_group *decoded = NULL;
     for (uint32_t first = 0, count; first < rows.count; first += count) {

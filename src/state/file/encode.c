@@ -180,6 +180,25 @@ static void put_column(wf_output *out, const selection *rows, uint32_t slot) {
     }
 }
 
+static uint64_t switch_mark(const wf_chunk *chunk, uint32_t slot, bool enabled) {
+    const wf_column *column = &chunk->columns[slot];
+    uint64_t change = column->off ? *wf_switch_change(column, enabled) : 0;
+    return change > chunk->change ? change : 0;
+}
+
+static void put_switch_marks(wf_output *out, const wf_chunk *chunk) {
+    uint32_t slot_count = chunk->archetype->slot_count;
+    uint64_t any = 0;
+    for (uint32_t slot = 0; slot < slot_count; slot++)
+        any |= switch_mark(chunk, slot, false) | switch_mark(chunk, slot, true);
+    if (!any) return;
+    wf_put_u32(out, WF_SWITCH_MARKS);
+    for (uint32_t slot = 0; slot < slot_count; slot++) {
+        wf_put_u64(out, switch_mark(chunk, slot, false));
+        wf_put_u64(out, switch_mark(chunk, slot, true));
+    }
+}
+
 void wf_put_rows(wf_encoder *encoder, const wf_chunk *chunk, const uint64_t *mask) {
     wf_output *out = &encoder->out;
     const wf_archetype *archetype = chunk->archetype;
@@ -204,5 +223,6 @@ void wf_put_rows(wf_encoder *encoder, const wf_chunk *chunk, const uint64_t *mas
         put_column(out, &rows, slot);
         wf_put_size(out, start);
     }
+    put_switch_marks(out, chunk);
     wf_block_end(out);
 }

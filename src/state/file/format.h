@@ -89,4 +89,7 @@ uint64_t wf_block_checksum(const void *payload, size_t size);
 void wf_copy_strided(char *to, size_t to_stride, const char *from, size_t from_stride, size_t size,
                      size_t count);
 
+/// "swch", which starts the switch marks that may follow the columns of a block of rows.
+enum { WF_SWITCH_MARKS = 0x68637773 };
+
 #endif

@@ -30,7 +30,7 @@ WF_INLINE const wf_component *component_at(const wf_chunk *chunk, uint32_t slot)
 static size_t block_size(const wf_archetype *archetype) {
     return sizeof(wf_chunk) + archetype->slot_count * sizeof(wf_column) + sizeof(holdings) +
            (archetype->slot_count + 1) * sizeof(share) +
-           (size_t)archetype->enableable_count * WF_MASK_WORDS * sizeof(uint64_t);
+           (size_t)archetype->enableable_count * WF_OFF_WORDS * sizeof(uint64_t);
 }
 
 // All but the pieces. The capacity follows from the count, so the same rows have the same lanes.
@@ -54,8 +54,8 @@ static wf_chunk *create_block(weft_world *world, const wf_chunk *chunk) {
         *column = chunk->columns[slot]; // a shared value stays the group's, which snapshots hold
         if (component_at(chunk, slot)->transient) column->data = NULL;
         if (!column->off) continue;
-        column->off = memcpy(bits, column->off, WF_MASK_WORDS * sizeof *bits);
-        bits += WF_MASK_WORDS;
+        column->off = memcpy(bits, column->off, WF_OFF_WORDS * sizeof *bits);
+        bits += WF_OFF_WORDS;
     }
     return image;
 }
