@@ -36,7 +36,7 @@ static weft_status take_changes(wf_line *line, const wf_component *component) {
                             "%s has hooks and describes no fields, so its bytes may be pointers",
                             type->name);
     if (line->next->kind == WF_END)
-        return WF_TYPO(line, "FIELD=VALUE is missing; the form is: %s", line->usage);
+        return WF_SYNTAX_ERROR(line, "FIELD=VALUE is missing; the form is: %s", line->usage);
     WF_TRY(wf_take_fields(line, type));
     return wf_take_end(line);
 }
@@ -51,16 +51,15 @@ static weft_status set_singleton(wf_line *line) {
 }
 
 /// Copies the entity's value, or one element of its buffer, into `line->value`.
-static weft_status read_present(wf_line *line, weft_entity entity, const wf_component *component,
-                                int64_t index) {
+static weft_status read_current_value(wf_line *line, weft_entity entity,
+                                      const wf_component *component, int64_t index) {
     wf_row at = wf_row_of_live(line->world, entity);
     uint32_t slot = wf_slot_of(at.chunk->archetype, component->index);
     if (slot == WF_NO_SLOT) return wf_line_lacks(line, entity, component);
-    if (component->kind == WEFT_KIND_TAG) return WEFT_OK;
-    if (component->kind != WEFT_KIND_BUFFER) {
+    if (wf_kind_of(component->kind)->one_struct)
         wf_row_read(at.chunk, slot, at.row, line->value.data);
-        return WEFT_OK;
-    }
+    if (component->kind != WEFT_KIND_BUFFER) return WEFT_OK;
+    assert(index >= 0);
     weft_span elements = wf_buffer_span(component, wf_cell(at.chunk, slot, at.row));
     if (index >= elements.count)
         return WF_LINE_FAIL(line, WEFT_ERROR_MISSING,
@@ -83,23 +82,26 @@ static weft_status set_on_entity(wf_line *line) {
     const wf_type *type = &component->type;
     bool buffer = component->kind == WEFT_KIND_BUFFER;
     if (buffer && index < 0)
-        return WF_TYPO(line, "%s is a buffer: name an element, as %s[0]", type->name, type->name);
-    if (!buffer && index >= 0) return WF_TYPO(line, "%s is no buffer: drop the index", type->name);
+        return WF_SYNTAX_ERROR(line, "%s is a buffer: name an element, as %s[0]", type->name,
+                               type->name);
+    if (!buffer && index >= 0)
+        return WF_SYNTAX_ERROR(line, "%s is no buffer: drop the index", type->name);
     WF_TRY(wf_value_start(line, type, component->defaults));
-    if (!line->checking) WF_TRY(read_present(line, entity, component, index));
+    if (!line->checking) WF_TRY(read_current_value(line, entity, component, index));
     WF_TRY(take_changes(line, component));
     if (line->checking) return WEFT_OK;
 
     weft_component handle = wf_component_handle(line->world, component);
     if (!buffer) return weft_set(line->world, entity, handle, line->value.data, type->size);
     char *elements = weft_buffer_edit(line->world, entity, handle, type->size).data;
+    assert(elements); // read_current_value found the element
     memcpy(elements + index * type->size, line->value.data, type->size);
     return WEFT_OK;
 }
 
 /// Unlike the calls behind the other commands, those behind this one do not journal themselves.
 weft_status wf_do_set(wf_line *line) {
-    WF_TRY(wf_entity_comes(line) ? set_on_entity(line) : set_singleton(line));
+    WF_TRY(wf_entity_is_next(line) ? set_on_entity(line) : set_singleton(line));
     if (line->checking) return WEFT_OK;
     return wf_journal_line(line->world, line->source.text, line->source.size);
 }
@@ -124,7 +126,7 @@ weft_status wf_do_step(wf_line *line) {
     uint64_t count = 1;
     if (line->next->kind != WF_END) WF_TRY(wf_take_whole(line, "a number of steps", &count));
     WF_TRY(wf_take_end(line));
-    if (!line->checking) line->console->steps_owed += count;
+    if (!line->checking) line->console->pending_steps += count;
     return WEFT_OK;
 }
 
@@ -133,8 +135,9 @@ static weft_status take_path(wf_line *line, const char **path) {
         return WF_LINE_FAIL(line, WEFT_ERROR_STATE, "this console may not touch files");
     WF_TRY(wf_take_word(line, "a file name", path));
     if (line->next->kind == WF_END) return WEFT_OK;
-    return WF_TYPO(line, "unexpected \"%.255s\": quote a file name that has spaces, = or commas",
-                   line->next->text);
+    return WF_SYNTAX_ERROR(line,
+                           "unexpected \"%.255s\": quote a file name that has spaces, = or commas",
+                           line->next->text);
 }
 
 weft_status wf_do_save(wf_line *line) {

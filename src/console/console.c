@@ -42,6 +42,7 @@ static void free_kept(const weft_console *console, const wf_kept_line *kept) {
 }
 
 static void drop_kept(weft_console *console, uint32_t keep) {
+    assert(keep <= console->kept.count);
     while (console->kept.count > keep)
         free_kept(console, &console->kept.items[--console->kept.count]);
 }
@@ -49,7 +50,7 @@ static void drop_kept(weft_console *console, uint32_t keep) {
 void weft_console_destroy(weft_console *console) {
     if (!console || enter(console, __func__)) return;
     const weft_allocator *allocator = &console->world->allocator;
-    if (console->tap.id) weft_listener_remove(console->world, console->tap);
+    if (console->listener.id) weft_listener_remove(console->world, console->listener);
     drop_kept(console, 0);
     WF_VEC_FREE(allocator, &console->kept);
     WF_VEC_FREE(allocator, &console->watched);
@@ -69,7 +70,7 @@ static weft_status keep(weft_console *console, const wf_source_line *source, uin
         wf_line_report(console, source, WEFT_ERROR_MEMORY, "out of memory while keeping the line");
         return WEFT_ERROR_MEMORY;
     }
-    wf_kept_line kept = {*source, step, console->kept_ever++};
+    wf_kept_line kept = {*source, step, console->next_serial++};
     kept.source.text = memcpy(copy, source->text, source->size);
     if (source->script)
         kept.source.script = memcpy(copy + source->size, source->script, size - source->size);
@@ -88,7 +89,8 @@ static void sort_kept(weft_console *console) {
         qsort(console->kept.items, console->kept.count, sizeof(wf_kept_line), latest_first);
 }
 
-/// Takes out the first kept line whose step is within the bounds. The caller frees it.
+/// Takes out the first kept line whose step is within the bounds. The lines must be sorted, and the
+/// caller frees the one that it gets.
 static bool take_due(weft_console *console, uint64_t from, uint64_t to, wf_kept_line *out) {
     uint32_t low = 0, high = console->kept.count;
     while (low < high) {
@@ -131,19 +133,20 @@ static weft_status take_one_step(weft_console *console, const wf_source_line *so
 /// Runs a line and then the steps that it asks for. Kept lines for step `from` or later run as
 /// their steps come; those for earlier ones stand after this line, and wait for it to finish.
 static weft_status run(weft_console *console, const wf_source_line *source, uint64_t from) {
+    assert(!console->busy && console->pending_steps == 0);
     console->busy = true;
     weft_status status = wf_line_run(console, source);
-    while (status == WEFT_OK && console->steps_owed > 0 && !console->quit) {
+    while (status == WEFT_OK && console->pending_steps > 0 && !console->quit) {
         wf_kept_line due;
         if (take_due(console, from, next_step(console), &due)) {
             status = wf_line_run(console, &due.source);
             free_kept(console, &due);
         } else {
-            console->steps_owed--;
+            console->pending_steps--;
             status = take_one_step(console, source);
         }
     }
-    console->steps_owed = 0;
+    console->pending_steps = 0;
     console->busy = false;
     return status;
 }

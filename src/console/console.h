@@ -1,4 +1,14 @@
 // The console's state, and a line on its way through a command.
+//
+// Every line goes through its command twice: once with `checking` set, which finds its mistakes and
+// changes nothing, and once to run. So a script with a mistake runs none of its lines, and one
+// function both defines a command's form and carries it out.
+//
+//   text ─▶ tokens ─▶ command, checking ─┬─ no @STEP ───────────────────────▶ command, running
+//          words.c    dispatch.c         └─ @STEP, or a script's ─▶ kept ─ its step is next ─┘
+//
+// A `step` line only adds to `pending_steps`. console.c takes them one by one after the line has
+// returned, and runs the kept lines that fall due between them.
 #ifndef WF_CONSOLE_CONSOLE_H
 #define WF_CONSOLE_CONSOLE_H
 
@@ -26,15 +36,15 @@ struct weft_console {
     wf_guarded_writer out; // what `desc.out` calls
     uint32_t lines_run;
     bool quit, busy;
-    bool replaying;      // it runs one line of a journal
-    uint64_t steps_owed; // by `step` lines
+    bool replaying;         // it runs one line of a journal
+    uint64_t pending_steps; // by `step` lines
 
     WF_VEC(wf_kept_line) kept; // the first to run comes last
-    uint64_t kept_ever;
+    uint64_t next_serial;
 
-    weft_listener tap;    // from the first `watch` on
-    WF_VEC(bool) watched; // by channel index
-    bool watch_new;       // for the channels past those
+    weft_listener listener; // from the first `watch` on
+    WF_VEC(bool) watched;   // by channel index
+    bool watch_new;         // for the channels past those
 };
 
 typedef enum wf_token_kind { WF_END, WF_WORD, WF_QUOTED, WF_EQUALS, WF_COMMA } wf_token_kind;
@@ -59,7 +69,7 @@ typedef struct wf_line {
 } wf_line;
 
 #define WF_LINE_FAIL(line, status, ...) (wf_scope_fail(&(line)->scope, status, __VA_ARGS__), status)
-#define WF_TYPO(line, ...) WF_LINE_FAIL(line, WEFT_ERROR_FORMAT, __VA_ARGS__)
+#define WF_SYNTAX_ERROR(line, ...) WF_LINE_FAIL(line, WEFT_ERROR_FORMAT, __VA_ARGS__)
 
 // words.c
 
@@ -106,7 +116,7 @@ bool wf_read_whole(const char *text, size_t size, uint64_t *out);
 /// Takes a count below 2^32. `what` is as for wf_take_word.
 weft_status wf_take_whole(wf_line *line, const char *what, uint64_t *out);
 /// True if the next word can only be meant as an entity.
-bool wf_entity_comes(const wf_line *line);
+bool wf_entity_is_next(const wf_line *line);
 /// Takes a live entity. It is null while the line is only being checked.
 weft_status wf_take_entity(wf_line *line, weft_entity *out);
 /// Reports that the entity lacks the component.
@@ -114,7 +124,7 @@ weft_status wf_line_lacks(wf_line *line, weft_entity entity, const wf_component 
 
 /// Makes `line->value` a copy of a value to edit.
 weft_status wf_value_start(wf_line *line, const wf_type *type, const void *from);
-/// Takes FIELD=VALUE pairs into `line->value` while they come.
+/// Takes FIELD=VALUE pairs into `line->value` for as long as there are any.
 weft_status wf_take_fields(wf_line *line, const wf_type *type);
 
 /// Prints " FIELD=VALUE" for each field, as wf_take_fields reads them.
@@ -154,7 +164,7 @@ typedef struct wf_line_kind {
 
 /// Reports the line's first mistake, if any, and changes nothing.
 weft_status wf_line_check(weft_console *console, const wf_source_line *source, wf_line_kind *kind);
-/// Runs a line now, whatever step it names. Steps are left owing.
+/// Runs a line now, whatever step it names. Its steps are left pending.
 weft_status wf_line_run(weft_console *console, const wf_source_line *source);
 /// Reports an error of the line.
 void wf_line_report(const weft_console *console, const wf_source_line *source, weft_status status,

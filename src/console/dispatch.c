@@ -88,7 +88,8 @@ static weft_status take_step(wf_line *line, wf_line_kind *kind) {
     kind->timed = true;
     if (wf_read_whole(digits, size - (size > 0 && digits[size - 1] == ':'), &kind->step))
         return WEFT_OK;
-    return WF_TYPO(line, "@ takes the number of a step, as in @120, not \"%.255s\"", digits);
+    return WF_SYNTAX_ERROR(line, "@ takes the number of a step, as in @120, not \"%.255s\"",
+                           digits);
 }
 
 static weft_status interpret(wf_line *line, wf_line_kind *kind) {
@@ -99,15 +100,16 @@ static weft_status interpret(wf_line *line, wf_line_kind *kind) {
     if (kind->empty) return WEFT_OK;
     WF_TRY(take_command(line, &found));
     if (line->console->replaying && found->run != wf_do_set)
-        return WF_TYPO(line, "\"%s\" is never recorded, so the journal is corrupt", found->name);
+        return WF_SYNTAX_ERROR(line, "\"%s\" is never recorded, so the journal is corrupt",
+                               found->name);
     line->usage = found->usage;
     WF_TRY(found->run(line));
     if (wf_print_flush(&line->out)) return WEFT_OK;
     return WF_LINE_FAIL(line, WEFT_ERROR_CALLBACK, "the answer could not be written");
 }
 
-static weft_status pass(weft_console *console, const wf_source_line *source, bool checking,
-                        wf_line_kind *kind) {
+static weft_status take_line(weft_console *console, const wf_source_line *source, bool checking,
+                             wf_line_kind *kind) {
     weft_world *world = console->world;
     wf_line line = {
         .scope = {world, NULL, report},
@@ -130,12 +132,12 @@ static weft_status pass(weft_console *console, const wf_source_line *source, boo
 }
 
 weft_status wf_line_check(weft_console *console, const wf_source_line *source, wf_line_kind *kind) {
-    return pass(console, source, true, kind);
+    return take_line(console, source, true, kind);
 }
 
 weft_status wf_line_run(weft_console *console, const wf_source_line *source) {
     wf_line_kind kind;
-    return pass(console, source, false, &kind);
+    return take_line(console, source, false, &kind);
 }
 
 weft_status wf_console_replay(weft_world *world, const char *line, size_t length) {

@@ -100,6 +100,7 @@ weft_status wf_do_archetypes(wf_line *line) {
 /// The value of a plain, split or shared component.
 static weft_status print_value(wf_line *line, wf_row at, uint32_t slot) {
     const wf_component *component = at.chunk->archetype->slots[slot].component;
+    assert(wf_kind_of(component->kind)->one_struct);
     WF_TRY(wf_value_start(line, &component->type, component->defaults));
     wf_row_read(at.chunk, slot, at.row, line->value.data);
     wf_print_fields(&line->out, &component->type, line->value.data);
@@ -112,7 +113,7 @@ static weft_status print_component(wf_line *line, wf_row at, uint32_t slot) {
     wf_print_name(&line->out, component->type.name, 0);
     if (component->kind == WEFT_KIND_BUFFER)
         wf_print(&line->out, " (length %u)", ((wf_buffer *)wf_cell(at.chunk, slot, at.row))->count);
-    else if (component->kind != WEFT_KIND_TAG)
+    else if (wf_kind_of(component->kind)->one_struct)
         WF_TRY(print_value(line, at, slot));
     if (!wf_row_enabled(&at.chunk->columns[slot], at.row)) wf_print_text(&line->out, " (off)");
     return WEFT_OK;
@@ -120,6 +121,7 @@ static weft_status print_component(wf_line *line, wf_row at, uint32_t slot) {
 
 static void print_element(wf_printer *out, const wf_component *component, weft_span elements,
                           uint32_t index) {
+    assert(index < elements.count);
     wf_print(out, "    [%u]", index);
     wf_print_fields(out, &component->type,
                     (const char *)elements.data + (size_t)index * component->type.size);
@@ -151,7 +153,7 @@ static weft_status show_singleton(wf_line *line) {
 }
 
 weft_status wf_do_show(wf_line *line) {
-    if (!wf_entity_comes(line)) return show_singleton(line);
+    if (!wf_entity_is_next(line)) return show_singleton(line);
     weft_entity entity;
     wf_component *only = NULL;
     WF_TRY(wf_take_entity(line, &entity));

@@ -46,10 +46,11 @@ weft_status wf_take_whole(wf_line *line, const char *what, uint64_t *out) {
     const char *word;
     WF_TRY(wf_take_word(line, what, &word));
     if (wf_read_whole(word, strlen(word), out) && *out <= UINT32_MAX) return WEFT_OK;
-    return WF_TYPO(line, "expected %s from 0 to %u, not \"%.255s\"", what, UINT32_MAX, word);
+    return WF_SYNTAX_ERROR(line, "expected %s from 0 to %u, not \"%.255s\"", what, UINT32_MAX,
+                           word);
 }
 
-bool wf_entity_comes(const wf_line *line) {
+bool wf_entity_is_next(const wf_line *line) {
     return line->next->kind == WF_WORD && *line->next->text >= '0' && *line->next->text <= '9';
 }
 
@@ -60,7 +61,8 @@ static weft_status read_entity(wf_line *line, const char *word, bool live, weft_
     if (!wf_read_whole(word, colon ? (size_t)(colon - word) : strlen(word), &index) ||
         (colon && !wf_read_whole(colon + 1, strlen(colon + 1), &generation)) ||
         (index | generation) > UINT32_MAX)
-        return WF_TYPO(line, "\"%.255s\" is not an entity: give INDEX or INDEX:GENERATION", word);
+        return WF_SYNTAX_ERROR(line, "\"%.255s\" is not an entity: give INDEX or INDEX:GENERATION",
+                               word);
     *out = WEFT_NO_ENTITY;
     if (line->checking) return WEFT_OK;
     if (!colon && index < wf_store_of(line->world)->table.used)
@@ -87,9 +89,9 @@ static weft_status read_integer(wf_line *line, const weft_field *field, const ch
     const char *digits = word + (negative || *word == '+');
     if (!wf_read_whole(digits, strlen(digits), &magnitude) ||
         magnitude > (negative ? lowest : most))
-        return WF_TYPO(line,
-                       "%s takes a whole number from %s%" PRIu64 " to %" PRIu64 ", not \"%.255s\"",
-                       field->name, lowest ? "-" : "", lowest, most, word);
+        return WF_SYNTAX_ERROR(
+            line, "%s takes a whole number from %s%" PRIu64 " to %" PRIu64 ", not \"%.255s\"",
+            field->name, lowest ? "-" : "", lowest, most, word);
     uint64_t value = negative ? 0 - magnitude : magnitude;
     if (bits == 8) out->u8 = (uint8_t)value;
     if (bits == 16) out->u16 = (uint16_t)value;
@@ -110,8 +112,9 @@ static weft_status read_real(wf_line *line, const weft_field *field, const char 
     bool overflow = errno == ERANGE && isinf(field->scalar == WEFT_F32 ? out->f32 : out->f64);
     wf_numerics_end(numerics);
     if (end == word || *end)
-        return WF_TYPO(line, "%s takes a number such as -1.5, not \"%.255s\"", field->name, word);
-    if (overflow) return WF_TYPO(line, "%.255s is too large for %s", word, field->name);
+        return WF_SYNTAX_ERROR(line, "%s takes a number such as -1.5, not \"%.255s\"", field->name,
+                               word);
+    if (overflow) return WF_SYNTAX_ERROR(line, "%.255s is too large for %s", word, field->name);
     return WEFT_OK;
 }
 
@@ -122,7 +125,7 @@ static weft_status read_bool(wf_line *line, const weft_field *field, const char 
         out->u8 = i % 2;
         if (wf_same_but_for_case(word, words[i])) return WEFT_OK;
     }
-    return WF_TYPO(line, "%s takes true or false, not \"%.255s\"", field->name, word);
+    return WF_SYNTAX_ERROR(line, "%s takes true or false, not \"%.255s\"", field->name, word);
 }
 
 static weft_status read_scalar(wf_line *line, const weft_field *field, const char *word,
@@ -146,26 +149,30 @@ static weft_status take_text(wf_line *line, const weft_field *field) {
     const char *text = line->next++->text;
     size_t size = strlen(text);
     if (size > field->count)
-        return WF_TYPO(line, "%s holds %u bytes, and \"%.255s\" has %zu", field->name, field->count,
-                       text, size);
+        return WF_SYNTAX_ERROR(line, "%s holds %u bytes, and \"%.255s\" has %zu", field->name,
+                               field->count, text, size);
     memset(line->value.data + field->offset, 0, field->count);
     memcpy(line->value.data + field->offset, text, size);
     return WEFT_OK;
 }
 
 static weft_status take_values(wf_line *line, const weft_field *field) {
-    if (!value_comes(line->next)) return WF_TYPO(line, "%s has no value after its =", field->name);
+    if (!value_comes(line->next))
+        return WF_SYNTAX_ERROR(line, "%s has no value after its =", field->name);
     if (field->scalar == WEFT_CHAR) return take_text(line, field);
     const wf_token *first = line->next++;
     while (line->next->kind == WF_COMMA && value_comes(line->next + 1)) line->next += 2;
     size_t count = (size_t)(line->next - first + 1) / 2, size = WEFT_SCALAR_SIZE(field->scalar);
     if (count != field->count && field->count == 1)
-        return WF_TYPO(line, "%s takes one value, not %zu: write numbers without commas, as 1234.5",
-                       field->name, count);
+        return WF_SYNTAX_ERROR(
+            line, "%s takes one value, not %zu: write numbers without commas, as 1234.5",
+            field->name, count);
     if (count != field->count)
-        return WF_TYPO(line, "%s takes %u values with commas between, not %zu; %s[0]= sets one",
-                       field->name, field->count, count, field->name);
+        return WF_SYNTAX_ERROR(line,
+                               "%s takes %u values with commas between, not %zu; %s[0]= sets one",
+                               field->name, field->count, count, field->name);
     for (size_t i = 0; i < count; i++) {
+        assert(size <= sizeof(scalar));
         scalar value = {.u64 = 0};
         WF_TRY(read_scalar(line, field, first[2 * i].text, &value));
         memcpy(line->value.data + field->offset + i * size, &value, size);
@@ -198,8 +205,8 @@ weft_status wf_take_fields(wf_line *line, const wf_type *type) {
         if (!found) return WEFT_ERROR_MISSING;
         weft_field field = *found;
         if (index >= field.count)
-            return WF_TYPO(line, "%s has no element %" PRId64 "; its last is %u", field.name, index,
-                           field.count - 1);
+            return WF_SYNTAX_ERROR(line, "%s has no element %" PRId64 "; its last is %u",
+                                   field.name, index, field.count - 1);
         if (index >= 0) {
             field.offset += (uint32_t)index * WEFT_SCALAR_SIZE(field.scalar);
             field.count = 1;

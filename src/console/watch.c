@@ -28,10 +28,10 @@ static weft_status watch(wf_line *line, bool on) {
     uint32_t count = line->world->bus->channels.count;
     if (!WF_VEC_RESERVE(&line->world->allocator, &console->watched, count))
         return wf_no_memory(line->world, "watching a channel");
-    if (on && !console->tap.id) {
-        console->tap = weft_listener_add(
+    if (on && !console->listener.id) {
+        console->listener = weft_listener_add(
             line->world, &(weft_listener_desc){.listen = print_message, .user = console});
-        if (!console->tap.id) return WEFT_ERROR_MEMORY;
+        if (!console->listener.id) return WEFT_ERROR_MEMORY;
     }
     if (first->kind == WF_END) {
         console->watch_new = on;

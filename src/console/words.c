@@ -6,7 +6,9 @@
 #define BOM "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 
-enum { NEAREST_BYTES = 64 }; // of each name, that the search for the nearest compares
+enum { NEAREST_BYTES = 64 };             // of each name, that the search for the nearest compares
+enum { EDIT_COST = 4, PREFIX_COST = 6 }; // so a prefix is worse than one edit, and better than two
+enum { LEAST_PREFIX = 3 };
 
 typedef struct cursor {
     const char *at, *end;
@@ -36,8 +38,9 @@ static weft_status read_escape(wf_line *line, cursor *c) {
         *c->out++ = (char)byte;
         c->at += 3;
     } else {
-        return WF_TYPO(line, "a backslash in quotes starts \\\\, \\\", \\', \\n, \\r, \\t or one "
-                             "of \\x01 to \\xff");
+        return WF_SYNTAX_ERROR(line,
+                               "a backslash in quotes starts \\\\, \\\", \\', \\n, \\r, \\t or one "
+                               "of \\x01 to \\xff");
     }
     return WEFT_OK;
 }
@@ -52,7 +55,7 @@ static weft_status read_quoted(wf_line *line, cursor *c) {
         else
             *c->out++ = next;
     }
-    return WF_TYPO(line, "a quote is not closed: add the %c at its end", quote);
+    return WF_SYNTAX_ERROR(line, "a quote is not closed: add the %c at its end", quote);
 }
 
 static weft_status read_token(wf_line *line, cursor *c, wf_token *token) {
@@ -80,7 +83,7 @@ weft_status wf_line_split(wf_line *line) {
     const weft_allocator *allocator = &line->world->allocator;
     const wf_source_line *source = &line->source;
     if (memchr(source->text, 0, source->size))
-        return WF_TYPO(line, "the line has a zero byte: give text in UTF-8");
+        return WF_SYNTAX_ERROR(line, "the line has a zero byte: give text in UTF-8");
     // At worst every byte is a token, with its terminator.
     if (!wf_bytes_reserve(allocator, &line->words, 2 * source->size + 1, 1, 0))
         return wf_no_memory(line->world, "reading a line");
@@ -98,16 +101,17 @@ weft_status wf_line_split(wf_line *line) {
     for (int i = 0; i < 2; i++)
         if (!WF_VEC_ADD(allocator, &line->tokens, (wf_token){WF_END, ""}))
             return wf_no_memory(line->world, "reading a line");
+    assert(c.out <= line->words.data + 2 * source->size + 1);
     line->next = line->tokens.items;
     return WEFT_OK;
 }
 
 weft_status wf_take_word(wf_line *line, const char *what, const char **out) {
     if (line->next->kind == WF_END)
-        return WF_TYPO(line, "%s is missing; the form is: %s", what, line->usage);
+        return WF_SYNTAX_ERROR(line, "%s is missing; the form is: %s", what, line->usage);
     if (!wf_is_word(line->next))
-        return WF_TYPO(line, "expected %s, not \"%s\"; the form is: %s", what, line->next->text,
-                       line->usage);
+        return WF_SYNTAX_ERROR(line, "expected %s, not \"%s\"; the form is: %s", what,
+                               line->next->text, line->usage);
     *out = line->next++->text;
     return WEFT_OK;
 }
@@ -121,7 +125,8 @@ bool wf_take_keyword(wf_line *line, const char *keyword) {
 
 weft_status wf_take_end(wf_line *line) {
     if (line->next->kind == WF_END) return WEFT_OK;
-    return WF_TYPO(line, "unexpected \"%.255s\"; the form is: %s", line->next->text, line->usage);
+    return WF_SYNTAX_ERROR(line, "unexpected \"%.255s\"; the form is: %s", line->next->text,
+                           line->usage);
 }
 
 /// Not tolower, which in a Turkish locale does not take I to i.
@@ -154,6 +159,7 @@ static uint32_t edit_distance(const char *a, const char *b) {
 }
 
 static const char **item_at(const wf_names *names, uint32_t index) {
+    assert(index < names->count);
     void *item = (char *)names->items + names->stride * index;
     if (names->indirect) memcpy((void *)&item, item, sizeof item);
     return item;
@@ -181,10 +187,11 @@ static void report_unknown(wf_line *line, const wf_names *names, const char *own
         // A name that the word abbreviates or extends is nearer than its length would make it.
         size_t common = WF_MIN(strlen(name), strlen(word)), same = 0;
         while (same < common && lower(name[same]) == lower(word[same])) same++;
-        uint32_t distance = 4 * edit_distance(name, word);
-        if (same == common && same >= 3) distance = WF_MIN(distance, 6);
-        // A name that differs in more than half its letters is no slip for the word.
-        if (distance > 2 * WF_MIN(WF_MAX(strlen(name), strlen(word)), NEAREST_BYTES)) continue;
+        uint32_t distance = EDIT_COST * edit_distance(name, word);
+        if (same == common && same >= LEAST_PREFIX) distance = WF_MIN(distance, PREFIX_COST);
+        // A name that differs in more than half its letters is not a misspelling of the word.
+        if (distance > EDIT_COST / 2 * WF_MIN(WF_MAX(strlen(name), strlen(word)), NEAREST_BYTES))
+            continue;
         distance += strlen(name) != strlen(word); // So "setp" is nearer to "step" than to "set".
         if (distance >= least) continue;
         least = distance;
