@@ -16,7 +16,7 @@ enum {
 };
 
 /// Enough to keep 64 cores evenly busy.
-enum { MANY_TILES = 128 };
+enum { MANY_TILES = 512 };
 
 static uint32_t divide_up(uint32_t count, uint32_t by) {
     return (count + by - 1) / by;
