@@ -6,17 +6,33 @@
 
 _Static_assert(GROUP_NODES == WEFT_LANES, "a group is one vector");
 
-/// One column of a matrix.
-typedef float column __attribute__((vector_size(16)));
-typedef uint64_t column_bits __attribute__((vector_size(16)));
+enum { HALF = GROUP_NODES / 2 };
 
-/// The upper three rows of eight local matrices: [column][row][node].
+/// As many columns of a matrix as fill a register.
+#ifdef __AVX2__
+#define COLUMNS 2
+#else
+#define COLUMNS 1
+#endif
+typedef float columns __attribute__((vector_size(16 * COLUMNS)));
+typedef uint64_t column_bits __attribute__((vector_size(16 * COLUMNS)));
+
+/// The upper three rows of eight local matrices: [node / HALF][row][column][node % HALF]. One load
+/// and one shuffle then give a node's factors for two columns.
 typedef struct locals {
-    _Alignas(32) float at[4][3][WEFT_LANES];
+    _Alignas(32) float at[2][3][4][HALF];
 } locals;
 
-static inline void store_column(float to[3][WEFT_LANES], weft_v8 axis, weft_f8 scale) {
-    weft_v8_store(to[0], to[1], to[2], weft_v8_scale(axis, scale));
+MODULE_INLINE void store_element(locals *out, size_t row, size_t column, weft_f8 nodes) {
+    _Static_assert(sizeof nodes == sizeof(float[2][HALF]), "a vector is its lanes in order");
+    memcpy(out->at[0][row][column], &nodes, sizeof(float[HALF]));
+    memcpy(out->at[1][row][column], (const float *)&nodes + HALF, sizeof(float[HALF]));
+}
+
+MODULE_INLINE void store_column(locals *out, size_t column, weft_v8 value) {
+    store_element(out, 0, column, value.x);
+    store_element(out, 1, column, value.y);
+    store_element(out, 2, column, value.z);
 }
 
 /// `t` holds eight weft_transforms, a float of each in each vector.
@@ -36,10 +52,10 @@ MODULE_INLINE void compose(const weft_f8 t[TRANSFORM_LANES], locals *out) {
                   weft_f8_add(yz, turn.x)};
     weft_v8 back = {weft_f8_add(xz, turn.y), weft_f8_sub(yz, turn.x),
                     weft_f8_sub(one, weft_f8_add(xx, yy))};
-    store_column(out->at[0], right, t[7]);
-    store_column(out->at[1], up, t[8]);
-    store_column(out->at[2], back, t[9]);
-    weft_v8_store(out->at[3][0], out->at[3][1], out->at[3][2], (weft_v8){t[0], t[1], t[2]});
+    store_column(out, 0, weft_v8_scale(right, t[7]));
+    store_column(out, 1, weft_v8_scale(up, t[8]));
+    store_column(out, 2, weft_v8_scale(back, t[9]));
+    store_column(out, 3, (weft_v8){t[0], t[1], t[2]});
 }
 
 static void compose_rows(const float *const lanes[TRANSFORM_LANES], uint32_t row, locals *out) {
@@ -58,26 +74,62 @@ static void compose_scattered(const float *const lanes[TRANSFORM_LANES],
     compose(t, out);
 }
 
-static inline column load_column(const weft_matrix *matrix, size_t c) {
-    column value;
-    memcpy(&value, &matrix->m[4 * c], sizeof value);
-    return value;
+/// Column `c` of a matrix, in the place of each of COLUMNS.
+MODULE_INLINE columns repeat_column(const weft_matrix *matrix, size_t c) {
+    simde__m128 column = simde_mm_loadu_ps(&matrix->m[4 * c]);
+#ifdef __AVX2__
+    return simde_mm256_set_m128(column, column);
+#else
+    return column;
+#endif
+}
+
+/// A node's elements in one row of the columns from `c` on, each repeated down its column.
+MODULE_INLINE columns factors(const locals *local, size_t node, size_t row, size_t c) {
+    const float *at = local->at[node / HALF][row][c];
+#ifdef __AVX2__
+    return simde_mm256_permutevar_ps(simde_mm256_load_ps(at),
+                                     simde_mm256_set1_epi32((int32_t)(node % HALF)));
+#else
+    return simde_mm_set1_ps(at[node % HALF]);
+#endif
+}
+
+/// Adds the parent's origin to the last column.
+MODULE_INLINE columns translate(columns last, const weft_matrix *parent) {
+#ifdef __AVX2__
+    return simde_mm256_blend_ps(last, last + repeat_column(parent, 3), 0xf0);
+#else
+    return last + repeat_column(parent, 3);
+#endif
 }
 
 /// Stores `parent` times one of the local matrices. The result has a bit set if that is a change.
-static inline column_bits multiply(const weft_matrix *parent, const locals *local, size_t node,
+MODULE_INLINE column_bits multiply(const weft_matrix *parent, const locals *local, size_t node,
                                    weft_matrix *out) {
-    column x = load_column(parent, 0), y = load_column(parent, 1), z = load_column(parent, 2);
-    column origin = load_column(parent, 3);
-    column_bits difference = {0};
+    columns x = repeat_column(parent, 0), y = repeat_column(parent, 1),
+            z = repeat_column(parent, 2);
+    column_bits difference = {0}, before;
 #pragma GCC unroll 4
-    for (size_t c = 0; c < 4; c++) {
-        column value =
-            x * local->at[c][0][node] + y * local->at[c][1][node] + z * local->at[c][2][node];
-        if (c == 3) value += origin;
-        difference |= (column_bits)value ^ (column_bits)load_column(out, c);
+    for (size_t c = 0; c < 4; c += COLUMNS) {
+        columns value = x * factors(local, node, 0, c) + y * factors(local, node, 1, c) +
+                        z * factors(local, node, 2, c);
+        if (c + COLUMNS == 4) value = translate(value, parent);
+        memcpy(&before, &out->m[4 * c], sizeof before);
+        difference |= (column_bits)value ^ before;
         memcpy(&out->m[4 * c], &value, sizeof value);
     }
+    return difference;
+}
+
+/// The same for the first `count` nodes, in order. `rows` says where in `out` each goes, unless it
+/// is NULL.
+MODULE_INLINE column_bits multiply_group(const weft_matrix *const *parents, const locals *local,
+                                         size_t count, weft_matrix *out, const uint16_t *rows) {
+    column_bits difference = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP_NODES; i++)
+        if (i < count) difference |= multiply(parents[i], local, i, &out[rows ? rows[i] : i]);
     return difference;
 }
 
@@ -88,10 +140,13 @@ void WEFT_KERNEL(wm_transform_lone)(weft_batch *batch) {
     for (uint32_t row = 0; row < batch->count; row += WEFT_LANES) {
         locals local;
         compose_rows(lanes, row, &local);
+#pragma GCC unroll 8
         for (size_t i = 0; i < WEFT_LANES; i++) {
 #pragma GCC unroll 4
             for (size_t c = 0; c < 4; c++) {
-                column value = {local.at[c][0][i], local.at[c][1][i], local.at[c][2][i], c == 3};
+                float(*rows)[4][HALF] = local.at[i / HALF];
+                simde__m128 value = {rows[0][c][i % HALF], rows[1][c][i % HALF],
+                                     rows[2][c][i % HALF], c == 3};
                 memcpy(&matrices[row + i].m[4 * c], &value, sizeof value);
             }
         }
@@ -99,73 +154,111 @@ void WEFT_KERNEL(wm_transform_lone)(weft_batch *batch) {
 }
 
 static inline bool is_change(column_bits difference) {
-    return (difference[0] | difference[1]) != 0;
+    uint64_t any = 0;
+    for (size_t i = 0; i < sizeof difference / sizeof any; i++) any |= difference[i];
+    return any != 0;
 }
 
-/// Finds the parents' matrices of up to eight rows. True if one of those parents is dirty.
-MODULE_INLINE bool find_parents(const transform_tree *tree, const tree_chunk *chunk,
+/// Rows whose parents are found before any is computed, so that their cache misses overlap.
+enum { RUN_NODES = 8 * GROUP_NODES };
+
+/// Finds the parents' matrices of `rows`, or if that is NULL of the rows from `first` on.
+MODULE_INLINE void find_parents(const transform_tree *tree, const tree_chunk *chunk,
                                 const uint16_t *rows, size_t first, size_t count,
-                                const weft_matrix *parents[GROUP_NODES]) {
+                                const weft_matrix **restrict parents) {
+    for (size_t i = 0; i < count; i++) {
+        tree_place place = place_of(tree, chunk_parent(chunk, rows ? rows[i] : first + i));
+        parents[i] = &place_chunk(tree, place)->matrices[place_row(place)];
+        __builtin_prefetch(parents[i]);
+    }
+}
+
+/// The rows are given as for find_parents.
+MODULE_INLINE bool has_dirty_parent(const transform_tree *tree, const tree_chunk *chunk,
+                                    const uint16_t *rows, size_t first, size_t count) {
     uint32_t flags = 0;
     for (size_t i = 0; i < count; i++) {
         tree_place place = place_of(tree, chunk_parent(chunk, rows ? rows[i] : first + i));
-        const inner_chunk *inner = place_chunk(tree, place);
-        parents[i] = &inner->matrices[place_row(place)];
-        flags |= inner->flags[place_row(place)];
+        flags |= place_chunk(tree, place)->flags[place_row(place)];
     }
     return flags & NODE_DIRTY;
 }
 
-void WEFT_KERNEL(wm_transform_leaves)(const transform_tree *tree, tree_chunk *chunk) {
-    column_bits difference = {0};
-    weft_matrix *matrices = chunk->matrices;
-    assert(chunk->leaves && chunk->parents);
-    for (uint32_t row = 0; row < chunk->count; row += GROUP_NODES) {
-        size_t count = chunk->count - row < GROUP_NODES ? chunk->count - row : GROUP_NODES;
-        const weft_matrix *parents[GROUP_NODES];
-        if (!find_parents(tree, chunk, NULL, row, count, parents) && !chunk->touched) continue;
-        locals local;
-        compose_rows(chunk->lanes, row, &local); // Lanes are padded.
-        for (size_t i = 0; i < count; i++)
-            difference |= multiply(parents[i], &local, i, &matrices[row + i]);
-    }
-    if (is_change(difference)) raise_flag(&chunk->moved);
+static inline size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
 }
 
-/// The nodes are computed in order, so one may be another's parent.
+/// True if a matrix changed. `count` is at most RUN_NODES.
+static bool compute_leaves(const transform_tree *tree, const tree_chunk *chunk, uint32_t first,
+                           size_t count) {
+    const weft_matrix *parents[RUN_NODES];
+    weft_matrix *matrices = chunk->matrices + first;
+    column_bits difference = {0};
+    find_parents(tree, chunk, NULL, first, count, parents);
+    for (size_t at = 0; at < count; at += GROUP_NODES) {
+        locals local;
+        compose_rows(chunk->lanes, first + (uint32_t)at, &local); // Lanes are padded.
+        difference |= multiply_group(parents + at, &local, count - at, matrices + at, NULL);
+    }
+    return is_change(difference);
+}
+
+void WEFT_KERNEL(wm_transform_leaves)(const transform_tree *tree, tree_chunk *chunk) {
+    assert(chunk->leaves && chunk->parents);
+    uint32_t step = chunk->touched ? RUN_NODES : GROUP_NODES;
+    bool moved = false;
+    for (uint32_t row = 0; row < chunk->count; row += step) {
+        size_t count = least(chunk->count - row, step);
+        if (chunk->touched || has_dirty_parent(tree, chunk, NULL, row, count))
+            moved |= compute_leaves(tree, chunk, row, count);
+    }
+    if (moved) raise_flag(&chunk->moved);
+}
+
+/// As compute_leaves, for listed rows. They go in order, so one may be another's parent.
+static bool compute_inner(const transform_tree *tree, const tree_chunk *chunk, const uint16_t *rows,
+                          size_t count) {
+    const weft_matrix *parents[RUN_NODES];
+    weft_matrix *matrices = chunk->matrices;
+    column_bits difference = {0};
+    find_parents(tree, chunk, rows, 0, count, parents);
+    for (size_t at = 0; at < count; at += GROUP_NODES) {
+        size_t left = least(count - at, GROUP_NODES);
+        uint16_t group[GROUP_NODES] = {0};
+        uint32_t gaps = 0;
+        if (left == GROUP_NODES)
+            memcpy(group, rows + at, sizeof group);
+        else
+            for (size_t i = 0; i < GROUP_NODES; i++) group[i] = rows[at + (i < left ? i : 0)];
+        for (uint32_t i = 1; i < GROUP_NODES; i++) gaps |= group[i] ^ (group[0] + i);
+        locals local;
+        if (gaps)
+            compose_scattered(chunk->lanes, group, &local);
+        else
+            compose_rows(chunk->lanes, group[0], &local);
+        difference |= multiply_group(parents + at, &local, left, matrices, group);
+    }
+    return is_change(difference);
+}
+
 void WEFT_KERNEL(wm_transform_span)(const transform_tree *tree, tree_span span) {
     inner_chunk *inner = &tree->inner.items[span.slot];
     tree_chunk *chunk = &tree->chunks.items[inner->chunk];
     assert(inner->sorted && span.first + span.count <= inner->count);
-    // After a restore, a touched node may have just joined, and only the change filter shows that.
-    const uint8_t least_flags = chunk->touched ? NODE_DIRTY : 0;
-    bool any_moved = false;
-    for (size_t at = span.first, end = at + span.count; at < end; at += GROUP_NODES) {
-        size_t count = end - at < GROUP_NODES ? end - at : GROUP_NODES;
-        const weft_matrix *parents[GROUP_NODES];
-        if (!find_parents(tree, chunk, inner->order + at, 0, count, parents) && !least_flags)
-            continue;
-        uint16_t rows[GROUP_NODES];
-        bool consecutive = true;
-        for (size_t i = 0; i < GROUP_NODES; i++) {
-            rows[i] = inner->order[i < count ? at + i : at];
-            consecutive &= rows[i] == rows[0] + i;
-        }
-        locals local;
-        if (consecutive)
-            compose_rows(chunk->lanes, rows[0], &local);
-        else
-            compose_scattered(chunk->lanes, rows, &local);
-        column_bits difference = {0};
-        for (size_t i = 0; i < count; i++)
-            difference |= multiply(parents[i], &local, i, &chunk->matrices[rows[i]]);
-        bool moved = is_change(difference);
-        for (size_t i = 0; i < count; i++)
-            inner->flags[rows[i]] |= moved ? NODE_DIRTY : least_flags;
-        any_moved |= moved;
+    uint8_t *flags = inner->flags;
+    size_t step = chunk->touched ? RUN_NODES : GROUP_NODES;
+    for (size_t at = span.first, end = at + span.count; at < end; at += step) {
+        const uint16_t *rows = inner->order + at;
+        size_t count = least(end - at, step);
+        if (!chunk->touched && !has_dirty_parent(tree, chunk, rows, 0, count)) continue;
+        bool moved = compute_inner(tree, chunk, rows, count);
+        if (moved) raise_flag(&chunk->moved);
+        // After a restore, a touched node may have just joined, and only the change filter shows
+        // that.
+        if (!moved && !chunk->touched) continue;
+        for (size_t i = 0; i < count; i++) flags[rows[i]] = NODE_DIRTY;
+        raise_flag(&inner->flagged);
     }
-    if (any_moved) raise_flag(&chunk->moved);
-    if (any_moved || least_flags) raise_flag(&inner->flagged);
 }
 
 uint32_t WEFT_KERNEL(wm_transform_group)(const tree_group *group) {
