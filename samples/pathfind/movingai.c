@@ -3,13 +3,18 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static bool is_ground(char c) {
     return c == '.' || c == 'G' || c == 'S';
 }
 
+static bool is_water(char c) {
+    return c == 'W';
+}
+
 static bool is_cell(char c) {
-    return is_ground(c) || c == '@' || c == 'O' || c == 'T' || c == 'W';
+    return is_ground(c) || is_water(c) || c == '@' || c == 'O' || c == 'T';
 }
 
 /// How many characters at the start of the line are cells.
@@ -62,7 +67,7 @@ static bool check_rows(text *in, Cell size) {
     return true;
 }
 
-bool movingai_read_map(text *in, terrain *out) {
+static bool read_cells(text *in, bool (*is_free)(char), terrain *out) {
     *out = (terrain){0};
     Cell size = {0};
     if (!read_header(in, &size)) return false;
@@ -72,9 +77,17 @@ bool movingai_read_map(text *in, terrain *out) {
     if (!terrain_init(out, size.x, size.y)) return text_fail(in, "out of memory");
     slice row;
     for (int32_t y = 0; y < size.y && text_line(&rows, &row); y++)
-        for (int32_t x = 0; x < size.x; x++) terrain_fill(out, y, x, x + 1, is_ground(row.data[x]));
+        for (int32_t x = 0; x < size.x; x++) terrain_fill(out, y, x, x + 1, is_free(row.data[x]));
     terrain_transpose(out, 0, size.x);
     return true;
+}
+
+bool movingai_read_map(text *in, terrain *out) {
+    return read_cells(in, is_ground, out);
+}
+
+bool movingai_read_water(text *in, terrain *out) {
+    return read_cells(in, is_water, out);
 }
 
 static bool read_version(text *in) {
@@ -121,14 +134,15 @@ static slice after_map_name(slice line) {
 static bool read_scenario(text *in, slice line, const terrain *map, scenario *out) {
     int32_t bucket = 0, width = 0, height = 0;
     if (!text_whole(in, slice_word(&line), "bucket", 0, INT32_MAX, &bucket)) return false;
-    line = after_map_name(line);
+    slice rest = after_map_name(line), name = slice_trim((slice){line.data, line.size - rest.size});
+    line = rest;
     if (!text_whole(in, slice_word(&line), "width", 1, TERRAIN_MAX_SIDE, &width) ||
         !text_whole(in, slice_word(&line), "height", 1, TERRAIN_MAX_SIDE, &height))
         return false;
     if (width != map->width || height != map->height)
         return text_fail(in, "the scenario is for a map of %d x %d, but this one is %d x %d", width,
                          height, map->width, map->height);
-    *out = (scenario){0};
+    *out = (scenario){.map_name = name, .line = in->line};
     if (!text_whole(in, slice_word(&line), "start x", 0, width - 1, &out->start.x) ||
         !text_whole(in, slice_word(&line), "start y", 0, height - 1, &out->start.y) ||
         !text_whole(in, slice_word(&line), "goal x", 0, width - 1, &out->goal.x) ||
@@ -175,4 +189,18 @@ bool movingai_read_scenarios(text *in, const terrain *map, scenario_list *out) {
     if (list.count == 0) return true;
     out->items = calloc(list.count, sizeof *out->items);
     return out->items ? read_lines(&again, map, out) : text_fail(in, "out of memory");
+}
+
+static slice base_name(slice path) {
+    slice name = path;
+    for (size_t i = 0; i < path.size; i++)
+        if (path.data[i] == '/' || path.data[i] == '\\')
+            name = (slice){path.data + i + 1, path.size - i - 1};
+    if (name.size > 4 && slice_is((slice){name.data + name.size - 4, 4}, ".map")) name.size -= 4;
+    return name;
+}
+
+bool movingai_names_map(const scenario *s, const char *path) {
+    slice named = base_name(s->map_name), given = base_name((slice){path, strlen(path)});
+    return named.size == given.size && strncasecmp(named.data, given.data, named.size) == 0;
 }

@@ -6,8 +6,10 @@
 
 #include <weft/jobs.h>
 
-/// Sets `found` in each of `count` scenarios. False if memory ran out.
-bool scenarios_solve(weft_pool *pool, const terrain *map, scenario *scenarios, uint32_t count);
+/// Sets `found` in each of `count` scenarios. One that starts in `water` stays there. False if
+/// memory ran out.
+bool scenarios_solve(weft_pool *pool, const terrain *ground, const terrain *water,
+                     scenario *scenarios, uint32_t count);
 
 /// Whether the length found is the published one, which may be rounded to two decimals.
 bool scenario_matches(const scenario *s);

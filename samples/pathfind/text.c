@@ -39,7 +39,7 @@ static bool is_blank(char c) {
     return (unsigned char)c <= ' ';
 }
 
-static slice trim(slice s) {
+slice slice_trim(slice s) {
     while (s.size && is_blank(s.data[0])) s = skip(s, 1);
     while (s.size && is_blank(s.data[s.size - 1])) s.size--;
     return s;
@@ -50,7 +50,7 @@ bool text_line(text *t, slice *line) {
         size_t size = 0;
         while (size < t->rest.size && t->rest.data[size] != '\n' && t->rest.data[size] != '\r')
             size++;
-        *line = trim((slice){t->rest.data, size});
+        *line = slice_trim((slice){t->rest.data, size});
         t->rest = skip(t->rest, size);
         if (t->rest.size) t->rest = skip(t->rest, starts_with(t->rest, "\r\n") ? 2 : 1);
         t->line++;
@@ -72,7 +72,7 @@ bool text_fail(text *t, const char *format, ...) {
 }
 
 slice slice_word(slice *line) {
-    *line = trim(*line);
+    *line = slice_trim(*line);
     slice word = {line->data, 0};
     while (word.size < line->size && !is_blank(word.data[word.size])) word.size++;
     *line = skip(*line, word.size);

@@ -31,6 +31,9 @@ bool text_line(text *t, slice *line);
 /// Records the cause. Returns false.
 bool text_fail(text *t, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/// Without the blanks at either end.
+slice slice_trim(slice s);
+
 /// Takes the first word off `line`. Empty if there is none.
 slice slice_word(slice *line);
 

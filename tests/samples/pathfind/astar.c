@@ -109,7 +109,7 @@ Test(astar, scenarios_solved_in_parallel_match_only_the_right_lengths) {
         scenarios[i] =
             (scenario){{from, 0}, {i % 40, i / 40}, lengths[i] + (i % 2 ? 0.009 : 0.011)};
     weft_pool *pool = weft_pool_create(&(weft_pool_desc){.threads = 3});
-    cr_assert(scenarios_solve(pool, &t, scenarios, MOST_CELLS));
+    cr_assert(scenarios_solve(pool, &t, &(terrain){0}, scenarios, MOST_CELLS));
     for (int i = 0; i < MOST_CELLS; i++) cr_assert_eq(scenario_matches(&scenarios[i]), i % 2);
     weft_pool_destroy(pool);
     terrain_release(&t);

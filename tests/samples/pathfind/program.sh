@@ -30,6 +30,30 @@ a_broken_file_gets_its_name_line_and_cause() {
     refuses 2 'give both' "$program" --map yard.map
 }
 
+scenarios_for_another_map_of_the_same_size_are_refused() {
+    sed 's/T/./' yard.map >lawn.map
+    refuses 1 'yard.scen: line 3: the scenario is for "yard.map"' \
+        "$program" --map lawn.map --scen yard.scen
+    # A renamed map is the same map, and folders, case and the ending do not count.
+    head -n 3 yard.scen >right.scen
+    cp yard.map renamed.txt
+    exits 0 "$program" --map renamed.txt --scen right.scen
+    sed 's/yard.map/maps\\YARD/' yard.scen >elsewhere.scen
+    exits 0 "$program" --map ./yard.map --scen elsewhere.scen
+    echo 'version 1' >lawn.scen
+    for _ in {1..10}; do echo '0 lawn.map 5 3 0 0 2 2 4'; done >>lawn.scen
+    refuses 1 '10 of 10 lengths do not fit lawn.map' "$program" --map lawn.map --scen lawn.scen
+}
+
+a_path_stays_in_water_or_on_ground() {
+    printf '%s\n' 'type octile' 'height 3' 'width 4' map 'WWW.' 'W.W.' 'WW.S' >pond.map
+    # Along the water; round the island, whose corners may not be cut; ashore; afloat; on land.
+    printf '%s\n' 'version 1' '0 pond.map 4 3 0 0 2 0 2' '0 pond.map 4 3 1 2 2 1 6' \
+        '0 pond.map 4 3 2 0 3 0 0' '0 pond.map 4 3 3 0 2 0 0' '0 pond.map 4 3 3 0 2 2 3' >pond.scen
+    exits 0 "$program" --map pond.map --scen pond.scen --dump lengths.csv
+    same "$(tr '\n' ' ' <lengths.csv)" "index,length 0,2 1,6 2,-1 3,-1 4,3 "
+}
+
 a_run_reports_its_worst_frame_and_dumps_its_agents() {
     exits 0 "$program" --headless --json --frames 20 --count 7 --dump agents.csv
     same "$(key size) $(key rebuilds) $(key paced)" "1024 1 false"
@@ -45,4 +69,6 @@ a_run_reports_its_worst_frame_and_dumps_its_agents() {
 
 a_benchmark_counts_matches_and_dumps_lengths
 a_broken_file_gets_its_name_line_and_cause
+scenarios_for_another_map_of_the_same_size_are_refused
+a_path_stays_in_water_or_on_ground
 a_run_reports_its_worst_frame_and_dumps_its_agents
