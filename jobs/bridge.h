@@ -8,7 +8,8 @@
 /// How many sleeping workers one thread wakes. Each of them wakes its share of the rest.
 enum { WEFT_WAKE_FAN_OUT_ = 4 };
 
-/// How long a worker looks for work before it sleeps.
+/// How long an idle worker spins before it sleeps. Waking through the kernel takes tens of
+/// microseconds, so a gap of a few times that between two loops is worth spinning through.
 enum { WEFT_SPIN_NS_ = 100000 };
 
 /// weft_parallel_for that wakes at most `threads` - 1 workers, or any number if `threads` is 0.

@@ -21,6 +21,7 @@ static const void *address_at(const addresses *all, size_t i) {
 
 // The address's entry, or the free one where it belongs.
 static wj_buffer *probe(const wj_buffers *buffers, const void *address) {
+    assert(address && buffers->count < buffers->capacity);
     size_t mask = buffers->capacity - 1;
     size_t i = (size_t)((uintptr_t)address * UINT64_C(0x9e3779b97f4a7c15) >> 32) & mask;
     while (buffers->entries[i].address && buffers->entries[i].address != address)
@@ -38,7 +39,7 @@ static wj_buffer *entry_for(wj_buffers *buffers, const void *address) {
 }
 
 // Forgets buffers whose jobs are all done. Going round from a free entry meets each probe sequence
-// from its start, so the survivors can be put back in place.
+// from its start, so the entries that stay can be put back in place.
 static void prune(weft_pool *pool) {
     wj_buffers *buffers = &pool->buffers;
     size_t start = 0;

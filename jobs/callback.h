@@ -7,15 +7,16 @@
 
 typedef struct wj_callback {
     uint64_t outer;
-    struct weft_scope_ *scope;
+    wj_thread_state thread_state;
     wj_mark scratch;
     wj_fpenv fpenv;
     bool timed;
 } wj_callback;
 
 static inline wj_callback wj_callback_enter(wj_worker *worker, uint64_t id) {
-    wj_callback saved = {worker->current, *worker->scope, worker->scratch, wj_fpenv_enter(), false};
-    *worker->scope = NULL;
+    wj_callback saved = {worker->current, *worker->thread_state, worker->scratch, wj_fpenv_enter(),
+                         false};
+    *worker->thread_state = (wj_thread_state){NULL, worker};
     worker->current = id;
     worker->depth++;
     if (wj_running(&worker->pool->stopwatch) && !wj_running(&worker->busy)) {
@@ -26,10 +27,11 @@ static inline wj_callback wj_callback_enter(wj_worker *worker, uint64_t id) {
 }
 
 static inline void wj_callback_leave(wj_worker *worker, const wj_callback *saved) {
+    assert(worker->depth > 0);
     if (saved->timed) wj_set_busy(worker, false);
     worker->depth--;
     worker->current = saved->outer;
-    *worker->scope = saved->scope;
+    *worker->thread_state = saved->thread_state;
     worker->scratch = saved->scratch;
     wj_fpenv_leave(saved->fpenv);
 }

@@ -1,4 +1,7 @@
-// A growable Chase-Lev deque of job ids: its owner works at the bottom, and thieves at the top.
+// A growable Chase-Lev deque of job ids: its owner works at the bottom, and others (thieves)
+// steal at the top.
+//
+//   top ─▶ [oldest] [ ] [ ] [newest] ◀─ bottom - 1        positions only rise, and wrap in a ring
 //
 // `top` and `bottom` are sequentially consistent, which is what tests/stress/deque.pml assumes.
 // Cells are relaxed: the store to `bottom` publishes them, and a thief that read a cell too late
@@ -8,6 +11,7 @@
 
 #include <weft/base.h>
 
+#include <assert.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 
@@ -40,8 +44,15 @@ static inline bool wj_deque_empty(wj_deque *deque) {
     return atomic_load(&deque->bottom) <= top;
 }
 
+/// How many entries there were at about the time of the call.
+static inline uint64_t wj_deque_length(wj_deque *deque) {
+    int64_t top = atomic_load(&deque->top), length = atomic_load(&deque->bottom) - top;
+    return length > 0 ? (uint64_t)length : 0;
+}
+
 /// False if the ring is full. Owner only.
 static inline bool wj_deque_push(wj_deque *deque, uint64_t id) {
+    assert(id);
     int64_t bottom = atomic_load(&deque->bottom);
     wj_ring *ring = atomic_load(&deque->ring);
     if (bottom >= deque->room_until) {

@@ -28,12 +28,12 @@ void weft_pool_call_(weft_pool *pool, weft_job_fn *run, void *user) {
 // 0 if the worker has no loop left. Waits then help only with what the awaited job needs.
 static uint64_t begin_group(wj_worker *worker) {
     if (worker->loop_depth == WJ_LOOP_DEPTH) return 0;
-    uint32_t depth = worker->loop_depth++;
-    wj_loop *loop = wj_loop_of(worker, depth);
-    uint64_t generation = wj_generation(atomic_load(&loop->gate)) + WJ_GENERATION;
+    uint64_t id = wj_loop_next_id(worker);
+    wj_loop *loop = wj_loop_at(worker->pool, id);
     atomic_store(&loop->parent, worker->current);
-    atomic_store(&loop->gate, generation | 1);
-    return wj_loop_id(worker, depth, generation);
+    atomic_store(&loop->gate, wj_generation(id) | 1);
+    worker->loop_depth++;
+    return id;
 }
 
 static void end_group(wj_worker *worker, uint64_t id) {

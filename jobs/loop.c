@@ -1,141 +1,77 @@
-// Parallel-for.
-//
-// The range is laid out as one lane for each thread, and a worker starts on the lane that its index
-// picks, so data tends to stay with one core from frame to frame. Nothing is handed out in advance:
-// members claim a little at a time, and move on to the other lanes when theirs is empty.
+// Parallel-for: opening a loop, and taking part in one.
 #include "loop.h"
 
 #include "callback.h"
 
 enum {
-    // A claim is a quarter of what is left in the lane, so that all members finish together,
-    SHARE_OF_REST = 4,
-    // but at most this part of the lane, in case the cost is uneven,
-    LARGEST_SHARE = 16,
-    // and at least this part, so that a lane takes a few dozen claims however long it is.
-    SMALLEST_SHARE = 1024,
     // Lanes this short have their counters side by side: fetching more lines would cost more than
     // sharing one.
     SHORT_LANE = 2,
-    COUNTERS_PER_LINE = WJ_LINE / sizeof(uint32_t),
+    QUIET_POLLS = 16, // Most loops end this soon, and a walk would only slow their members.
 };
 
-typedef struct body {
-    weft_range_fn *run;
-    void *user;
-    uint32_t count, batch;
-} body;
-
-static void run_units(wj_worker *worker, const body *work, uint32_t first, uint32_t last) {
-    wj_mark scratch = worker->scratch;
-    if (!work->batch) {
-        work->run(first, last, work->user);
-        worker->scratch = scratch;
-        return;
-    }
-    for (uint32_t unit = first; unit < last; unit++) {
-        uint32_t begin = unit * work->batch, rest = work->count - begin;
-        work->run(begin, begin + (rest < work->batch ? rest : work->batch), work->user);
-        worker->scratch = scratch;
-    }
-}
-
-static uint32_t claim_size(uint32_t length, uint32_t rest) {
-    uint32_t size = rest / SHARE_OF_REST;
-    if (size > length / LARGEST_SHARE) size = length / LARGEST_SHARE;
-    if (size <= length / SMALLEST_SHARE) size = length / SMALLEST_SHARE + 1;
-    return size < rest ? size : rest;
-}
-
-static _Atomic uint32_t *lane_counter(wj_loop *loop, uint32_t lane, uint32_t stride) {
-    return &loop->taken[stride == 1 ? lane : (lane + 1) * stride];
-}
-
-// The counters are relaxed: they only share out indices, and the gate orders everything else.
-static void drain_lanes(wj_worker *worker, wj_loop *loop) {
-    const body work = {loop->run, loop->user, loop->count, loop->batch};
-    const uint32_t lanes = loop->lanes, stride = loop->stride;
-    const uint32_t even = loop->units / lanes, longer = loop->units % lanes;
-    uint32_t rank = worker->index - worker->crew->first;
-    uint32_t lane = rank < worker->pool->threads ? rank % lanes : 0;
-    for (uint32_t left = lanes; left; left--, lane = lane + 1 < lanes ? lane + 1 : 0) {
-        uint32_t start = lane * even + (lane < longer ? lane : longer);
-        uint32_t length = even + (lane < longer);
-        _Atomic uint32_t *counter = lane_counter(loop, lane, stride);
-        uint32_t taken = atomic_load_explicit(counter, memory_order_relaxed);
-        while (taken < length) {
-            uint32_t end = taken + claim_size(length, length - taken);
-            if (!atomic_compare_exchange_weak_explicit(counter, &taken, end, memory_order_relaxed,
-                                                       memory_order_relaxed))
-                continue;
-            run_units(worker, &work, start + taken, start + end);
-            taken = end;
-        }
-        if (!(atomic_load(&loop->gate) & WJ_GATE_OPEN)) return;
-    }
-}
-
-// Works as a counted member, then leaves. Whoever leaves has seen every lane empty, and so closes
-// the gate. True for the last one out.
-static bool take_part(wj_worker *worker, wj_loop *loop, uint64_t id) {
-    // Release: pairs with the loads in wait.c that ask who holds a loop up.
+// Works as a member, then leaves. For the owner, true if the loop is over.
+static bool take_part(wj_worker *worker, wj_loop *loop, uint64_t id, bool owner) {
+    // Release: pairs with the loads in walk.c that ask who holds a loop up.
     _Atomic uint64_t *inside = &worker->inside[worker->loop_depth++];
     atomic_store_explicit(inside, id, memory_order_release);
     wj_callback saved = wj_callback_enter(worker, id);
-    drain_lanes(worker, loop);
+    wj_lanes_run(worker, loop, id, owner);
     wj_callback_leave(worker, &saved);
     wj_count(&worker->jobs);
     atomic_store_explicit(inside, 0, memory_order_release);
     worker->loop_depth--;
-
-    // Members finish together, so only closing may have to be tried again.
-    uint64_t gate = atomic_load(&loop->gate);
-    while ((gate & WJ_GATE_OPEN) &&
-           !atomic_compare_exchange_weak(&loop->gate, &gate, gate - WJ_GATE_OPEN - 1))
-        continue;
-    if (!(gate & WJ_GATE_OPEN)) gate = atomic_fetch_sub(&loop->gate, 1);
-    if ((gate & WJ_GATE_MEMBERS) != 1) return false;
-    if (gate & WJ_WATCHED) wj_wake_watchers(worker->pool, id);
-    return true;
+    return wj_members_leave(worker, loop, id, owner);
 }
 
 bool wj_loop_help(wj_worker *worker, uint64_t id) {
-    if (worker->loop_depth == WJ_LOOP_DEPTH) return false;
     wj_loop *loop = wj_loop_at(worker->pool, id);
-    uint64_t gate = atomic_load(&loop->gate);
-    do {
-        if (!wj_same_generation(gate, id) || !(gate & WJ_GATE_OPEN)) return false;
-    } while (!atomic_compare_exchange_weak(&loop->gate, &gate, gate + 1));
-    wj_search_end(worker);
+    if (worker->loop_depth == WJ_LOOP_DEPTH || !wj_members_enter(worker, loop, id)) return false;
+    wj_search_end(worker); // After entering, so that it is not counted as missing.
     wj_count(&worker->steals);
-    take_part(worker, loop, id);
+    take_part(worker, loop, id, false);
     return true;
 }
 
-static void run_shared(wj_worker *worker, const body *work, uint32_t units) {
-    uint32_t depth = worker->loop_depth;
-    wj_loop *loop = wj_loop_of(worker, depth);
-    uint32_t lanes = units < worker->crew->lanes ? units : worker->crew->lanes;
-    uint32_t stride = units <= lanes * SHORT_LANE ? 1 : COUNTERS_PER_LINE;
-    uint64_t generation = wj_generation(atomic_load(&loop->gate)) + WJ_GENERATION;
-    uint64_t id = wj_loop_id(worker, depth, generation);
+static uint32_t members_wanted(wj_crew *crew, uint32_t units, uint32_t limit) {
+    uint32_t used = atomic_load(&crew->used), wanted = used > crew->threads ? used : crew->threads;
+    if (limit && wanted > limit) wanted = limit;
+    return wanted < units ? wanted : units;
+}
+
+static void run_shared(wj_worker *worker, const wj_body *body, uint32_t units, uint32_t threads) {
+    wj_crew *crew = worker->crew;
+    uint32_t depth = worker->loop_depth, wanted = members_wanted(crew, units, threads);
     if (atomic_load(&worker->loops_used) <= depth) atomic_store(&worker->loops_used, depth + 1);
 
-    for (uint32_t lane = 0; lane < lanes; lane++) // Published by the store to the gate.
-        atomic_store_explicit(lane_counter(loop, lane, stride), 0, memory_order_relaxed);
-    loop->run = work->run;
-    loop->user = work->user;
-    loop->count = work->count;
-    loop->batch = work->batch;
-    loop->units = units;
-    loop->lanes = (uint16_t)lanes;
-    loop->stride = (uint16_t)stride;
-    // Release: whoever reads this parent also sees that the last loop here is over.
-    atomic_store_explicit(&loop->parent, worker->current, memory_order_release);
-    atomic_store(&loop->gate, generation | WJ_GATE_OPEN | 1);
-    wj_wake(worker->pool, worker->crew);
+    wj_loop *loop = wj_loop_of(worker, depth);
+    uint64_t id = wj_loop_next_id(worker);
+    uint32_t lanes = wanted < crew->lanes ? wanted : crew->lanes;
+    assert(lanes >= 2 && lanes <= units);
+    bool packed = lanes <= WJ_BRANCHES && units <= lanes * SHORT_LANE;
+    uint32_t own_lane = wj_first_lane(worker, lanes);
+    uint64_t one_taken = (uint64_t)wj_counter_tag(id) << 32 | 1;
+    if (wj_lane_sets(lanes)) wj_lane_sets_reset(crew, loop, lanes);
 
-    if (take_part(worker, loop, id)) return;
+    // Idle workers poll this line, so it is written in one burst, and not read first.
+    loop->body = *body;
+    loop->units = units;
+    loop->lanes = (uint8_t)lanes;
+    loop->packed = packed;
+    // Both relaxed: published by the store that opens the gate.
+    if (packed)
+        atomic_store_explicit(&loop->packed_taken[own_lane], one_taken, memory_order_relaxed);
+    atomic_store_explicit(&loop->wanted, (uint16_t)wanted, memory_order_relaxed);
+    // Release: pairs with the load in walk.c, which then also sees that the last loop here is over.
+    atomic_store_explicit(&loop->parent, worker->current, memory_order_release);
+    atomic_store(&loop->gate, wj_generation(id) | WJ_GATE_OPEN | 1);
+    wj_publish(worker, wanted - 1);
+
+    if (take_part(worker, loop, id, true)) return;
+    for (uint32_t polls = 0; polls < QUIET_POLLS; polls++) {
+        wj_cpu_pause();
+        if (!(atomic_load(&loop->gate) & WJ_GATE_MEMBERS)) return;
+    }
     worker->loop_depth++; // What runs during the wait must not reuse this loop.
     wj_wait_nested(worker, id);
     worker->loop_depth--;
@@ -143,15 +79,15 @@ static void run_shared(wj_worker *worker, const body *work, uint32_t units) {
 
 static void run_loop(wj_worker *worker, uint32_t count, uint32_t batch, uint32_t threads,
                      weft_range_fn *run, void *user) {
-    const body work = {run, user, count, batch};
+    const wj_body body = {run, user, count, batch};
     uint32_t units = batch ? (count - 1) / batch + 1 : count;
     if (units > 1 && threads != 1 && worker->crew->lanes > 1 &&
         worker->loop_depth < WJ_LOOP_DEPTH) {
-        run_shared(worker, &work, units);
+        run_shared(worker, &body, units, threads);
         return;
     }
     wj_callback saved = wj_callback_enter(worker, worker->current);
-    run_units(worker, &work, 0, units);
+    wj_body_run(worker, &body, 0, units);
     wj_callback_leave(worker, &saved);
     wj_count(&worker->jobs);
 }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { DEFAULT_GUESTS = 8, MESSAGE_BYTES = 256 };
+enum { DEFAULT_GUESTS = 8, MESSAGE_BYTES = 256, FIRST_TIMEOUT_NS = 250000 };
 
 static weft_status log_to(weft_logger logger, weft_status status, const char *message) {
     if (!logger.write) logger = weft_logger_default();
@@ -55,10 +55,29 @@ static size_t loops_bytes(const weft_pool *pool) {
     return (size_t)pool->slots * WJ_LOOP_DEPTH * pool->loop_bytes;
 }
 
-static void init_crew(wj_crew *crew, weft_job_place place, uint32_t first, uint32_t threads) {
-    crew->place = place;
+static void init_crew(weft_pool *pool, wj_crew *crew, uint32_t first, uint32_t threads,
+                      uint32_t guests) {
+    crew->pool = pool;
+    crew->place = crew == &pool->frame ? WEFT_JOB_FRAME : WEFT_JOB_BACKGROUND;
     crew->first = first;
+    crew->size = threads + guests;
+    crew->threads = threads;
     crew->lanes = threads < WJ_MAX_LANES ? threads : WJ_MAX_LANES;
+    crew->oversubscribed = threads > pool->cores;
+}
+
+static bool allocate_crew(weft_pool *pool, wj_crew *crew) {
+    return wj_tree_init(&crew->sleepers, crew->size, pool) &&
+           wj_tree_init(&crew->waiters, crew->size, pool) &&
+           wj_tree_init(&crew->teams_with_work, (crew->size + WJ_TEAM - 1) / WJ_TEAM, pool) &&
+           wj_tree_init(&crew->searchers, crew->threads, pool);
+}
+
+static void free_crew(weft_pool *pool, wj_crew *crew) {
+    wj_tree_free(&crew->sleepers, pool);
+    wj_tree_free(&crew->waiters, pool);
+    wj_tree_free(&crew->teams_with_work, pool);
+    wj_tree_free(&crew->searchers, pool);
 }
 
 static void configure(weft_pool *pool, const weft_pool_desc *desc) {
@@ -73,24 +92,24 @@ static void configure(weft_pool *pool, const weft_pool_desc *desc) {
     pool->stack_bytes = desc->stack_bytes;
     wj_thread_settings_capture(&pool->thread_settings);
     pool->logger = desc->logger;
+    pool->first_timeout_ns = FIRST_TIMEOUT_NS;
 
-    init_crew(&pool->frame, WEFT_JOB_FRAME, 0, pool->threads);
+    init_crew(pool, &pool->frame, 0, pool->threads, pool->guests);
     atomic_init(&pool->frame.used, pool->threads);
-    atomic_init(&pool->frame.members, pool->hosted ? 1 : pool->threads);
-    init_crew(&pool->background, WEFT_JOB_BACKGROUND, pool->slots - background, background);
-    atomic_init(&pool->background.members, background);
-    atomic_init(&pool->background.sleepers, background);
-    pool->background.unstarted = background;
+    atomic_init(&pool->frame.awake, pool->hosted ? 1 : (int32_t)pool->threads);
+    init_crew(pool, &pool->background, pool->slots - background, background, 0);
+    atomic_init(&pool->background.unstarted, background);
     uint32_t lanes = background > pool->threads ? pool->background.lanes : pool->frame.lanes;
-    pool->loop_bytes = (lanes + (size_t)1) * WJ_LINE;
+    pool->loop_bytes = sizeof(wj_loop) + (lanes + wj_lane_sets(lanes)) * sizeof(wj_loop_node);
 
-    // Anywhere in the lower half, which leaves each record 2^38 jobs or more.
+    // Anywhere in the lower half, which leaves each entry of the table 2^38 jobs or more.
     uint64_t scrambled = ((uintptr_t)pool ^ wj_now_ns()) * UINT64_C(0x9e3779b97f4a7c15);
     pool->table.first_generation = wj_generation(scrambled / 2) + WJ_GENERATION;
 }
 
 static void each_lock(weft_pool *pool, void (*apply)(wj_mutex *)) {
-    apply(&pool->sleep_lock);
+    apply(&pool->start_lock);
+    for (int i = 0; i < WJ_WATCH_LISTS; i++) apply(&pool->watch_lists[i].lock);
     apply(&pool->outside_lock);
     apply(&pool->table.lock);
     apply(&pool->buffers.lock);
@@ -103,8 +122,13 @@ static void init_workers(weft_pool *pool) {
         worker->pool = pool;
         worker->index = i;
         worker->crew = i < pool->background.first ? &pool->frame : &pool->background;
-        worker->victim = i - worker->crew->first + 1;
+        worker->rank = i - worker->crew->first;
+        worker->position = worker->rank % worker->crew->threads;
+        if (worker->crew->size <= WJ_BRANCHES * WJ_TEAM)
+            worker->team_bit = 1u << worker->rank / WJ_TEAM;
+        worker->victim = worker->rank + 1;
         worker->loops = pool->loops + (size_t)i * WJ_LOOP_DEPTH * pool->loop_bytes;
+        wj_mutex_init(&worker->lock);
         wj_condition_init(&worker->wake);
     }
     pool->workers[pool->slots].pool = pool;
@@ -115,11 +139,14 @@ static bool allocate_parts(weft_pool *pool) {
     pool->workers = pool->loops ? wj_allocate_zeroed(pool, workers_bytes(pool)) : NULL;
     if (!pool->workers) return false;
     init_workers(pool);
+    if (!allocate_crew(pool, &pool->frame) || !allocate_crew(pool, &pool->background) ||
+        !wj_tree_init(&pool->waiting, pool->slots, pool))
+        return false;
     for (uint32_t i = 0; i < pool->slots; i++)
         if (!wj_deque_grow(&pool->workers[i].deque, &pool->allocator)) return false;
     for (int place = 0; place < WJ_PLACES; place++)
         if (!wj_deque_grow(&pool->queues[place].deque, &pool->allocator)) return false;
-    // Or a steady load would allocate whenever a worker first happened to need scratch.
+    // Otherwise a steady load would allocate whenever a worker first happened to need scratch.
     for (uint32_t i = 0; i < pool->threads; i++)
         if (!wj_scratch_push(&pool->workers[i], 0, 1)) return false;
     return true;
@@ -130,10 +157,14 @@ static void free_pool(weft_pool *pool) {
     for (uint32_t i = 0; pool->workers && i < pool->slots; i++) {
         wj_deque_free(&pool->workers[i].deque, &pool->allocator);
         wj_scratch_free(&pool->workers[i]);
+        wj_mutex_destroy(&pool->workers[i].lock);
         wj_condition_destroy(&pool->workers[i].wake);
     }
     for (int place = 0; place < WJ_PLACES; place++)
         wj_deque_free(&pool->queues[place].deque, &pool->allocator);
+    free_crew(pool, &pool->frame);
+    free_crew(pool, &pool->background);
+    wj_tree_free(&pool->waiting, pool);
     wj_buffers_free(pool);
     wj_table_free(pool);
     wj_release(pool, pool->workers, workers_bytes(pool));
@@ -193,7 +224,7 @@ weft_pool *weft_pool_create(const weft_pool_desc *desc) {
 
 void weft_pool_destroy(weft_pool *pool) {
     if (!pool || !wj_outside_callbacks(pool, __func__)) return;
-    wj_try_occupy(&pool->workers[0]); // The first main thread may be long gone.
+    wj_try_occupy(&pool->workers[0]); // The thread that made the pool may have ended.
     weft_pool_drain(pool);
     wj_threads_stop(pool);
     wj_key_set(pool->self, NULL);

@@ -1,13 +1,19 @@
 // Parallel reduce: batches are mapped in any order and folded in one.
+//
+//   batches   [0 1 2 3][4 5 6 7][8 9]     each window is mapped in parallel, and then folded
+//
+// Every window uses the same partial values, so memory follows the threads and not the batches.
 #include "callback.h"
 #include "loop.h"
 
 #include <string.h>
 
 enum {
-    DEFAULT_BATCHES = 256, // Shows in float results, so it must never change.
-    // Partial values are made and folded this much at a time, which does not show in the result.
-    WINDOW_BYTES = 256 * 1024,
+    DEFAULT_BATCHES = 256, // Affects float results, so it must never change.
+    // A window has this much for each thread, or one partial value if that is larger. Its size
+    // never affects the result.
+    BYTES_PER_THREAD = 32 * 1024,
+    SIZE_DIVISOR = 256 * 1024, // No window of values up to SIZE_MAX / this overflows a size_t.
 };
 
 typedef struct window {
@@ -37,8 +43,8 @@ static bool reduce(wj_worker *worker, const weft_reduce_desc *desc, void *result
     window w = {.desc = desc, .stride = (desc->size + WJ_LINE - 1) / WJ_LINE * WJ_LINE};
     w.batch = desc->batch ? desc->batch : (desc->count - 1) / DEFAULT_BATCHES + 1;
     uint32_t batches = desc->count ? (desc->count - 1) / w.batch + 1 : 0;
-    size_t width = WINDOW_BYTES / w.stride;
-    if (width < worker->crew->lanes) width = worker->crew->lanes;
+    size_t each = w.stride < BYTES_PER_THREAD ? BYTES_PER_THREAD / w.stride : 1;
+    size_t width = each * worker->crew->threads;
     if (width > batches) width = batches;
 
     // The total is kept apart until the end, since `result` may be the identity too.
@@ -64,7 +70,7 @@ weft_status weft_parallel_reduce(weft_pool *pool, const weft_reduce_desc *desc, 
     if (!pool || !desc) return wj_fail_null(pool, __func__, pool ? "desc" : "pool");
     if (!result) return wj_fail_null(pool, __func__, "result");
     if (!desc->map || !desc->fold) return wj_fail_null(pool, __func__, desc->map ? "fold" : "map");
-    if (!desc->size || desc->size > SIZE_MAX / WINDOW_BYTES)
+    if (!desc->size || desc->size > SIZE_MAX / SIZE_DIVISOR)
         return wj_fail(pool, WEFT_ERROR_ARGUMENT,
                        "weft_parallel_reduce got a size of %zu: give the size of one value",
                        desc->size);

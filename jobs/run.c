@@ -26,32 +26,42 @@ static inline void push(weft_pool *pool, wj_deque *deque, uint64_t id, weft_job_
         atomic_store(&pool->queues[place].overflowed, true);
 }
 
-static void post(weft_pool *pool, uint64_t id, weft_job_place place) {
+static void push_shared(weft_pool *pool, uint64_t id, weft_job_place place) {
     wj_queue *queue = &pool->queues[place];
     wj_lock(&queue->lock);
     push(pool, &queue->deque, id, place);
     wj_unlock(&queue->lock);
     if (place == WEFT_JOB_MAIN)
-        wj_wake_worker(&pool->workers[0]);
+        wj_interrupt(&pool->workers[0]);
     else
-        wj_wake(pool, place == WEFT_JOB_FRAME ? &pool->frame : &pool->background);
+        wj_wake(place == WEFT_JOB_FRAME ? &pool->frame : &pool->background, 0, 1);
 }
 
-void wj_enqueue(wj_worker *worker, uint64_t id, weft_job_place place) {
+__attribute__((noinline)) static void enqueue_slow(wj_worker *worker, uint64_t id,
+                                                   weft_job_place place) {
     if (worker->crew && worker->crew->place == place) {
         push(worker->pool, &worker->deque, id, place);
-        wj_wake(worker->pool, worker->crew);
+        wj_publish(worker, 1);
     } else {
-        post(worker->pool, id, place);
+        push_shared(worker->pool, id, place);
     }
 }
 
-// Marks a claimed job done and recycles its record. Returns its first edge.
+// Every call here is a tail call, so the usual path saves no registers.
+void wj_enqueue(wj_worker *worker, uint64_t id, weft_job_place place) {
+    if (worker->crew && worker->crew->place == place && wj_deque_push(&worker->deque, id))
+        wj_publish(worker, 1);
+    else
+        enqueue_slow(worker, id, place);
+}
+
+// Marks a claimed job done and recycles its entry. Returns its first edge.
 static inline uint32_t retire(wj_worker *worker, wj_job *job, uint64_t state) {
+    assert(wj_same_generation(atomic_load(&job->link), state));
     uint64_t next = wj_generation(state) + WJ_GENERATION;
     uint64_t link = atomic_exchange(&job->link, next);
     if (link & WJ_WATCHED) wj_wake_watchers(worker->pool, wj_generation(state) | job->index);
-    if (next != wj_generation(UINT64_MAX)) { // A job that has run out is never used again.
+    if (next != wj_generation(UINT64_MAX)) { // An entry whose generations have run out is dropped.
         job->next = worker->cache.first;
         worker->cache.first = job;
         if (++worker->cache.count >= 2 * WJ_BUNDLE && !worker->cache.reserved)
@@ -67,7 +77,8 @@ static void report_cancelled(const weft_pool *pool, const wj_job *job, uint64_t 
     tap->run(job->tag, NULL, NULL);
 }
 
-// Empty jobs finish on the spot, from a list, since a chain of them may be of any length.
+// Empty jobs finish at once, from a list and not by recursion, since a chain of them may be of any
+// length.
 static uint64_t release_dependents(wj_worker *worker, uint32_t edge, bool hand_on) {
     uint64_t kept = 0;
     wj_job *empty = NULL;
@@ -123,6 +134,8 @@ __attribute__((cold, noinline)) static void call_through_tap(wj_worker *worker, 
 }
 
 uint64_t wj_run(wj_worker *worker, wj_job *job, uint64_t state, bool hand_on) {
+    assert(atomic_load(&job->state) & WJ_STATE_CLAIMED);
+    assert(!worker->searching || (state & WJ_STATE_EMPTY));
     if (!(state & WJ_STATE_EMPTY)) {
         wj_callback saved = wj_callback_enter(worker, wj_generation(state) | job->index);
         if (state & WJ_STATE_TAGGED)

@@ -12,6 +12,7 @@ static void *take_from_block(wj_worker *worker, wj_mark at, size_t size, size_t 
 }
 
 void *wj_scratch_push(wj_worker *worker, size_t size, size_t align) {
+    assert(align && !(align & (align - 1)));
     if (size > SIZE_MAX / 4 || align > SIZE_MAX / 4) return NULL;
     const weft_allocator *allocator = &worker->pool->allocator;
     for (wj_mark at = worker->scratch; at.block < WJ_SCRATCH_BLOCKS;

@@ -1,15 +1,17 @@
 // The worker loop, for threads that are inside no job and so may run anything.
 #include "loop.h"
 #include "os/clock.h"
+#include "teams.h"
 
 enum {
     // Every so many jobs the oldest goes first, or one that resubmits itself could starve the rest.
     FAIRNESS_PERIOD = 64,
-    // Stealing a job costs its owner a few cache misses. A thief who finds that its loot ran for
-    // less than that stays away for a while, and for longer each time.
-    TRIFLE_NS = 400,
-    FIRST_PATIENCE_NS = 500,
-    LAST_PATIENCE_NS = 16000,
+    // Stealing a job costs its owner a few cache misses. If a stolen job ran for less than this,
+    // the
+    // worker waits before it steals again, and for twice as long each time.
+    SHORT_JOB_NS = 400,
+    FIRST_DELAY_NS = 500,
+    LAST_DELAY_NS = 16000,
 };
 
 bool wj_should_stop(const wj_worker *worker, uint64_t until) {
@@ -19,21 +21,7 @@ bool wj_should_stop(const wj_worker *worker, uint64_t until) {
     return atomic_load(joined ? &pool->dismissed : &pool->stopping);
 }
 
-bool wj_queue_has_work(wj_queue *queue) {
-    return !wj_deque_empty(&queue->deque) || atomic_load(&queue->overflowed);
-}
-
-bool wj_crew_has_work(weft_pool *pool, wj_crew *crew) {
-    for (uint32_t i = 0, used = atomic_load(&crew->used); i < used; i++) {
-        wj_worker *other = &pool->workers[crew->first + i];
-        if (!wj_deque_empty(&other->deque)) return true;
-        for (uint32_t depth = atomic_load(&other->loops_used); depth--;)
-            if (wj_loop_if_open(other, depth)) return true;
-    }
-    return wj_queue_has_work(&pool->queues[crew->place]);
-}
-
-// When a queue could not grow, the table itself is searched for the jobs that it turned away.
+// When a queue could not grow, the table itself is searched for the jobs that did not fit.
 static uint64_t find_overflowed(weft_pool *pool, weft_job_place place) {
     wj_queue *queue = &pool->queues[place];
     uint64_t found = 0;
@@ -54,7 +42,7 @@ static uint64_t take_queued(wj_worker *worker, weft_job_place place) {
     wj_queue *queue = &worker->pool->queues[place];
     uint64_t id = wj_deque_steal(&queue->deque);
     if (id || !atomic_load(&queue->overflowed)) return id;
-    wj_search_begin(worker); // Others may park while the flag is down, so this one must wake them.
+    wj_search_begin(worker); // Others may park while the flag is clear, so this one must wake them.
     return find_overflowed(worker->pool, place);
 }
 
@@ -71,21 +59,28 @@ static uint64_t take_nearby(wj_worker *worker) {
 }
 
 // Finds another worker's open loop, or takes its oldest job.
-static uint64_t steal(wj_worker *worker, bool jobs_too) {
-    wj_crew *crew = worker->crew;
-    uint32_t used = atomic_load(&crew->used), at = worker->victim;
-    for (uint32_t left = used; left; left--, at++) {
-        if (at >= used) at = 0;
-        wj_worker *other = &worker->pool->workers[crew->first + at];
-        if (other == worker) continue;
+static uint64_t steal_in_team(wj_worker *worker, wj_visit team, bool jobs_too) {
+    uint32_t rank = team.begin + worker->victim % WJ_TEAM;
+    for (uint32_t left = team.end - team.begin; left; left--, rank++) {
+        if (rank >= team.end) rank = team.begin;
+        if (rank == worker->rank) continue;
+        wj_worker *other = wj_crew_worker(worker->crew, rank);
         uint64_t id = 0;
         for (uint32_t depth = 0; !id && depth < atomic_load(&other->loops_used); depth++)
             id = wj_loop_if_open(other, depth);
         if (!id && jobs_too) id = wj_deque_steal(&other->deque);
         if (id) {
-            worker->victim = at;
+            worker->victim = rank;
             return id;
         }
+    }
+    return 0;
+}
+
+static uint64_t steal(wj_worker *worker, bool jobs_too) {
+    for (wj_visit v = wj_visit_begin(worker); v.begin < v.end; wj_visit_next(worker, &v)) {
+        uint64_t id = steal_in_team(worker, v, jobs_too);
+        if (id) return id;
     }
     return 0;
 }
@@ -102,8 +97,8 @@ static bool run_entry(wj_worker *worker, uint64_t *id, bool hand_on) {
     return true;
 }
 
-// Runs a job and the line of successors that it hands on. Returns how many ran.
-static uint64_t run_line(wj_worker *worker, uint64_t id, uint64_t until) {
+// Runs a job and the chain of successors that it hands on. Returns how many ran.
+static uint64_t run_chain(wj_worker *worker, uint64_t id, uint64_t until) {
     uint64_t count = 0;
     while (id && run_entry(worker, &id, true)) {
         count++;
@@ -117,17 +112,17 @@ static uint64_t run_line(wj_worker *worker, uint64_t id, uint64_t until) {
 
 static void run_stolen(wj_worker *worker, uint64_t id, uint64_t until) {
     wj_count(&worker->steals);
-    uint64_t began = wj_now_ns(), count = run_line(worker, id, until), now = wj_now_ns();
+    uint64_t began = wj_now_ns(), count = run_chain(worker, id, until), now = wj_now_ns();
     if (!count) atomic_fetch_sub(&worker->steals, 1);
-    if (now - began > (count + 1) * TRIFLE_NS) {
-        worker->patience_ns = 0;
+    if (now - began > (count + 1) * SHORT_JOB_NS) {
+        worker->steal_delay_ns = 0;
         return;
     }
-    if (!worker->patience_ns)
-        worker->patience_ns = FIRST_PATIENCE_NS;
-    else if (worker->patience_ns < LAST_PATIENCE_NS)
-        worker->patience_ns *= 2;
-    worker->steal_after_ns = now + worker->patience_ns;
+    if (!worker->steal_delay_ns)
+        worker->steal_delay_ns = FIRST_DELAY_NS;
+    else if (worker->steal_delay_ns < LAST_DELAY_NS)
+        worker->steal_delay_ns *= 2;
+    worker->steal_after_ns = now + worker->steal_delay_ns;
 }
 
 static bool may_steal_jobs(wj_worker *worker) {
@@ -136,25 +131,30 @@ static bool may_steal_jobs(wj_worker *worker) {
     return true;
 }
 
+// False if there was nothing to run.
+static bool work_once(wj_worker *worker, uint64_t until) {
+    uint64_t id = take_nearby(worker);
+    if (id) {
+        run_chain(worker, id, until);
+        return true;
+    }
+    id = steal(worker, may_steal_jobs(worker));
+    if (id & WJ_ID_LOOP) return wj_loop_help(worker, id);
+    if (id) run_stolen(worker, id, until);
+    return id != 0;
+}
+
 void wj_work_until(wj_worker *worker, uint64_t until) {
+    assert(!worker->depth);
     wj_spin spin = {0};
     while (!wj_should_stop(worker, until)) {
-        uint64_t id = take_nearby(worker);
-        if (id) {
-            run_line(worker, id, until);
-            spin = (wj_spin){0};
-            continue;
-        }
-        id = steal(worker, may_steal_jobs(worker));
-        // Only now, so that a thief who keeps finding work never touches the shared count.
-        if (!id) wj_search_begin(worker);
-        if (!id && wj_spin_on(worker, &spin)) continue;
-        if (!id)
+        if (!work_once(worker, until)) {
+            // Only here, so that a worker that keeps finding work never touches the shared count.
+            wj_search_begin(worker);
+            if (wj_spin_on(worker, &spin)) continue;
+            if (wj_guest_should_leave(worker)) break;
             wj_park_idle(worker, until);
-        else if (id & WJ_ID_LOOP)
-            wj_loop_help(worker, id);
-        else
-            run_stolen(worker, id, until);
+        }
         spin = (wj_spin){0};
     }
     wj_search_end(worker);

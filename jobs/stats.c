@@ -23,7 +23,7 @@ static uint64_t timed_ns(const weft_pool *pool) {
 void wj_set_busy(wj_worker *worker, bool busy) {
     uint64_t stopwatch = switched(atomic_load(&worker->busy), timed_ns(worker->pool), busy);
     atomic_store_explicit(&worker->busy, stopwatch,
-                          memory_order_release); // For weft_worker_inspect.
+                          memory_order_release); // Pairs with the load in weft_worker_inspect.
 }
 
 void weft_pool_set_timing(weft_pool *pool, bool on) {

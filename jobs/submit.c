@@ -1,6 +1,7 @@
-// Making jobs, tying them to their prerequisites, and cancelling them.
+// Making jobs, linking them to their prerequisites, and cancelling them.
 //
-// A submission first reserves every record it could need, so that nothing after that can fail.
+// A submission first reserves every entry of the table that it could need, so that nothing after
+// that can fail.
 #include "pool.h"
 
 // Threads with no slot take turns in a spare one.
@@ -19,8 +20,9 @@ static bool reserve(wj_worker *worker, uint64_t count) {
     return worker->cache.count >= count || wj_cache_fill(worker->pool, &worker->cache, count);
 }
 
-// Stores to `parent` and `after` release, so that a waiter who reads the new job's values through
-// an old id also sees that the old job is done. The store to `state` releases to the claim.
+// The stores to `parent` and `after` pair with the loads in walk.c: a waiter that reads the new
+// job's values through an old id also sees that the old job is done. That to `state` pairs with the
+// claim.
 static inline uint64_t open_job(wj_worker *worker, wj_job *job, uint64_t flags) {
     uint64_t generation = atomic_load(&job->link);
     atomic_store_explicit(&job->parent, worker->current, memory_order_release);
@@ -40,6 +42,7 @@ static bool add_edge(weft_pool *pool, uint64_t prerequisite, wj_job *job, uint32
 }
 
 uint64_t wj_launch(wj_worker *worker, const weft_job_desc *desc, const wj_gather *after) {
+    assert(after->count <= WJ_FAN_IN);
     wj_job *job = wj_cache_take(&worker->cache);
     uint64_t flags = WJ_STATE_EMPTY;
     if (desc && (desc->run || desc->range)) {
@@ -106,7 +109,7 @@ bool wj_prepare(wj_worker *worker, const weft_job_desc *desc, uint64_t more, uin
     return true;
 }
 
-static const char *fault_in(const weft_job_desc *desc) {
+static const char *mistake_in(const weft_job_desc *desc) {
     if (desc->run && desc->range) return "has both `run` and `range`: give one";
     if (!desc->range && (desc->count || desc->batch))
         return "has a `count` or `batch` but no `range`: give the loop body as `range`";
@@ -132,9 +135,9 @@ weft_job weft_job_submit(weft_pool *pool, const weft_job_desc *desc) {
         wj_fail_null(pool, __func__, pool ? "desc" : "pool");
         return handle;
     }
-    const char *fault = fault_in(desc);
-    if (fault) {
-        wj_fail(pool, WEFT_ERROR_ARGUMENT, "the job given to weft_job_submit %s", fault);
+    const char *mistake = mistake_in(desc);
+    if (mistake) {
+        wj_fail(pool, WEFT_ERROR_ARGUMENT, "the job given to weft_job_submit %s", mistake);
         return handle;
     }
     if (desc->place == WEFT_JOB_BACKGROUND && !wj_background_ensure(pool)) return handle;

@@ -1,4 +1,4 @@
-// The table of job records, and their way to and from the workers' caches.
+// The table of jobs, and the moving of free entries to and from the workers' caches.
 #include "pool.h"
 
 #define PAGE_BYTES (WJ_PAGE_JOBS * sizeof(wj_job))
@@ -21,19 +21,19 @@ static weft_status add_page(weft_pool *pool) {
         page[i].next = (i + 1) % WJ_BUNDLE ? &page[i + 1] : NULL;
         if (i % WJ_BUNDLE == 0) push_bundle(table, &page[i]);
     }
-    // Edge 0 ends a list, so the first record is left out and its bundle with it.
+    // Edge 0 ends a list, so the first entry is left out and its bundle with it.
     if (number == 0) table->bundles = page->user;
     table->pages[number] = page;
     atomic_store(&table->page_count, number + 1);
     return WEFT_OK;
 }
 
-// The first growth also covers what the caches can hoard, or a steady load would go on allocating
+// The first growth also covers what the caches can hold, or a steady load would go on allocating
 // until every worker's cache had happened to fill.
 static weft_status grow(weft_pool *pool) {
-    uint32_t hoard = (pool->threads - 1) * 2 * WJ_BUNDLE;
+    uint32_t cached = (pool->threads - 1) * 2 * WJ_BUNDLE;
     weft_status status = add_page(pool);
-    while (status == WEFT_OK && wj_table_size(&pool->table) < hoard + WJ_PAGE_JOBS / 2)
+    while (status == WEFT_OK && wj_table_size(&pool->table) < cached + WJ_PAGE_JOBS / 2)
         status = add_page(pool);
     return status;
 }
@@ -75,6 +75,7 @@ bool wj_cache_fill(weft_pool *pool, wj_cache *cache, uint64_t count) {
 }
 
 void wj_cache_spill(wj_table *table, wj_cache *cache) {
+    assert(cache->count >= WJ_BUNDLE && !cache->reserved);
     wj_job *first = cache->first, *last = first;
     for (uint32_t i = 1; i < WJ_BUNDLE; i++) last = last->next;
     cache->first = last->next;

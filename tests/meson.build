@@ -29,6 +29,8 @@ unit_tests = {
     'jobs/places.c',
     'jobs/pool.c',
     'jobs/submit.c',
+    'jobs/tap.c',
+    'jobs/tree.c',
     'jobs/wait.c',
   ),
   'base': files(
@@ -155,6 +157,7 @@ endif
 # short seeded form; `./dev stress` passes `--seconds N --seed N`.
 stress_tests = {
   'faults': files('stress/faults.c', 'stress/faults_calls.c', 'stress/faults_steps.c'),
+  'job-stalls': files('stress/job_stalls.c'),
   'jobs': files('stress/jobs.c'),
   'model': files(
     'stress/model.c',
@@ -174,6 +177,7 @@ stress_tests = {
   'profile': files('stress/profile.c'),
   'rollback': files('stress/rollback.c'),
   'soak': files('stress/soak.c'),
+  'step-work': files('stress/step_work.c'),
   'schedule': files('stress/schedule.c', 'stress/schedule_plan.c', 'stress/schedule_work.c'),
 }
 
@@ -279,6 +283,18 @@ test(
 if host_machine.cpu_family() == 'x86_64' and find_program('objdump', required: false).found()
   test('avx2', find_program('build/avx2.sh'), args: weft_shared, suite: 'build', kwargs: test_defaults)
 endif
+
+# The job system as a shared library, and as part of a plug-in.
+unload_host = executable(
+  'unload-host',
+  'jobs/unload.c',
+  include_directories: public_include,
+  dependencies: [threads_dep, dependency('dl')],
+)
+unload_plugin = shared_module('unload-plugin', link_whole: weft_jobs_static)
+foreach name, library : {'shared': weft_jobs_shared, 'plugin': unload_plugin}
+  test('unload-' + name, unload_host, args: library, suite: 'unit', kwargs: test_defaults)
+endforeach
 
 subdir('stress')
 subdir('fuzz')

@@ -34,14 +34,15 @@ typedef struct weft_pool_desc {
     /// Default: half of `threads`, and at least 2.
     uint32_t background_threads;
     /// How many other threads can be inside a wait or a loop at once; any more queue for a turn.
-    /// Default: 8.
+    /// One that is idle in a wait gives way to one that has code to run. Default: 8.
     uint32_t guest_threads;
     /// How many threads are woken at once. Any more wake one by one, and only while work is left
     /// waiting. Default: weft_pool_default_threads().
     uint32_t cores;
     /// Start no frame threads: up to `threads` - 1 of the host's call weft_pool_join instead.
     bool hosted;
-    size_t stack_bytes; ///< For each thread that the pool starts. Default: the system's.
+    /// For each thread that the pool starts, rounded up to at least 256 KiB. Default: the system's.
+    size_t stack_bytes;
     weft_allocator allocator;
     weft_logger logger;
 } weft_pool_desc;
@@ -49,7 +50,9 @@ typedef struct weft_pool_desc {
 /// The smaller of the calling thread's CPU affinity and the cgroup's CPU quota. At least 1.
 WEFT_API uint32_t weft_pool_default_threads(void);
 
-/// The caller becomes the pool's main thread, worker 0. `desc` may be NULL.
+/// The caller becomes the pool's main thread, worker 0. `desc` may be NULL. The pool's threads
+/// take the CPU affinity that the caller has at this moment. They block all signals but faults and
+/// SIGPROF, and a process that a job starts inherits that mask.
 /// NULL if memory or a thread cannot be had, with nothing left behind.
 WEFT_API weft_pool *weft_pool_create(const weft_pool_desc *desc);
 
@@ -85,7 +88,7 @@ WEFT_API weft_status weft_pool_drain(weft_pool *pool);
 typedef enum weft_job_place {
     WEFT_JOB_FRAME = 0,  ///< Any frame thread, or a thread that waits.
     WEFT_JOB_BACKGROUND, ///< A background thread, so that it may last many frames.
-    WEFT_JOB_MAIN,       ///< The main thread, when it waits or helps.
+    WEFT_JOB_MAIN,       ///< The main thread, when it waits or helps. In a step, only if awaited.
 } weft_job_place;
 
 /// Each inline array may have gaps, and is used together with its list. Nothing here needs to
@@ -119,11 +122,12 @@ WEFT_API weft_job weft_job_start(weft_pool *pool, weft_job_fn *run, void *user);
 /// A job that is done when all of `jobs` are. Null on failure.
 WEFT_API weft_job weft_job_combine(weft_pool *pool, const weft_job *jobs, uint32_t count);
 
-/// Returns when the job is done, running other work meanwhile. Inside a job or a loop body that
-/// is only the awaited job, its prerequisites and the jobs that those submit, none of which may
-/// wait for the caller in turn.
+/// Returns when the job is done, running other work meanwhile. Inside a job, a loop body or code
+/// that a world calls, that is only the awaited job, its prerequisites and the jobs that those
+/// submit, none of which may wait for the caller in turn.
 /// WEFT_ERROR_CYCLE if the job cannot finish before the caller does; WEFT_ERROR_HANDLE if it is
-/// not this pool's.
+/// not this pool's; WEFT_ERROR_LIMIT if nested waits have used up the thread's stack, in which case
+/// the job may still run later.
 WEFT_API weft_status weft_job_wait(weft_pool *pool, weft_job job);
 
 /// Whether the job is done, and so what it wrote may be read. Never blocks and runs nothing:

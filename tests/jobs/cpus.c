@@ -64,6 +64,38 @@ Test(cpus, version_1_is_read_at_the_mount_when_the_path_is_the_hosts) {
     cr_assert_eq(wj_limit_to_quota(192, root), 192);
 }
 
+Test(cpus, version_1_is_read_wherever_it_is_mounted) {
+    put("proc/self/cgroup", "4:cpuacct,cpu:/box/1/game\n3:cpuset:/box/1/game\n");
+    put("proc/self/mountinfo",
+        "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
+        "30 20 0:25 / /mnt/set rw - cgroup cgroup rw,cpuset\n"
+        "31 20 0:26 /bo /mnt/other rw - cgroup cgroup rw,cpuacct,cpu\n"
+        "32 20 0:26 /box/1 /mnt/my\\040cpu rw shared:9 master:2 - cgroup none rw,cpuacct,cpu\n");
+    const char *folders[] = {"mnt/set", "mnt/other", "sys/fs/cgroup/cpuacct,cpu", "mnt/my cpu",
+                             "mnt/my cpu/game"};
+    const char *quotas[] = {"100", "100", "100", "600", "500"};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
+        char name[128];
+        snprintf(name, sizeof name, "%s/cpu.cfs_quota_us", folders[i]);
+        put(name, quotas[i]);
+        snprintf(name, sizeof name, "%s/cpu.cfs_period_us", folders[i]);
+        put(name, "100");
+    }
+    cr_assert_eq(wj_limit_to_quota(192, root), 5);
+    put("mnt/my cpu/game/cpu.cfs_quota_us", "-1");
+    cr_assert_eq(wj_limit_to_quota(192, root), 6);
+}
+
+Test(cpus, version_2_is_read_wherever_it_is_mounted_past_broken_lines) {
+    char mounts[6000];
+    snprintf(mounts, sizeof mounts, "\n1 2\n1 2 3 / /\\04 -\n%5000s\n%s", "too long",
+             "40 20 0:27 / /unified rw - cgroup2 cgroup2 rw");
+    put("proc/self/mountinfo", mounts);
+    put("proc/self/cgroup", "0::/a:b\n");
+    put("unified/a:b/cpu.max", "700000 100000\n");
+    cr_assert_eq(wj_limit_to_quota(192, root), 7);
+}
+
 Test(cpus, missing_or_broken_files_limit_nothing) {
     cr_assert_eq(wj_limit_to_quota(192, root), 192);
     put("proc/self/cgroup", "nonsense\n1:\n0::/\n");

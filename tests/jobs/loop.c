@@ -149,6 +149,31 @@ static void multiply(void *total, const void *partial, void *user) {
     *(uint64_t *)total *= *(const uint64_t *)partial;
 }
 
+enum { BINS = 16000 };
+
+static void count_into_bins(uint32_t begin, uint32_t end, void *bins, void *user) {
+    (void)user;
+    for (uint32_t i = begin; i < end; i++) ((uint32_t *)bins)[i % BINS]++;
+}
+
+static void add_bins(void *total, const void *bins, void *user) {
+    (void)user;
+    for (uint32_t i = 0; i < BINS; i++) ((uint32_t *)total)[i] += ((const uint32_t *)bins)[i];
+}
+
+Test(loop, a_reductions_memory_follows_the_threads_and_not_the_batches) {
+    static uint32_t bins[BINS];
+    for (uint32_t threads = 1; threads <= 4; threads *= 2) {
+        open_pool(threads);
+        size_t before = heap.live_bytes;
+        weft_reduce_desc desc = {3 * BINS, 100, sizeof bins, NULL, count_into_bins, add_bins};
+        cr_assert_eq(weft_parallel_reduce(pool, &desc, bins), WEFT_OK);
+        cr_assert(bins[0] == 3 && memcmp(bins, bins + 1, sizeof bins - sizeof *bins) == 0);
+        cr_assert_leq(heap.live_bytes - before, (threads + 2) * sizeof bins);
+        close_pool();
+    }
+}
+
 Test(loop, a_reduction_starts_from_its_identity_and_a_failed_one_changes_nothing) {
     open_pool(2);
     uint64_t one = 1, product = 7;

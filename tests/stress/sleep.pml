@@ -1,181 +1,169 @@
-/* The parking and waking of jobs/sleep.c: a submitter who never helps, and three workers.
+/* The parking and waking of jobs/park.c and jobs/wake.c: a publisher who never helps, and two
+ * workers.
  *
- * No job ever finishes, so each needs a worker of its own, and one lost wake-up leaves a job
- * unstarted. The core count is chosen at the start, to cover the standby too.
- * The first worker is a waiter, who leaves once a job outside the model is done; it watches that
- * job, and must neither sleep through its end nor take a wake-up away with it.
+ * No unit of work ever finishes, so each needs a worker of its own, and one lost wake-up leaves a
+ * unit unstarted. There are three cases: two jobs; a loop that wants both workers; and one job,
+ * while the first worker waits for a job outside the model. That waiter leaves once its job is
+ * done, and must neither sleep through its end nor take a wake-up away with it. The core count is
+ * chosen at the start, to cover the standby too.
  *
  * Memory order: this assumes sequential consistency, which the C code asks for on every access
- * modelled here. A critical section is one step where what it does outside the lock's protection is
- * a single access, and several steps under `locked` otherwise. The queues are one counter, so the
- * look for work is one step; in C it reads each queue in turn, and finds any job that stays put.
+ * modelled here. A critical section of a worker's own lock is one step. The set of sleepers is one
+ * word under a root, so that a removal can hide a sleeper as it does in C. The searchers are one
+ * counter. The queues are one too, so the look for work is one step; tree.pml covers the set of
+ * teams that it reads. A waker takes one sleeper and gives it all the rest to wake, which is the
+ * least that the C code does.
  *
- * Left out: wj_park_on, whose naps all time out; the main thread's own jobs and shutdown, which
- * use the same second look as the watch; and the starting of background threads.
+ * Left out: wj_park_on, which always times out; the main thread's own jobs and shutdown, which use
+ * the same interrupt as the watch; and the starting of background threads.
  *
  * Each BREAK_ variant is a mistake that the search must find.
  */
-#define WORKERS 3
-#define JOBS 2
-#define WAITER 0
+#define WORKERS 2
+#define IS_WAITER (me == 0 && units == 1)
 
-mtype = { NONE, LOOK, SEARCH, STANDBY };
+mtype = { NONE, SEARCH, STANDBY };
 
-byte cores, work, started, sleepers, searchers;
-bool standby, locked;
-bool listed[WORKERS];
-mtype signal[WORKERS] = NONE;
-bool awaited_done, watched, watching, waiter_gone;
+byte cores, units, work, started, searchers, awake = WORKERS;
+byte sleepers; /* A bit for each worker. */
+bool root, standby;
+mtype order[WORKERS] = NONE;
+byte others[WORKERS];
+bool awaited_done, watched, interrupted, waiter_gone;
 
-#define SPARE (cores + sleepers + standby > WORKERS)
-
-inline lock() {
-    d_step { !locked -> locked = true }
-}
-
-inline unlist(i) {
-    listed[i] = false;
-    sleepers--
-}
-
-/* Any listed worker may be the one, which covers the stack that the C code keeps. */
-inline rouse(chosen) {
-    atomic {
-        lock();
-        if
-        :: listed[0] -> chosen = 0
-        :: listed[1] -> chosen = 1
-        :: listed[2] -> chosen = 2
-        :: else -> chosen = WORKERS
-        fi;
-        if
-        :: chosen < WORKERS && SPARE -> searchers++; signal[chosen] = SEARCH
-        :: chosen < WORKERS && !SPARE && !standby -> standby = true; signal[chosen] = STANDBY
-        :: else -> chosen = WORKERS
-        fi
-    };
-    d_step {
-        if
-        :: chosen < WORKERS -> unlist(chosen)
-        :: else
-        fi;
-        chosen = 0;
-        locked = false
-    }
-}
-
-/* One wake is the least that the C code does. */
-inline wake_slow(chosen) {
+inline remove(rank) {
+    d_step { taken = (sleepers >> rank) & 1; sleepers = sleepers & ~(1 << rank) };
     if
-    :: standby && !SPARE
-    :: else -> rouse(chosen)
+    :: sleepers == 0 ->
+        root = false;
+#ifndef BREAK_SLEEPER_STAYS_HIDDEN
+        root = root || sleepers != 0
+#endif
+    :: else
     fi
 }
 
-inline search_end(chosen, last) {
-    d_step { searchers--; last = searchers == 0 };
-#ifndef BREAK_NO_HAND_OVER
-    if
-    :: last && sleepers > 0 ->
+/* Wakes `count`, and leaves it 0. */
+inline wake() {
+    do
+    :: atomic {
+            if
+            :: count > 0 && root && (sleepers & 1) -> chosen = 0
+            :: count > 0 && root && (sleepers & 2) -> chosen = 1
+            :: else -> break
+            fi;
+            kind = (awake < cores -> SEARCH : STANDBY)
+        };
+        atomic {
+            if
+            :: kind == STANDBY && standby -> break
+            :: else -> standby = standby || kind == STANDBY
+            fi
+        };
+        remove(chosen);
         if
-        :: work > 0 -> wake_slow(chosen)
-        :: else
+        :: taken ->
+            d_step { awake = awake + (kind == SEARCH); searchers = searchers + (kind == SEARCH) };
+            d_step {
+                assert(order[chosen] == NONE);
+                order[chosen] = kind;
+                others[chosen] = (kind == SEARCH -> count - 1 : 0)
+            };
+            break
+        :: else -> standby = standby && kind != STANDBY
         fi
-    :: else
-    fi;
-#endif
-    last = false
+    od;
+    atomic { count = 0; chosen = 0; kind = NONE; taken = false }
 }
 
-inline park(me, stay_up) {
-    d_step {
-        !locked ->
-        signal[me] = NONE;
-        listed[me] = true;
-        sleepers++;
-        watching = watching || me == WAITER
-    };
+inline search_end() {
+    atomic { searchers--; taken = searchers == 0 };
+#ifndef BREAK_NO_HAND_OVER
+    d_step { count = (taken && root -> work : 0); taken = false };
+    wake()
+#endif
+}
+
+inline park() {
+    d_step { awake--; sleepers = sleepers | (1 << me) };
+    root = true;
     searchers--;
     if
-    :: me == WAITER ->
+    :: IS_WAITER ->
         d_step {
 #ifndef BREAK_WATCH_TOO_LATE
-            stay_up = awaited_done;
+            needed = awaited_done;
 #endif
             watched = !awaited_done
         }
     :: else
     fi;
 #ifndef BREAK_NO_SECOND_LOOK
-    stay_up = stay_up || work > 0;
+    needed = needed || work > 0;
 #endif
-    /* A standby's nap is the time that this step may be put off. */
     d_step {
-        !locked && (stay_up || signal[me] != NONE) ->
-        locked = true;
-        stay_up = false;
-        searchers = searchers + (signal[me] != SEARCH)
+        needed || order[me] != NONE || (IS_WAITER && interrupted) ->
+        interrupted = interrupted && (!IS_WAITER || needed);
+        needed = false
     };
-    standby = standby && signal[me] != STANDBY;
+    remove(me);
     d_step {
-        if
-        :: listed[me] -> unlist(me)
-        :: else
-        fi;
-        watching = watching && me != WAITER;
-        signal[me] = NONE;
-        locked = false
-    }
+        taken || order[me] != NONE ->
+        kind = (taken -> NONE : order[me]);
+        count = others[me];
+        order[me] = NONE;
+        others[me] = 0;
+        taken = false
+    };
+    /* A standby's short sleep is the time that this step may be put off. */
+    d_step { awake = awake + (kind != SEARCH); searchers = searchers + (kind != SEARCH) };
+    d_step { standby = standby && kind != STANDBY; kind = NONE; count = (work > 0 -> count : 0) };
+    wake()
 }
 
+#define LOCALS byte chosen, count; mtype kind = NONE; bool taken
+
 proctype worker(byte me) {
-    byte chosen;
-    bool flag;
+    LOCALS;
+    bool needed, leaving;
     searchers++;
     do
-    :: me == WAITER && awaited_done -> search_end(chosen, flag); break
-    :: d_step { work > 0 -> work-- }; search_end(chosen, flag); started++; break
-    :: work == 0 && !(me == WAITER && awaited_done) -> skip; park(me, flag)
+    :: IS_WAITER && awaited_done -> leaving = true; break
+    :: d_step { work > 0 -> work-- }; break
+    :: work == 0 && !(IS_WAITER && awaited_done) -> park()
     od;
-    waiter_gone = waiter_gone || me == WAITER
+    search_end();
+    d_step { started = started + !leaving; waiter_gone = waiter_gone || IS_WAITER }
 }
 
 proctype finisher() {
     awaited_done = true;
-    if
-    :: watched ->
-        d_step {
-            !locked ->
-            if
-            :: watching && listed[WAITER] -> unlist(WAITER); signal[WAITER] = LOOK
-            :: else
-            fi
-        }
-    :: else
-    fi
+    interrupted = watched
 }
 
 init {
-    byte i, chosen;
+    LOCALS;
+    byte published, each;
     atomic {
         select (cores : 1 .. WORKERS);
+        select (units : 1 .. WORKERS);
+        select (each : 1 .. units);
         run worker(0);
         run worker(1);
-        run worker(2);
-        run finisher()
-    };
-    for (i : 1 .. JOBS) {
-        work++;
         if
-        :: sleepers > 0 ->
-            if
-            :: searchers == 0 -> wake_slow(chosen)
-            :: else
-            fi
-        :: else
+        :: units == 1 -> run finisher()
+        :: else -> waiter_gone = true
         fi
     };
+    do
+    :: d_step { published < units -> published = published + each; work = work + each };
+        if
+        :: root -> count = (searchers == 0 -> each : 0); wake()
+        :: else
+        fi
+    :: else -> break
+    od;
     /* Once nothing can move, a worker may be parked only because there is nothing for it. */
     timeout;
-    assert(started == JOBS && waiter_gone)
+    assert(started == units && waiter_gone)
 }
