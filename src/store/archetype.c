@@ -18,7 +18,10 @@ weft_status wf_set_add(const weft_world *world, wf_set *set, uint32_t component)
                        "%s would be one more than the limit of %d components on an entity",
                        wf_store_of(world)->components.items[component]->type.name,
                        WEFT_MAX_ENTITY_COMPONENTS);
-    WF_VEC_INSERT(set, at, (uint16_t)component);
+    if (at == set->count) // lists of values are often in the order of registering
+        set->items[set->count++] = (uint16_t)component;
+    else
+        WF_VEC_INSERT(set, at, (uint16_t)component);
     return WEFT_OK;
 }
 
@@ -42,7 +45,8 @@ static size_t plan_offset(uint32_t slot_count) {
 }
 
 size_t wf_archetype_bytes(const wf_archetype *archetype) {
-    return plan_offset(archetype->slot_count) + wf_copy_plan_size(wf_archetype_steps(archetype));
+    size_t plan = wf_copy_plan_size(wf_archetype_steps(archetype));
+    return wf_round_up(plan_offset(archetype->slot_count) + plan, WF_PLAIN_ALIGN);
 }
 
 // Works out all that follows from the components, but for the slots and the plan.

@@ -62,7 +62,7 @@ WF_INLINE bool wf_archetype_has(const wf_archetype *archetype, uint32_t componen
 }
 
 /// True if any of its components has an on-add observer or, if not `added`, an on-remove one.
-bool wf_archetype_observed(const wf_archetype *archetype, bool added);
+bool wf_archetype_observed(const wf_archetype *archetype, bool added) __attribute__((pure));
 
 /// Starts to keep wf_switch_change for an enableable component, for good.
 void wf_watch_switches(weft_world *world, wf_component *component);

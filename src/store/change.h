@@ -81,6 +81,9 @@ weft_status wf_hierarchy_prepare(weft_world *world, weft_entity entity, uint32_t
 void wf_hierarchy_commit(weft_world *world, weft_entity entity, uint32_t component,
                          wf_group *group);
 
+/// wf_entity_set_parent, but wf_observe_new_parent is the caller's to call.
+weft_status wf_child_move(weft_world *world, weft_entity child, weft_entity parent);
+
 /// Makes `child` the last child of `parent`. They must have WF_PARENT and WF_CHILDREN.
 void wf_child_append(weft_world *world, weft_entity child, weft_entity parent);
 

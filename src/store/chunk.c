@@ -65,6 +65,7 @@ static wf_chunk *create_header(weft_world *world, wf_group *group, uint32_t capa
     chunk->capacity = (uint16_t)capacity;
     chunk->lane_rows = (uint16_t)WF_MAX(capacity, archetype->padded_rows);
     uint64_t *bits = (uint64_t *)&chunk->columns[archetype->slot_count];
+    if (archetype->shared_count == 0 && archetype->enableable_count == 0) return chunk;
     for (uint32_t i = 0, shared = 0; i < archetype->slot_count; i++) {
         if (archetype->slots[i].component->kind == WEFT_KIND_SHARED)
             chunk->columns[i].data = group->shared[shared++]->data;

@@ -40,8 +40,10 @@ static void derive_plan(wf_copy_plan *plan, const wf_copy_plan *own, uint32_t sl
     }
 }
 
+// An allocator is quickest for a multiple of the alignment.
 static size_t edge_size(const wf_archetype *from) {
-    return offsetof(wf_edge, plan) + wf_copy_plan_size(wf_archetype_steps(from));
+    return wf_round_up(offsetof(wf_edge, plan) + wf_copy_plan_size(wf_archetype_steps(from)),
+                       WF_PLAIN_ALIGN);
 }
 
 static void insert(wf_archetype *from, wf_edge *edge) {

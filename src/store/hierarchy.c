@@ -19,8 +19,8 @@ static weft_parent *edit_parent(weft_world *world, weft_entity entity) {
 }
 
 static weft_entity parent_of(const weft_world *world, weft_entity entity) {
-    const weft_parent *link = wf_hierarchy_peek(world, entity, WF_PARENT);
-    return link ? link->entity : WEFT_NO_ENTITY;
+    const weft_parent *place = wf_hierarchy_peek(world, entity, WF_PARENT);
+    return place ? place->entity : WEFT_NO_ENTITY;
 }
 
 static weft_entity first_child(const weft_world *world, weft_entity entity) {
@@ -49,10 +49,11 @@ void wf_child_append(weft_world *world, weft_entity child, weft_entity parent) {
 }
 
 static void detach_child(weft_world *world, weft_entity child) {
-    weft_parent link = *(const weft_parent *)wf_hierarchy_peek(world, child, WF_PARENT);
-    weft_children *children = wf_hierarchy_edit(world, link.entity, WF_CHILDREN);
-    *(link.previous.id ? &edit_parent(world, link.previous)->next : &children->first) = link.next;
-    *(link.next.id ? &edit_parent(world, link.next)->previous : &children->last) = link.previous;
+    weft_parent place = *(const weft_parent *)wf_hierarchy_peek(world, child, WF_PARENT);
+    weft_children *children = wf_hierarchy_edit(world, place.entity, WF_CHILDREN);
+    *(place.previous.id ? &edit_parent(world, place.previous)->next : &children->first) =
+        place.next;
+    *(place.next.id ? &edit_parent(world, place.next)->previous : &children->last) = place.previous;
     children->count--;
 }
 
@@ -91,7 +92,7 @@ static weft_status check_cycle(const weft_world *world, weft_entity child, weft_
     return WEFT_OK;
 }
 
-weft_status wf_entity_set_parent(weft_world *world, weft_entity child, weft_entity parent) {
+weft_status wf_child_move(weft_world *world, weft_entity child, weft_entity parent) {
     weft_entity old = parent_of(world, child);
     if (old.id == parent.id) return WEFT_OK;
     WF_TRY(check_cycle(world, child, parent));
@@ -105,11 +106,17 @@ weft_status wf_entity_set_parent(weft_world *world, weft_entity child, weft_enti
         if (for_parent) wf_hierarchy_commit(world, parent, WF_CHILDREN, for_parent);
         if (for_child) wf_hierarchy_commit(world, child, WF_PARENT, for_child);
         if (parent.id) wf_child_append(world, child, parent);
-        wf_observe_new_parent(world, child, old, parent);
     }
     wf_group_release(world, for_child);
     wf_group_release(world, for_parent);
     return status;
+}
+
+weft_status wf_entity_set_parent(weft_world *world, weft_entity child, weft_entity parent) {
+    weft_entity old = parent_of(world, child);
+    WF_TRY(wf_child_move(world, child, parent));
+    wf_observe_new_parent(world, child, old, parent);
+    return WEFT_OK;
 }
 
 // Goes down to a leaf, destroys it and steps back up, so that depth costs no memory.

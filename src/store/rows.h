@@ -69,7 +69,7 @@ WF_INLINE wf_moves wf_move_to(wf_row *gaps, wf_row to, const wf_copy_plan *plan)
 
 /// A move that ends the life of the entity at `gaps[0]`. Its values must have been destroyed.
 WF_INLINE wf_moves wf_move_out(wf_row *gaps) {
-    return (wf_moves){gaps->chunk->archetype->plan, {0}, wf_filler_of(gaps->chunk), gaps, 1};
+    return (wf_moves){gaps->chunk->archetype->plan, {NULL, 0}, wf_filler_of(gaps->chunk), gaps, 1};
 }
 
 // `gap` may be `filler`, so bytes go by way of registers.
@@ -179,11 +179,11 @@ WF_INLINE uint32_t wf_shift_ids(weft_world *world, const wf_moves *move, const c
         gap.chunk->change = change;
         if (to) {
             record->location = arrival + k;
-            pages[(uint32_t)entity.id / WF_PAGE_RECORDS].stamp = epoch;
             arrivals[k] = entity;
         } else {
-            wf_table_release(world, entity);
+            wf_record_release(&wf_store_of(world)->table, record, entity);
         }
+        pages[(uint32_t)entity.id / WF_PAGE_RECORDS].stamp = epoch;
         if (++k == most) return k;
         memcpy(&entity, entities + k * stride, sizeof entity);
         record = (wf_record *)wf_record_of(world, entity);

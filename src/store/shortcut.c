@@ -12,10 +12,11 @@ bool wf_shortcuts_reserve(const weft_world *world, wf_component *component) {
 }
 
 void wf_shortcuts_set(const wf_chunk *chunk, uint32_t id, bool live) {
-    for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++) {
-        const wf_component *component = chunk->archetype->slots[slot].component;
+    const wf_slot *first = chunk->archetype->slots, *end = first + chunk->archetype->slot_count;
+    for (const wf_slot *slot = first; slot < end; slot++) {
+        const wf_component *component = slot->component;
         if (id < component->shortcuts.capacity)
-            component->shortcuts.items[id] = live ? chunk->columns[slot].data : NULL;
+            component->shortcuts.items[id] = live ? chunk->columns[slot - first].data : NULL;
     }
 }
 

@@ -1,4 +1,4 @@
-// Changes of the hierarchy that do more than link: moving a child in place, and switching a
+// Changes of the hierarchy that do more than attach: moving a child in place, and switching a
 // subtree.
 #include "store/change.h"
 
@@ -41,44 +41,36 @@ static weft_status convert_values(weft_world *world, wf_row at, weft_entity pare
     return WEFT_OK;
 }
 
-/// Exchanges the child's values with the converted ones, and marks nothing.
-static void exchange_values(wf_row at, const wf_bytes *values) {
+/// `before` is the archetype that the values were converted for. The child's own may have gained or
+/// lost WF_PARENT since.
+static void write_values(weft_world *world, wf_row at, const wf_archetype *before,
+                         const wf_bytes *values) {
     size_t used = 0;
-    for (uint32_t slot = 0; slot < at.chunk->archetype->slot_count; slot++) {
-        const wf_component *component = at.chunk->archetype->slots[slot].component;
+    for (uint32_t slot = 0; slot < before->slot_count; slot++) {
+        const wf_component *component = before->slots[slot].component;
         if (!component->reparent) continue;
-        assert(component->trivial);
-        char *value = values->data + value_offset(used, component);
+        uint32_t now = wf_slot_of(at.chunk->archetype, component->index);
+        assert(component->trivial && now != WF_NO_SLOT);
+        wf_row_write(at.chunk, now, at.row, values->data + value_offset(used, component));
+        wf_column_touch(world, &at.chunk->columns[now]);
         used = value_offset(used, component) + component->type.size;
-        wf_row_read(at.chunk, slot, at.row, component->spare_cell);
-        wf_row_write(at.chunk, slot, at.row, value);
-        memcpy(value, component->spare_cell, component->type.size);
     }
-}
-
-static void mark_values(const weft_world *world, wf_chunk *chunk) {
-    for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++)
-        if (chunk->archetype->slots[slot].component->reparent)
-            wf_column_touch(world, &chunk->columns[slot]);
 }
 
 weft_status wf_entity_set_parent_in_place(weft_world *world, weft_entity child,
                                           weft_entity parent) {
     assert(world->lock == WF_OPEN);
-    const weft_parent *link = wf_hierarchy_peek(world, child, WF_PARENT);
-    if ((link ? link->entity.id : 0) == parent.id) return WEFT_OK;
+    const weft_parent *attached = wf_hierarchy_peek(world, child, WF_PARENT);
+    weft_entity old = attached ? attached->entity : WEFT_NO_ENTITY;
+    if (old.id == parent.id) return WEFT_OK;
+    wf_row at = wf_row_of_live(world, child);
+    const wf_archetype *before = at.chunk->archetype;
     wf_bytes values = {0};
-    weft_status status = convert_values(world, wf_row_of_live(world, child), parent, &values);
-    if (status == WEFT_OK) {
-        // The values go in first, for the observers that a new parent can set off.
-        exchange_values(wf_row_of_live(world, child), &values);
-        status = wf_entity_set_parent(world, child, parent);
-        if (status == WEFT_OK)
-            mark_values(world, wf_row_of_live(world, child).chunk);
-        else
-            exchange_values(wf_row_of_live(world, child), &values);
-    }
+    weft_status status = convert_values(world, at, parent, &values);
+    if (status == WEFT_OK) status = wf_child_move(world, child, parent);
+    if (status == WEFT_OK) write_values(world, wf_row_of_live(world, child), before, &values);
     wf_bytes_free(&world->allocator, &values);
+    if (status == WEFT_OK) wf_observe_new_parent(world, child, old, parent);
     return status;
 }
 

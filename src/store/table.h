@@ -122,17 +122,22 @@ WF_INLINE weft_entity wf_table_take(weft_world *world, wf_chunk *chunk, uint32_t
 /// The same for a run of rows.
 void wf_table_take_run(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count);
 
-/// Ends an entity's life. A slot whose generation wraps to zero is never used again.
-WF_INLINE void wf_table_release(weft_world *world, weft_entity entity) {
-    assert(wf_record_of(world, entity));
-    wf_table *table = &wf_store_of(world)->table;
-    uint32_t index = (uint32_t)entity.id, generation = (uint32_t)(entity.id >> 32) + 1;
+/// Ends the life of the record's entity. The caller stamps the page.
+WF_INLINE void wf_record_release(wf_table *table, wf_record *record, weft_entity entity) {
+    assert(record->generation == entity.id >> 32 && record->generation % 2 == 1);
+    uint32_t generation = (uint32_t)(entity.id >> 32) + 1;
     bool has_next = generation != 0 && table->free_count > 0;
-    *wf_record_edit(world, index) = (wf_record){generation, has_next ? table->free_head : 0};
+    *record = (wf_record){generation, has_next ? table->free_head : 0};
     table->alive--;
     if (WF_UNLIKELY(generation == 0)) return;
-    table->free_head = index;
+    table->free_head = (uint32_t)entity.id;
     table->free_count++;
+}
+
+/// Ends an entity's life. A record whose generation wraps to zero is retired.
+WF_INLINE void wf_table_release(weft_world *world, weft_entity entity) {
+    wf_record_release(&wf_store_of(world)->table, wf_record_edit(world, (uint32_t)entity.id),
+                      entity);
 }
 
 /// Ends the lives of a whole chunk's entities, last first, so that they come back in order.

@@ -155,6 +155,21 @@ WORLD_TEST(templates, a_bulk_change_of_the_tag_tells_of_each_entity_once) {
     CHECK(told("ABCDE"));
 }
 
+static bool next_letter(const weft_world *of, weft_entity child, weft_entity parent, void *value,
+                        void *user) {
+    (void)of, (void)child, (void)parent, (void)user;
+    ((Health *)value)->points++;
+    return true;
+}
+
+WORLD_TEST(templates, a_move_in_place_has_its_new_values_before_it_is_observed) {
+    WEFT_COMPONENT(world, Health, .enableable = true, .reparent = next_letter, .replace = true);
+    watch(health, NULL, true);
+    weft_entity part = node('a', WEFT_CREATE(world, {WEFT_PREFAB}));
+    OK(weft_set_parent_in_place(world, part, WEFT_NO_ENTITY));
+    CHECK(told("B"));
+}
+
 WORLD_TEST(templates, a_restore_brings_back_who_is_one) {
     weft_entity a, b;
     grow_tree(&a, &b);
