@@ -86,39 +86,12 @@ if get_option('samples').allowed()
   )
 endif
 
-ecs_adapters = []
-flecs_dep = cc.find_library('flecs', dirs: peers_lib_dirs, required: false)
-if flecs_dep.found() and cc.has_header('flecs.h', dependencies: peers_dep)
-  # flecs is fastest when it is optimised together with its caller.
-  lto = cc.get_id() == 'gcc' ? ['-flto'] : []
-  ecs_adapters += declare_dependency(
-    compile_args: '-DBENCH_HAS_FLECS',
-    link_args: lto,
-    link_whole: static_library(
-      'peer-flecs',
-      'peers/flecs.c',
-      c_args: lto,
-      include_directories: public_include,
-      dependencies: [flecs_dep, peers_dep, threads_dep, math_dep],
-      override_options: 'c_std=gnu11',
-    ),
-    dependencies: flecs_dep,
-  )
-endif
-if has_cpp and cxx.has_header('entt/entity/registry.hpp', dependencies: peers_dep)
-  ecs_adapters += declare_dependency(
-    compile_args: '-DBENCH_HAS_ENTT',
-    link_with: static_library(
-      'peer-entt',
-      'peers/entt.cpp',
-      include_directories: public_include,
-      dependencies: peers_dep,
-    ),
-  )
-endif
+subdir('ecs')
 executable(
   'weft-bench-ecs',
-  files('ecs.c', 'ecs_arrays.c', 'ecs_steps_arrays.c', 'ecs_steps_weft.c', 'ecs_weft.c', 'ecs_work.c'),
-  dependencies: [weft_dep, harness_dep, ecs_adapters],
+  ecs_sources,
+  include_directories: ecs_include,
+  link_with: ecs_adapters,
+  dependencies: [weft_dep, harness_dep],
   install: true,
 )

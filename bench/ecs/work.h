@@ -1,8 +1,8 @@
 // What the subjects of the ECS benchmark share: the data, the kernels and the checksums.
-#ifndef BENCH_ECS_H
-#define BENCH_ECS_H
+#ifndef BENCH_ECS_WORK_H
+#define BENCH_ECS_WORK_H
 
-#include "harness/harness.h"
+#include "family.h"
 
 #include <string.h>
 
@@ -96,8 +96,6 @@ static inline void work_compose(work_matrix *out, const work_matrix *parent,
             out->m[4 * column + row] = column == 3 ? sum + above.m[12 + row] : sum;
         }
 }
-
-extern const bench_subject subject_weft, subject_arrays, subject_flecs, subject_entt;
 
 WEFT_END_C
 

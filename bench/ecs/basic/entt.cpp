@@ -1,5 +1,5 @@
-// The ECS benchmark's cases in EnTT, with cached storage, and both views and groups.
-#include "../ecs.h"
+// The basic cases in EnTT, with cached storage, and both views and groups.
+#include "work.h"
 
 #include <entt/entity/registry.hpp>
 #include <iterator>
@@ -223,4 +223,4 @@ const bench_trial trials[] = {
 
 } // namespace
 
-const bench_subject subject_entt = {"entt", trials, std::size(trials)};
+FAMILY_TRIALS(basic, entt, trials);

@@ -1,5 +1,5 @@
-// The ECS benchmark's cases in flecs, with cached queries, bulk creation and its Parent storage.
-#include "../ecs.h"
+// The basic cases in flecs, with cached queries, bulk creation and its Parent storage.
+#include "work.h"
 
 #include <flecs.h>
 #include <stdlib.h>
@@ -333,4 +333,4 @@ static const bench_trial trials[] = {
     {"memory", setup_empty, NULL, create, checksum, teardown},
 };
 
-const bench_subject subject_flecs = {"flecs", trials, sizeof trials / sizeof *trials};
+FAMILY_TRIALS(basic, flecs, trials);

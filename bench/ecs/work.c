@@ -1,5 +1,5 @@
 // The kernels and the data of the ECS benchmark.
-#include "ecs.h"
+#include "work.h"
 
 #include <stdlib.h>
 

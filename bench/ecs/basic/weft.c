@@ -1,5 +1,5 @@
-// The ECS benchmark's cases in Weft, through its public API.
-#include "ecs_steps.h"
+// The basic cases in Weft, through its public API.
+#include "work.h"
 
 #include <stdlib.h>
 #include <weft/transform.h>
@@ -358,14 +358,6 @@ static const bench_trial trials[] = {
     {"deferred", setup, remove_each, deferred, checksum, teardown},
     {"small_systems", setup_systems, NULL, frames, checksum, teardown},
     {"hierarchy", setup_hierarchy, NULL, hierarchy, hierarchy_checksum, teardown},
-    {"posts", steps_weft_setup, NULL, steps_weft_run, steps_weft_checksum, steps_weft_teardown},
-    {"inboxes", steps_weft_setup, NULL, steps_weft_run, steps_weft_checksum, steps_weft_teardown},
-    {"timers", steps_weft_setup, NULL, steps_weft_run, steps_weft_checksum, steps_weft_teardown},
-    {"histogram_integer", steps_weft_setup, NULL, steps_weft_run, steps_weft_checksum,
-     steps_weft_teardown},
-    {"histogram", steps_weft_setup, NULL, steps_weft_run, steps_weft_checksum, steps_weft_teardown},
-    {"playback", steps_weft_setup, steps_weft_list, steps_weft_run, steps_weft_checksum,
-     steps_weft_teardown},
     {"memory", setup_empty, NULL, create, checksum, teardown},
     {"archetype_memory", setup_empty, NULL, create_subsets, checksum, teardown},
     {"many_entities", setup, NULL, add_remove, checksum, teardown},
@@ -373,4 +365,4 @@ static const bench_trial trials[] = {
     {"many_archetypes", setup_subsets, NULL, add_remove, checksum, teardown},
 };
 
-const bench_subject subject_weft = {"weft", trials, sizeof trials / sizeof *trials};
+FAMILY_TRIALS(basic, weft, trials);

@@ -1,5 +1,5 @@
-// The cases of ecs_steps.h in Weft.
-#include "ecs_steps.h"
+// The cases of steps.h in Weft.
+#include "steps.h"
 
 #include <stdlib.h>
 #include <weft/weft.h>
@@ -150,7 +150,14 @@ static void setup_playback(scene *s) {
     add_system(s, (weft_system_desc){.terms = {WEFT_WITH(s->value)}, .each = record_changes});
 }
 
-void *steps_weft_setup(const bench_case *spec) {
+static void teardown(void *state) {
+    scene *s = state;
+    weft_world_destroy(s->world);
+    free(s->entities);
+    free(s);
+}
+
+static void *setup(const bench_case *spec) {
     scene *s = calloc(1, sizeof *s);
     if (!s) return NULL;
     s->count = (uint32_t)spec->n;
@@ -165,19 +172,12 @@ void *steps_weft_setup(const bench_case *spec) {
     if (work_is(spec, "histogram") || work_is(spec, "histogram_integer")) setup_histogram(s, spec);
     if (work_is(spec, "playback")) setup_playback(s);
     if (!s->failed) return s;
-    steps_weft_teardown(s);
+    teardown(s);
     return NULL;
 }
 
-void steps_weft_teardown(void *state) {
-    scene *s = state;
-    weft_world_destroy(s->world);
-    free(s->entities);
-    free(s);
-}
-
 // Lists the living, as many as there is room for.
-void steps_weft_list(void *state) {
+static void list(void *state) {
     scene *s = state;
     s->listed = 0;
     for (weft_iter it = weft_query_iter(s->world, s->everyone); weft_iter_next(&it);)
@@ -186,13 +186,13 @@ void steps_weft_list(void *state) {
 }
 
 // No checksum could show a failure in a case that has no other subject.
-void steps_weft_run(void *state) {
+static void run(void *state) {
     const scene *s = state;
     for (uint32_t step = 0; step < s->steps; step++)
         if (weft_step(s->world, WORK_DT) != WEFT_OK) abort();
 }
 
-uint64_t steps_weft_checksum(void *state) {
+static uint64_t checksum(void *state) {
     const scene *s = state;
     uint64_t sum = s->sum;
     for (weft_iter it = weft_query_iter(s->world, s->everyone); weft_iter_next(&it);) {
@@ -206,3 +206,14 @@ uint64_t steps_weft_checksum(void *state) {
         sum += steps_weigh(bins.count, 0, STEPS_BINS);
     return sum;
 }
+
+static const bench_trial trials[] = {
+    {"posts", setup, NULL, run, checksum, teardown},
+    {"inboxes", setup, NULL, run, checksum, teardown},
+    {"timers", setup, NULL, run, checksum, teardown},
+    {"histogram_integer", setup, NULL, run, checksum, teardown},
+    {"histogram", setup, NULL, run, checksum, teardown},
+    {"playback", setup, list, run, checksum, teardown},
+};
+
+FAMILY_TRIALS(steps, weft, trials);

@@ -8,7 +8,7 @@
 #ifndef BENCH_ECS_STEPS_H
 #define BENCH_ECS_STEPS_H
 
-#include "ecs.h"
+#include "work.h"
 
 enum {
     STEPS_DUE = 1000,
@@ -55,20 +55,5 @@ static inline uint64_t steps_weigh(const uint32_t *values, uint32_t first, size_
     for (size_t i = 0; i < count; i++) sum += (uint64_t)values[i] * (uint32_t)(first + i + 1);
     return sum;
 }
-
-/// The parts of the trials, which go by the case's name.
-void *steps_weft_setup(const bench_case *spec);
-void steps_weft_list(void *state);
-void steps_weft_run(void *state);
-uint64_t steps_weft_checksum(void *state);
-void steps_weft_teardown(void *state);
-
-void *steps_arrays_setup(const bench_case *spec);
-void steps_arrays_posts(void *state);
-void steps_arrays_inboxes(void *state);
-void steps_arrays_timers(void *state);
-void steps_arrays_histogram(void *state);
-uint64_t steps_arrays_checksum(void *state);
-void steps_arrays_teardown(void *state);
 
 #endif

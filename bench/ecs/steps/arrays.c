@@ -1,5 +1,5 @@
-// The cases of ecs_steps.h as loops over arrays, on one thread.
-#include "ecs_steps.h"
+// The cases of steps.h as loops over arrays, on one thread.
+#include "steps.h"
 
 #include <stdlib.h>
 
@@ -11,7 +11,7 @@ typedef struct scene {
     uint64_t step, sum;
 } scene;
 
-void *steps_arrays_setup(const bench_case *spec) {
+static void *setup(const bench_case *spec) {
     scene *s = calloc(1, sizeof *s);
     if (!s) return NULL;
     s->count = (uint32_t)spec->n;
@@ -27,7 +27,7 @@ void *steps_arrays_setup(const bench_case *spec) {
     return s;
 }
 
-void steps_arrays_teardown(void *state) {
+static void teardown(void *state) {
     scene *s = state;
     free(s->values);
     free(s->targets);
@@ -35,19 +35,19 @@ void steps_arrays_teardown(void *state) {
     free(s);
 }
 
-uint64_t steps_arrays_checksum(void *state) {
+static uint64_t checksum(void *state) {
     const scene *s = state;
     return s->sum + steps_weigh(s->values, 0, s->count) + steps_weigh(s->bins.count, 0, STEPS_BINS);
 }
 
-void steps_arrays_posts(void *state) {
+static void posts(void *state) {
     scene *s = state;
     s->step++;
     for (uint32_t i = 0; i < s->count; i++) s->messages[i] = (steps_message){i, (uint32_t)s->step};
     s->sum += steps_weigh(&s->messages->from, 0, 2 * (size_t)s->count);
 }
 
-void steps_arrays_inboxes(void *state) {
+static void inboxes(void *state) {
     scene *s = state;
     uint32_t posted = 0;
     s->step++;
@@ -62,7 +62,7 @@ void steps_arrays_inboxes(void *state) {
 }
 
 // A wheel with a slot for each step. Every timer has the wheel's period, so it keeps its slot.
-void steps_arrays_timers(void *state) {
+static void timers(void *state) {
     scene *s = state;
     for (int step = 0; step < STEPS_TIMER_STEPS; step++) {
         steps_message *due = s->messages + s->step++ % (s->count / STEPS_DUE) * STEPS_DUE;
@@ -71,8 +71,18 @@ void steps_arrays_timers(void *state) {
     }
 }
 
-void steps_arrays_histogram(void *state) {
+static void histogram(void *state) {
     scene *s = state;
     memset(&s->bins, 0, sizeof s->bins);
     for (uint32_t i = 0, count = s->count; i < count; i++) s->bins.count[s->values[i]]++;
 }
+
+static const bench_trial trials[] = {
+    {"posts", setup, NULL, posts, checksum, teardown},
+    {"inboxes", setup, NULL, inboxes, checksum, teardown},
+    {"timers", setup, NULL, timers, checksum, teardown},
+    {"histogram_integer", setup, NULL, histogram, checksum, teardown},
+    {"histogram", setup, NULL, histogram, checksum, teardown},
+};
+
+FAMILY_TRIALS(steps, arrays, trials);

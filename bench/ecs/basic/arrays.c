@@ -1,5 +1,5 @@
 // Flat arrays: the floor that an ECS is measured against.
-#include "ecs_steps.h"
+#include "work.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -103,16 +103,6 @@ static const bench_trial trials[] = {
     {"create_bulk", setup, NULL, create_bulk, checksum, teardown},
     {"get_random", setup, NULL, get_random, checksum, teardown},
     {"small_systems", setup, NULL, small_systems, checksum, teardown},
-    {"posts", steps_arrays_setup, NULL, steps_arrays_posts, steps_arrays_checksum,
-     steps_arrays_teardown},
-    {"inboxes", steps_arrays_setup, NULL, steps_arrays_inboxes, steps_arrays_checksum,
-     steps_arrays_teardown},
-    {"timers", steps_arrays_setup, NULL, steps_arrays_timers, steps_arrays_checksum,
-     steps_arrays_teardown},
-    {"histogram_integer", steps_arrays_setup, NULL, steps_arrays_histogram, steps_arrays_checksum,
-     steps_arrays_teardown},
-    {"histogram", steps_arrays_setup, NULL, steps_arrays_histogram, steps_arrays_checksum,
-     steps_arrays_teardown},
 };
 
-const bench_subject subject_arrays = {"arrays", trials, sizeof trials / sizeof *trials};
+FAMILY_TRIALS(basic, arrays, trials);
