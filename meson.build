@@ -38,12 +38,19 @@ endif
 add_project_arguments(project_args, '-Wshadow', '-Wvla', '-Wstrict-prototypes', language: 'c')
 add_project_arguments(project_args, language: 'cpp')
 
-# A kernel file is compiled twice: with its target's other sources, and in a static library with
-# these flags that the target links. weft/isa.h names the two copies and picks one at run time.
-#
-#   wave_avx2 = static_library('wave-avx2', 'kernel.c', c_args: avx2_args, dependencies: weft_dep)
-#   executable('wave', 'main.c', 'kernel.c', link_with: wave_avx2, dependencies: weft_dep)
-avx2_args = ['-DWEFT_KERNEL_AVX2'] + (host_machine.cpu_family() == 'x86_64' ? ['-mavx2'] : [])
+# A kernel file is compiled with its target's other sources, and again in a static library for each
+# of these sets of flags. weft/isa.h names the copies and picks one at run time. See samples/wave.
+avx2_args = ['-DWEFT_KERNEL_AVX2']
+avx512_args = ['-DWEFT_KERNEL_AVX512']
+if host_machine.cpu_family() == 'x86_64'
+  avx2_args += '-mavx2'
+  avx512_args += ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl']
+  # AVX-512 cannot be had without its fused instructions.
+  if cc.get_define(fuses[0], prefix: fuses[1], args: avx512_args) != ''
+    avx512_args += ['-fno-tree-vectorize', '-DWEFT_NO_FLOAT_WARNINGS']
+  endif
+endif
+kernel_builds = {'avx2': avx2_args, 'avx512': avx512_args}
 
 public_include = include_directories('include')
 root_include = include_directories('.')

@@ -1,7 +1,7 @@
 # The weft library.
 
 weft_sources = files('world.c')
-weft_kernels = [] # compiled a second time for AVX2
+weft_kernels = [] # compiled again for AVX2 and AVX-512
 
 subdir('base')
 subdir('core')
@@ -26,15 +26,15 @@ weft_private_dep = declare_dependency(
 )
 
 weft_build = library_build + {'dependencies': [weft_private_dep, threads_dep, math_dep]}
-weft_avx2 = []
-if weft_kernels.length() > 0
-  weft_avx2 = static_library('weft-avx2', weft_kernels, c_args: avx2_args, kwargs: weft_build)
-endif
+weft_kernel_copies = []
+foreach isa, args : kernel_builds
+  weft_kernel_copies += static_library('weft-' + isa, weft_kernels, c_args: args, kwargs: weft_build)
+endforeach
 weft_static = static_library(
   'weft',
   weft_sources,
   weft_kernels,
-  link_whole: weft_avx2,
+  link_whole: weft_kernel_copies,
   install: not meson.is_subproject(),
   kwargs: weft_build,
 )

@@ -13,6 +13,7 @@ support_sources = files(
   'support/text.c',
   'modules/lane_inputs.c',
   'modules/lanes.c',
+  'modules/wide_kernel.c',
 )
 
 # One Criterion program per folder. Give all the suites of a program the same timeout: Criterion 2.4
@@ -210,11 +211,19 @@ test_support_dep = declare_dependency(
   compile_args: '-DWEFT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
   dependencies: [weft_dep, weft_private_dep],
 )
-lanes_avx2 = static_library('lanes-avx2', 'modules/lanes.c', c_args: avx2_args, dependencies: weft_dep)
+test_kernel_copies = []
+foreach isa, args : kernel_builds
+  test_kernel_copies += static_library(
+    'lanes-' + isa,
+    files('modules/lanes.c', 'modules/wide_kernel.c'),
+    c_args: args,
+    dependencies: test_support_dep,
+  )
+endforeach
 test_support = static_library(
   'test-support',
   support_sources,
-  link_with: lanes_avx2,
+  link_with: test_kernel_copies,
   dependencies: test_support_dep,
 )
 test_deps = [

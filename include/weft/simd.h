@@ -1,6 +1,6 @@
-// Vector code that gives the same bits with SSE2, AVX2 and NEON. The one header that needs SIMDe.
+// Vector code that gives the same bits with SSE2, AVX2 and NEON. It needs SIMDe.
 // weft_f8 and its masks are in simd_core.h, its sine and the like in simd_math.h, and
-// three-vectors of it here.
+// three-vectors of it here. weft/wide.h has vectors as wide as the processor's.
 #ifndef WEFT_SIMD_H
 #define WEFT_SIMD_H
 

@@ -40,19 +40,19 @@ WFV_BEGIN_EXACT
 #ifdef __AVX2__
 #include <simde/x86/avx.h>
 #define WFV_PARTS 1
+#define WFV_WIDTH 8
 #define WFV_SIMDE(operation) simde_mm256_##operation
 #else
 #include <simde/x86/sse2.h>
 #define WFV_PARTS 2
+#define WFV_WIDTH 4
 #define WFV_SIMDE(operation) simde_mm_##operation
 #endif
 
 #define WEFT_LANES 8
-#define WFV_WIDTH (WEFT_LANES / WFV_PARTS)
+#define WFV_INLINE static inline __attribute__((always_inline, unused))
 
-typedef float wfv_floats __attribute__((vector_size(4 * WFV_WIDTH)));
-typedef int32_t wfv_ints __attribute__((vector_size(4 * WFV_WIDTH)));
-typedef uint32_t wfv_bits __attribute__((vector_size(4 * WFV_WIDTH)));
+#include <weft/detail/register.h>
 
 /// Eight floats. Keep it to local variables and static functions: the two builds of a kernel
 /// align it and pass it differently.
@@ -65,8 +65,6 @@ typedef struct weft_m8 {
     wfv_ints part[WFV_PARTS];
 } weft_m8;
 
-#define WFV_INLINE static inline __attribute__((always_inline, unused))
-
 // clang-format off
 /// Returns a `type` made of `value`, which is evaluated for each part `p`.
 #define WFV_RETURN(type, value)                                                                     \
@@ -75,85 +73,6 @@ typedef struct weft_m8 {
     if (WFV_PARTS == 2) { const size_t p = WFV_PARTS - 1; out.part[p] = (value); }                   \
     return out
 // clang-format on
-
-WFV_INLINE wfv_floats wfv_splat(float x) {
-    return WFV_SIMDE(set1_ps)(x);
-}
-
-WFV_INLINE wfv_floats wfv_select(wfv_ints mask, wfv_floats yes, wfv_floats no) {
-#ifdef __AVX2__
-    return simde_mm256_blendv_ps(no, yes, (wfv_floats)mask);
-#else
-    return (wfv_floats)((mask & (wfv_ints)yes) | (~mask & (wfv_ints)no));
-#endif
-}
-
-WFV_INLINE wfv_floats wfv_min(wfv_floats a, wfv_floats b) {
-    return WFV_SIMDE(min_ps)(a, b);
-}
-
-WFV_INLINE wfv_floats wfv_max(wfv_floats a, wfv_floats b) {
-    return WFV_SIMDE(max_ps)(a, b);
-}
-
-WFV_INLINE wfv_floats wfv_abs(wfv_floats x) {
-    return (wfv_floats)((wfv_bits)x & 0x7fffffffu);
-}
-
-WFV_INLINE wfv_bits wfv_sign(wfv_floats x) {
-    return (wfv_bits)x & 0x80000000u;
-}
-
-WFV_INLINE wfv_floats wfv_flip(wfv_floats x, wfv_bits sign) {
-    return (wfv_floats)((wfv_bits)x ^ sign);
-}
-
-WFV_INLINE wfv_ints wfv_is_nan(wfv_floats x) {
-    return x != x; // NOLINT(misc-redundant-expression)
-}
-
-WFV_INLINE wfv_floats wfv_floor(wfv_floats x) {
-#ifdef __AVX2__
-    return simde_mm256_floor_ps(x);
-#else
-    // Adding 2^23 rounds a smaller number to a whole one; a larger one is whole already.
-    wfv_floats size = wfv_abs(x);
-    wfv_floats shift = wfv_select(size < 0x1p23f, wfv_splat(0x1p23f), wfv_splat(0));
-    wfv_floats nearest = wfv_flip(size + shift - shift, wfv_sign(x));
-    return nearest - wfv_select(nearest > x, wfv_splat(1), wfv_splat(0));
-#endif
-}
-
-WFV_INLINE wfv_floats wfv_gather(const float *table, const uint32_t *at) {
-#ifdef __AVX2__
-    return simde_mm256_setr_ps(table[at[0]], table[at[1]], table[at[2]], table[at[3]], table[at[4]],
-                               table[at[5]], table[at[6]], table[at[7]]);
-#else
-    return simde_mm_setr_ps(table[at[0]], table[at[1]], table[at[2]], table[at[3]]);
-#endif
-}
-
-/// Transposes four rows of four floats: in a wide register, one such square in each half.
-WFV_INLINE void wfv_transpose(wfv_floats a, wfv_floats b, wfv_floats c, wfv_floats d,
-                              wfv_floats out[4]) {
-    wfv_floats ab_low = WFV_SIMDE(unpacklo_ps)(a, b), ab_high = WFV_SIMDE(unpackhi_ps)(a, b);
-    wfv_floats cd_low = WFV_SIMDE(unpacklo_ps)(c, d), cd_high = WFV_SIMDE(unpackhi_ps)(c, d);
-    out[0] = WFV_SIMDE(shuffle_ps)(ab_low, cd_low, 0x44);
-    out[1] = WFV_SIMDE(shuffle_ps)(ab_low, cd_low, 0xee);
-    out[2] = WFV_SIMDE(shuffle_ps)(ab_high, cd_high, 0x44);
-    out[3] = WFV_SIMDE(shuffle_ps)(ab_high, cd_high, 0xee);
-}
-
-/// Record `at[0]`, and in the upper half of a wide register record `at[4]`.
-WFV_INLINE wfv_floats wfv_record(const float *table, size_t stride, const uint32_t *at) {
-    const char *bytes = (const char *)table;
-    simde__m128 low = simde_mm_loadu_ps((const float *)(bytes + stride * at[0]));
-#ifdef __AVX2__
-    return simde_mm256_set_m128(simde_mm_loadu_ps((const float *)(bytes + stride * at[4])), low);
-#else
-    return low;
-#endif
-}
 
 /// `x` in every lane.
 WFV_INLINE weft_f8 weft_f8_splat(float x) {
@@ -179,24 +98,15 @@ WFV_INLINE weft_f8 weft_f8_gather(const float *table, const uint32_t index[WEFT_
 WFV_INLINE void weft_f8_gather_records(const float *table, size_t stride,
                                        const uint32_t index[WEFT_LANES], weft_f8 out[4]) {
     for (size_t p = 0; p < WFV_PARTS; p++) {
-        const uint32_t *at = index + p * WFV_WIDTH;
         wfv_floats columns[4];
-        wfv_transpose(wfv_record(table, stride, at), wfv_record(table, stride, at + 1),
-                      wfv_record(table, stride, at + 2), wfv_record(table, stride, at + 3),
-                      columns);
+        wfv_gather_records(table, stride, index + p * WFV_WIDTH, columns);
         for (size_t k = 0; k < 4; k++) out[k].part[p] = columns[k];
     }
 }
 
 /// Stores each lane rounded towards zero and clamped to the range of int32_t. NaN gives 0.
 WFV_INLINE void weft_f8_store_ints(int32_t *to, weft_f8 x) {
-    for (size_t p = 0; p < WFV_PARTS; p++) {
-        wfv_ints high = x.part[p] >= 0x1p31f;
-        wfv_floats safe = wfv_select(high | wfv_is_nan(x.part[p]), wfv_splat(0), x.part[p]);
-        wfv_ints whole = __builtin_convertvector(wfv_max(safe, wfv_splat(-0x1p31f)), wfv_ints);
-        whole |= high & INT32_MAX;
-        __builtin_memcpy(to + p * WFV_WIDTH, &whole, sizeof whole);
-    }
+    for (size_t p = 0; p < WFV_PARTS; p++) wfv_store_ints(to + p * WFV_WIDTH, x.part[p]);
 }
 
 WFV_INLINE weft_f8 weft_f8_add(weft_f8 a, weft_f8 b) {
@@ -304,23 +214,23 @@ WFV_INLINE weft_m8 weft_m8_not(weft_m8 mask) {
 /// Bit i is lane i: 0 if none is true, 255 if all are.
 WFV_INLINE uint32_t weft_m8_bits(weft_m8 mask) {
     uint32_t bits = 0;
-    for (size_t p = 0; p < WFV_PARTS; p++)
-        bits |= (uint32_t)WFV_SIMDE(movemask_ps)((wfv_floats)mask.part[p]) << (p * WFV_WIDTH);
+    for (size_t p = 0; p < WFV_PARTS; p++) bits |= wfv_mask_bits(mask.part[p]) << (p * WFV_WIDTH);
+    return bits;
+}
+
+WFV_INLINE uint32_t wfv_row_bits(const uint64_t *enabled, uint32_t count, uint32_t row,
+                                 uint32_t size) {
+    uint32_t left = row < count ? count - row : 0;
+    uint32_t bits = left < size ? (1u << left) - 1 : (1u << size) - 1;
+    if (enabled && left) bits &= (uint32_t)(enabled[row / 64] >> (row % 64));
     return bits;
 }
 
 /// Which of the eight rows from `row` on are below `count` and switched on. `enabled` is a batch's
 /// mask, with bit i for row i; with NULL this is a tail mask. `row` is a multiple of 8.
 WFV_INLINE weft_m8 weft_m8_rows(const uint64_t *enabled, uint32_t count, uint32_t row) {
-    uint32_t left = row < count ? count - row : 0;
-    uint32_t bits = left < WEFT_LANES ? (1u << left) - 1 : 0xff;
-    if (enabled && left) bits &= (uint32_t)(enabled[row / 64] >> (row % 64));
-#ifdef __AVX2__
-    const wfv_bits lane[] = {{1, 2, 4, 8, 16, 32, 64, 128}};
-#else
-    const wfv_bits lane[] = {{1, 2, 4, 8}, {16, 32, 64, 128}};
-#endif
-    WFV_RETURN(weft_m8, (lane[p] & bits) == lane[p]);
+    uint32_t bits = wfv_row_bits(enabled, count, row, WEFT_LANES);
+    WFV_RETURN(weft_m8, wfv_bits_mask(bits, p * WFV_WIDTH));
 }
 
 WFV_END_EXACT

@@ -28,7 +28,8 @@ static void fill_table(table *t, const sample_desc *desc, options *o) {
         {"--threads", "N", "threads, the main one included (default: every core)",
          .whole = &o->threads, .min = 1, .max = OPTIONS_MAX_THREADS},
         {"--seed", "N", "seed of the random numbers", .whole = &o->seed, .max = UINT64_MAX},
-        {"--isa", "baseline|avx2", "instruction set (default: the fastest)", .choice = &t->isa},
+        {"--isa", "baseline|avx2|avx512", "instruction set (default: the widest)",
+         .choice = &t->isa},
         {"--json", NULL, "print the report as one JSON object, alone on stdout", .flag = &o->json},
         {"--dump", "FILE", "write the final state as CSV", .text = &o->dump},
         {"--png", "FILE", "draw the last frame, with no window", .text = &o->png},
@@ -125,9 +126,15 @@ static const sample_option *find(const table *t, const char *name, size_t length
     return NULL;
 }
 
+const char *options_isa_name(weft_isa isa) {
+    return isa == WEFT_ISA_AVX512 ? "avx512" : isa == WEFT_ISA_AVX2 ? "avx2" : "baseline";
+}
+
 static bool check_together(const options *o, complaint c) {
-    if (o->isa == WEFT_ISA_AVX2 && weft_isa_resolve(o->isa) != o->isa)
-        return complain(c, "this processor has no AVX2; use --isa baseline");
+    weft_isa granted = weft_isa_resolve(o->isa);
+    if (o->isa != WEFT_ISA_AUTO && granted != o->isa)
+        return complain(c, "this processor has no %s; use --isa %s",
+                        o->isa == WEFT_ISA_AVX2 ? "AVX2" : "AVX-512", options_isa_name(granted));
     const char *other = o->load      ? "--load"
                         : o->record  ? "--record"
                         : o->script  ? "--script"
@@ -161,7 +168,7 @@ bool options_parse(const sample_desc *desc, int argc, char **argv, options *out,
                             option->value);
         if (!store(option, value, c)) return false;
     }
-    if (t.isa != UINT32_MAX) out->isa = t.isa ? WEFT_ISA_AVX2 : WEFT_ISA_BASELINE;
+    if (t.isa != UINT32_MAX) out->isa = (weft_isa)(WEFT_ISA_BASELINE + t.isa);
     return out->help || check_together(out, c);
 }
 

@@ -99,7 +99,7 @@ FILE *report_stream(const run *r) {
 void report_print(const run *r) {
     const sample *s = &r->sample;
     const report *figures = &r->report;
-    const char *isa = s->isa == WEFT_ISA_AVX2 ? "avx2" : "baseline";
+    const char *isa = options_isa_name(s->isa);
     double median = report_percentile(figures, SIZE_MAX, 0.5);
     double p99 = report_percentile(figures, SIZE_MAX, 0.99);
     if (s->json) {

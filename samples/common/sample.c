@@ -152,7 +152,7 @@ static int run_program(run *r, int argc, char **argv) {
         .count = o->count,
         .seed = o->seed,
         .frames = o->frames == OPTIONS_UNSET ? frames : o->frames,
-        .isa = weft_isa_resolve(o->isa),
+        .isa = weft_isa_resolve_wide(o->isa),
         .json = o->json,
         .dump_path = o->dump,
         .user = r->desc->user,

@@ -1,4 +1,4 @@
-// The wave's inner loop, in both of its builds.
+// The wave's inner loop, in each of its builds.
 #ifndef SAMPLES_WAVE_KERNEL_H
 #define SAMPLES_WAVE_KERNEL_H
 

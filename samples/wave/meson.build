@@ -1,12 +1,15 @@
 # The wave sample.
 
-wave_avx2 = static_library('wave-avx2', 'kernel.c', c_args: avx2_args, dependencies: weft_dep)
+wave_kernels = []
+foreach isa, args : kernel_builds
+  wave_kernels += static_library('wave-' + isa, 'kernel.c', c_args: args, dependencies: weft_dep)
+endforeach
 wave_dep = declare_dependency(
   link_with: static_library(
     'wave',
     files('wave.c', 'kernel.c'),
     include_directories: samples_include,
-    link_with: wave_avx2,
+    link_with: wave_kernels,
     dependencies: weft_dep,
   ),
   include_directories: samples_include,

@@ -11,14 +11,14 @@ static const double turn_rate = 0.2; ///< Of the spawner, in radians a second.
 
 static void lift(weft_batch *b) {
     const wave *sim = b->user;
-    WEFT_KERNEL_PICK(wave_lift, sim->isa)
+    WEFT_KERNEL_PICK_WIDE(wave_lift, sim->isa)
     (WEFT_LANE(b, WavePosition, x, 0), WEFT_LANE(b, WavePosition, y, 0),
      WEFT_LANE(b, WavePosition, z, 0), b->count, sample_angle(b->time));
 }
 
 static void lift_local(weft_batch *b) {
     const wave *sim = b->user;
-    WEFT_KERNEL_PICK(wave_lift, sim->isa)
+    WEFT_KERNEL_PICK_WIDE(wave_lift, sim->isa)
     (WEFT_LANE(b, weft_transform, position[0], 0), WEFT_LANE(b, weft_transform, position[1], 0),
      WEFT_LANE(b, weft_transform, position[2], 0), b->count, sample_angle(b->time));
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks that the AVX2 kernels use 256-bit registers, and that nothing fuses a multiply and an add.
+# Checks that the kernels use 256-bit and 512-bit registers, and that nothing fuses a multiply and an add.
 # usage: avx2.sh LIBRARY
 set -euo pipefail
 

@@ -60,7 +60,8 @@ unsafe_maths_is_refused_or_exact() {
         return
     fi
     "${kernel[@]}" -mavx2 -DWEFT_KERNEL_AVX2 -o avx2.o
-    "$compiler" "${weft_flags[@]}" -O0 -DXXH_INLINE_ALL baseline.o avx2.o -o golden \
+    "${kernel[@]}" -march=x86-64-v4 -DWEFT_KERNEL_AVX512 -o avx512.o
+    "$compiler" "${weft_flags[@]}" -O0 -DXXH_INLINE_ALL baseline.o avx2.o avx512.o -o golden \
         "$source_dir"/tests/{golden/math,modules/lane_inputs}.c "${weft_libraries[@]}"
     ./golden >said || fail "$* gives other bits"
 }

@@ -95,7 +95,7 @@ int main(void) {
     const uint64_t functions = 0xe79db965e462ad50;
     int wrong = differs("draws", WEFT_ISA_BASELINE, hash_draws(), 0xfc623875f4bdcff8);
     wrong += differs("scalar functions", WEFT_ISA_BASELINE, hash_scalar_functions(), functions);
-    for (weft_isa isa = WEFT_ISA_BASELINE; isa <= WEFT_ISA_AVX2; isa++) {
+    FOR_EACH_ISA(isa) {
         wrong += differs("functions", isa, hash_operations(isa, OP_SIN, OP_COUNT), functions);
         wrong += differs("arithmetic", isa, hash_operations(isa, 0, OP_SIN), 0x1e67bf4b651d972f);
         wrong += differs("across lanes", isa, hash_across_lanes(isa), 0xcc7befaf344c4ad0);

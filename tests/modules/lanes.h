@@ -2,6 +2,8 @@
 #ifndef TESTS_LANES_H
 #define TESTS_LANES_H
 
+#include "support/isa.h"
+
 #include <string.h>
 #include <weft/isa.h>
 #include <weft/random.h>
@@ -66,7 +68,7 @@ typedef struct lane_kernels {
 WEFT_KERNEL_DECLARE(const lane_kernels *, lanes, (void));
 
 static inline const lane_kernels *lanes_for(weft_isa isa) {
-    return WEFT_KERNEL_PICK(lanes, isa)();
+    return WEFT_KERNEL_PICK_WIDE(lanes, isa)();
 }
 
 static inline uint32_t float_bits(float x) {

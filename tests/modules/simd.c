@@ -1,13 +1,11 @@
 // Vector operations against the same arithmetic in plain C, on each instruction set.
-#include "lanes.h"
+#include "wide_kernel.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
 #include <weft/math.h>
 
 TestSuite(simd, .timeout = 120);
-
-#define FOR_EACH_ISA(isa) for (weft_isa isa = WEFT_ISA_BASELINE; (isa) <= WEFT_ISA_AVX2; (isa)++)
 
 enum { GROUPS = 4000 };
 
@@ -155,5 +153,69 @@ Test(simd, three_vectors_follow_their_geometry) {
         cr_expect_eq(got.dot[6], 20);
         expect_vector(&got.unit, 1, 0, 0, 0);
         expect_vector(&got.facing, 1, 1, 2, 3);
+    }
+}
+
+static void expect_lanes(const float *wide, const float *eight, const char *what) {
+    for (int i = 0; i < LANES; i++)
+        if (!same(wide[i], eight[i])) cr_assert_fail("%s: %a, not %a", what, wide[i], eight[i]);
+}
+
+/// Compares the eight lanes from `at` on with weft_f8's, which the tests above have checked.
+static void expect_half(const wide_case *in, const wide_results *got, uint32_t at) {
+    const lane_kernels *eight = lanes_for(WEFT_ISA_BASELINE);
+    float want[4][LANES];
+    for (lane_op op = 0; op < OP_COUNT; op++) {
+        eight->apply(op, in->a[0] + at, in->b[0] + at, want[0]);
+        expect_lanes(got->applied[op] + at, want[0], "operation");
+    }
+    int32_t ints[LANES];
+    eight->to_ints(in->a[0] + at, ints);
+    if (memcmp(got->ints + at, ints, sizeof ints) != 0) cr_assert_fail("integers");
+    eight->gather(in->table, in->index + at, want[0]);
+    expect_lanes(got->gathered + at, want[0], "gather");
+    eight->gather_records(in->table, 5 * sizeof(float), in->index + at, (float *)want);
+    for (int k = 0; k < 4; k++) expect_lanes(got->records[k] + at, want[k], "records");
+
+    lane_vectors a, b;
+    for (int axis = 0; axis < 3; axis++) {
+        memcpy(a.axis[axis], in->a[axis] + at, sizeof a.axis[axis]);
+        memcpy(b.axis[axis], in->b[axis] + at, sizeof b.axis[axis]);
+    }
+    lane_geometry geometry = eight->geometry(&a, &b);
+    for (int axis = 0; axis < 3; axis++) {
+        expect_lanes(got->sum[axis] + at, geometry.sum.axis[axis], "sum");
+        expect_lanes(got->difference[axis] + at, geometry.difference.axis[axis], "difference");
+        expect_lanes(got->cross[axis] + at, geometry.cross.axis[axis], "cross");
+        expect_lanes(got->unit[axis] + at, geometry.unit.axis[axis], "unit");
+        expect_lanes(got->facing[axis] + at, geometry.facing.axis[axis], "facing");
+    }
+    lane_rows rows = eight->mask_rows(in->enabled, in->count, in->row + at, b.axis[0]);
+    if ((got->row_bits >> at & 0xff) != rows.bits) cr_assert_fail("row bits");
+    expect_lanes(got->loaded + at, rows.loaded, "masked load");
+    expect_lanes(got->stored + at, b.axis[0], "masked store");
+}
+
+Test(simd, wide_vectors_have_the_bits_of_eight_lanes_at_every_width) {
+    float table[32 * 5];
+    for (int i = 0; i < 32 * 5; i++) table[i] = (float)i;
+    const uint64_t enabled[] = {0xf00fa5c3817e01ff, 0x80ff00133c5a9601};
+    for (uint32_t group = 0; group < GROUPS; group += 2) {
+        wide_case in = {.table = table,
+                        .enabled = group % 3 ? enabled : NULL,
+                        .count = group % 129,
+                        .row = group / 2 % 10 * WIDE};
+        for (uint32_t axis = 0; axis < 3; axis++)
+            for (size_t half = 0; half < 2; half++)
+                lane_pairs(group + axis + (uint32_t)half, in.a[axis] + half * LANES,
+                           in.b[axis] + half * LANES);
+        for (uint32_t i = 0; i < WIDE; i++)
+            in.index[i] = weft_random_below((weft_random_key){.step = group, .entity = i}, 32);
+        FOR_EACH_ISA(isa) {
+            wide_results got;
+            WEFT_KERNEL_PICK_WIDE(wide_run, isa)(&in, &got);
+            expect_half(&in, &got, 0);
+            expect_half(&in, &got, LANES);
+        }
     }
 }

@@ -1,5 +1,6 @@
 // The samples end on one hash however they are run, rewound or reloaded.
 #include "support/hooks.h"
+#include "support/isa.h"
 #include "workloads.h"
 
 #include <criterion/criterion.h>
@@ -36,13 +37,16 @@ static uint64_t straight_hash(workload_desc desc) {
 
 Test(repeatable, every_thread_count_and_instruction_set_gives_the_serial_hash) {
     const uint32_t threads[] = {1, 2, 3, 8, 16};
+    const weft_isa isas[] = {WEFT_ISA_AVX512, WEFT_ISA_AVX2, WEFT_ISA_BASELINE, WEFT_ISA_AVX512,
+                             WEFT_ISA_AVX2};
     for (size_t k = 0; k < KINDS; k++) {
         workload_desc desc = kinds[k];
         uint64_t expected = straight_hash(desc);
         for (size_t t = 0; t < 5; t++) {
             desc.world.threads = threads[t];
             desc.world.mode = threads[t] == 2 ? WEFT_MODE_AUTO : WEFT_MODE_EAGER;
-            desc.isa = threads[t] == 3 ? WEFT_ISA_BASELINE : WEFT_ISA_AVX2;
+            desc.isa = isas[t];
+            if (!test_runs_isa(desc.isa)) desc.isa = WEFT_ISA_AUTO;
             cr_assert_eq(finish(workload_start(&desc), length_of(&desc)), expected,
                          "%s on %u threads", desc.name, threads[t]);
         }
