@@ -92,6 +92,7 @@ unit_tests = {
   'misuse': files(
     'misuse/batches.c',
     'misuse/calls.c',
+    'misuse/draws.c',
     'misuse/limits.c',
     'misuse/places.c',
     'misuse/scene.c',
@@ -140,7 +141,10 @@ unit_tests = {
     'modules/grid.c',
     'modules/isa.c',
     'modules/math.c',
+    'modules/math_double.c',
     'modules/random.c',
+    'modules/random_columns.c',
+    'modules/random_distributions.c',
     'modules/simd.c',
     'modules/transform.c',
   ),
@@ -185,6 +189,7 @@ stress_tests = {
 # Plain programs that compare results with fixed bits. They also run on AArch64, under emulation.
 golden_tests = {
   'format': files('fixtures/program.c', 'golden/format.c'),
+  'doubles': files('golden/doubles.c'),
   'math': files('golden/math.c'),
 }
 if get_option('samples').allowed()

@@ -46,6 +46,9 @@ WFV_BEGIN_EXACT
 #define wfv_power_of_two wfv16_power_of_two
 #define wfv_exp wfv16_exp
 #define wfv_mantissa wfv16_mantissa
+#define wfv_exponent wfv16_exponent
+#define wfv_log_split wfv16_log_split
+#define wfv_log_normal wfv16_log_normal
 #define wfv_log wfv16_log
 #define wfv_pow_positive wfv16_pow_positive
 #define wfv_pow wfv16_pow

@@ -7,6 +7,8 @@ weft_sources += files(
   'grid/put.c',
   'grid/query.c',
   'isa/isa.c',
+  'random/column.c',
+  'random/distributions.c',
   'random/random.c',
   'transform/dense.c',
   'transform/levels.c',
@@ -21,5 +23,6 @@ weft_kernels += files(
   'grid/distance_kernel.c',
   'grid/put_kernel.c',
   'grid/tally_kernel.c',
+  'random/column_kernel.c',
   'transform/kernel.c',
 )

@@ -8,6 +8,10 @@ grep -qE 'vmulps.*%ymm' <<<"$code" || {
     echo "no kernel multiplies eight floats at once: compile their files again with -mavx2" >&2
     exit 1
 }
+grep -qE 'vmulps.*%zmm' <<<"$code" || {
+    echo "no kernel multiplies sixteen floats at once: compile their files again for AVX-512" >&2
+    exit 1
+}
 if grep -E 'vfn?m(add|sub)' <<<"$code" >&2; then
     echo "these round once where other processors round twice" >&2
     exit 1

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 #include <weft/random.h>
+#include <xxhash.h>
 
 TestSuite(random, .timeout = 120);
 
@@ -55,6 +56,43 @@ Test(random, normal_draws_follow_the_normal_distribution) {
 
 Test(random, exponential_draws_follow_the_exponential_distribution) {
     expect_even(exponential_quantile);
+}
+
+static double double_quantile(weft_random_key key) {
+    return weft_random_double(key);
+}
+
+/// What is left of a double when a float's bits are taken away.
+static double low_bits_quantile(weft_random_key key) {
+    return fmod(weft_random_double(key) * 0x1p47, 1);
+}
+
+static double normal_double_quantile(weft_random_key key) {
+    return erfc(-weft_random_normal_double(key) / M_SQRT2) / 2;
+}
+
+static double exponential_double_quantile(weft_random_key key) {
+    return -expm1(-weft_random_exponential_double(key));
+}
+
+Test(random, doubles_follow_their_distributions_down_to_the_last_bits) {
+    expect_even(double_quantile);
+    expect_even(low_bits_quantile);
+    expect_even(normal_double_quantile);
+    expect_even(exponential_double_quantile);
+}
+
+Test(random, inline_and_exported_draws_are_the_xxh64_of_the_key) {
+    for (uint64_t i = 0, x = 1; i < 1000; i++) {
+        weft_random_key key = {x, ~x * 3, x * 5, (uint32_t)(x >> 7)};
+        const uint64_t words[] = {key.step, key.entity, key.stream};
+        x = XXH64(words, sizeof words, key.seed);
+        cr_assert(weft_random_bits(key) == x && (weft_random_bits)(key) == x);
+        cr_assert_eq((weft_random_uniform)(key), (float)(x >> 40) / 0x1p24f);
+        cr_assert_eq((weft_random_below)(key, 3u << 30), weft_random_below(key, 3u << 30));
+        cr_assert_eq((weft_random_normal)(key), weft_random_normal(key));
+        cr_assert_eq((weft_random_exponential)(key), weft_random_exponential(key));
+    }
 }
 
 Test(random, neighbouring_keys_are_independent) {

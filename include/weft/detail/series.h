@@ -60,21 +60,36 @@ WFV_INLINE wfv_floats wfv_exp(wfv_floats x) {
     return wfv_nan_where(wfv_is_nan(x), (series * r2 + r + 1.0f) * factor[0] * factor[1]);
 }
 
+/// The power of two that is nearest in ratio to a positive normal x.
+WFV_INLINE wfv_ints wfv_exponent(wfv_floats x) {
+    return (wfv_ints)((wfv_bits)x - (wfv_bits)wfv_splat(0.707106781f)) >> 23;
+}
+
 /// Splits a positive finite x into m * 2^exponent, and returns m, between sqrt(1/2) and sqrt(2).
 WFV_INLINE wfv_floats wfv_mantissa(wfv_floats x, wfv_floats *exponent) {
     wfv_ints subnormal = x < 0x1p-126f;
     wfv_bits bits = (wfv_bits)wfv_select(subnormal, x * 0x1p24f, x);
-    wfv_ints e = (wfv_ints)(bits - (wfv_bits)wfv_splat(0.707106781f)) >> 23;
+    wfv_ints e = wfv_exponent((wfv_floats)bits);
     *exponent = __builtin_convertvector(e - (subnormal & 24), wfv_floats);
     return (wfv_floats)(bits - ((wfv_bits)e << 23));
 }
 
 /// ln(1 + f) = 2 atanh(s) for s = f / (2 + f), arranged so that the exact f is added last.
-WFV_INLINE wfv_floats wfv_log(wfv_floats x) {
-    wfv_floats e, f = wfv_mantissa(x, &e) - 1.0f;
-    wfv_floats s = f / (f + 2.0f), s2 = s * s;
+WFV_INLINE wfv_floats wfv_log_split(wfv_floats m, wfv_floats e) {
+    wfv_floats f = m - 1.0f, s = f / (f + 2.0f), s2 = s * s;
     wfv_floats series = s2 * (2.0f / 3 + s2 * (2.0f / 5 + s2 * (2.0f / 7 + s2 * (2.0f / 9))));
-    wfv_floats result = e * WFV_LN2_HIGH + (f - (s * (f - series) - e * WFV_LN2_LOW));
+    return e * WFV_LN2_HIGH + (f - (s * (f - series) - e * WFV_LN2_LOW));
+}
+
+/// For a positive normal x.
+WFV_INLINE wfv_floats wfv_log_normal(wfv_floats x) {
+    wfv_ints e = wfv_exponent(x);
+    return wfv_log_split((wfv_floats)((wfv_bits)x - ((wfv_bits)e << 23)),
+                         __builtin_convertvector(e, wfv_floats));
+}
+
+WFV_INLINE wfv_floats wfv_log(wfv_floats x) {
+    wfv_floats e, m = wfv_mantissa(x, &e), result = wfv_log_split(m, e);
     result = wfv_select(x == __builtin_inff(), x, result);
     result = wfv_select(x == 0.0f, wfv_splat(-__builtin_inff()), result);
     return wfv_nan_where(~(x >= 0.0f), result);

@@ -1,54 +1,90 @@
-// Random draws, each made from a hash of its key.
+// The draws of floats, weighted choices and shuffles.
+#include "draws.h"
+
 #include <math.h>
-#include <weft/math.h>
-#include <weft/random.h>
-#include <xxhash.h>
+#include <string.h>
+#include <weft/simd.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "keys are hashed as they lie in memory");
-
-enum { FLOAT_BITS = 24, TAIL_BITS = 64 - FLOAT_BITS };
-
-/// XXH64 and not XXH3, which adds up the hashes of the two halves of so short a key.
-static uint64_t draw(weft_random_key key, uint32_t attempt) {
-    uint64_t words[] = {key.step, key.entity, (uint64_t)attempt << 32 | key.stream};
-    return XXH64(words, sizeof words, key.seed);
+/// The logarithm has the bits of weft_log, and leaves out the cases that cannot come here.
+MODULE_INLINE float exponential(uint64_t bits) {
+    int64_t above_zero = (int64_t)(bits % (UINT64_C(1) << DRAW_TAIL_BITS)) + 1;
+    return fabsf(wfv_log_normal(wfv_splat((float)above_zero * 0x1p-40f))[0]);
 }
 
-/// From the top 24 bits.
-static float uniform(uint64_t bits) {
-    return (float)(int32_t)(bits >> TAIL_BITS) * 0x1p-24f;
+float weft_random_shape_float_(uint64_t bits, weft_random_kind kind) {
+    float tail = exponential(bits);
+    if (kind != WEFT_RANDOM_NORMAL) return tail;
+    // The Box-Muller transform.
+    return sqrtf(2 * tail) * wfv_cos_near(wfv_splat(DRAW_TURN * weft_random_to_float_(bits)))[0];
 }
 
-/// From the other 40 bits, which reach further into the tail than a float's 24 would.
-static float exponential(uint64_t bits) {
-    int64_t above_zero = (int64_t)(bits % (UINT64_C(1) << TAIL_BITS)) + 1;
-    return fabsf(weft_log((float)above_zero * 0x1p-40f));
+// The brackets keep each name from being taken for its macro.
+uint64_t(weft_random_bits)(weft_random_key key) {
+    return weft_random_bits(key);
 }
 
-uint64_t weft_random_bits(weft_random_key key) {
-    return draw(key, 0);
+float(weft_random_uniform)(weft_random_key key) {
+    return weft_random_uniform(key);
 }
 
-float weft_random_uniform(weft_random_key key) {
-    return uniform(draw(key, 0));
+uint32_t(weft_random_below)(weft_random_key key, uint32_t bound) {
+    return weft_random_below(key, bound);
 }
 
-uint32_t weft_random_below(weft_random_key key, uint32_t bound) {
-    // Lemire's method: scale 32 bits to the bound, and draw again on the 2^32 mod bound values
-    // that would favour some results. Most draws are accepted without the division.
-    for (uint32_t attempt = 0;; attempt++) {
-        uint64_t scaled = (draw(key, attempt) >> 32) * bound;
-        uint32_t fraction = (uint32_t)scaled;
-        if (fraction >= bound || fraction >= -bound % bound) return (uint32_t)(scaled >> 32);
+float(weft_random_normal)(weft_random_key key) {
+    return weft_random_normal(key);
+}
+
+float(weft_random_exponential)(weft_random_key key) {
+    return weft_random_exponential(key);
+}
+
+uint32_t weft_random_choice_(uint64_t bits, const double *weights, uint32_t count) {
+    double total = 0;
+    for (uint32_t i = 0; weights && i < count; i++) {
+        if (weights[i] < 0) return WEFT_RANDOM_NONE;
+        total += weights[i];
+    }
+    if (!(total > 0 && total < INFINITY)) return WEFT_RANDOM_NONE;
+    // Counting the sums up to the point has no branch to mispredict. The last sum is beyond it.
+    double point = weft_random_point_(bits, total), sum = 0;
+    uint32_t chosen = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        sum += weights[i];
+        chosen += sum <= point;
+    }
+    return chosen;
+}
+
+MODULE_INLINE void swap(char *a, char *b, size_t size) {
+    char first[32], second[32];
+    for (size_t at = 0; at < size; at += sizeof first) {
+        size_t piece = size - at < sizeof first ? size - at : sizeof first;
+        memcpy(first, a + at, piece);
+        memcpy(second, b + at, piece);
+        memcpy(a + at, second, piece);
+        memcpy(b + at, first, piece);
     }
 }
 
-float weft_random_normal(weft_random_key key) {
-    // The Box-Muller transform.
-    uint64_t bits = draw(key, 0);
-    return sqrtf(2 * exponential(bits)) * weft_cos(6.28318531f * uniform(bits));
+/// Fisher and Yates's method.
+MODULE_INLINE void shuffle(draw_sequence sequence, char *items, uint32_t count, size_t size) {
+    for (uint32_t left = count; left > 1; left--) {
+        uint64_t scaled;
+        do scaled = (draw_next(&sequence) >> 32) * left;
+        while (!weft_random_is_fair_(scaled, left));
+        swap(items + (left - 1) * size, items + (scaled >> 32) * size, size);
+    }
 }
 
-float weft_random_exponential(weft_random_key key) {
-    return exponential(draw(key, 0));
+bool weft_random_shuffle_(uint64_t bits, void *items, uint32_t count, size_t size) {
+    if (!items) return count == 0;
+    draw_sequence sequence = {bits};
+    // Indices and entities are swapped without a call.
+    switch (size) {
+    case 4: shuffle(sequence, items, count, 4); break;
+    case 8: shuffle(sequence, items, count, 8); break;
+    default: shuffle(sequence, items, count, size);
+    }
+    return true;
 }
