@@ -4,18 +4,8 @@
 enum { THINK_EVERY = 12 }; // steps; each bot at its own offset
 static const float sight = 8, reach = 2.5f;
 
-typedef struct lookout {
-    uint8_t team;
-    bool found;
-    target nearest;
-} lookout;
-
-static void consider(const target *t, void *user) {
-    lookout *l = user;
-    if (t->body.kind == BODY_PROP || t->body.team == l->team || t->invisible) return;
-    if (l->found && l->nearest.distance_squared <= t->distance_squared) return;
-    l->found = true;
-    l->nearest = *t;
+static bool is_visible_enemy(const target *t, void *team) {
+    return t->body.kind != BODY_PROP && t->body.team != *(const uint8_t *)team && !t->invisible;
 }
 
 /// Picks by liking, and keeps the pick if an enemy this far away is in its reach.
@@ -41,15 +31,15 @@ static void think(weft_batch *b) {
         if (((uint32_t)b->entities[i].id + (uint32_t)b->step) % THINK_EVERY) continue;
         weft_random_key key = {game->seed, b->step, b->entities[i].id};
         Intent *intent = &intents[i];
-        lookout l = {bodies[i].team};
-        nearby_each(a, positions[i], sight, consider, &l);
-        if (l.found) {
-            float distance = sqrtf(l.nearest.distance_squared);
-            Vec to = vec_unit(l.nearest.offset, (Vec){1, 0});
+        uint8_t team = bodies[i].team;
+        target enemy = nearby_nearest(a, positions[i], sight, is_visible_enemy, &team);
+        if (enemy.entity.id) {
+            float distance = sqrtf(enemy.distance_squared);
+            Vec to = vec_unit(enemy.offset, (Vec){1, 0});
             // Once in reach, it circles and gives a little ground.
             Vec around = vec_along((Vec){-0.4f * to.y, 0.4f * to.x}, to, (distance - reach) / 3);
             intent->move = distance > reach ? to : around;
-            intent->aim = vec_along(positions[i], l.nearest.offset, 1);
+            intent->aim = vec_along(positions[i], enemy.offset, 1);
             intent->ability = pick_ability(a, key, distance);
         } else if (weft_random_below(key, 4) == 0) {
             Vec somewhere = draw_point(&key, game->half_side);

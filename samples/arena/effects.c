@@ -16,7 +16,6 @@ typedef struct release {
     float power;
     Vec centre, direction;
     float least_cosine; ///< Of a cone.
-    target nearest;     ///< So far, to a point.
 } release;
 
 /// One of the effects that have a target. They hold from the next step on.
@@ -47,13 +46,14 @@ static uint32_t relation(const release *r, const target *t) {
     return t->body.team == r->team ? HITS_ALLIES : HITS_ENEMIES;
 }
 
+static bool can_hit(const target *t, void *user) {
+    const release *r = user;
+    return r->ability->hits & relation(r, t);
+}
+
 static void consider(const target *t, void *user) {
     release *r = user;
-    if (!(r->ability->hits & relation(r, t))) return;
-    if (r->ability->area == AREA_POINT) {
-        if (t->distance_squared < r->nearest.distance_squared) r->nearest = *t;
-        return;
-    }
+    if (!can_hit(t, r)) return;
     float ahead = t->offset.x * r->direction.x + t->offset.y * r->direction.y;
     if (r->ability->area != AREA_CONE || ahead >= r->least_cosine * sqrtf(t->distance_squared))
         hit(r, t->entity);
@@ -64,10 +64,13 @@ static void hit_area(release *r) {
         hit(r, r->caster);
         return;
     }
+    if (r->ability->area == AREA_POINT) {
+        target nearest = nearby_nearest(r->arena, r->centre, r->ability->radius, can_hit, r);
+        if (nearest.entity.id) hit(r, nearest.entity);
+        return;
+    }
     if (r->ability->area == AREA_CONE) r->least_cosine = weft_cos(r->ability->half_angle);
-    r->nearest.distance_squared = INFINITY;
     nearby_each(r->arena, r->centre, r->ability->radius, consider, r);
-    if (r->nearest.entity.id) hit(r, r->nearest.entity);
 }
 
 /// Sparks are casters in their own right, with their maker's team and power.

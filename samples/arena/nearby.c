@@ -1,6 +1,8 @@
 // Puts everything that can be hit into the spatial grid, and finds it there.
 #include "parts.h"
 
+#include <weft/neighbours.h>
+
 enum { KIND, TEAM, INVISIBLE };    // what a point carries, so that a query needs no lookups
 static const float cell_size = 16; // twice the longest query, a bot's sight
 
@@ -34,6 +36,15 @@ static void build_grid(weft_batch *b) {
     weft_grid_build(a->grid, b->pool);
 }
 
+static target target_of(const weft_grid_hit *hit) {
+    const float *values = hit->point->values;
+    return (target){.entity = hit->point->entity,
+                    .body = {(uint8_t)values[KIND], (uint8_t)values[TEAM]},
+                    .invisible = values[INVISIBLE] != 0,
+                    .offset = {hit->offset[0], hit->offset[1]},
+                    .distance_squared = hit->distance_squared};
+}
+
 typedef struct visitor {
     target_fn *visit;
     void *user;
@@ -41,13 +52,8 @@ typedef struct visitor {
 
 static bool visit_point(const weft_grid_hit *hit, void *user) {
     const visitor *v = user;
-    const float *values = hit->point->values;
-    v->visit(&(target){.entity = hit->point->entity,
-                       .body = {(uint8_t)values[KIND], (uint8_t)values[TEAM]},
-                       .invisible = values[INVISIBLE] != 0,
-                       .offset = {hit->offset[0], hit->offset[1]},
-                       .distance_squared = hit->distance_squared},
-             v->user);
+    target t = target_of(hit);
+    v->visit(&t, v->user);
     return true;
 }
 
@@ -56,6 +62,26 @@ void nearby_each(const arena *a, Vec centre, float radius, target_fn *visit, voi
                                                      .radius = radius,
                                                      .visit = visit_point,
                                                      .user = &(visitor){visit, user}});
+}
+
+typedef struct tester {
+    target_test *test;
+    void *user;
+} tester;
+
+static bool test_point(const weft_grid_hit *hit, void *user) {
+    const tester *v = user;
+    target t = target_of(hit);
+    return v->test(&t, v->user);
+}
+
+target nearby_nearest(const arena *a, Vec centre, float radius, target_test *test, void *user) {
+    weft_grid_nearest_desc around = {.centre = {centre.x, centre.y},
+                                     .radius = radius,
+                                     .accept = test_point,
+                                     .user = &(tester){test, user}};
+    weft_grid_hit hit;
+    return weft_grid_nearest(a->grid, &around, &hit, 1) ? target_of(&hit) : (target){0};
 }
 
 bool nearby_setup(arena *a, weft_world *world) {

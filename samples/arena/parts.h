@@ -62,9 +62,12 @@ typedef struct target {
 } target;
 
 typedef void target_fn(const target *t, void *user);
+typedef bool target_test(const target *t, void *user);
 
-/// The system must declare WEFT_READ_MEMORY(a->grid).
+// The system that calls these must declare WEFT_READ_MEMORY(a->grid).
 void nearby_each(const arena *a, Vec centre, float radius, target_fn *visit, void *user);
+/// The nearest target that passes `test`. Its entity is null if there is none.
+target nearby_nearest(const arena *a, Vec centre, float radius, target_test *test, void *user);
 
 // effects.c
 

@@ -5,6 +5,7 @@
 #include "boids.h"
 
 #include <math.h>
+#include <weft/neighbours.h>
 
 /// Every system over boids has these as its first terms.
 enum { TERM_POSITION, TERM_HEADING };
@@ -66,5 +67,22 @@ enum { TERM_SCHOOL = TERM_HEADING + 1, TERM_TARGETS, TERM_OBSTACLES };
 // The schools' inner loops, in kernel.c.
 WEFT_KERNEL_DECLARE(void, schools_put, (weft_batch * b));
 WEFT_KERNEL_DECLARE(void, schools_steer, (weft_batch * b));
+
+/// What a boid of Reynolds's model turns toward. Four floats, so that a kernel can gather it.
+typedef struct goal {
+    Heading heading;
+    float unused;
+} goal;
+
+/// What the passes of one step of that model share.
+typedef struct survey {
+    Flock flock;
+    weft_grid *grid;
+    goal *goals; ///< By a boid's row among all.
+} survey;
+
+// Its inner loops, in reynolds_kernel.c. The user data is a survey.
+WEFT_KERNEL_DECLARE(void, reynolds_choose_goals, (const weft_grid_batch *batch, void *user));
+WEFT_KERNEL_DECLARE(void, reynolds_move, (weft_batch * b));
 
 #endif

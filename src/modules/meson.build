@@ -2,10 +2,14 @@
 weft_sources += files(
   'grid/build.c',
   'grid/grid.c',
+  'grid/lists.c',
   'grid/merge.c',
+  'grid/nearest.c',
   'grid/publish.c',
   'grid/put.c',
   'grid/query.c',
+  'grid/sweep.c',
+  'grid/sweep_batch.c',
   'isa/isa.c',
   'random/column.c',
   'random/distributions.c',
@@ -22,6 +26,7 @@ weft_sources += files(
 weft_kernels += files(
   'grid/distance_kernel.c',
   'grid/put_kernel.c',
+  'grid/sweep_kernel.c',
   'grid/tally_kernel.c',
   'random/column_kernel.c',
   'transform/kernel.c',

@@ -27,7 +27,7 @@
 #include <simde/x86/sse2.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <weft/grid.h>
+#include <weft/neighbours.h>
 
 enum {
     GRID_LIMIT = 1 << 30,     ///< Of cell coordinates, and of the number of points.
@@ -166,9 +166,20 @@ WEFT_KERNEL_DECLARE(uint32_t, wm_grid_tally,
 WEFT_KERNEL_DECLARE(uint64_t, wm_grid_measure,
                     (const weft_grid *grid, grid_candidates *candidates));
 
+/// The memory of weft_grid_list_neighbours. lists.c fills it.
+typedef struct grid_kept_lists {
+    weft_grid_list *lists;
+    uint32_t list_capacity;
+    uint32_t *numbers;
+    size_t capacity;
+    atomic_size_t wanted; ///< Numbers in all lists, those that spilled included.
+    _Atomic(struct grid_spill *) spills;
+} grid_kept_lists;
+
 struct weft_grid {
     weft_grid_desc desc;
     simde__m128 edge, top; ///< For each axis, a cell's edge and the highest coordinate.
+    int32_t period[3];     ///< The cells of an axis that wraps. Zero for one that does not.
     __typeof__(wm_grid_store_baseline) *store;
     __typeof__(wm_grid_tally_baseline) *tally;
     __typeof__(wm_grid_measure_baseline) *measure;
@@ -183,7 +194,10 @@ struct weft_grid {
     weft_grid_info info;
     module_layout memory;
     grid_arrays at;
+    grid_kept_lists kept;
 };
+
+void wm_grid_release_lists(weft_grid *grid);
 
 /// The counts of blocks and shards never fall as `count` rises, so arrays that fit one count fit
 /// all smaller ones.

@@ -32,6 +32,7 @@ static void measure_axes(weft_grid *grid) {
         float cells = fminf(fmaxf(floorf(wrap / grid->desc.cell_size), 1), MAX_WRAPPED_CELLS);
         edge[axis] = wrap > 0 ? wrap / cells : grid->desc.cell_size;
         top[axis] = wrap > 0 ? cells - 1 : GRID_LIMIT;
+        grid->period[axis] = wrap > 0 ? (int32_t)cells : 0;
     }
     grid->edge = simde_mm_loadu_ps(edge);
     grid->top = simde_mm_loadu_ps(top);
@@ -58,6 +59,7 @@ weft_grid *weft_grid_create(const weft_grid_desc *desc) {
 void weft_grid_destroy(weft_grid *grid) {
     if (!grid) return;
     weft_allocator allocator = grid->desc.allocator;
+    wm_grid_release_lists(grid);
     module_layout_release(&allocator, grid->memory);
     allocator.release(grid, sizeof *grid, _Alignof(weft_grid), allocator.user);
 }

@@ -1,0 +1,56 @@
+// The neighbour lists of TreeNSearch.
+#include "../neighbours/cloud.h"
+
+#include <TreeNSearch.h>
+#include <cstdlib>
+#include <iterator>
+
+namespace {
+
+struct search {
+    cloud points;
+    tns::TreeNSearch tree;
+};
+
+void *setup(const bench_case *spec) {
+    cloud points = cloud_make(spec);
+    if (!points.xyz) return nullptr;
+    auto *s = new search{points, {}};
+    s->tree.set_n_threads(static_cast<int>(spec->threads));
+    s->tree.set_search_radius(points.radius);
+    s->tree.add_point_set(points.xyz, static_cast<int>(points.count));
+    s->tree.set_active_search(0, 0);
+    return s;
+}
+
+void run(void *state) {
+    static_cast<search *>(state)->tree.run();
+}
+
+uint64_t checksum(void *state) {
+    auto *s = static_cast<search *>(state);
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < s->points.count; i++)
+        s->tree.for_each_neighbor(0, 0, static_cast<int>(i),
+                                  [&](int k) { sum += cloud_pair(i, static_cast<uint32_t>(k)); });
+    return sum;
+}
+
+void teardown(void *state) {
+    auto *s = static_cast<search *>(state);
+    std::free(s->points.xyz);
+    delete s;
+}
+
+const bench_trial trials[] = {
+    {"lists_11", setup, nullptr, run, checksum, teardown},
+    {"lists_33", setup, nullptr, run, checksum, teardown},
+    {"lists_11_shuffled", setup, nullptr, run, checksum, teardown},
+    {"lists_11_flat", setup, nullptr, run, checksum, teardown},
+};
+
+} // namespace
+
+bench_subject treensearch_subject(void) {
+    return {"treensearch", trials, std::size(trials)};
+}
