@@ -86,6 +86,10 @@ if get_option('samples').allowed()
   )
 endif
 
+if get_option('samples').allowed()
+  subdir('neighbours')
+endif
+
 subdir('ecs')
 executable(
   'weft-bench-ecs',

@@ -13,6 +13,7 @@ support_sources = files(
   'support/text.c',
   'modules/lane_inputs.c',
   'modules/lanes.c',
+  'modules/neighbour_sums.c',
   'modules/wide_kernel.c',
 )
 
@@ -94,6 +95,7 @@ unit_tests = {
     'misuse/calls.c',
     'misuse/draws.c',
     'misuse/limits.c',
+    'misuse/neighbours.c',
     'misuse/places.c',
     'misuse/scene.c',
     'misuse/sweep.c',
@@ -141,6 +143,7 @@ unit_tests = {
     'modules/grid.c',
     'modules/isa.c',
     'modules/math.c',
+    'modules/neighbours.c',
     'modules/math_double.c',
     'modules/random.c',
     'modules/random_columns.c',
@@ -220,7 +223,7 @@ test_kernel_copies = []
 foreach isa, args : kernel_builds
   test_kernel_copies += static_library(
     'lanes-' + isa,
-    files('modules/lanes.c', 'modules/wide_kernel.c'),
+    files('modules/lanes.c', 'modules/neighbour_sums.c', 'modules/wide_kernel.c'),
     c_args: args,
     dependencies: test_support_dep,
   )

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <weft/random.h>
 
-/// Coordinates are multiples of 1/STEPS, and no distance is the radius. So short distances are exact
-/// however a subject rounds, and all find the same pairs.
+/// Coordinates are multiples of 1/STEPS, and no distance is the radius. So short distances are
+/// exact however a subject rounds, and all find the same pairs.
 enum { STEPS = 64 };
 static const float radius = 4 + 1.0f / 256;
 

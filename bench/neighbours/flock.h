@@ -13,7 +13,7 @@ enum { FLOCK_FIELDS = 6, FLOCK_BINS_PER_RADIUS = 4 };
 typedef struct flat_flock {
     Flock settings;
     uint32_t count;
-    uint32_t rows, bins; ///< Along y and along z; along x, not counting those of the copies.
+    uint32_t rows, bins;        ///< Along y and along z; along x, not counting those of the copies.
     float *boids[FLOCK_FIELDS]; ///< Positions, then headings. A step leaves them in sorted order.
     // With room for the copies.
     float *sorted[FLOCK_FIELDS];

@@ -27,7 +27,8 @@ static void sort(const flat_flock *f) {
     memset(f->starts, 0, (total + 2) * sizeof *f->starts);
     for (uint32_t i = 0; i < f->count; i++) {
         uint32_t x = cut(f->boids[0][i], per_bin, bins);
-        uint32_t row = cut(f->boids[2][i], per_row, rows) * rows + cut(f->boids[1][i], per_row, rows);
+        uint32_t row =
+            cut(f->boids[2][i], per_row, rows) * rows + cut(f->boids[1][i], per_row, rows);
         size_t bin = f->bin_of[i] = (uint32_t)(row * row_bins) + MARGIN + x;
         counts[bin]++;
         if (x < MARGIN) counts[bin + bins]++;
@@ -70,7 +71,8 @@ static inline void sense(const flat_flock *f, const near_row rows[9], uint32_t b
     const uint32_t bin = cut(s[0][boid], (float)f->bins / f->settings.box, f->bins);
     weft_fw sums[SUMS] = {0};
     for (const near_row *row = rows; row < rows + 9; row++) {
-        weft_vw centre = weft_vw_splat(s[0][boid], s[1][boid] - row->shift_y, s[2][boid] - row->shift_z);
+        weft_vw centre =
+            weft_vw_splat(s[0][boid], s[1][boid] - row->shift_y, s[2][boid] - row->shift_z);
         size_t i = row->starts[bin], end = row->starts[bin + 2 * MARGIN + 1];
         do {
             weft_vw d = weft_vw_sub(weft_vw_load(s[0] + i, s[1] + i, s[2] + i), centre);
@@ -105,8 +107,9 @@ static void sense_all(const flat_flock *f) {
             int y = row % rows + k % 3 - 1, z = row / rows + k / 3 - 1;
             int over_y = (y >= rows) - (y < 0), over_z = (z >= rows) - (z < 0);
             int index = (z - over_z * rows) * rows + y - over_y * rows;
-            around[k] = (near_row){f->starts + (size_t)index * flock_row_bins(f),
-                                   (float)over_y * f->settings.box, (float)over_z * f->settings.box};
+            around[k] =
+                (near_row){f->starts + (size_t)index * flock_row_bins(f),
+                           (float)over_y * f->settings.box, (float)over_z * f->settings.box};
         }
         const uint32_t *own = around[4].starts + MARGIN;
         for (uint32_t boid = own[0]; boid < own[f->bins]; boid++) sense(f, around, boid, out++);
@@ -135,7 +138,8 @@ void WEFT_KERNEL(flock_step)(flat_flock *f, float dt) {
         heading = weft_vw_normalise(along(heading, set->agility * dt, weft_vw_sub(g, heading)));
         weft_vw_store(b[3] + i, b[4] + i, b[5] + i, heading);
         for (int axis = 0; axis < 3; axis++) {
-            weft_fw at = weft_fw_load(b[axis] + i) + set->speed * dt * weft_fw_load(b[3 + axis] + i);
+            weft_fw at =
+                weft_fw_load(b[axis] + i) + set->speed * dt * weft_fw_load(b[3 + axis] + i);
             weft_fw box = weft_fw_splat(set->box);
             weft_fw_store(b[axis] + i, at + only(at < 0, box) - only(at >= box, box));
         }

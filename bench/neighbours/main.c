@@ -37,14 +37,14 @@ static void *setup_listing(const bench_case *spec) {
     l->points = cloud_make(spec);
     l->pool = weft_pool_create(&(weft_pool_desc){.threads = spec->threads});
     float cell_radii = strstr(spec->name, "33") ? 1.25f : 2;
-    if (getenv("CR")) cell_radii = (float)atof(getenv("CR"));
-    l->grid = weft_grid_create(&(weft_grid_desc){.cell_size = cell_radii * l->points.radius, .isa = getenv("ISA") ? atoi(getenv("ISA")) : 0});
+    l->grid = weft_grid_create(&(weft_grid_desc){.cell_size = cell_radii * l->points.radius});
     l->keys = malloc(spec->n * sizeof *l->keys);
     if (!l->points.xyz || !l->pool || !l->grid || !l->keys) {
         free_listing(l);
         return NULL;
     }
-    for (uint32_t i = 0; i < spec->n; i++) l->keys[i] = weft_random_bits((weft_random_key){2, 0, i});
+    for (uint32_t i = 0; i < spec->n; i++)
+        l->keys[i] = weft_random_bits((weft_random_key){2, 0, i});
     l->desc.keys = strstr(spec->name, "keys") ? l->keys : NULL;
     l->desc.nearest = strstr(spec->name, "nearest") ? 8 : 0;
     l->desc.radius = l->desc.nearest ? INFINITY : l->points.radius;
@@ -71,7 +71,8 @@ static uint64_t check_listing(void *state) {
     const listing *l = state;
     uint64_t sum = 0;
     for (uint32_t i = 0; l->lists && i < l->points.count; i++)
-        for (uint32_t k = 0; k < l->lists[i].count; k++) sum += cloud_pair(i, l->lists[i].numbers[k]);
+        for (uint32_t k = 0; k < l->lists[i].count; k++)
+            sum += cloud_pair(i, l->lists[i].numbers[k]);
     return sum;
 }
 
@@ -186,7 +187,8 @@ static const bench_case cases[] = {
     {"reynolds", 50000, .units = 50000 * 4},
 };
 
-#define LISTING(name) {name, setup_listing, NULL, run_listing, check_listing, free_listing}
+#define LISTING(name)                                                                              \
+    { name, setup_listing, NULL, run_listing, check_listing, free_listing }
 
 static const bench_trial weft_trials[] = {
     LISTING("lists_11"),
@@ -212,6 +214,7 @@ int main(int argc, char **argv) {
         {"treensearch"},
 #endif
     };
-    bench_suite suite = {cases, sizeof cases / sizeof *cases, subjects, sizeof subjects / sizeof *subjects};
+    bench_suite suite = {cases, sizeof cases / sizeof *cases, subjects,
+                         sizeof subjects / sizeof *subjects};
     return bench_main(&suite, argc, argv);
 }

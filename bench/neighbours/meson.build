@@ -27,7 +27,7 @@ if has_cpp
 endif
 
 flock_kernels = []
-foreach isa, args : {'avx2': avx2_args, 'avx512': avx512_args}
+foreach isa, args : kernel_builds
   flock_kernels += static_library('flock-' + isa, 'flock_kernel.c', c_args: args, dependencies: workloads_dep)
 endforeach
 executable(

@@ -1,7 +1,7 @@
 // Reads a batch of neighbours a vector at a time, for kernels.
 //
-// Each lane has a centre of its own, and meets that centre's neighbours in order. So a sum in a lane
-// is the scalar loop's sum, at any width.
+// Each lane has a centre of its own, and meets that centre's neighbours in order. So a sum in a
+// lane is the scalar loop's sum, at any width.
 //
 //     for (uint32_t i = 0; i < batch->count; i += WEFT_WIDE_LANES) {
 //         weft_fw mass = weft_fw_splat(0);

@@ -1,15 +1,17 @@
 # The boids sample.
 
 boids_kernels = files('kernel.c', 'reynolds_kernel.c')
-boids_avx2 = static_library('boids-avx2', boids_kernels, c_args: avx2_args, dependencies: weft_dep)
-boids_avx512 = static_library('boids-avx512', boids_kernels, c_args: avx512_args, dependencies: weft_dep)
+boids_copies = []
+foreach isa, args : kernel_builds
+  boids_copies += static_library('boids-' + isa, boids_kernels, c_args: args, dependencies: weft_dep)
+endforeach
 boids_dep = declare_dependency(
   link_with: static_library(
     'boids',
     files('boids.c', 'reynolds.c', 'scalar.c', 'schools.c'),
     boids_kernels,
     include_directories: samples_include,
-    link_with: [boids_avx2, boids_avx512],
+    link_with: boids_copies,
     dependencies: weft_dep,
   ),
   include_directories: samples_include,

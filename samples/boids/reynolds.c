@@ -54,7 +54,8 @@ static void fly(weft_batch *b) {
     }
     if (weft_batch_each(b, &(weft_each_desc){put, &s}) != WEFT_OK) return;
     weft_grid_build(s.grid, b->pool);
-    status = weft_grid_visit_neighbours(s.grid, b->pool, &(weft_grid_neighbours_desc){.radius = s.flock.radius},
+    status = weft_grid_visit_neighbours(s.grid, b->pool,
+                                        &(weft_grid_neighbours_desc){.radius = s.flock.radius},
                                         WEFT_KERNEL_PICK_WIDE(reynolds_choose_goals, sim->isa), &s);
     if (status != WEFT_OK) {
         weft_batch_fail(b, status, "the boids cannot find their neighbours, so they stay still");
@@ -75,7 +76,7 @@ bool reynolds_setup(boids *sim, weft_world *world) {
                                          WEFT_READ_SINGLETON(sim->flock)},
                                .once = fly,
                                .user = sim,
-.vectorised = true};
+                               .vectorised = true};
     return weft_system_add(world, &flying).id;
 }
 

@@ -1,4 +1,5 @@
-// The rules of Reynolds's model, a vector of boids at a time, compiled once for each instruction set.
+// The rules of Reynolds's model, a vector of boids at a time, compiled once for each instruction
+// set.
 #include "model.h"
 
 #include <weft/neighbours_wide.h>
@@ -56,9 +57,11 @@ void WEFT_KERNEL(reynolds_move)(weft_batch *b) {
         weft_fw_gather_records(&s->goals[b->first].heading.x, sizeof *s->goals, rows, g);
         weft_vw heading = weft_vw_load(f.x + row, f.y + row, f.z + row);
         heading = unit(add(heading, flock.agility * b->dt, weft_vw_sub(first_three(g), heading)));
-        weft_vw at = add(weft_vw_load(p.x + row, p.y + row, p.z + row), flock.speed * b->dt, heading);
+        weft_vw at =
+            add(weft_vw_load(p.x + row, p.y + row, p.z + row), flock.speed * b->dt, heading);
         weft_vw_store(f.x + row, f.y + row, f.z + row, heading);
-        weft_vw_store(p.x + row, p.y + row, p.z + row,
-                      (weft_vw){wrap(at.x, flock.box), wrap(at.y, flock.box), wrap(at.z, flock.box)});
+        weft_vw_store(
+            p.x + row, p.y + row, p.z + row,
+            (weft_vw){wrap(at.x, flock.box), wrap(at.y, flock.box), wrap(at.z, flock.box)});
     }
 }

@@ -12,9 +12,11 @@ static void check_refusals(weft_grid *grid, const char *text) {
     weft_grid_neighbours_desc desc = {1};
     const weft_grid_list *lists;
     weft_grid_hit hit;
-    FAILS(weft_grid_visit_neighbours(grid, NULL, &desc, count_centres, NULL), WEFT_ERROR_STATE, text);
+    FAILS(weft_grid_visit_neighbours(grid, NULL, &desc, count_centres, NULL), WEFT_ERROR_STATE,
+          text);
     FAILS(weft_grid_list_neighbours(grid, NULL, &desc, &lists), WEFT_ERROR_STATE, text);
-    HARMLESS(!weft_grid_nearest(grid, &(weft_grid_nearest_desc){0}, &hit, 1), WEFT_ERROR_STATE, text);
+    HARMLESS(!weft_grid_nearest(grid, &(weft_grid_nearest_desc){0}, &hit, 1), WEFT_ERROR_STATE,
+             text);
     weft_grid_destroy(grid);
 }
 
@@ -44,22 +46,27 @@ SCENE_TEST(values, a_bad_search_for_neighbours_is_reported_and_an_empty_grid_has
     const weft_grid_neighbours_desc bad[] = {{-1}, {NAN}, {.nearest = 3}, {1, .to_layer = 2}};
     const char *texts[] = {"radius of -1", "radius of", "INFINITY", "between_layers"};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
-        FAILS(weft_grid_visit_neighbours(grid, NULL, &bad[i], count_centres, &count), ARGUMENT, texts[i]);
-        FAILS(weft_grid_list_neighbours(grid, NULL, &bad[i], &lists), ARGUMENT, texts[i]);
+        FAILS(weft_grid_visit_neighbours(grid, NULL, &bad[i], count_centres, &count),
+              WEFT_ERROR_ARGUMENT, texts[i]);
+        FAILS(weft_grid_list_neighbours(grid, NULL, &bad[i], &lists), WEFT_ERROR_ARGUMENT,
+              texts[i]);
         CHECK(count == 0 && !lists);
     }
-    FAILS(weft_grid_visit_neighbours(grid, NULL, NULL, count_centres, &count), ARGUMENT, "null");
-    FAILS(weft_grid_visit_neighbours(grid, NULL, &desc, NULL, NULL), ARGUMENT, "null");
-    FAILS(weft_grid_list_neighbours(grid, NULL, NULL, &lists), ARGUMENT, "null");
-    FAILS(weft_grid_list_neighbours(grid, NULL, &desc, NULL), ARGUMENT, "null");
-    HARMLESS(!weft_grid_nearest(grid, NULL, &hit, 1), ARGUMENT, "null");
-    HARMLESS(!weft_grid_nearest(grid, &around, NULL, 1), ARGUMENT, "null");
+    FAILS(weft_grid_visit_neighbours(grid, NULL, NULL, count_centres, &count), WEFT_ERROR_ARGUMENT,
+          "null");
+    FAILS(weft_grid_visit_neighbours(grid, NULL, &desc, NULL, NULL), WEFT_ERROR_ARGUMENT, "null");
+    FAILS(weft_grid_list_neighbours(grid, NULL, NULL, &lists), WEFT_ERROR_ARGUMENT, "null");
+    FAILS(weft_grid_list_neighbours(grid, NULL, &desc, NULL), WEFT_ERROR_ARGUMENT, "null");
+    HARMLESS(!weft_grid_nearest(grid, NULL, &hit, 1), WEFT_ERROR_ARGUMENT, "null");
+    HARMLESS(!weft_grid_nearest(grid, &around, NULL, 1), WEFT_ERROR_ARGUMENT, "null");
     CHECK(weft_grid_nearest(grid, &around, NULL, 0) == 0);
     CHECK(weft_grid_nearest(grid, &around, &hit, 1) == 1);
     CHECK(weft_grid_nearest(grid, &(weft_grid_nearest_desc){{NAN}, 1}, &hit, 1) == 0);
     CHECK(weft_grid_nearest(grid, &(weft_grid_nearest_desc){.radius = NAN}, &hit, 1) == 0);
     weft_grid_destroy(grid);
-    ON_STDERR(weft_grid_visit_neighbours(NULL, NULL, &desc, count_centres, NULL) == ARGUMENT, "null");
-    ON_STDERR(weft_grid_list_neighbours(NULL, NULL, &desc, &lists) == ARGUMENT, "null");
+    ON_STDERR(weft_grid_visit_neighbours(NULL, NULL, &desc, count_centres, NULL) ==
+                  WEFT_ERROR_ARGUMENT,
+              "null");
+    ON_STDERR(weft_grid_list_neighbours(NULL, NULL, &desc, &lists) == WEFT_ERROR_ARGUMENT, "null");
     ON_STDERR(!weft_grid_nearest(NULL, &around, &hit, 1), "null");
 }

@@ -18,9 +18,13 @@ void WEFT_KERNEL(sum_by_walking)(const weft_grid_batch *batch, void *all) {
         for (uint32_t i = 0; i < WEFT_WIDE_LANES && first + i < batch->count; i++) {
             uint32_t number = batch->points[batch->centres[first + i]].number;
             neighbour_sums *sums = (neighbour_sums *)all + number;
-            *sums = (neighbour_sums){number, sums->visits + 1, w.centre_values[1][i],
-                                     (uint32_t)w.count[i], numbers[i],
-                                     {offset.x[i], offset.y[i], offset.z[i]}, weighted[i]};
+            *sums = (neighbour_sums){number,
+                                     sums->visits + 1,
+                                     w.centre_values[1][i],
+                                     (uint32_t)w.count[i],
+                                     numbers[i],
+                                     {offset.x[i], offset.y[i], offset.z[i]},
+                                     weighted[i]};
         }
     }
 }

@@ -73,9 +73,9 @@ static weft_grid *fill(const scene *s, weft_grid_desc desc) {
     for (int axis = 0; axis < 3; axis++) desc.wrap[axis] = wrap_of(s, axis);
     weft_grid *grid = weft_grid_create(&desc);
     cr_assert_eq(weft_grid_begin(grid, s->count), WEFT_OK);
-    weft_grid_put(grid, &(weft_grid_input){0, s->count, positions[0], positions[0] + 1,
-                                           positions[0] + 2, sizeof *positions,
-                                           .values[1] = masses, .layers = layers});
+    weft_grid_put(grid,
+                  &(weft_grid_input){0, s->count, positions[0], positions[0] + 1, positions[0] + 2,
+                                     sizeof *positions, .values[1] = masses, .layers = layers});
     cr_assert_eq(weft_grid_build(grid, NULL), WEFT_OK);
     return grid;
 }
@@ -255,8 +255,9 @@ Test(neighbours, sums_in_a_batch_have_the_bits_of_a_querys_at_any_width_and_thre
             if (is_left_out(i)) continue;
             const float *p = positions[i];
             right[i] = (neighbour_sums){i, 1, masses[i]};
-            weft_grid_query(grid, &(weft_grid_query_desc){
-                                      {p[0], p[1], p[2]}, s->radius, layers[i], add_hit, &right[i]});
+            weft_grid_query(grid,
+                            &(weft_grid_query_desc){
+                                {p[0], p[1], p[2]}, s->radius, layers[i], add_hit, &right[i]});
         }
         weft_grid_batch_fn *ways[4] = {sum_hit_by_hit};
         size_t count = 1;

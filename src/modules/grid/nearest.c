@@ -78,11 +78,14 @@ static bool consider(const weft_grid_hit *hit, void *user) {
     return true;
 }
 
+static float at_most(float radius, float limit) {
+    return radius < limit && radius < GRID_MOST_DISTANCE ? radius : limit;
+}
+
 /// Twice the radius, or the limit if the last search already cost as much as one without a limit.
 static float next_radius(const weft_grid *grid, simde__m128 centre, float radius, float limit) {
     double most = fmin(grid->info.cell_count, wm_grid_search_volume(grid, centre, limit));
-    return 2 * radius < limit && wm_grid_search_volume(grid, centre, radius) < most ? 2 * radius
-                                                                                    : limit;
+    return wm_grid_search_volume(grid, centre, radius) < most ? at_most(2 * radius, limit) : limit;
 }
 
 uint32_t weft_grid_nearest(const weft_grid *grid, const weft_grid_nearest_desc *desc,
@@ -97,8 +100,7 @@ uint32_t weft_grid_nearest(const weft_grid *grid, const weft_grid_nearest_desc *
     s.desc = desc;
     s.ranking = (grid_ranking){grid, desc->keys, true, hits, .capacity = capacity};
     weft_grid_query_desc around = {.layer = desc->layer, .visit = consider, .user = &s};
-    float first_radius = grid->desc.cell_size / 2 + GRID_LEAST_DISTANCE;
-    around.radius = first_radius < desc->radius ? first_radius : desc->radius;
+    around.radius = at_most(grid->desc.cell_size / 2 + GRID_LEAST_DISTANCE, desc->radius);
     for (;;) {
         wm_grid_search(grid, &around, centre, &s.search);
         if (s.ranking.count == capacity || around.radius == desc->radius) break;

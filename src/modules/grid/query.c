@@ -30,10 +30,11 @@ weft_status wm_grid_check_search(const weft_grid *grid, const void *desc, const 
 const weft_grid_cell *weft_grid_find(const weft_grid *grid, const float position[3],
                                      uint32_t layer) {
     simde__m128 at;
-    if (check_built(grid, position, "weft_grid_find") != WEFT_OK || grid->info.cell_count == 0 || !grid_wrap_position(grid, position, &at))
+    if (check_built(grid, position, "weft_grid_find") != WEFT_OK || grid->info.cell_count == 0 ||
+        !grid_wrap_position(grid, position, &at))
         return NULL;
     return grid_find_key(grid, simde_mm_or_si128(grid_locate(grid, at),
-                                            simde_mm_setr_epi32(0, 0, 0, (int32_t)layer)));
+                                                 simde_mm_setr_epi32(0, 0, 0, (int32_t)layer)));
 }
 
 /// The cells to look at on one axis: `count` from `first`, going on at zero after `last`.
@@ -43,7 +44,8 @@ typedef struct span {
 } span;
 
 /// True if the radius reaches round the end of an axis that wraps.
-MODULE_INLINE bool find_spans(const weft_grid *grid, simde__m128 centre, float radius, span spans[3]) {
+MODULE_INLINE bool find_spans(const weft_grid *grid, simde__m128 centre, float radius,
+                              span spans[3]) {
     grid_cover cover = grid_cover_of(grid, centre, centre, radius);
     bool crosses = false;
 #pragma GCC unroll 3
@@ -80,8 +82,7 @@ static void visit_candidates(const weft_grid *grid, grid_search *s) {
     grid_candidates *candidates = &s->candidates;
     if (candidates->count == 0) return;
     memset(candidates->points + candidates->count, 0, GRID_PADDING * sizeof *candidates->points);
-    for (uint64_t left = grid->measure(grid, candidates); left && !s->ended;
-         left &= left - 1) {
+    for (uint64_t left = grid->measure(grid, candidates); left && !s->ended; left &= left - 1) {
         int i = __builtin_ctzll(left);
         weft_grid_hit hit = {
             &grid->at.points[candidates->points[i]],
@@ -93,7 +94,8 @@ static void visit_candidates(const weft_grid *grid, grid_search *s) {
     candidates->count = 0;
 }
 
-static void add_candidates(const weft_grid *grid, grid_search *s, const grid_run *ranges, size_t count) {
+static void add_candidates(const weft_grid *grid, grid_search *s, const grid_run *ranges,
+                           size_t count) {
     uint32_t filled = s->candidates.count;
     for (size_t k = 0; k < count; k++) {
         uint32_t next = ranges[k].first, end = next + ranges[k].count;

@@ -10,6 +10,8 @@
 #define GRID_SLACK 1e-6f
 /// Distances below this may square to zero, which is within every radius.
 #define GRID_LEAST_DISTANCE 1e-18f
+/// Above this, squares may overflow, and then no longer tell near from far.
+#define GRID_MOST_DISTANCE 1e18f
 
 static inline const weft_grid_cell *grid_find_key(const weft_grid *grid, simde__m128i key) {
     const grid_shard *shard = &grid->at.shards[grid_shard_of(grid, key)];

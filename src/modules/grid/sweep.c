@@ -1,4 +1,5 @@
-// Cuts a sweep into jobs, strips and clusters, and fills each strip's table. sweep.h has the design.
+// Cuts a sweep into jobs, strips and clusters, and fills each strip's table. sweep.h has the
+// design.
 #include "sweep.h"
 
 #include <weft/jobs.h>
@@ -8,9 +9,6 @@ enum {
     CLUSTER_POINTS = 12, ///< A cluster takes another cell while it stays within this.
     TABLE_CELLS = 1024,  ///< Fits a strip with three cells on every side.
 };
-
-/// Beyond this, a square may overflow, and sifting is not safe.
-static const float most_distance = 1e18f;
 
 typedef struct strip {
     simde__m128i key;          ///< Of its first cell.
@@ -71,7 +69,8 @@ static bool keeps_table_order(const weft_grid *grid, const cluster_plan *plan) {
     for (int axis = 0; axis < 3; axis++)
         keeps &= grid->period[axis] <= 1 || cover_size(&plan->cover, axis) < grid->period[axis];
     simde__m128 size = simde_mm_sub_ps(plan->high, plan->low);
-    return keeps && !simde_mm_movemask_ps(simde_mm_cmpgt_ps(size, simde_mm_set1_ps(most_distance)));
+    return keeps &&
+           !simde_mm_movemask_ps(simde_mm_cmpgt_ps(size, simde_mm_set1_ps(GRID_MOST_DISTANCE)));
 }
 
 static inline int32_t wrap_cell(int64_t at, int32_t period) {
@@ -148,7 +147,7 @@ static void search_together(sweep_job *job, const strip *row, uint32_t begin, ui
     cluster_plan plans[GRID_CUBE];
     uint32_t plan_count = 0;
     grid_cover whole = {{INT64_MAX, INT64_MAX, INT64_MAX}, {INT64_MIN, INT64_MIN, INT64_MIN}};
-    bool usual = radius < most_distance;
+    bool usual = radius < GRID_MOST_DISTANCE;
     for (uint32_t at = begin; usual && at < end; at = plans[plan_count++].end) {
         const grid_cover *cover = &plans[plan_count].cover;
         plans[plan_count] = plan_cluster(grid, row, at, end, radius);

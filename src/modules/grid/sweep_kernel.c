@@ -60,7 +60,8 @@ MODULE_INLINE weft_vw periods_of(const weft_grid *grid) {
                          wrap[2] > 0 ? wrap[2] : INFINITY);
 }
 
-/// The size of an offset, the short way round. Where that is the other way, the difference is exact.
+/// The size of an offset, the short way round. Where that is the other way, the difference is
+/// exact.
 MODULE_INLINE weft_fw short_size(weft_fw offset, weft_fw period) {
     weft_fw size = weft_fw_abs(offset);
     return weft_fw_min(period - size, size);
@@ -103,7 +104,8 @@ MODULE_INLINE void sift(const weft_grid *grid, const sweep_cluster *cluster, swe
     const sweep_candidates to = *out;
     const size_t count = list_points(cluster, to.unsifted);
     const float *positions = grid->at.points->position, limit = cluster->radius_squared;
-    const weft_vw middle = weft_vw_splat(cluster->middle[0], cluster->middle[1], cluster->middle[2]);
+    const weft_vw middle =
+        weft_vw_splat(cluster->middle[0], cluster->middle[1], cluster->middle[2]);
     const weft_vw half = weft_vw_splat(cluster->half[0], cluster->half[1], cluster->half[2]);
     const weft_vw periods = periods_of(grid);
     size_t kept = 0;

@@ -25,7 +25,6 @@ typedef struct table {
 } table;
 _Static_assert(1 << MOST_BITS >= 2 * GRID_BLOCK_POINTS, "a table is at least half empty");
 
-
 MODULE_INLINE band_vector load_bands(const int8_t *from) {
     band_vector bands;
     memcpy(&bands, from, sizeof bands);
