@@ -78,6 +78,16 @@ scaling_formats_dep = declare_dependency(
 )
 if get_option('samples').allowed()
   executable('weft-bench-samples', 'samples/main.c', dependencies: [harness_dep, workloads_dep], install: true)
+  executable(
+    'weft-bench-models',
+    files(
+      'models/main.c',
+      'models/schelling.c',
+      'models/schelling_arrays.c',
+    ),
+    dependencies: [harness_dep, workloads_dep],
+    install: true,
+  )
   scaling_program = executable(
     'weft-bench-scaling',
     files('scaling/main.c', 'scaling/measure.c'),

@@ -22,7 +22,8 @@ typedef enum weft_part {
     WEFT_PART_SINGLETON,
     WEFT_PART_CHANNEL, ///< Unread or waiting messages.
     WEFT_PART_OUTSIDE,
-    WEFT_PART_CLOCK, ///< The step, the tick or the time.
+    WEFT_PART_CLOCK,   ///< The step, the tick or the time.
+    WEFT_PART_LATTICE, ///< Its shape, or a cell. Lattices are compared after singletons.
 } weft_part;
 
 /// The names last as long as both worlds, or until that outside state is removed.

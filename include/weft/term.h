@@ -21,6 +21,8 @@ typedef enum weft_term_kind {
     WEFT_TERM_RECEIVE,   ///< The system sees the channel's messages as one list.
     WEFT_TERM_INBOX,     ///< The system sees the channel's messages by the row they are sent to.
     WEFT_TERM_NOT_ENABLED, ///< Rows lack the component or have it switched off. Queries may use it.
+    WEFT_TERM_LATTICE,     ///< The component's lattice. See lattice.h.
+    WEFT_TERM_OCCUPANTS,   ///< The entities in each cell, by the component that holds their place.
 } weft_term_kind;
 
 typedef enum weft_term_flag {

@@ -19,9 +19,11 @@ bool run_step(run *r) {
     sample *s = &r->sample;
     double start = sample_now_ms();
     weft_status stepped = state_step(r);
-    sample_count_frame(s, sample_now_ms() - start);
-    r->failed |= stepped != WEFT_OK;
-    return stepped == WEFT_OK;
+    double ms = sample_now_ms() - start;
+    sample_count_frame(s, ms);
+    bool ok = stepped == WEFT_OK && series_count_step(r, ms);
+    r->failed |= !ok;
+    return ok;
 }
 
 bool run_frame(run *r) {

@@ -11,6 +11,7 @@ sample_sources = files(
   'report.c',
   'rewind.c',
   'sample.c',
+  'series.c',
   'shapes.c',
   'state.c',
   'view.c',
@@ -31,6 +32,7 @@ if has_graphics
     'graphics/font.c',
     'graphics/hud.c',
     'graphics/mesh.c',
+    'graphics/plot.c',
     'graphics/render.c',
     'graphics/shaders.c',
   )

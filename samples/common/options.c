@@ -11,7 +11,7 @@ enum { COMMON_OPTIONS = 24 };
 
 /// The sample's own options, then the common ones. Ends at the first with no name.
 typedef struct table {
-    sample_option rows[SAMPLE_MAX_OPTIONS + COMMON_OPTIONS];
+    sample_option rows[SAMPLE_MAX_OPTIONS + 1 + COMMON_OPTIONS];
     uint32_t isa;
 } table;
 
@@ -53,6 +53,9 @@ static void fill_table(table *t, const sample_desc *desc, options *o) {
     size_t own = 0;
     for (; own < SAMPLE_MAX_OPTIONS && desc->options[own].name; own++)
         t->rows[own] = desc->options[own];
+    if (desc->measure)
+        t->rows[own++] = (sample_option){"--series", "FILE", "write each step's curves as CSV",
+                                         .text = &o->series};
     memcpy(t->rows + own, common, sizeof common);
 }
 

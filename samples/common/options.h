@@ -13,7 +13,7 @@ typedef struct options {
     uint64_t frames, count, threads, seed;
     weft_isa isa;
     bool help, headless, json;
-    const char *dump, *png;
+    const char *dump, *png, *series;
     uint64_t width, height;
     const char *save, *load, *record, *replay;
     bool stats, schedule, console;

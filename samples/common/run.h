@@ -22,7 +22,9 @@ typedef struct report {
     list frame_ms; ///< Of doubles.
     figure figures[RUN_FIGURES];
     uint32_t figure_count;
-    double progress_ms; ///< When the progress line was last written.
+    double step_ms;       ///< Of all the steps that `agent_steps` counts.
+    uint64_t agent_steps; ///< The sum of the agents that were alive as each step began.
+    double progress_ms;   ///< When the progress line was last written.
 } report;
 
 /// What a run in a window keeps from one picture to the next.
@@ -84,6 +86,18 @@ weft_status state_step(run *r);
 /// Ends the recording or the replay.
 bool state_stop(run *r);
 bool state_save(run *r);
+
+// series.c
+
+/// Adds the world's present step to the curves, in place of any from that step on. False if memory
+/// ran out. It does nothing for a sample that has no curves.
+bool series_measure(run *r);
+
+/// Counts a step that took this long, and measures what it left.
+bool series_count_step(run *r, double ms);
+
+/// Adds `ns_per_agent` to the report, and writes --series.
+bool series_finish(run *r);
 
 // interactive.c
 

@@ -42,6 +42,7 @@ static bool start_world(run *r) {
     sample *s = &r->sample;
     if (!r->desc->setup(s) || !state_start(r)) return false;
     view_init(&r->view, s->world);
+    if (!series_measure(r)) return false;
     return !r->display || !r->desc->view || r->desc->view(s, &r->view);
 }
 
@@ -84,6 +85,7 @@ static bool finish_world(run *r) {
     sample *s = &r->sample;
     bool ok = state_stop(r);
     ok &= !r->desc->finish || r->desc->finish(s);
+    ok &= series_finish(r);
     s->hash = weft_world_hash(s->world);
     ok &= s->hash != 0;
     ok &= state_save(r);
@@ -130,7 +132,7 @@ static const char *check_options(run *r) {
     if (objection) return objection;
     if (!bypassed(r)) return o->dump && !r->desc->dump ? "this sample has no --dump" : NULL;
     if (o->png || o->save || o->load || o->record || o->replay || o->stats || o->trace ||
-        o->schedule || o->dot || o->console || o->script)
+        o->schedule || o->dot || o->console || o->script || o->series)
         return "this mode runs no world to draw, save, record, profile or command";
     return NULL;
 }

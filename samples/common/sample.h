@@ -15,7 +15,7 @@
 #define SAMPLE_DT (1.0f / 60) ///< Seconds in every frame.
 
 enum { SAMPLE_EXIT_OK, SAMPLE_EXIT_FAILED, SAMPLE_EXIT_USAGE };
-enum { SAMPLE_FRAMES = 600, SAMPLE_MAX_OPTIONS = 16, SAMPLE_MAX_KEYS = 12 };
+enum { SAMPLE_FRAMES = 600, SAMPLE_MAX_OPTIONS = 16, SAMPLE_MAX_KEYS = 12, SAMPLE_MAX_CURVES = 12 };
 
 /// A command-line option. Give exactly one of the five places to store it, holding its default.
 typedef struct sample_option {
@@ -35,6 +35,12 @@ typedef struct sample_option {
 typedef struct sample_key {
     const char *keys, *help;
 } sample_key;
+
+/// A figure that a model gives after each step: a column of --series, and a line of the plot.
+typedef struct sample_curve {
+    const char *name;   ///< One word.
+    view_colour colour; ///< Zero leaves it out of the plot.
+} sample_curve;
 
 /// The keyboard and the mouse. The viewer keeps space, period, R, H, minus and plus for itself.
 typedef struct sample_input {
@@ -100,6 +106,12 @@ typedef struct sample_desc {
     bool (*dump)(sample *s, FILE *out);
     /// Called last, once the world is gone, if `setup` was called at all. The pools still exist.
     void (*release)(sample *s);
+
+    /// For a model of agents, which gets --series, a plot and `ns_per_agent`. `measure` is called
+    /// at the start and after each step, outside the frame's time. It only reads the world, stores
+    /// a value for each curve, and returns how many agents are alive.
+    sample_curve curves[SAMPLE_MAX_CURVES]; ///< Up to the first with no name.
+    uint64_t (*measure)(sample *s, double *values);
 } sample_desc;
 
 /// The whole program. Returns its exit status.

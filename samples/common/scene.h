@@ -2,7 +2,7 @@
 #ifndef SAMPLES_COMMON_SCENE_H
 #define SAMPLES_COMMON_SCENE_H
 
-#include "view.h"
+#include "sample.h"
 
 /// An array that grows, and keeps its memory from picture to picture.
 typedef struct list {
@@ -42,6 +42,18 @@ typedef struct scene_cells {
     list colours;
 } scene_cells;
 
+/// The values of a model's curves after one step.
+typedef struct scene_point {
+    uint64_t step, agents;
+    double values[SAMPLE_MAX_CURVES];
+} scene_point;
+
+typedef struct scene_plot {
+    const sample_curve *curves;
+    uint32_t curve_count;
+    list points; ///< Of scene_point, by rising step.
+} scene_plot;
+
 typedef struct scene_system {
     view_system_desc desc;
     weft_query query;
@@ -58,6 +70,7 @@ struct view {
     list shapes;
     scene_cells cells;
     list labels, captions; ///< Of scene_text.
+    scene_plot plot;       ///< Kept from picture to picture.
     bool out_of_memory;
 };
 

@@ -19,6 +19,7 @@ void view_release(view *v) {
     free(v->cells.colours.data);
     free(v->labels.data);
     free(v->captions.data);
+    free(v->plot.points.data);
 }
 
 static bool refuse(const view *v, weft_status status, const char *message) {

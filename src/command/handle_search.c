@@ -1,6 +1,7 @@
 // Finding the fields that hold provisional handles.
 #include "command/handle_sites.h"
 #include "core/spread.h"
+#include "store/lattice.h"
 
 #include <stdlib.h>
 
@@ -101,11 +102,31 @@ static void search_singleton(finder *job, const wf_component *component) {
     }
 }
 
+// No handle is older than the present epoch, so only the pages that carry it can hold one.
+static void search_lattice(finder *job, const wf_component *component) {
+    const wf_lattice *lattice = component->lattice;
+    size_t size = component->type.size;
+    for (uint32_t i = 0; i < component->type.entity_offsets.count; i++) {
+        for (uint32_t page = 0; page < lattice->pages; page++) {
+            if (lattice->stamps[page] != job->world->epoch) continue;
+            const char *field =
+                wf_lattice_page(component, lattice, page) + component->type.entity_offsets.items[i];
+            search_fields(job, (fields){field, size, wf_page_cells(lattice->count, page)}, NULL,
+                          (wf_site){.owner = wf_page_owner(page),
+                                    .offset = component->type.entity_offsets.items[i],
+                                    .component = component->index});
+        }
+    }
+}
+
+// And lattices, which belong to no entity either.
 static void search_singletons(finder *job, uint64_t since) {
     const wf_store *store = wf_store_of(job->world);
-    for (uint32_t i = 1; i < store->components.count; i++)
-        if (store->components.items[i]->singleton.change >= since)
-            search_singleton(job, store->components.items[i]);
+    for (uint32_t i = 1; i < store->components.count; i++) {
+        const wf_component *component = store->components.items[i];
+        if (component->singleton.change >= since) search_singleton(job, component);
+        if (WF_UNLIKELY(component->lattice)) search_lattice(job, component);
+    }
 }
 
 // Rewriting a shared value moves rows, which a caller that holds some leaves for later.

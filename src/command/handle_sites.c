@@ -2,6 +2,7 @@
 #include "command/handle_sites.h"
 
 #include "core/spread.h"
+#include "store/lattice.h"
 
 // Sites are rewritten in blocks of this many. One takes about this long, with its row in cache.
 enum { BLOCK_SITES = 512, REWRITE_SITE_NS = 8 };
@@ -72,7 +73,21 @@ static void rewrite_shared(weft_world *world, wf_component *component, wf_row at
     (void)wf_entity_put(world, at, &(wf_value){component, value->data, type->size}, WF_PUT_REPLACE);
 }
 
+static void rewrite_page(const weft_world *world, const wf_site *site, uint32_t page) {
+    const wf_component *component = component_of(world, site);
+    wf_lattice *lattice = component->lattice;
+    if (lattice && page < lattice->pages &&
+        rewrite_in(world, site, wf_lattice_page(component, lattice, page),
+                   (size_t)wf_page_cells(lattice->count, page) * component->type.size))
+        store_shared_mark(&lattice->stamps[page], world->epoch);
+}
+
 void wf_site_rewrite(weft_world *world, const wf_site *site) {
+    uint32_t page;
+    if (WF_UNLIKELY(wf_owner_page(site->owner, &page))) {
+        rewrite_page(world, site, page);
+        return;
+    }
     wf_component *component = component_of(world, site);
     uint64_t *change = &component->singleton.change, *stamp = &component->singleton.stamp;
     if (site->owner.id) {

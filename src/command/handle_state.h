@@ -9,7 +9,7 @@ typedef struct wf_postponed wf_postponed;
 /// One field that holds a provisional handle, or one command that waits for a spawn.
 typedef struct wf_site {
     weft_entity handle; // null once the site has been dealt with
-    weft_entity owner;  // of the field; null for a singleton
+    weft_entity owner;  // of the field; null for a singleton, or from wf_page_owner
     union {
         size_t offset;           // of the field, in the struct or in the buffer's elements
         wf_postponed *postponed; // if `component` is zero

@@ -147,6 +147,7 @@ weft_status wf_do_unwatch(wf_line *line);
 
 weft_status wf_do_post(wf_line *line);
 weft_status wf_do_set(wf_line *line);
+weft_status wf_do_cell(wf_line *line); // in cell.c
 weft_status wf_do_enable(wf_line *line);
 weft_status wf_do_disable(wf_line *line);
 weft_status wf_do_step(wf_line *line);

@@ -25,6 +25,8 @@ static const command commands[] = {
     {"show", wf_do_show, "show [ENTITY] [COMPONENT]", "show an entity's fields, or a singleton's"},
     {"set", wf_do_set, "set [ENTITY] COMPONENT FIELD=VALUE...",
      "set an entity's fields, or a singleton's"},
+    {"cell", wf_do_cell, "cell COMPONENT X [Y [Z]] [FIELD=VALUE]...",
+     "show or set a cell of a lattice"},
     {"post", wf_do_post, "post CHANNEL [FIELD=VALUE]... [to ENTITY]",
      "post a message for the next step"},
     {"watch", wf_do_watch, "watch [CHANNEL]...", "print these channels' messages, or all"},
@@ -99,7 +101,7 @@ static weft_status interpret(wf_line *line, wf_line_kind *kind) {
     kind->empty = line->next->kind == WF_END;
     if (kind->empty) return WEFT_OK;
     WF_TRY(take_command(line, &found));
-    if (line->console->replaying && found->run != wf_do_set)
+    if (line->console->replaying && found->run != wf_do_set && found->run != wf_do_cell)
         return WF_SYNTAX_ERROR(line, "\"%s\" is never recorded, so the journal is corrupt",
                                found->name);
     line->usage = found->usage;

@@ -71,8 +71,9 @@ weft_status wf_do_components(wf_line *line) {
         const wf_component *component = wf_store_of(line->world)->components.items[i];
         wf_print_name(&line->out, component->type.name, 0);
         print_layout(&line->out, &component->type);
-        wf_print(&line->out, " (%s%s)\n", wf_kind_name(component->kind),
-                 component->singleton.set ? ", has a singleton" : "");
+        wf_print(&line->out, " (%s%s%s)\n", wf_kind_name(component->kind),
+                 component->singleton.set ? ", has a singleton" : "",
+                 component->lattice ? ", has a lattice" : "");
     }
     return WEFT_OK;
 }

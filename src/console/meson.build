@@ -1,5 +1,6 @@
 weft_sources += files(
   'act.c',
+  'cell.c',
   'console.c',
   'dispatch.c',
   'look.c',

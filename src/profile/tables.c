@@ -1,6 +1,7 @@
 // The stats report: tables of systems, channels, spans, workers, archetypes and predicted
 // speed-ups.
 #include "profile/profile.h"
+#include "store/lattice.h"
 
 #include <inttypes.h>
 
@@ -92,6 +93,20 @@ static void print_workers(wf_printer *out, const weft_profile_info *info) {
                  percent(row->busy_ns, info->ns), row->steals);
 }
 
+static void print_lattices(wf_printer *out, const weft_world *world) {
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count; i++) {
+        const wf_component *component = wf_store_of(world)->components.items[i];
+        if (!component->lattice) continue;
+        const weft_lattice_desc *shape = &component->lattice->shape;
+        wf_print(out, "%39zu  lattice of ", wf_lattice_bytes(component, component->lattice));
+        wf_print_name(out, component->type.name, 0);
+        for (int axis = 0; axis < 3; axis++)
+            wf_print(out, "%s %u%s", axis ? " by" : ",", shape->size[axis],
+                     shape->wraps[axis] ? " (wraps)" : "");
+        wf_print_text(out, "\n");
+    }
+}
+
 weft_status wf_print_archetypes(wf_printer *out, const weft_world *world) {
     wf_print_text(out, "  entities  chunks    fill        bytes  archetype\n");
     uint32_t empty = 0;
@@ -109,6 +124,7 @@ weft_status wf_print_archetypes(wf_printer *out, const weft_world *world) {
         wf_print_text(out, info.component_count ? "\n" : "(no components)\n");
     }
     if (empty > 0) wf_print(out, "and %u empty\n", empty);
+    print_lattices(out, world);
     return WEFT_OK;
 }
 

@@ -116,6 +116,20 @@ static const wf_term_traits KINDS[] = {
         .declared_as = "WEFT_NOT_ENABLED",
         .verb = "filters on",
     },
+    [WEFT_TERM_LATTICE] = {
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_LATTICE,
+        .flags = WEFT_TERM_WRITES,
+        .declared_as = "a lattice, for WEFT_CELLS",
+        .write_remedy = "WEFT_WRITE_LATTICE, or read it with WEFT_CONST_CELLS",
+        .verb = "reads",
+    },
+    [WEFT_TERM_OCCUPANTS] = {
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_ROWS,
+        .declared_as = "WEFT_OCCUPANTS, for weft_batch_occupants",
+        .verb = "lists occupants by",
+    },
 };
 // clang-format on
 

@@ -17,6 +17,7 @@ typedef enum wf_term_resource {
     WF_USES_ROWS,    // the component's values and enable bits
     WF_USES_SINGLETON,
     WF_USES_MEMORY,
+    WF_USES_LATTICE,
 } wf_term_resource;
 
 typedef struct wf_term_traits {

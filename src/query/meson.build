@@ -1,11 +1,13 @@
 weft_sources += files(
   'batch.c',
   'bulk.c',
+  'cells.c',
   'delivery.c',
   'filter.c',
   'kind.c',
   'lookup.c',
   'matches.c',
+  'occupants.c',
   'partials.c',
   'query.c',
   'refuse.c',

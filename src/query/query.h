@@ -31,7 +31,8 @@ typedef struct wf_term {
 
     wf_reader reader;
     wf_delivery delivery;
-    wf_partials partials; // of a reduction
+    wf_partials partials;           // of a reduction
+    struct wf_occupants *occupants; // NULL until they are first listed
 } wf_term;
 
 WF_INLINE bool wf_term_matches_rows(const wf_term *term) {
@@ -74,7 +75,7 @@ typedef struct wf_query {
     wf_term *terms;
     uint32_t term_count;
     // Sets of terms, a bit for each.
-    uint64_t columns, writes, changed, any, inboxes;
+    uint64_t columns, writes, changed, any, inboxes, occupants;
     uint64_t marked;   // the writes that count whether or not they are fetched
     uint64_t switched; // their enable bits choose rows
     uint64_t inverted; // those of them that choose the rows that are off

@@ -1,5 +1,7 @@
 // Checking and copying the terms of a query or a system.
+#include "query/occupants.h"
 #include "query/run.h"
+#include "store/lattice.h"
 
 const char *wf_term_name(const wf_term *term) {
     if (term->component) return term->component->type.name;
@@ -27,6 +29,8 @@ static const char *fault_of(const wf_term *term, const weft_term *given, bool sy
     if (!system && (!term->traits->in_queries || (term->flags & WEFT_TERM_CHANGED)))
         return "is for systems only";
     if (!component) return NULL;
+    if (term->kind == WEFT_TERM_LATTICE) return wf_lattice_objection(component);
+    if (term->kind == WEFT_TERM_OCCUPANTS) return wf_place_objection(component);
     bool singleton = term->traits->uses == WF_USES_SINGLETON;
     if (singleton && !wf_kind_of(component->kind)->one_struct) return "cannot be a singleton";
     if (!singleton && (term->flags & WEFT_TERM_WRITES)) {
@@ -66,7 +70,7 @@ static weft_status copy_term(weft_world *world, wf_term *term, const weft_term *
     if (fault)
         return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: the term for %s %s", owner,
                        wf_term_name(term), fault);
-    if (!term->component || !given->data) return WEFT_OK;
+    if (!term->component || !given->data || !traits->matches_rows) return WEFT_OK;
     const wf_type *type = &term->component->type;
     WF_TRY(wf_type_check(world, type, given->size));
     term->value = wf_alloc_aligned(&world->allocator, type->size, type->align);
@@ -81,6 +85,7 @@ static void index_term(wf_query *query, uint32_t index) {
     uint64_t bit = 1ULL << index;
     if (term->flags & WEFT_TERM_CHANGED) query->changed |= bit;
     if (term->traits->by_recipient) query->inboxes |= bit;
+    if (term->kind == WEFT_TERM_OCCUPANTS) query->occupants |= bit;
     if (!wf_term_matches_rows(term)) return;
     if (term->traits->inverts_bits) {
         if (component->enableable) query->inverted |= bit;
@@ -180,6 +185,7 @@ void wf_query_forget(const weft_world *world, wf_query *query) {
     wf_matches_free(world, &query->matches);
     for (uint32_t i = 0; query->terms && i < query->term_count; i++) {
         wf_delivery_free(world, &query->terms[i].delivery);
+        wf_occupants_free(world, &query->terms[i]);
         wf_bytes_free(&world->allocator, &query->terms[i].partials.bytes);
     }
 }

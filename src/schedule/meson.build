@@ -1,4 +1,5 @@
 weft_sources += files(
+  'cell_pass.c',
   'compile.c',
   'execute.c',
   'graph.c',
@@ -10,6 +11,7 @@ weft_sources += files(
   'reduce.c',
   'resets.c',
   'run.c',
+  'shuffle.c',
   'spawners.c',
   'stage.c',
   'step.c',

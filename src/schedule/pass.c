@@ -82,24 +82,33 @@ void wf_pass_run(wf_pass *pass, wf_cost *spread_cost) {
                                  wf_pass_shareable(pass), spread_cost});
 }
 
-static weft_status check_each(wf_run *run, const weft_each_desc *desc) {
+weft_status wf_pass_permit(wf_run *run, bool has_callback, const char *call) {
     if (run->scope.report != wf_system_report || run->chunk || run->read_only ||
         run->scope.world->lock == WF_DEFERRING || *wf_scope_slot() != &run->scope)
         return wf_scope_fail(&run->scope, WEFT_ERROR_STATE,
-                             "weft_batch_each is for the callback of a system that runs once or "
-                             "exclusively");
-    if (!desc || !desc->each)
-        return wf_scope_fail(&run->scope, WEFT_ERROR_ARGUMENT, "weft_batch_each needs a callback");
+                             "%s is for the callback of a system that runs once or exclusively",
+                             call);
+    if (!has_callback)
+        return wf_scope_fail(&run->scope, WEFT_ERROR_ARGUMENT, "%s needs a callback", call);
     return WEFT_OK;
+}
+
+// Only an exclusive system can have changed the structure since it began.
+bool wf_pass_refresh(weft_world *world, wf_system *system) {
+    wf_query *query = &system->query;
+    if (query->matches.layout_version == world->layout_version ||
+        (wf_query_refresh(world, query) && wf_filter_ahead(world, system)))
+        return true;
+    query->matches.layout_version = 0;
+    return false;
 }
 
 weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
     wf_run *run = wf_run_of(batch, __func__);
     if (!run) return WEFT_ERROR_ARGUMENT;
-    WF_TRY(check_each(run, desc));
+    WF_TRY(wf_pass_permit(run, desc && desc->each, __func__));
     weft_world *world = run->commands.world;
     wf_system *system = run->owner;
-    wf_query *query = &system->query;
     wf_pass pass = {world,
                     system,
                     desc->each,
@@ -111,13 +120,8 @@ weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
     if (spread && system->passes == system->pass_costs.count &&
         !WF_VEC_ADD(&world->allocator, &system->pass_costs, WF_UNKNOWN_COST))
         return wf_no_memory(world, "starting a pass");
-    // Only an exclusive system can have changed the structure since it began.
-    bool moved = query->matches.layout_version != world->layout_version;
-    if ((moved && !(wf_query_refresh(world, query) && wf_filter_ahead(world, system))) ||
-        !wf_pass_begin(&pass)) {
-        if (moved) query->matches.layout_version = 0;
+    if (!wf_pass_refresh(world, system) || !wf_pass_begin(&pass))
         return wf_no_memory(world, "starting a pass");
-    }
     if (system->way == WF_EXCLUSIVE) world->lock = WF_PARALLEL;
     uint64_t recorded = wf_commands_recorded(&run->commands);
     wf_pass_run(&pass, spread ? &system->pass_costs.items[system->passes++] : NULL);

@@ -1,4 +1,5 @@
 // One run of one system: whether it is due, its callback and its errors.
+#include "query/occupants.h"
 #include "schedule/runner.h"
 
 #include <float.h>
@@ -58,7 +59,8 @@ static bool call_without_rows(weft_world *world, wf_system *system, bool conditi
 // True if streams are all that `prepare` would give it. Worlds of many small systems gain by this.
 static bool needs_only_streams(const wf_system *system) {
     const wf_query *query = &system->query;
-    return !(system->readers | system->reductions | query->changed | query->matches.batch_rows) &&
+    return !(system->readers | system->reductions | query->changed | query->occupants |
+             query->matches.batch_rows) &&
            system->way == WF_EACH && !system->condition;
 }
 
@@ -70,6 +72,9 @@ static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
     source->streams.count = 1;
     WF_EACH_TERM(term, system->readers) {
         wf_delivery_begin(&system->query.terms[term]);
+    }
+    WF_EACH_TERM(term, system->query.occupants) {
+        if (!wf_occupants_list(world, &system->query.terms[term], source->change)) return false;
     }
     *wanted = !system->condition || call_without_rows(world, system, true);
     if (!*wanted) return true;

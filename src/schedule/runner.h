@@ -86,6 +86,11 @@ WF_INLINE bool wf_streams_begin(const weft_world *world, wf_system *system, uint
     return true;
 }
 
+/// Fails, with a report, unless the run is that of a callback that may start a pass.
+weft_status wf_pass_permit(wf_run *run, bool has_callback, const char *call);
+/// Brings the system's matches and change filter up to date for a pass. False if memory ran out.
+bool wf_pass_refresh(weft_world *world, wf_system *system);
+
 /// Gets a pass's streams and partials ready. False if memory ran out.
 bool wf_pass_begin(const wf_pass *pass);
 /// Runs a pass that has begun. `spread_cost` is as in wf_batches.

@@ -21,6 +21,7 @@ weft_sources += files(
   'journal/write.c',
   'parts/channels.c',
   'parts/kept_queue.c',
+  'parts/lattices.c',
   'parts/outside.c',
   'parts/outside_calls.c',
   'parts/part.c',

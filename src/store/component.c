@@ -1,6 +1,8 @@
 // Registering component types.
 #include "store/component.h"
 
+#include "store/lattice.h"
+
 #include <weft/hierarchy.h>
 
 weft_status wf_bad_component(const weft_world *world, weft_component handle, const char *call) {
@@ -17,6 +19,7 @@ static void component_free(weft_world *world, wf_component *component) {
     const wf_type *type = &component->type;
     if (component->singleton.set) wf_cells_destroy(world, component, component->singleton.data, 1);
     wf_free_aligned(allocator, component->singleton.data, type->size, type->align);
+    wf_lattice_free(world, component, component->lattice);
     wf_free_aligned(allocator, component->defaults, type->size, type->align);
     wf_free_aligned(allocator, component->spare_cell, spare_cell_size(component),
                     component->cell_align);

@@ -54,6 +54,7 @@ struct wf_component {
     wf_slabs slabs;           // columns of full chunks
     WF_VEC(char *) shortcuts; // see shortcut.h; its count is not used
     wf_singleton singleton;
+    struct wf_lattice *lattice;          // or NULL
     wf_shared_use *first_use, *last_use; // see shared_lists.h
     wf_observer own_observer;            // from its descriptor
     WF_VEC(wf_observer) observers;       // the others, in the order of adding

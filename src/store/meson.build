@@ -13,6 +13,7 @@ weft_sources += files(
   'group.c',
   'hierarchy.c',
   'inspect.c',
+  'lattice.c',
   'observer.c',
   'reserve.c',
   'rows.c',

@@ -1,6 +1,7 @@
 // One correct call of each function that takes a world, or something that belongs to one.
 #include "misuse/sweep.h"
 
+#include <weft/lattice.h>
 #include <weft/transform.h>
 
 #define A_QUERY PICK(query, IS_QUERY, good.query)
@@ -43,6 +44,12 @@ static void calls_on_components(void) {
         weft_component_inspect(WORLD, COMPONENT(team), POINTER(&(weft_component_desc){0})));
     TRY(CHANGES, weft_singleton_set(WORLD, COMPONENT(health), POINTS, SIZE(Health)));
     TRY(READS, weft_singleton_get(WORLD, COMPONENT(health), POINTER(POINTS), SIZE(Health)));
+    TRY(OPEN, weft_lattice_set(WORLD, COMPONENT(health), &(weft_lattice_desc){{3, 2}}));
+    GIVEN(OK(weft_lattice_set(world, health, &(weft_lattice_desc){{3, 2}})));
+    TRY(READS, weft_lattice_open(WORLD, COMPONENT(health), SIZE(Health), false,
+                                 POINTER(&(weft_cells){0})));
+    GIVEN(OK(weft_lattice_set(world, health, &(weft_lattice_desc){{3, 2}})));
+    TRY(OPEN, weft_lattice_open(world, health, sizeof(Health), true, &(weft_cells){0}));
     TRY_FOR(ANYWHERE, weft_shared_values(WORLD, COMPONENT(team), POINTER((const void *[1]){0}), 1));
 }
 

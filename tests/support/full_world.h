@@ -9,7 +9,7 @@
 // clang-format off
 typedef struct { float x, y, z; } FullPosition;                        // plain
 typedef struct { float v[2]; uint8_t gear; } FullVelocity;             // split, padded
-typedef struct { uint8_t rank; double score; weft_entity rival; } FullStats; // padded, refers
+typedef struct { uint8_t rank; double score; weft_entity rival; } FullStats; // padded, refers; a lattice too
 typedef struct { _Alignas(128) uint32_t words[32]; } FullBlock;        // aligned, no fields
 typedef struct { int32_t points; } FullHealth;                         // enableable
 typedef struct { uint16_t side; float pace; } FullTeam;                // shared, padded

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <weft/lattice.h>
 
 #define TRY(call)                                                                                  \
     do {                                                                                           \
@@ -55,6 +56,7 @@ weft_status full_world_populate(full_world *s, uint64_t seed, uint32_t count) {
     weft_world *world = s->world;
     TRY(make_prefab(s));
     TRY(set_label(s, WEFT_NO_ENTITY, 0));
+    TRY(weft_lattice_set(world, s->stats, &(weft_lattice_desc){{3, 10}}));
     TRY(weft_spawn(world,
                    &(weft_spawn_desc){count / 2, .with = {{s->position},
                                                           {s->velocity},
@@ -144,11 +146,26 @@ static weft_status change_world(full_world *s, uint64_t *random) {
     }
 }
 
+// It has a stream of its own. Between them the shapes have one page, and a part of a second.
+static weft_status change_lattice(full_world *s, uint64_t random) {
+    uint32_t n = stress_below(&random, 1000);
+    weft_cells cells;
+    if (n % 16 == 0)
+        return weft_lattice_set(s->world, s->stats,
+                                &(weft_lattice_desc){{n % 32 ? 35 : 3, 10, 3}, {true}});
+    TRY(weft_lattice_open(s->world, s->stats, sizeof(FullStats), true, &cells));
+    FullStats *cell = WEFT_CELL(&cells, FullStats, stress_below(&random, cells.count));
+    cell->score += n;
+    cell->rival = pick(s, &random);
+    return WEFT_OK;
+}
+
 weft_status full_world_meddle(full_world *scene, uint64_t seed) {
     for (uint32_t i = stress_below(&seed, CHANGES_PER_STEP + 1); i > 0; i--) {
         weft_entity entity = pick(scene, &seed);
         if (entity.id) TRY(change_entity(scene, entity, &seed));
     }
+    if (scene->ledger.prefab.id) TRY(change_lattice(scene, ~seed));
     return change_world(scene, &seed);
 }
 
@@ -212,6 +229,12 @@ uint64_t full_world_checksum(full_world *s) {
     if (s->ledger.prefab.id &&
         weft_singleton_get(s->world, s->label, &title, sizeof title) == WEFT_OK)
         take(&sum, title.text, strlen(title.text));
+    weft_cells cells = {0};
+    weft_component_desc stats;
+    if (s->ledger.prefab.id && !weft_component_inspect(s->world, s->stats, &stats))
+        weft_lattice_open(s->world, s->stats, sizeof(FullStats), false, &cells);
+    for (uint32_t i = 0; i < cells.count; i++)
+        take_struct(&sum, &stats, (const FullStats *)cells.values + i);
     take(&sum, &s->ledger, sizeof s->ledger);
     take(&sum, s->history.items, s->history.count * sizeof(uint32_t));
     return sum;

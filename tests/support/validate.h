@@ -21,6 +21,8 @@ void stamp_history_free(stamp_history *history);
 // For the validator's own files.
 
 const char *validate_store(const weft_world *world);
+struct wf_component;
+const char *validate_lattice(const weft_world *world, const struct wf_component *component);
 
 #define VALIDATE_TEXT_(line) #line
 #define VALIDATE_LINE_(line) VALIDATE_TEXT_(line)

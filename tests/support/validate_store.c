@@ -305,6 +305,7 @@ static const char *check_accounts(const weft_world *world, const totals *sum) {
         HOLDS(component->index == i && singleton->stamp <= world->epoch);
         HOLDS(!singleton->set || (singleton->data && singleton->change <= world->clock.change));
         SOUND(check_shortcuts(world, component));
+        if (component->lattice) SOUND(validate_lattice(world, component));
         if (component->kind == WEFT_KIND_SHARED) SOUND(check_uses(world, component));
         columns += component->slabs.total - component->slabs.free.count;
         observers += component->on_add || component->on_remove;

@@ -2,15 +2,14 @@
 #include "hud.h"
 
 #include "font.h"
+#include "panel.h"
+#include "plot.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 
-enum { PANEL_ROWS = 32, MARGIN = 16, PADDING = 14 };
-
-static const view_colour bright = 0xeef3faff, dim = 0x93a4bdff, accent = 0xffc857ff,
-                         backing = 0x060a12b0;
+enum { PANEL_ROWS = 32 };
 
 typedef struct row {
     const char *name; ///< NULL lets the value span both columns.
@@ -48,14 +47,7 @@ static bool write_panel(list *shapes, const panel *p, float scale, const lens *l
     float margin = MARGIN * scale;
     float left = where == TOP_LEFT ? margin : l->width - margin - wide;
     float top = where == TOP_LEFT ? margin : l->height - margin - tall;
-    shape *box = list_grow(shapes, 1, sizeof *box);
-    if (!box) return false;
-    *box = (shape){{left + wide / 2, top + tall / 2},
-                   {1, 0},
-                   {wide / 2, tall / 2},
-                   8 * scale,
-                   SHAPE_BOX,
-                   backing};
+    if (!panel_back(shapes, left, top, wide, tall, scale)) return false;
 
     for (int i = 0; i < p->count; i++) {
         const row *r = &p->rows[i];
@@ -86,7 +78,9 @@ bool hud_lay_out(list *shapes, const view *scene, const status *text, const lens
                  bool list_keys) {
     float scale = glm_max(1, floorf(l->height / 360.0f) / 2);
     shapes->count = 0;
-    if (!write_labels(shapes, scene, l, scale)) return false;
+    if (!write_labels(shapes, scene, l, scale) ||
+        !plot_lay_out(shapes, &scene->plot, text->step, (float)l->width, (float)l->height, scale))
+        return false;
 
     panel p = {0};
     add_row(&p, NULL, accent, "weft %s", text->name);

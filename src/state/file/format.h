@@ -33,6 +33,7 @@ enum {
     WF_BLOCK_ROWS = WF_TAG('R', 'O', 'W', 'S'),
     WF_BLOCK_DEAD = WF_TAG('D', 'E', 'A', 'D'),
     WF_BLOCK_SINGLETON = WF_TAG('S', 'I', 'N', 'G'),
+    WF_BLOCK_LATTICE = WF_TAG('L', 'A', 'T', 'T'),
     WF_BLOCK_CHANNEL = WF_TAG('C', 'H', 'A', 'N'),
     WF_BLOCK_SYSTEM = WF_TAG('S', 'Y', 'S', 'T'),
     WF_BLOCK_OUTSIDE = WF_TAG('O', 'U', 'T', 'S'),

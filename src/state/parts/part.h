@@ -68,6 +68,7 @@ typedef struct wf_part {
 // clang-format off
 #define WF_PARTS(PART) \
     PART(wf_singletons_part) \
+    PART(wf_lattices_part) \
     PART(wf_channels_part) \
     PART(wf_systems_part) \
     PART(wf_outside_part)
