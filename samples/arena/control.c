@@ -96,6 +96,7 @@ bool control_setup(arena *a, weft_world *world) {
                    WEFT_READ_SINGLETON(a->game), WEFT_READ_LOOKUP(a->position), WEFT_WITH(a->bot),
                    WEFT_READ_MEMORY(a->grid)},
          .each = think,
+         .batch_rows = 256, // searching is costly
          .phase = WEFT_PHASE_EARLY},
         {.name = "input",
          .terms = {WEFT_WRITE(a->intent), WEFT_READ(a->player), WEFT_RECEIVE(a->inputs)},

@@ -93,9 +93,10 @@ static bool solve(sample *s, const benchmark *b) {
             return sample_fail(s, "out of memory for a search");
         for (; count > 0; count--)
             if (!check_name(s, b, &b->list.items[done++])) return false;
+        if (done == total && !check_lengths(s, b)) return false;
         sample_progress(s, "solved", done, total);
     }
-    return check_lengths(s, b);
+    return true;
 }
 
 static void report(sample *s, scenario_list list, double ms) {

@@ -109,6 +109,21 @@ static bool deliver_stream(const wf_post_player *player, wf_posts *posts, size_t
     return true;
 }
 
+// Other threads recorded the streams, so each pointer leads to a cache miss. This asks for one
+// level of each of the next three.
+static void prefetch_after(const wf_posts *posts) {
+    if (!(posts = posts->next)) return;
+    for (uint32_t i = 0; i < posts->lists.count; i++)
+        __builtin_prefetch(posts->lists.items[i].first);
+    if (!(posts = posts->next)) return;
+    __builtin_prefetch(posts->lists.items);
+    __builtin_prefetch(posts->lists.items + posts->lists.count - 1);
+    __builtin_prefetch(posts->runs.items + posts->runs.count - 1);
+    if (!(posts = posts->next)) return;
+    __builtin_prefetch(&posts->runs);
+    __builtin_prefetch(&posts->next);
+}
+
 // Delivers the streams up to the one of this order, and that one up to `place`.
 static void deliver_up_to(wf_post_player *player, uint32_t order, size_t place) {
     wf_scope *scope = player->scope;
@@ -117,6 +132,7 @@ static void deliver_up_to(wf_post_player *player, uint32_t order, size_t place) 
     wf_zone_begin(player->world, &zone, WF_IN_POSTS, NULL);
     while (player->first && player->first->order <= order) {
         wf_posts *posts = player->first;
+        prefetch_after(posts);
         if (scope) scope->system = posts->system;
         if (!deliver_stream(player, posts, posts->order == order ? place : SIZE_MAX)) break;
         player->first = posts->next;

@@ -1,7 +1,8 @@
 // Cutting streams into windows and stretches, and deciding whether a window pays.
 //
 // Planning does more work in all than direct playback, so it pays only where commands are dear or
-// threads are many. The first few commands of a playback are therefore played directly, and timed.
+// threads are many. Unless they are so many that it pays for any commands, the first few commands of
+// a playback are played directly, and timed.
 #include "command/window.h"
 
 #include "command/handle_sites.h"
@@ -23,6 +24,8 @@ enum {
     PLAN_NS = 30,
     READ_NS = 20,
     SORT_NS = 8,
+    // What direct playback takes for one of a run of like commands, and for one that misses caches.
+    CHEAP_COMMAND_NS = 10,
     DEAR_COMMAND_NS = 200,
     LOOPS_NS = 25000, // waking threads, and joining them six times
 };
@@ -34,6 +37,16 @@ static bool is_eager(const weft_world *world) {
 static void time_directly(wf_pace *pace, size_t commands) {
     pace->timed = pace->direct = commands * pace->command_bytes;
     pace->began_ns = wj_now_ns();
+}
+
+// How many threads to plan for. 1 if direct playback would be as fast.
+static uint32_t threads_that_pay(const weft_world *world, const wf_pace *pace,
+                                 uint64_t command_ns) {
+    uint64_t commands = WF_MIN(pace->left / pace->command_bytes, MOST_EFFECTS);
+    uint64_t planned_ns = commands * (command_ns + PLAN_NS);
+    uint32_t threads = wf_spread_threads(world, planned_ns);
+    bool pays = planned_ns / threads + LOOPS_NS < commands * command_ns;
+    return pays || is_eager(world) ? threads : 1;
 }
 
 wf_pace wf_pace_begin(const weft_world *world, const wf_stream *first) {
@@ -48,6 +61,8 @@ wf_pace wf_pace_begin(const weft_world *world, const wf_stream *first) {
     if (commands < LEAST_TIMED + LEAST_EFFECTS ||
         wf_spread_threads(world, commands * DEAR_COMMAND_NS) == 1)
         pace.direct = SIZE_MAX;
+    else if (threads_that_pay(world, &pace, CHEAP_COMMAND_NS) > 1)
+        pace.command_ns = DEAR_COMMAND_NS;
     else
         time_directly(&pace, WF_MIN(WF_MAX(commands / 64, LEAST_TIMED), MOST_TIMED));
     return pace;
@@ -233,15 +248,6 @@ static size_t play_window(wf_plan *plan, wf_post_player *player, wf_stream *stre
     return played;
 }
 
-// How many threads to plan for. 1 if direct playback would be as fast.
-static uint32_t threads_that_pay(const weft_world *world, const wf_pace *pace) {
-    uint64_t commands = WF_MIN(pace->left / pace->command_bytes, MOST_EFFECTS);
-    uint64_t planned_ns = commands * (pace->command_ns + PLAN_NS);
-    uint32_t threads = wf_spread_threads(world, planned_ns);
-    bool pays = planned_ns / threads + LOOPS_NS < commands * pace->command_ns;
-    return pays || is_eager(world) ? threads : 1;
-}
-
 static wf_plan *plan_of(weft_world *world) {
     wf_own_commands *own = world->commands;
     if (!own->plan && (own->plan = wf_alloc(&world->allocator, sizeof *own->plan)))
@@ -254,7 +260,7 @@ static void choose(wf_post_player *player, wf_pace *pace, wf_stream *stream) {
     if (pace->timed > 0)
         pace->command_ns = (wj_now_ns() - pace->began_ns) * pace->command_bytes / pace->timed;
     pace->timed = 0;
-    uint32_t threads = threads_that_pay(world, pace);
+    uint32_t threads = threads_that_pay(world, pace, pace->command_ns);
     wf_plan *plan = threads > 1 && !wf_handles_need_order(world) ? plan_of(world) : NULL;
     size_t played = 0;
     if (plan) {

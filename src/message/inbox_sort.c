@@ -33,6 +33,7 @@ enum {
     RECORDS_AHEAD = 48,
     // What each pass takes for a message.
     LOCATE_NS = 3,
+    SPARSE_LOCATE_NS = 12, // if few messages share a cache line of records
     COUNT_NS = 1,
     SCATTER_NS = 2,
     ORDER_NS = 4,
@@ -247,7 +248,9 @@ static void *take(const sort_job *job, wf_region *region, size_t size, size_t al
 
 static bool find_locations(sort_job *job) {
     uint32_t total = job->messages.count;
-    uint32_t length = WF_MIN((total - 1) / items_for(job, LOCATE_NS) + 1, MOST_PAGE_MESSAGES);
+    bool sparse = total < wf_store_of(job->world)->table.used / (WF_LINE / sizeof(wf_record));
+    uint32_t ns = sparse ? SPARSE_LOCATE_NS : LOCATE_NS;
+    uint32_t length = WF_MIN((total - 1) / items_for(job, ns) + 1, MOST_PAGE_MESSAGES);
     job->page_count = (total - 1) / length + 1;
     job->pages = take(job, &job->temporary, job->page_count * sizeof(location_page), 1);
     if (!job->pages) return false;
@@ -257,7 +260,7 @@ static bool find_locations(sort_job *job) {
         page->locations = take(job, &job->temporary, page->count * sizeof(uint32_t), 1);
         if (!page->locations) return false;
     }
-    run_pass(job, job->page_count, LOCATE_NS, locate);
+    run_pass(job, job->page_count, ns, locate);
     return true;
 }
 

@@ -48,8 +48,8 @@ static void begin_step(wf_profile *profile) {
     profile->threads = WF_MAX(profile->threads, threads);
     for (uint32_t i = 0; i < threads; i++)
         profile->logs.items[i]->steals_before = steals_of(profile, i);
-    wf_graph_begin_step(profile,
-                        profile->steps ? wj_now_ns() - profile->last_ended_ns : UINT64_MAX);
+    uint64_t since_ns = profile->steps ? profile->last_ended_ns : profile->started_ns;
+    wf_graph_begin_step(profile, wj_now_ns() - since_ns);
     weft_pool_tap_(pool, wf_time_tapped_loop);
     weft_pool_tap_jobs_(pool, &wf_job_tap);
 }
