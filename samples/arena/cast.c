@@ -74,6 +74,7 @@ static weft_system_desc releasing(const arena *a, const char *name, weft_batch_f
                                         [CAST_SHOWS] = WEFT_POST(a->shows),
                                         [CAST_GRID] = WEFT_READ_MEMORY(a->grid),
                                         [CAST_TERMS] = own},
+                              .batch_rows = 256, // an effect searches the grid
                               .each = each};
 }
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-// For each effect, as measured on mixed commands to rows of 60 bytes.
+// Estimates for each effect, with mixed commands to rows of about 60 bytes.
 enum { REORDER_NS = 8, BUILD_NS = 40, FILL_NS = 25 };
 enum { FILL_NAMES = 128 }; // in one item of the last pass
 

@@ -121,8 +121,9 @@ typedef struct wf_planned_group {
 typedef struct wf_plan {
     weft_world *world;
     uint32_t threads;
-    uint32_t window; // how many effects to read next time
-    uint32_t end;    // effects from here on are not played
+    uint32_t command_ns; // what direct playback would take for one; at least 1
+    uint32_t window;     // how many effects to read next time
+    uint32_t end;        // effects from here on are not played
     wf_command *fence;
     WF_VEC(wf_section) sections;
     WF_VEC(wf_group *) made; // for this window, and pinned

@@ -110,8 +110,16 @@ static bool deliver_stream(const wf_post_player *player, wf_posts *posts, size_t
 }
 
 // Other threads recorded the streams, so each pointer leads to a cache miss. This asks for one
-// level of each of the next three.
+// level of each of the next four.
 static void prefetch_after(const wf_posts *posts) {
+    if (!(posts = posts->next)) return;
+    for (uint32_t i = 0; i < posts->lists.count; i++) {
+        const wf_slice *first = &posts->lists.items[i].first->posts;
+        if (!first->steps) continue; // only posts that may wait are read by this thread
+        __builtin_prefetch(first->steps);
+        __builtin_prefetch(first->targets);
+        __builtin_prefetch(first->payloads);
+    }
     if (!(posts = posts->next)) return;
     for (uint32_t i = 0; i < posts->lists.count; i++)
         __builtin_prefetch(posts->lists.items[i].first);

@@ -1,8 +1,8 @@
 // Cutting streams into windows and stretches, and deciding whether a window pays.
 //
 // Planning does more work in all than direct playback, so it pays only where commands are dear or
-// threads are many. Unless they are so many that it pays for any commands, the first few commands of
-// a playback are played directly, and timed.
+// threads are many. Unless they are so many that it pays for any commands, the first few commands
+// of a playback are played directly, and timed.
 #include "command/window.h"
 
 #include "command/handle_sites.h"
@@ -13,14 +13,19 @@
 enum {
     // A plan of the largest window touches about 8 MB, which stays in a shared cache.
     MOST_EFFECTS = 1 << 16,
-    LEAST_EFFECTS = 512, // fewer do not pay for six parallel loops
+    // A window must have this many effects, and as many as take LEAST_WINDOW_NS to play directly.
+    LEAST_EFFECTS = 48,
+    LEAST_WINDOW_NS = 40000,
     LEAST_EAGER_EFFECTS = 16,
-    LEAST_STRETCH = 64,
+    LEAST_STRETCH_NS = 4000,
     MOST_STRETCH = 2048, // effects, which then stay in a core's own cache
     STRETCHES_PER_THREAD = 4,
-    LEAST_TIMED = 128,
-    MOST_TIMED = 512, // commands
-    // Measured for each command: what planning adds, and the two of its passes that are here.
+    // Commands that are timed: an eighth of a playback up to USUAL_TIMED, then a 64th.
+    LEAST_TIMED = 24,
+    USUAL_TIMED = 128,
+    MOST_TIMED = 512,
+    LEAST_PAUSE = 256, // commands played directly after a window that did not pay
+    // Estimates for each command: what planning adds, and the two of its passes that are here.
     PLAN_NS = 30,
     READ_NS = 20,
     SORT_NS = 8,
@@ -37,6 +42,11 @@ static bool is_eager(const weft_world *world) {
 static void time_directly(wf_pace *pace, size_t commands) {
     pace->timed = pace->direct = commands * pace->command_bytes;
     pace->began_ns = wj_now_ns();
+}
+
+static size_t commands_to_time(size_t commands) {
+    size_t few = WF_MIN(WF_MAX(commands / 8, LEAST_TIMED), USUAL_TIMED);
+    return WF_MIN(WF_MAX(commands / 64, few), MOST_TIMED);
 }
 
 // How many threads to plan for. 1 if direct playback would be as fast.
@@ -64,7 +74,7 @@ wf_pace wf_pace_begin(const weft_world *world, const wf_stream *first) {
     else if (threads_that_pay(world, &pace, CHEAP_COMMAND_NS) > 1)
         pace.command_ns = DEAR_COMMAND_NS;
     else
-        time_directly(&pace, WF_MIN(WF_MAX(commands / 64, LEAST_TIMED), MOST_TIMED));
+        time_directly(&pace, commands_to_time(commands));
     return pace;
 }
 
@@ -152,7 +162,8 @@ static bool reserve_arrays(wf_plan *plan, size_t stretches) {
 
 static bool cut_stretches(wf_plan *plan) {
     uint32_t length = plan->end / (STRETCHES_PER_THREAD * plan->threads);
-    length = WF_MIN(WF_MAX(length, is_eager(plan->world) ? 1 : LEAST_STRETCH), MOST_STRETCH);
+    uint32_t least = is_eager(plan->world) ? 1 : LEAST_STRETCH_NS / plan->command_ns + 1;
+    length = WF_MIN(WF_MAX(length, least), MOST_STRETCH);
     if (!reserve_arrays(plan, WF_MIN(plan->end / length + 1, plan->sections.count))) return false;
     plan->stretch_count = 0;
     for (uint32_t i = 0; i < plan->sections.count;) {
@@ -225,7 +236,8 @@ static uint32_t count_effects(const wf_plan *plan) {
 // Returns the bytes played: none if a fence came too soon, or if there is not the memory.
 static size_t play_window(wf_plan *plan, wf_post_player *player, wf_stream *stream) {
     weft_world *world = plan->world;
-    uint32_t least = is_eager(world) ? 1 : LEAST_EFFECTS;
+    uint32_t least =
+        is_eager(world) ? 1 : WF_MAX(LEAST_WINDOW_NS / plan->command_ns, LEAST_EFFECTS);
     if (!list_sections(plan, player, stream) || plan->end < least || !cut_stretches(plan)) return 0;
     wf_plan_spread(plan, plan->stretch_count, READ_NS, wf_plan_read);
     wf_plan_chain(plan);
@@ -265,6 +277,7 @@ static void choose(wf_post_player *player, wf_pace *pace, wf_stream *stream) {
     size_t played = 0;
     if (plan) {
         plan->threads = threads;
+        plan->command_ns = (uint32_t)WF_MIN(WF_MAX(pace->command_ns, 1), LEAST_WINDOW_NS);
         played = play_window(plan, player, stream);
     }
     pace->left -= WF_MIN(played, pace->left);
@@ -274,7 +287,7 @@ static void choose(wf_post_player *player, wf_pace *pace, wf_stream *stream) {
     } else if (is_eager(world)) {
         pace->direct = pace->pause++ / LEAST_EAGER_EFFECTS * pace->command_bytes + 1;
     } else {
-        pace->pause = WF_MIN(WF_MAX(4 * pace->pause, LEAST_EFFECTS / 2), MOST_EFFECTS);
+        pace->pause = WF_MIN(WF_MAX(4 * pace->pause, LEAST_PAUSE), MOST_EFFECTS);
         time_directly(pace, pace->pause);
     }
 }
