@@ -1,10 +1,10 @@
-// Schelling's model on flat arrays. The residents themselves are shuffled, a block at a time and
-// with prefetching, so that each costs one cache miss.
+// Schelling's model on flat arrays. The residents themselves are shuffled, with no cache miss: they
+// are dealt to random buckets of a second array, and each bucket is shuffled as its turn comes.
 #include "schelling.h"
 
 #include <stdlib.h>
 
-enum { BLOCK = 256 };
+enum { BUCKETS = 128, AHEAD = 16 };
 
 typedef struct resident {
     uint32_t id, cell;
@@ -15,7 +15,8 @@ typedef struct town {
     schelling_square square;
     uint32_t least_alike;
     uint64_t random;
-    resident *residents;
+    resident *residents, *spare;
+    uint8_t *buckets;
     uint32_t *vacant;
     uint8_t *groups;
 } town;
@@ -23,6 +24,8 @@ typedef struct town {
 static void teardown(void *state) {
     town *t = state;
     free(t->residents);
+    free(t->spare);
+    free(t->buckets);
     free(t->vacant);
     free(t->groups);
     free(t);
@@ -36,10 +39,12 @@ static void *setup(const bench_case *spec) {
     *t = (town){square,
                 SCHELLING_LEAST_ALIKE,
                 1,
-                calloc(square.residents, sizeof(resident)),
+                calloc(square.residents + AHEAD, sizeof(resident)),
+                calloc(square.residents + AHEAD, sizeof(resident)),
+                malloc(square.residents + sizeof(uint64_t)),
                 calloc(cells, sizeof(uint32_t)),
                 malloc(cells + sizeof(uint64_t))};
-    if (t->residents && t->vacant && t->groups) return t;
+    if (t->residents && t->spare && t->buckets && t->vacant && t->groups) return t;
     teardown(t);
     return NULL;
 }
@@ -57,18 +62,35 @@ static void settle(void *state) {
     }
 }
 
-static void act_in_block(town *t, resident *block, uint32_t count, uint32_t left) {
-    uint32_t picks[BLOCK], least = t->least_alike, width = t->square.width;
+// Leaves where each bucket ends.
+static void deal(town *t, uint32_t ends[BUCKETS]) {
+    uint32_t count = t->square.residents, sizes[BUCKETS] = {0};
+    uint64_t random = t->random;
+    uint8_t *buckets = t->buckets;
+    for (uint32_t i = 0; i < count; i += 8)
+        memcpy(buckets + i,
+               &(uint64_t){twin_random(&random) & (BUCKETS - 1) * 0x0101010101010101ULL}, 8);
+    for (uint32_t i = 0; i < count; i++) sizes[buckets[i]]++;
+    for (uint32_t b = 0, sum = 0; b < BUCKETS; sum += sizes[b++]) ends[b] = sum;
+    resident *from = t->residents, *to = t->spare;
+    for (uint32_t i = 0; i < count; i++) {
+        resident *place = &to[ends[buckets[i]]++];
+        __builtin_prefetch(place + AHEAD);
+        *place = from[i];
+    }
+    t->random = random;
+}
+
+static void act_in_bucket(town *t, uint32_t first, uint32_t count) {
+    uint32_t least = t->least_alike, width = t->square.width;
     uint64_t random = t->random;
     uint8_t *groups = t->groups;
+    const resident *dealt = t->spare + first;
+    resident *block = t->residents + first;
     for (uint32_t i = 0; i < count; i++) {
-        picks[i] = i + twin_below(&random, left - i);
-        __builtin_prefetch(&block[picks[i]], 1);
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        resident drawn = block[picks[i]];
-        block[picks[i]] = block[i];
-        block[i] = drawn;
+        uint32_t place = twin_below(&random, i + 1);
+        block[i] = block[place];
+        block[place] = dealt[i];
     }
     for (resident *r = block; r < block + count; r++) {
         r->happy = schelling_alike(groups, width, r->cell, r->group) >= least;
@@ -84,11 +106,12 @@ static void act_in_block(town *t, resident *block, uint32_t count, uint32_t left
 
 static void run(void *state) {
     town *t = state;
-    for (int step = 0; step < SCHELLING_STEPS; step++)
-        for (uint32_t done = 0; done < t->square.residents; done += BLOCK) {
-            uint32_t left = t->square.residents - done;
-            act_in_block(t, t->residents + done, left < BLOCK ? left : BLOCK, left);
-        }
+    for (int step = 0; step < SCHELLING_STEPS; step++) {
+        uint32_t ends[BUCKETS];
+        deal(t, ends);
+        for (uint32_t b = 0, first = 0; b < BUCKETS; first = ends[b++])
+            act_in_bucket(t, first, ends[b] - first);
+    }
 }
 
 static uint64_t checksum(void *state) {

@@ -20,7 +20,8 @@ typedef struct weft_shuffled_desc {
 /// before it did, and commands and posts are played in that order too.
 ///
 /// The rows are those that match when the pass starts. `first` counts the rows that came before
-/// in this pass, and `ordinal` means nothing. Column pointers last only until `each` returns.
+/// in this pass, and `ordinal` means nothing. The columns may be copies, which last until `each`
+/// returns, and take as much scratch memory as the rows.
 /// Refused if the system is vectorised or has a reduction: write the singleton instead.
 WEFT_API weft_status weft_batch_shuffled(weft_batch *batch, const weft_shuffled_desc *desc);
 

@@ -1,20 +1,26 @@
 // The serial pass in random order.
 //
-// It lists the matching rows and draws from that list by Fisher and Yates's method. Rows that lie
-// far apart would each cost a call and several cache misses in turn, so where nothing can tell the
-// difference a batch holds *copies* of many, whose misses overlap:
+// Each row goes to a random *bucket*, and the buckets are taken in turn, each in an order drawn by
+// Fisher and Yates's method. That makes all orders equally likely (Rao and Sandelius). A bucket
+// fits the cache, so where nothing can tell the difference the pass runs on copies of the rows, and
+// main memory is only read and written in sequence:
 //
-//   drawn      row 7 of chunk 2, row 0 of chunk 5, …
-//   gather     columns ──▶ copies        the callback loops over the copies
-//   put back   columns ◀── copies        those that it may write
+//             deal                      gather
+//   columns ──────▶ bucket 0 │ 1 │ 2 … ────────▶ one bucket in order, cut into batches
+//           ◀──────                    ◀────────
+//           at the end, what it may write
 //
-// Otherwise each batch is one row, in place. Both ways give the same result.
+// Otherwise only the rows' locations are dealt, and each batch is one row, in place. Both ways give
+// the same order, so the numbers of buckets and of draws are part of a run's result.
 #include "schedule/runner.h"
 
 #include <weft/shuffle.h>
 
 enum {
-    COPIED_ROWS = 256,
+    BUCKET_ROWS = 8192, // on average, unless that would take more than MOST_BUCKETS
+    MOST_BUCKETS = 256,
+    DEALT_ROWS = 1024,      // at a time
+    DEALT_AHEAD = 192,      // bytes
     MOST_COPIED_SIZE = 256, // bytes of one component
 };
 
@@ -26,7 +32,7 @@ typedef struct listed_chunk {
 /// The entities, a plain column or a lane.
 typedef struct copied_array {
     char **starts; // by listed chunk
-    char *copies;
+    char *dealt, *gathered;
     uint32_t size;
     bool written;
 } copied_array;
@@ -34,39 +40,75 @@ typedef struct copied_array {
 typedef struct shuffle {
     wf_runner runner;
     listed_chunk *chunks;
-    uint32_t *rows; // a listed chunk's number above WF_ROW_BITS of row
-    uint32_t chunk_count, row_count;
-    copied_array *arrays; // NULL if the rows run in place
-    uint32_t array_count;
+    uint32_t *rows;       // a listed chunk's number above WF_ROW_BITS of row
+    uint8_t *row_buckets; // beside `rows`
+    uint32_t *dealt_rows; // NULL if the pass runs on copies
+    uint32_t *order;      // of the running bucket: places among the dealt rows
+    uint32_t chunk_count, row_count, bucket_count, array_count;
+    uint32_t largest; // room for the rows of any bucket
+    uint32_t bucket_starts[MOST_BUCKETS + 1];
+    copied_array *arrays;
     uint64_t random;
 } shuffle;
 
+// Until the pass ends. NULL on failure.
+static void *take(const shuffle *s, size_t count, size_t size, size_t align) {
+    if (count > SIZE_MAX / size) return NULL;
+    return weft_pool_scratch(s->runner.batch.pool, count * size, WF_MAX(align, WF_LINE));
+}
+
+#define TAKE(s, count, type) ((type *)take(s, count, sizeof(type), 1)) // NOLINT(bugprone-*)
+
 // SplitMix64.
-WF_INLINE uint32_t next_bits(uint64_t *state) {
+WF_INLINE uint64_t next_bits(uint64_t *state) {
     uint64_t z = *state += 0x9E3779B97F4A7C15;
     z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
     z = (z ^ z >> 27) * 0x94D049BB133111EB;
-    return (uint32_t)((z ^ z >> 31) >> 32);
+    return z ^ z >> 31;
 }
 
-// Draws the rows for `count` places from `first` on. A draw that would favour some rows is made
-// again, by Lemire's method.
-static void draw_rows(shuffle *s, uint32_t first, uint32_t count) {
-    uint32_t picks[COPIED_ROWS], *rows = s->rows + first;
-    uint64_t random = s->random;
-    for (uint32_t i = 0, left = s->row_count - first; i < count; i++, left--) {
-        uint64_t scaled;
-        do scaled = (uint64_t)next_bits(&random) * left;
-        while (WF_UNLIKELY((uint32_t)scaled < left) && (uint32_t)scaled < -left % left);
-        picks[i] = i + (uint32_t)(scaled >> 32);
-        __builtin_prefetch(&rows[picks[i]], 1);
+// False if memory ran out.
+static bool draw_buckets(shuffle *s) {
+    uint32_t buckets = 1, *starts = s->bucket_starts, largest = 0;
+    while (buckets < MOST_BUCKETS && s->row_count / buckets > BUCKET_ROWS) buckets *= 2;
+    uint8_t *drawn = s->row_buckets = TAKE(s, wf_round_up(s->row_count, 8), uint8_t);
+    if (!drawn) return false;
+    uint64_t random = s->random, mask = (buckets - 1) * 0x0101010101010101ULL;
+    for (uint32_t i = 0, count = s->row_count; i < count; i += 8)
+        memcpy(drawn + i, &(uint64_t){next_bits(&random) & mask}, 8);
+    for (uint32_t i = 0, count = s->row_count; i < count; i++) starts[drawn[i] + 1]++;
+    for (uint32_t i = 1; i <= buckets; i++) {
+        largest = WF_MAX(largest, starts[i]);
+        starts[i] += starts[i - 1];
     }
     s->random = random;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t drawn = rows[picks[i]];
-        rows[picks[i]] = rows[i];
-        rows[i] = drawn;
+    s->bucket_count = buckets;
+    s->largest = (uint32_t)wf_round_up(largest, WEFT_PADDED_ROWS);
+    s->order = TAKE(s, largest, uint32_t);
+    return s->order != NULL;
+}
+
+// Puts one more among the first `placed`. A draw that would favour some places is made again, by
+// Lemire's method.
+WF_INLINE void insert(uint32_t *order, uint32_t placed, uint32_t value, uint32_t bits,
+                      uint64_t *random) {
+    uint32_t places = placed + 1;
+    uint64_t scaled = (uint64_t)bits * places;
+    while (WF_UNLIKELY((uint32_t)scaled < places) && (uint32_t)scaled < -places % places)
+        scaled = (next_bits(random) >> 32) * places;
+    order[placed] = order[scaled >> 32];
+    order[scaled >> 32] = value;
+}
+
+static void draw_order(shuffle *s, uint32_t first, uint32_t count) {
+    uint32_t *order = s->order;
+    uint64_t random = s->random;
+    for (uint32_t i = 0; i < count; i += 2) {
+        uint64_t bits = next_bits(&random);
+        insert(order, i, first + i, (uint32_t)bits, &random);
+        if (i + 1 < count) insert(order, i + 1, first + i + 1, (uint32_t)(bits >> 32), &random);
     }
+    s->random = random;
 }
 
 static void list_rows(shuffle *s) {
@@ -95,8 +137,8 @@ static void list_rows(shuffle *s) {
 static bool is_aliased(const wf_query *query, const wf_term *column) {
     for (const wf_term *other = query->terms; other < query->terms + query->term_count; other++)
         if (other != column && other->component == column->component &&
-            (other->traits->gives_column || other->traits->reaches_any_row) &&
-            (wf_term_writes(other) || wf_term_writes(column)))
+            other->traits->uses == WF_USES_ROWS && !other->traits->hides_value &&
+            other->kind != WEFT_TERM_OCCUPANTS && (wf_term_writes(other) || wf_term_writes(column)))
             return true;
     return false;
 }
@@ -113,22 +155,20 @@ static bool suits_copies(const wf_query *query, const wf_term *term) {
 }
 
 // With WEFT_MAX_TERMS for `term`, it adds the entities.
-static bool add_array(shuffle *s, uint32_t term, wf_lane lane, char *copies) {
-    const wf_run *run = &s->runner.run;
-    char **starts =
-        weft_pool_scratch(s->runner.batch.pool, s->chunk_count * sizeof *starts, _Alignof(char *));
-    if (!starts) return false;
-    for (uint32_t i = 0; i < s->chunk_count; i++) {
+static bool add_array(shuffle *s, uint32_t term, wf_lane lane, char *column) {
+    copied_array added = {TAKE(s, s->chunk_count, char *),
+                          take(s, s->row_count + DEALT_AHEAD, lane.size, 1),
+                          column + (size_t)lane.offset * s->largest, lane.size,
+                          term < WEFT_MAX_TERMS && s->runner.run.query->writes >> term & 1};
+    for (uint32_t i = 0; added.starts && i < s->chunk_count; i++) {
         const listed_chunk *listed = &s->chunks[i];
-        starts[i] = term == WEFT_MAX_TERMS
-                        ? (char *)listed->chunk->entities
-                        : (char *)listed->chunk->columns[listed->slots[term]].data +
-                              (size_t)lane.offset * listed->chunk->lane_rows;
+        added.starts[i] = term == WEFT_MAX_TERMS
+                              ? (char *)listed->chunk->entities
+                              : (char *)listed->chunk->columns[listed->slots[term]].data +
+                                    (size_t)lane.offset * listed->chunk->lane_rows;
     }
-    s->arrays[s->array_count++] =
-        (copied_array){starts, copies + (size_t)lane.offset * COPIED_ROWS, lane.size,
-                       term < WEFT_MAX_TERMS && run->query->writes >> term & 1};
-    return true;
+    s->arrays[s->array_count++] = added;
+    return added.starts && added.dealt;
 }
 
 static bool add_column(shuffle *s, uint32_t term) {
@@ -136,60 +176,106 @@ static bool add_column(shuffle *s, uint32_t term) {
     const wf_component *component = run->query->terms[term].component;
     const wf_type *type = &component->type;
     if (type->size == 0) return true;
-    char *copies = weft_pool_scratch(s->runner.batch.pool, (size_t)type->size * COPIED_ROWS,
-                                     WF_MAX(type->align, WF_LINE));
-    run->columns[term].data = copies;
-    if (!copies) return false;
+    char *column = run->columns[term].data = take(s, s->largest, type->size, type->align);
+    if (!column) return false;
     if (component->kind == WEFT_KIND_PLAIN)
-        return add_array(s, term, (wf_lane){0, type->size}, copies);
+        return add_array(s, term, (wf_lane){0, type->size}, column);
     for (uint32_t i = 0; i < component->lanes.count; i++)
-        if (!add_array(s, term, component->lanes.items[i], copies)) return false;
+        if (!add_array(s, term, component->lanes.items[i], column)) return false;
     return true;
 }
 
-// Points the batch at copies, if its terms allow that. False if memory ran out.
-static bool prepare_copies(shuffle *s) {
-    weft_batch *batch = &s->runner.batch;
+// Makes room for what will be dealt, and points the batch at copies if its terms allow that. False
+// if memory ran out.
+static bool prepare_dealing(shuffle *s) {
     const wf_query *query = s->runner.run.query;
     size_t most = 1;
     for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++) {
-        if (!suits_copies(query, term)) return true;
+        if (!suits_copies(query, term)) {
+            s->dealt_rows = TAKE(s, s->row_count, uint32_t);
+            return s->dealt_rows != NULL;
+        }
         if (term->traits->gives_column) most += WF_MAX(term->component->lanes.count, 1);
     }
-    s->arrays = weft_pool_scratch(batch->pool, most * sizeof *s->arrays, _Alignof(copied_array));
-    void *entities = weft_pool_scratch(batch->pool, COPIED_ROWS * sizeof(weft_entity), WF_LINE);
+    s->arrays = TAKE(s, most, copied_array);
+    weft_entity *entities = TAKE(s, s->largest, weft_entity);
     if (!s->arrays || !entities ||
-        !add_array(s, WEFT_MAX_TERMS, (wf_lane){0, sizeof(weft_entity)}, entities))
+        !add_array(s, WEFT_MAX_TERMS, (wf_lane){0, sizeof *entities}, (char *)entities))
         return false;
     WF_EACH_TERM(term, query->columns) {
         if (!add_column(s, (uint32_t)term)) return false;
     }
-    batch->entities = entities;
-    batch->internal.row = 0;
-    batch->internal.lane_rows = COPIED_ROWS;
+    s->runner.batch.internal.lane_rows = s->largest;
     return true;
 }
 
-WF_INLINE void move_sized(const copied_array *array, const uint32_t *rows, uint32_t count,
-                          size_t size, bool back) {
-    char *const *starts = array->starts, *copy = array->copies;
-    for (uint32_t i = 0; i < count; i++, copy += size) {
-        char *value = starts[rows[i] >> WF_ROW_BITS] + rows[i] % WEFT_CHUNK_ROWS * size;
-        memcpy(back ? value : copy, back ? copy : value, size);
+/// Values that go between their places among the dealt ones and `rows`, or with NULL the gathered
+/// ones.
+typedef struct move {
+    const uint32_t *places, *rows;
+    uint32_t count;
+    bool to_dealt;
+} move;
+
+WF_INLINE char *value_of(const copied_array *array, uint32_t row, size_t size) {
+    return array->starts[row >> WF_ROW_BITS] + row % WEFT_CHUNK_ROWS * size;
+}
+
+WF_INLINE void move_value(char *dealt, char *other, move m, size_t size) {
+    // There are more buckets than streams that the processor follows.
+    if (m.rows) __builtin_prefetch(dealt + DEALT_AHEAD);
+    memcpy(m.to_dealt ? dealt : other, m.to_dealt ? other : dealt, size);
+}
+
+WF_INLINE void move_sized(copied_array array, move m, size_t size) {
+    // Rows are listed in rising order, so the two ends tell whether these are a run in one chunk.
+    if (m.rows && (m.rows[m.count - 1] - m.rows[0] != m.count - 1 ||
+                   m.rows[0] % WEFT_CHUNK_ROWS + m.count > WEFT_CHUNK_ROWS)) {
+        for (size_t i = 0; i < m.count; i++)
+            move_value(array.dealt + m.places[i] * size, value_of(&array, m.rows[i], size), m,
+                       size);
+        return;
+    }
+    char *run = m.rows ? value_of(&array, m.rows[0], size) : array.gathered;
+    for (size_t i = 0; i < m.count; i++)
+        move_value(array.dealt + m.places[i] * size, run + i * size, m, size);
+}
+
+// `back` leaves out the arrays that cannot have been written.
+WF_INLINE void move_arrays(const shuffle *s, move m, bool back) {
+    for (const copied_array *array = s->arrays; array < s->arrays + s->array_count; array++) {
+        if (back && !array->written) continue;
+        switch (array->size) {
+        case 1: move_sized(*array, m, 1); break;
+        case 2: move_sized(*array, m, 2); break;
+        case 4: move_sized(*array, m, 4); break;
+        case 8: move_sized(*array, m, 8); break;
+        case 12: move_sized(*array, m, 12); break;
+        case 16: move_sized(*array, m, 16); break;
+        case 24: move_sized(*array, m, 24); break;
+        case 32: move_sized(*array, m, 32); break;
+        default: move_sized(*array, m, array->size);
+        }
     }
 }
 
-WF_INLINE void move(const copied_array *array, const uint32_t *rows, uint32_t count, bool back) {
-    switch (array->size) {
-    case 1: move_sized(array, rows, count, 1, back); break;
-    case 2: move_sized(array, rows, count, 2, back); break;
-    case 4: move_sized(array, rows, count, 4, back); break;
-    case 8: move_sized(array, rows, count, 8, back); break;
-    case 12: move_sized(array, rows, count, 12, back); break;
-    case 16: move_sized(array, rows, count, 16, back); break;
-    case 24: move_sized(array, rows, count, 24, back); break;
-    case 32: move_sized(array, rows, count, 32, back); break;
-    default: move_sized(array, rows, count, array->size, back);
+static void prefetch_bucket(const shuffle *s, size_t first, size_t count, bool back) {
+    for (const copied_array *array = s->arrays; array < s->arrays + s->array_count; array++)
+        for (size_t at = 0; (!back || array->written) && at < count * array->size; at += WF_LINE)
+            __builtin_prefetch(array->dealt + first * array->size + at);
+}
+
+// Puts the rows in their buckets or, going `back`, takes them from the same places.
+WF_INLINE void deal(const shuffle *s, bool back) {
+    uint32_t next[MOST_BUCKETS], places[DEALT_ROWS];
+    memcpy(next, s->bucket_starts, sizeof next);
+    for (uint32_t first = 0; first < s->row_count; first += DEALT_ROWS) {
+        uint32_t count = WF_MIN(s->row_count - first, DEALT_ROWS);
+        const uint32_t *rows = s->rows + first;
+        const uint8_t *buckets = s->row_buckets + first;
+        for (uint32_t i = 0; i < count; i++) places[i] = next[buckets[i]]++;
+        if (!s->dealt_rows) move_arrays(s, (move){places, rows, count, !back}, back);
+        for (uint32_t i = 0; s->dealt_rows && i < count; i++) s->dealt_rows[places[i]] = rows[i];
     }
 }
 
@@ -201,12 +287,18 @@ static void call(shuffle *s, uint32_t first, uint32_t count) {
     *runner->scratch = runner->scratch_mark;
 }
 
+// The callback's own data may push a bucket out of the cache, so all of it is gathered beforehand.
 static void run_copies(shuffle *s, uint32_t first, uint32_t count) {
-    for (uint32_t i = 0; i < s->array_count; i++)
-        move(&s->arrays[i], s->rows + first, count, false);
-    call(s, first, count);
-    for (uint32_t i = 0; i < s->array_count; i++)
-        if (s->arrays[i].written) move(&s->arrays[i], s->rows + first, count, true);
+    weft_batch *batch = &s->runner.batch;
+    prefetch_bucket(s, first, count, false);
+    move_arrays(s, (move){s->order, NULL, count, false}, false);
+    for (uint32_t done = 0; done < count; done += WEFT_CHUNK_ROWS) {
+        batch->entities = (const weft_entity *)s->arrays[0].gathered + done;
+        batch->internal.row = done;
+        call(s, first + done, WF_MIN(count - done, WEFT_CHUNK_ROWS));
+    }
+    prefetch_bucket(s, first, count, true);
+    move_arrays(s, (move){s->order, NULL, count, true}, true);
 }
 
 static void prefetch_row(const shuffle *s, uint32_t listed_row) {
@@ -223,36 +315,38 @@ static void prefetch_row(const shuffle *s, uint32_t listed_row) {
 static void run_in_place(shuffle *s, uint32_t first, uint32_t count) {
     enum { AHEAD = 8 };
     wf_run *run = &s->runner.run;
-    for (uint32_t i = first; i < first + count; i++) {
-        if (i + AHEAD < first + count) prefetch_row(s, s->rows[i + AHEAD]);
-        const listed_chunk *listed = &s->chunks[s->rows[i] >> WF_ROW_BITS];
-        run->entry = (wf_entry){listed->chunk, listed->slots, .row = s->rows[i] % WEFT_CHUNK_ROWS,
-                                .count = 1};
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + AHEAD < count) prefetch_row(s, s->dealt_rows[s->order[i + AHEAD]]);
+        uint32_t row = s->dealt_rows[s->order[i]];
+        const listed_chunk *listed = &s->chunks[row >> WF_ROW_BITS];
+        run->entry =
+            (wf_entry){listed->chunk, listed->slots, .row = row % WEFT_CHUNK_ROWS, .count = 1};
         wf_run_bind(run);
         wf_run_select(run, 0, 1);
-        call(s, i, 1);
+        call(s, first + i, 1);
     }
 }
 
-// All batches record into the stream of the system's callback. False if memory ran out.
+// All batches record into one stream. False if memory ran out, before any has run.
 static bool run_shuffled(shuffle *s, uint32_t stream) {
     wf_runner *runner = &s->runner;
     wf_extent total = runner->run.query->matches.total;
-    s->chunks = weft_pool_scratch(runner->batch.pool, total.batches * sizeof *s->chunks,
-                                  _Alignof(listed_chunk));
-    s->rows = weft_pool_scratch(runner->batch.pool, total.rows * sizeof *s->rows, WF_LINE);
+    s->chunks = TAKE(s, total.batches, listed_chunk);
+    s->rows = TAKE(s, total.rows, uint32_t);
     if (!s->chunks || !s->rows) return false;
     list_rows(s);
     if (s->row_count == 0) return true;
-    if (!prepare_copies(s)) return false;
+    if (!draw_buckets(s) || !prepare_dealing(s)) return false;
     runner->scratch_mark = *runner->scratch;
     runner->run.commands.index = stream;
     runner->batch.ordinal = 0;
-    for (uint32_t first = 0; first < s->row_count; first += COPIED_ROWS) {
-        uint32_t count = WF_MIN(s->row_count - first, COPIED_ROWS);
-        draw_rows(s, first, count);
-        (s->arrays ? run_copies : run_in_place)(s, first, count);
+    deal(s, false);
+    for (uint32_t bucket = 0; bucket < s->bucket_count; bucket++) {
+        uint32_t first = s->bucket_starts[bucket], count = s->bucket_starts[bucket + 1] - first;
+        draw_order(s, first, count);
+        (s->dealt_rows ? run_in_place : run_copies)(s, first, count);
     }
+    if (!s->dealt_rows) deal(s, true);
     return true;
 }
 

@@ -3,7 +3,7 @@
 
 #include <weft/shuffle.h>
 
-enum { COUNT = 2500 };
+enum { COUNT = 18000 }; // several buckets
 
 static weft_entity all[COUNT], order[COUNT];
 static uint32_t taken, calls;
@@ -99,6 +99,23 @@ WORLD_TEST(shuffled, all_orders_are_equally_likely) {
     }
     CHECK(kinds == ORDERS &&
           chi_squared < 49.7); // exceeded once in 1,000, at 23 degrees of freedom
+}
+
+// Rows of one chunk, and rows that are far apart, must be as likely to come early as any others.
+WORLD_TEST(shuffled, a_rows_turn_does_not_depend_on_its_place) {
+    enum { PARTS = 10 };
+    uint32_t times[PARTS][PARTS] = {{0}};
+    populate();
+    SYSTEM("turns", {WEFT_WRITE(position), WEFT_WRITE(velocity)}, .once = shuffle);
+    STEP();
+    for (uint32_t turn = 0; turn < COUNT; turn++)
+        times[turn * PARTS / COUNT][(uint32_t)x_of(order[turn]) * PARTS / COUNT]++;
+    double chi_squared = 0, each = (double)COUNT / PARTS / PARTS;
+    for (uint32_t i = 0; i < PARTS * PARTS; i++) {
+        double excess = times[i / PARTS][i % PARTS] - each;
+        chi_squared += excess * excess / each;
+    }
+    CHECK(chi_squared < 126.1); // exceeded once in 1,000, at 81 degrees of freedom
 }
 
 static void give_to_next(weft_batch *batch) {
