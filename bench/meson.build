@@ -61,6 +61,7 @@ executable(
 )
 
 executable('weft-bench-state', 'state.c', dependencies: [weft_dep, harness_dep], install: true)
+executable('weft-bench-random', 'random.c', dependencies: [weft_dep, harness_dep], install: true)
 
 executable(
   'weft-bench-growth',

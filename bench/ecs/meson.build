@@ -3,6 +3,7 @@
 ecs_families = {
   'basic': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp'],
   'steps': ['cases.c', 'weft.c', 'arrays.c'],
+  'tree': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp'],
 }
 
 # Each peer that is installed: what its files need to compile and link, and their dialect.
