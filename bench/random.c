@@ -1,5 +1,5 @@
-// weft-bench-random: the cost of a draw, singly and by the column, and of the functions for doubles.
-// Each run draws for a chunk of entities at many steps, as a system does.
+// weft-bench-random: the cost of a draw, singly and by the column, and of the functions for
+// doubles. Each run draws for a chunk of entities at many steps, as a system does.
 #include "harness/harness.h"
 
 #include <math.h>
@@ -53,17 +53,18 @@ static inline void publish(scene *s) {
 }
 
 /// Defines a run that stores `value`, an expression of `key`, `s` and the row `i`, for each row.
-#define EACH_ROW(name, column, value) \
-    static void name(void *state) { \
-        scene *s = state; \
-        for (int step = 0; step < STEPS; step++, publish(s)) \
-            for (size_t i = 0; i < ROWS; i++) { \
-                weft_random_key key = {s->seed, s->step, s->entities[i].id, 1}; \
-                (void)key; \
-                s->column[i] = (value); \
-            } \
+#define EACH_ROW(name, column, value)                                                              \
+    static void name(void *state) {                                                                \
+        scene *s = state;                                                                          \
+        for (int step = 0; step < STEPS; step++, publish(s))                                       \
+            for (size_t i = 0; i < ROWS; i++) {                                                    \
+                weft_random_key key = {s->seed, s->step, s->entities[i].id, 1};                    \
+                (void)key;                                                                         \
+                s->column[i] = (value);                                                            \
+            }                                                                                      \
     }
-#define TRIAL(name, run) {name, setup, NULL, run, checksum, free}
+#define TRIAL(name, run)                                                                           \
+    { name, setup, NULL, run, checksum, free }
 
 EACH_ROW(bits, longs, weft_random_bits(key))
 EACH_ROW(uniform, floats, weft_random_uniform(key))
@@ -91,14 +92,23 @@ static void shuffle(void *state) {
 
 static void columns(scene *s, weft_random_kind kind, size_t size, weft_isa isa) {
     for (int step = 0; step < STEPS; step++, publish(s))
-        weft_random_column(&(weft_random_column_desc){kind, {s->seed, s->step, .stream = 1}, s->entities, .count = ROWS,
-                                                      .bound = s->bound, .probability = s->probability, .isa = isa},
+        weft_random_column(&(weft_random_column_desc){kind,
+                                                      {s->seed, s->step, .stream = 1},
+                                                      s->entities,
+                                                      .count = ROWS,
+                                                      .bound = s->bound,
+                                                      .probability = s->probability,
+                                                      .isa = isa},
                            s->longs, size);
 }
 
-#define COLUMN(name, kind, type) \
-    static void name(void *state) { columns(state, kind, sizeof(type), WEFT_ISA_AUTO); } \
-    static void name##_avx2(void *state) { columns(state, kind, sizeof(type), WEFT_ISA_AVX2); }
+#define COLUMN(name, kind, type)                                                                   \
+    static void name(void *state) {                                                                \
+        columns(state, kind, sizeof(type), WEFT_ISA_AUTO);                                         \
+    }                                                                                              \
+    static void name##_avx2(void *state) {                                                         \
+        columns(state, kind, sizeof(type), WEFT_ISA_AVX2);                                         \
+    }
 
 COLUMN(uniform_column, WEFT_RANDOM_UNIFORM, float)
 COLUMN(below_column, WEFT_RANDOM_BELOW, uint32_t)
@@ -107,10 +117,12 @@ COLUMN(double_column, WEFT_RANDOM_DOUBLE, double)
 COLUMN(normal_column, WEFT_RANDOM_NORMAL, float)
 COLUMN(exponential_column, WEFT_RANDOM_EXPONENTIAL, float)
 
-#define COLUMN_TRIALS(suffix) \
-    TRIAL("uniform_column", uniform_column##suffix), TRIAL("below_column", below_column##suffix), \
-    TRIAL("bernoulli_column", bernoulli_column##suffix), TRIAL("double_column", double_column##suffix), \
-    TRIAL("normal_column", normal_column##suffix), TRIAL("exponential_column", exponential_column##suffix)
+#define COLUMN_TRIALS(suffix)                                                                      \
+    TRIAL("uniform_column", uniform_column##suffix), TRIAL("below_column", below_column##suffix),  \
+        TRIAL("bernoulli_column", bernoulli_column##suffix),                                       \
+        TRIAL("double_column", double_column##suffix),                                             \
+        TRIAL("normal_column", normal_column##suffix),                                             \
+        TRIAL("exponential_column", exponential_column##suffix)
 
 /// The subjects round differently, so this keeps the first six digits of a sum.
 static uint64_t rough_checksum(void *state) {
@@ -120,8 +132,8 @@ static uint64_t rough_checksum(void *state) {
     return (uint64_t)(1e6 * log(sum));
 }
 
-#define FUNCTION(name, ...) \
-    EACH_ROW(own_##name, doubles, weft_##name##_double(__VA_ARGS__)) \
+#define FUNCTION(name, ...)                                                                        \
+    EACH_ROW(own_##name, doubles, weft_##name##_double(__VA_ARGS__))                               \
     EACH_ROW(libm_##name, doubles, name(__VA_ARGS__))
 
 FUNCTION(exp, s->inputs[i])
@@ -129,9 +141,11 @@ FUNCTION(log, s->inputs[i])
 FUNCTION(sin, s->inputs[i])
 FUNCTION(pow, s->inputs[i], s->inputs[ROWS - 1 - i])
 
-#define FUNCTION_TRIAL(prefix, name) {#name "_double", setup, NULL, prefix##name, rough_checksum, free}
-#define FUNCTION_TRIALS(prefix) \
-    FUNCTION_TRIAL(prefix, exp), FUNCTION_TRIAL(prefix, log), FUNCTION_TRIAL(prefix, sin), FUNCTION_TRIAL(prefix, pow)
+#define FUNCTION_TRIAL(prefix, name)                                                               \
+    { #name "_double", setup, NULL, prefix##name, rough_checksum, free }
+#define FUNCTION_TRIALS(prefix)                                                                    \
+    FUNCTION_TRIAL(prefix, exp), FUNCTION_TRIAL(prefix, log), FUNCTION_TRIAL(prefix, sin),         \
+        FUNCTION_TRIAL(prefix, pow)
 
 static const bench_trial avx2_trials[] = {COLUMN_TRIALS(_avx2)};
 static const bench_trial libm_trials[] = {FUNCTION_TRIALS(libm_)};

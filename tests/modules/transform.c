@@ -1,5 +1,6 @@
 // The transform module, against matrices worked out in double precision.
 #include "support/hooks.h"
+#include "support/isa.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
@@ -280,6 +281,40 @@ Test(transform, matrices_stay_right_through_random_changes_in_full_chunks) {
 
 Test(transform, matrices_stay_right_through_random_changes_in_small_chunks) {
     change_at_random(MANY_ZONES);
+}
+
+static void drift(weft_batch *batch) {
+    float *x = WEFT_LANE(batch, weft_transform, position[0], 0);
+    for (uint32_t i = 0; i < batch->count; i++) x[i] += 0.03f;
+}
+
+static uint64_t hash_moving_forest(weft_world_desc desc, weft_isa isa, uint32_t zones) {
+    static weft_entity nodes[NODES];
+    scene s;
+    open_scene(&s, desc, isa);
+    weft_system_add(s.world, &(weft_system_desc){.name = "drift",
+                                                 .terms = {WEFT_WRITE(s.module.transform)},
+                                                 .each = drift});
+    grow_forest(&s, nodes, zones);
+    for (uint64_t round = 1; round <= 8; round++) {
+        make_changes(&s, nodes, round);
+        step(&s);
+    }
+    cr_assert_eq(count_wrong(&s, nodes), 0);
+    uint64_t hash = weft_world_hash(s.world);
+    weft_world_destroy(s.world);
+    return hash;
+}
+
+Test(transform, a_forest_that_all_moves_has_the_same_bits_at_every_width) {
+    for (uint32_t zones = 1; zones <= MANY_ZONES; zones *= MANY_ZONES) {
+        uint64_t serial = hash_moving_forest((weft_world_desc){.mode = WEFT_MODE_SERIAL},
+                                             WEFT_ISA_BASELINE, zones);
+        FOR_EACH_ISA(isa)
+            cr_assert_eq(hash_moving_forest(
+                             (weft_world_desc){.threads = 3, .mode = WEFT_MODE_EAGER}, isa, zones),
+                         serial, "isa %d", isa);
+    }
 }
 
 static void roll_back_at_random(uint32_t zones) {

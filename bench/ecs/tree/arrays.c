@@ -26,7 +26,8 @@ static void run(void *state) {
         s->locals[leaf] = work_node(leaf);
         for (uint32_t i = 0, count = s->shape.count; i < count; i++) {
             s->locals[i].position[1] = tree_move(s->locals[i].position[1]);
-            work_compose(&s->matrices[i], i ? &s->matrices[s->shape.parents[i]] : NULL, &s->locals[i]);
+            work_compose(&s->matrices[i], i ? &s->matrices[s->shape.parents[i]] : NULL,
+                         &s->locals[i]);
         }
     }
 }

@@ -47,7 +47,8 @@ template <bool Inner> void update(entt::registry &registry) {
     auto out = registry.storage<matrix<Inner>>().rbegin();
     for (auto at = nodes.rbegin(), end = nodes.rend(); at != end; ++at, ++out) {
         at->local.position[1] = tree_move(at->local.position[1]);
-        work_compose(&*out, at->parent == entt::null ? nullptr : &parents.get(at->parent), &at->local);
+        work_compose(&*out, at->parent == entt::null ? nullptr : &parents.get(at->parent),
+                     &at->local);
     }
 }
 

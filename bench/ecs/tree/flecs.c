@@ -31,7 +31,8 @@ static void *setup(const bench_case *spec) {
     s->local = ecs_component(s->world, {.type = {.size = sizeof(work_local), .alignment = 4}});
     s->matrix = ecs_component(s->world, {.type = {.size = sizeof(work_matrix), .alignment = 4}});
     for (uint32_t i = 0; i < s->shape.count; i++) create_node(s, i);
-    s->children = ecs_query(s->world, {.terms = {{s->matrix, .src.id = EcsSelf}, {s->local, .src.id = EcsSelf},
+    s->children = ecs_query(s->world, {.terms = {{s->matrix, .src.id = EcsSelf},
+                                                 {s->local, .src.id = EcsSelf},
                                                  {ecs_id(EcsParent), .inout = EcsIn}},
                                        .group_by = EcsParentDepth,
                                        .cache_kind = EcsQueryCacheAuto});
@@ -60,7 +61,8 @@ static void run(void *state) {
         uint32_t leaf = tree_shape_edit(&s->shape);
         ecs_delete(s->world, s->nodes[leaf]);
         create_node(s, leaf);
-        update(ecs_get_mut_id(s->world, s->nodes[0], s->matrix), NULL, ecs_get_mut_id(s->world, s->nodes[0], s->local));
+        update(ecs_get_mut_id(s->world, s->nodes[0], s->matrix), NULL,
+               ecs_get_mut_id(s->world, s->nodes[0], s->local));
         for (uint64_t depth = 1; depth <= s->deepest; depth++) update_depth(s, depth);
     }
 }

@@ -19,18 +19,22 @@ static void move(weft_batch *batch) {
 
 static void create_node(scene *s, uint32_t node) {
     work_local local = work_node(node);
-    s->nodes[node] = WEFT_CREATE(s->world, WEFT_VALUE(s->module.transform, &local), {s->module.matrix});
+    s->nodes[node] =
+        WEFT_CREATE(s->world, WEFT_VALUE(s->module.transform, &local), {s->module.matrix});
     if (node > 0) weft_set_parent(s->world, s->nodes[node], s->nodes[s->shape.parents[node]]);
 }
 
 static void *setup(const bench_case *spec) {
     scene *s = malloc(sizeof *s);
     if (!s) return NULL;
-    *s = (scene){tree_shape_make(spec), weft_world_create(&(weft_world_desc){.threads = spec->threads}),
+    *s = (scene){tree_shape_make(spec),
+                 weft_world_create(&(weft_world_desc){.threads = spec->threads}),
                  .nodes = calloc(spec->n, sizeof *s->nodes)};
     if (!s->world || !s->nodes) abort();
     s->module = weft_transform_install(s->world, NULL);
-    weft_system_add(s->world, &(weft_system_desc){.name = "move", .terms = {WEFT_WRITE(s->module.transform)}, .each = move});
+    weft_system_add(s->world, &(weft_system_desc){.name = "move",
+                                                  .terms = {WEFT_WRITE(s->module.transform)},
+                                                  .each = move});
     for (uint32_t i = 0; i < s->shape.count; i++) create_node(s, i);
     return s;
 }

@@ -7,6 +7,9 @@
 //   level      0   1   2          3              4
 //   spans     [a] [a] [a b]  [a b c d e]  [b c d e f g]      (letters are chunks)
 //   rounds    └── serial ─┘  └ parallel ┘  └─ parallel ─┘     then the leaves, by chunk
+//
+// Where levels are mixed within a chunk, each of its spans would read nearly every cache line of
+// its transforms. If all its rows are due, their local matrices are made first, in one visit.
 #include "tree.h"
 
 #include <string.h>
@@ -38,6 +41,7 @@ static void sort_rows(inner_chunk *inner) {
     for (uint32_t i = 1; i <= count; i++)
         if (i == count || levels[inner->order[i]] != levels[inner->order[i - 1]])
             inner->level_ends[inner->level_count++] = (uint16_t)i;
+    inner->mixed = !rising;
     inner->sorted = true;
 }
 
@@ -127,8 +131,37 @@ static void compute_spans(uint32_t begin, uint32_t end, void *user) {
     for (uint32_t i = begin; i < end; i++) tree->compute_span(tree, tree->round_spans[i]);
 }
 
+static void compose_listed(uint32_t begin, uint32_t end, void *user) {
+    const transform_tree *tree = user;
+    for (uint32_t i = begin; i < end; i++)
+        tree->compose(tree, &tree->chunks.items[tree->list.items[i]]);
+}
+
+static size_t groups_in(const tree_chunk *chunk) {
+    return (chunk->count + GROUP_NODES - 1) / GROUP_NODES;
+}
+
+static bool compose_mixed_chunks(transform_tree *tree) {
+    uint32_t listed = 0;
+    size_t groups = 0;
+    for (uint32_t c = 0; c < tree->chunk_count; c++) {
+        const tree_chunk *chunk = &tree->chunks.items[c];
+        if (!chunk->touched || !tree->inner.items[chunk->slot].mixed) continue;
+        tree->list.items[listed++] = c;
+        groups += groups_in(chunk);
+    }
+    if (!TREE_RESERVE(tree, &tree->composed, groups)) return false;
+    for (size_t i = 0, first = 0; i < listed; i++) {
+        tree_chunk *chunk = &tree->chunks.items[tree->list.items[i]];
+        chunk->composed = tree->composed.items + first;
+        first += groups_in(chunk);
+    }
+    wm_tree_loop(tree, listed, groups * GROUP_NODES, compose_listed);
+    return true;
+}
+
 bool wm_tree_compute_dense(transform_tree *tree) {
-    if (!tree->ordered && !make_rounds(tree)) return false;
+    if ((!tree->ordered && !make_rounds(tree)) || !compose_mixed_chunks(tree)) return false;
     for (uint32_t i = 0; i < tree->round_count; i++) {
         tree_round round = tree->rounds.items[i];
         tree->round_spans = tree->spans.items + round.first;

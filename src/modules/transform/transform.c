@@ -41,6 +41,7 @@ static void finish_step(transform_tree *tree) {
         if (chunk->moved)
             weft_lookup_edit(tree->batch, LOOKUP_MATRIX, chunk->entities[0], sizeof(weft_matrix));
         chunk->touched = false;
+        chunk->composed = NULL;
         atomic_init(&chunk->moved, false);
     }
     for (uint32_t slot = 1; slot < tree->slot_count; slot++) {
@@ -128,7 +129,7 @@ static weft_system add_lone(weft_world *world, weft_transform_desc desc, weft_tr
                                              WEFT_WITHOUT(WEFT_PARENT), WEFT_WITHOUT(WEFT_CHILDREN),
                                              WEFT_OPTIONAL(WEFT_WITH(WEFT_DISABLED)),
                                              WEFT_OPTIONAL(WEFT_WITH(WEFT_PREFAB))},
-                                   .each = WEFT_KERNEL_PICK(wm_transform_lone, desc.isa),
+                                   .each = WEFT_KERNEL_PICK_WIDE(wm_transform_lone, desc.isa),
                                    .phase = desc.phase,
                                    .vectorised = true});
 }
@@ -161,9 +162,10 @@ static bool add_systems(weft_world *world, weft_transform_desc desc, weft_transf
         return false;
     }
     *tree = (transform_tree){.allocator = info.allocator,
-                             .compute_leaves = WEFT_KERNEL_PICK(wm_transform_leaves, desc.isa),
-                             .compute_span = WEFT_KERNEL_PICK(wm_transform_span, desc.isa),
-                             .compute_group = WEFT_KERNEL_PICK(wm_transform_group, desc.isa)};
+                             .compute_leaves = WEFT_KERNEL_PICK_WIDE(wm_transform_leaves, desc.isa),
+                             .compute_span = WEFT_KERNEL_PICK_WIDE(wm_transform_span, desc.isa),
+                             .compute_group = WEFT_KERNEL_PICK_WIDE(wm_transform_group, desc.isa),
+                             .compose = WEFT_KERNEL_PICK_WIDE(wm_transform_compose, desc.isa)};
     m->flat = add_lone(world, desc, *m);
     m->tree = m->flat.id ? add_tree(world, desc, *m, tree) : (weft_system){0};
     if (m->tree.id) return true;

@@ -44,7 +44,8 @@ void wm_tree_clear(transform_tree *tree) {
     RELEASE(tree, tree->spans);
     RELEASE(tree, tree->rounds);
     RELEASE(tree, tree->level_starts);
+    RELEASE(tree, tree->composed);
     RELEASE(tree, tree->tasks);
     *tree = (transform_tree){tree->allocator, tree->compute_leaves, tree->compute_span,
-                             tree->compute_group};
+                             tree->compute_group, tree->compose};
 }

@@ -12,9 +12,8 @@
 //
 //   update.c   If the layout has changed, compares the inner chunks that the change filter shows
 //              with their copies, and replaces the copies that differ. levels.c repairs the levels.
-//   sparse.c   With little to do, follows the links down from the changed nodes, lowest level
-//   first. dense.c    Otherwise, or once that has cost too much, looks at every node's parent,
-//   level by
+//   sparse.c   With little to do, follows the links down from the changed nodes, by level.
+//   dense.c    Otherwise, or once that has cost too much, looks at every node's parent, level by
 //              level and in parallel. Either way it then computes the leaves.
 //
 // All of this is a cache. Computing a matrix that is right changes nothing, and only chunks in
@@ -31,7 +30,7 @@
 
 enum {
     TRANSFORM_LANES = sizeof(weft_transform) / sizeof(float),
-    GROUP_NODES = 8, ///< That are computed together: one vector.
+    GROUP_NODES = WEFT_WIDE_LANES_MAX, ///< That sparse.c has computed together.
     ROW_BITS = 10,
     /// Fewer nodes take a few microseconds, which is not worth sharing among threads.
     PARALLEL_NODES = 2048,
@@ -66,6 +65,8 @@ typedef struct tree_chunk {
     uint32_t count;
     uint32_t slot;        ///< In `inner`. Zero for leaves, and while an inner chunk has no copy.
     uint32_t index_limit; ///< While it has no copy: above its entities' indices.
+    /// In this step: the local matrices of all its rows, in the order of their levels, or NULL.
+    void *composed;
     bool leaves;
     bool touched;      ///< The change filter let it through in this step.
     atomic_bool moved; ///< One of its matrices got new bits in this step.
@@ -92,6 +93,7 @@ typedef struct inner_chunk {
     uint32_t chunk;      ///< In `chunks`. In a free slot, the next free one, or zero.
     bool current;        ///< False while an update has found no chunk that it is a copy of.
     bool sorted;         ///< `order` and `level_ends` follow from `levels`.
+    bool mixed;          ///< If sorted: `order` is not simply that of the rows.
     atomic_bool flagged; ///< Some of `flags` are set.
 } inner_chunk;
 
@@ -125,6 +127,11 @@ typedef struct tree_group {
     uint32_t count;
 } tree_group;
 
+/// Room for the upper three rows of a group's local matrices, which the kernels lay out.
+typedef struct tree_locals {
+    float elements[GROUP_NODES * 12];
+} tree_locals;
+
 /// An array that only grows. What it gains is zeroed.
 #define TREE_ARRAY(type)                                                                           \
     struct {                                                                                       \
@@ -139,6 +146,8 @@ typedef struct transform_tree transform_tree;
 
 /// For entities with no parent and no children.
 WEFT_KERNEL_DECLARE(void, wm_transform_lone, (weft_batch * batch));
+/// Fills in `composed`.
+WEFT_KERNEL_DECLARE(void, wm_transform_compose, (const transform_tree *tree, tree_chunk *chunk));
 /// Computes the rows that are due, of a whole chunk of leaves or of a span.
 WEFT_KERNEL_DECLARE(void, wm_transform_leaves, (const transform_tree *tree, tree_chunk *chunk));
 WEFT_KERNEL_DECLARE(void, wm_transform_span, (const transform_tree *tree, tree_span span));
@@ -150,6 +159,7 @@ struct transform_tree {
     __typeof__(wm_transform_leaves_baseline) *compute_leaves;
     __typeof__(wm_transform_span_baseline) *compute_span;
     __typeof__(wm_transform_group_baseline) *compute_group;
+    __typeof__(wm_transform_compose_baseline) *compose;
 
     uint64_t layout_version, restores; ///< The world's, when the cache was last right.
     /// An earlier step ran out of memory: the cache is empty, and the changes that it saw are lost.
@@ -169,6 +179,7 @@ struct transform_tree {
     TREE_ARRAY(tree_round) rounds;
     TREE_ARRAY(uint32_t) level_starts;
     uint32_t round_count;
+    TREE_ARRAY(tree_locals) composed; ///< Shared out among the chunks anew in each step.
 
     // For the running step.
     weft_batch *batch;
