@@ -81,6 +81,7 @@ unit_tests = {
     'schedule/time.c',
     'store/fixture.c',
   ),
+  'act': files('act/acts.c', 'schedule/modes.c', 'store/fixture.c'),
   'message': files(
     'message/delivery.c',
     'message/inboxes.c',
@@ -101,6 +102,7 @@ unit_tests = {
     'store/fixture.c',
   ),
   'misuse': files(
+    'misuse/acts.c',
     'misuse/batches.c',
     'misuse/calls.c',
     'misuse/draws.c',
@@ -175,7 +177,8 @@ endif
 # Plain programs, since Criterion cannot start under ThreadSanitizer. With no arguments each runs a
 # short seeded form; `./dev stress` passes `--seconds N --seed N`.
 stress_tests = {
-  'faults': files('stress/faults.c', 'stress/faults_calls.c', 'stress/faults_steps.c'),
+  'acts': files('stress/acts.c', 'stress/acts_targets.c', 'stress/acts_turnover.c'),
+  'faults': files('stress/faults.c', 'stress/faults_acts.c', 'stress/faults_calls.c', 'stress/faults_steps.c'),
   'job-stalls': files('stress/job_stalls.c'),
   'jobs': files('stress/jobs.c'),
   'model': files(

@@ -23,6 +23,13 @@ typedef enum weft_term_kind {
     WEFT_TERM_NOT_ENABLED, ///< Rows lack the component or have it switched off. Queries may use it.
     WEFT_TERM_LATTICE,     ///< The component's lattice. See lattice.h.
     WEFT_TERM_OCCUPANTS,   ///< The entities in each cell, by the component that holds their place.
+    WEFT_TERM_SCATTER,     ///< This and the next six are for systems only: see act.h.
+    WEFT_TERM_SCATTER_CELLS,
+    WEFT_TERM_SCATTER_LATTICE,
+    WEFT_TERM_CLAIM,
+    WEFT_TERM_DEATHS,
+    WEFT_TERM_BIRTHS,
+    WEFT_TERM_BORN_WITH,
 } weft_term_kind;
 
 typedef enum weft_term_flag {
@@ -35,6 +42,7 @@ typedef enum weft_term_flag {
     WEFT_TERM_ADDS_INTEGERS = 1 << 6,
     WEFT_TERM_NO_BACKLOG = 1 << 7,
     WEFT_TERM_IF_FETCHED = 1 << 8,
+    // Bits 20 and up are those of act.h.
 } weft_term_flag;
 
 /// Folds one batch's partial into the total. Partials come in batch order, one at a time, on any

@@ -327,10 +327,12 @@ static void play_user(weft_world *world) {
     wf_region_release(&world->bus->pool, &own->user_region);
 }
 
-void wf_play_all(weft_world *world, wf_scope *scope) {
+void wf_play_all_after(weft_world *world, wf_scope *scope,
+                       void (*first_changes)(weft_world *world, void *user), void *user) {
     wf_own_commands *own = world->commands;
     uint64_t layout_version = world->layout_version;
     wf_sites_search(world);
+    if (first_changes) first_changes(world, user);
     bool any = play_systems(world, scope);
     scope->system = NULL;
     if (wf_commands_pending(world)) play_user(world);

@@ -179,8 +179,14 @@ WF_INLINE weft_status wf_finish_change(weft_world *world, weft_status status) {
 }
 
 /// Plays the running phase's commands, if there is one, and then the world's own. Errors go to
-/// `scope`, which must be the thread's.
-void wf_play_all(weft_world *world, wf_scope *scope);
+/// `scope`, which must be the thread's. `first_changes`, unless it is NULL, is called with `user`
+/// before any command is played, once stored provisional handles have been found.
+void wf_play_all_after(weft_world *world, wf_scope *scope,
+                       void (*first_changes)(weft_world *world, void *user), void *user);
+
+WF_INLINE void wf_play_all(weft_world *world, wf_scope *scope) {
+    wf_play_all_after(world, scope, NULL, NULL);
+}
 
 /// A scope that logs errors, up to a point, and remembers the first.
 typedef struct wf_tally {

@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 
+#include <weft/act.h>
+
 enum {
     MATCHING_FLAGS =
         WEFT_TERM_OPTIONAL | WEFT_TERM_ANY | WEFT_TERM_CHANGED | WEFT_TERM_EVEN_DISABLED,
@@ -12,6 +14,13 @@ static const char NOT_ROW_PURE[] =
     "which a row-pure system may not reduce into or post to: drop row_pure";
 
 // clang-format off
+#define SCATTER_FLAGS (WEFT_TERM_AFRESH_ | 7U << WEFT_COMBINE_SHIFT_)
+#define ACTS                                                                                       \
+    .acts = true,                                                                                  \
+    .not_if_row_pure = "which acts on other rows, as a row-pure system may not: drop row_pure",    \
+    .not_if_exclusive = "which is not for exclusive systems: run it once, or change the world "    \
+                        "directly"
+
 static const wf_term_traits KINDS[] = {
     [WEFT_TERM_COLUMN] = {
         .names = WF_NAMES_COMPONENT,
@@ -129,6 +138,67 @@ static const wf_term_traits KINDS[] = {
         .uses = WF_USES_ROWS,
         .declared_as = "WEFT_OCCUPANTS, for weft_batch_occupants",
         .verb = "lists occupants by",
+    },
+    [WEFT_TERM_SCATTER] = {
+        ACTS,
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_ROWS,
+        .flags = SCATTER_FLAGS,
+        .scatters = true,
+        .settles = true,
+        .declared_as = "WEFT_SCATTER, for weft_batch_scatter",
+        .verb = "scatters into",
+    },
+    [WEFT_TERM_SCATTER_CELLS] = {
+        ACTS,
+        .names = WF_NAMES_MEMORY,
+        .uses = WF_USES_MEMORY,
+        .flags = SCATTER_FLAGS | 255U << WEFT_SCALAR_SHIFT_,
+        .scatters = true,
+        .settles = true,
+        .declared_as = "WEFT_SCATTER_CELLS, for weft_batch_scatter",
+        .verb = "scatters into",
+    },
+    [WEFT_TERM_SCATTER_LATTICE] = {
+        ACTS,
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_LATTICE,
+        .flags = SCATTER_FLAGS,
+        .scatters = true,
+        .settles = true,
+        .declared_as = "WEFT_SCATTER_LATTICE, for weft_batch_scatter",
+        .verb = "scatters into",
+    },
+    [WEFT_TERM_CLAIM] = {
+        ACTS,
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_ROWS,
+        .flags = WEFT_TERM_EVEN_DISABLED,
+        .matches_rows = true,
+        .settles = true,
+        .declared_as = "WEFT_CLAIM, for weft_batch_claim",
+        .verb = "ranks claims in",
+    },
+    [WEFT_TERM_DEATHS] = {
+        ACTS,
+        .names = WF_NAMES_NOTHING,
+        .uses = WF_USES_NOTHING,
+        .declared_as = "WEFT_DEATHS, for weft_batch_destroy",
+        .verb = "deaths",
+    },
+    [WEFT_TERM_BIRTHS] = {
+        ACTS,
+        .names = WF_NAMES_NOTHING,
+        .uses = WF_USES_NOTHING,
+        .declared_as = "WEFT_BIRTHS, for weft_batch_spawn",
+        .verb = "births",
+    },
+    [WEFT_TERM_BORN_WITH] = {
+        ACTS,
+        .names = WF_NAMES_COMPONENT,
+        .uses = WF_USES_ROWS,
+        .declared_as = "WEFT_BORN_WITH, for WEFT_NEWBORN",
+        .verb = "copies",
     },
 };
 // clang-format on

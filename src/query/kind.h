@@ -9,6 +9,7 @@ typedef enum wf_term_subject {
     WF_NAMES_COMPONENT,
     WF_NAMES_CHANNEL,
     WF_NAMES_MEMORY,
+    WF_NAMES_NOTHING,
 } wf_term_subject;
 
 /// What of its subject a term touches. Two terms conflict if they touch the same and one writes.
@@ -33,6 +34,9 @@ typedef struct wf_term_traits {
     bool gives_column;
     bool reaches_any_row;
     bool reduces; // each batch fills a partial, so it writes without WEFT_TERM_WRITES
+    bool acts;    // the system needs a wf_acts
+    bool scatters;
+    bool settles; // it writes without WEFT_TERM_WRITES, once all the batches of a pass have run
     bool reads_channel;
     bool by_recipient; // its messages are sorted by the rows that they are sent to
 
@@ -41,7 +45,8 @@ typedef struct wf_term_traits {
 
     const char *declared_as;  // follows "which is declared as"
     const char *write_remedy; // follows "declare it with"; NULL if that depends on the component
-    const char *verb;         // in the schedule's report, unless it has WEFT_TERM_WRITES
+    const char *verb; // in the schedule's report, unless it has WEFT_TERM_WRITES; the term's
+                      // name, if it names nothing
 } wf_term_traits;
 
 /// NULL for WEFT_TERM_END, and for a number that is no kind.

@@ -26,6 +26,7 @@ typedef struct wf_term {
     const void *address; // of memory
     const char *name;    // of memory
     void *value;         // that a shared component must have, in canonical form
+    size_t size;         // as given: for an acting term, a field's offset or a count of cells
     weft_fold_fn *fold;
     bool aliases_writes; // a lookup of a component that the system also writes as a column
 
@@ -50,7 +51,7 @@ WF_INLINE bool wf_term_reads_channel(const wf_term *term) {
 }
 
 WF_INLINE bool wf_term_writes(const wf_term *term) {
-    return (term->flags & WEFT_TERM_WRITES) || term->traits->reduces;
+    return (term->flags & WEFT_TERM_WRITES) || term->traits->reduces || term->traits->settles;
 }
 
 /// Names what the term touches, the same in every term that touches it. Zero if the term can
@@ -82,6 +83,8 @@ typedef struct wf_query {
     uint64_t reveal;   // those of them that can hide a changed row from the filter
     bool hides_prefabs, hides_disabled;
     weft_column_ *blank_columns; // with the sizes that each term allows, and no data
+
+    struct wf_acts *acts; // a system's, if it has terms of act.h
 
     wf_matches matches; // a match's note is each term's slot
 } wf_query;

@@ -5,6 +5,7 @@
 
 const char *wf_term_name(const wf_term *term) {
     if (term->component) return term->component->type.name;
+    if (term->traits->names == WF_NAMES_NOTHING) return term->traits->verb;
     return term->channel ? term->channel->type.name : term->name;
 }
 
@@ -56,6 +57,7 @@ static weft_status copy_term(weft_world *world, wf_term *term, const weft_term *
         .kind = given->kind, .flags = given->flags, .traits = traits, .fold = given->fold};
     if (!traits)
         return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s has a term of no valid kind", owner);
+    term->size = given->size;
     if (traits->names == WF_NAMES_CHANNEL) {
         WF_TRY(wf_channel_get(world, given->channel, owner, &term->channel));
     } else if (traits->names == WF_NAMES_MEMORY) {
@@ -63,7 +65,7 @@ static weft_status copy_term(weft_world *world, wf_term *term, const weft_term *
         term->address = given->data;
         term->name = wf_text_copy(&world->allocator, given->name ? given->name : "memory");
         if (!term->name) return wf_no_memory(world, "copying terms");
-    } else {
+    } else if (traits->names != WF_NAMES_NOTHING) {
         WF_TRY(wf_component_get(world, given->component, owner, &term->component));
     }
     const char *fault = fault_of(term, given, system);

@@ -127,6 +127,19 @@ static void find_waves(wf_phase *phase) {
     }
 }
 
+static void list_turnovers(wf_phase *phase) {
+    bool exclusive_follows = false;
+    phase->turnovers = NULL;
+    for (uint32_t i = phase->order.count; i-- > 0;) {
+        wf_acts *acts = phase->order.items[i]->query.acts;
+        exclusive_follows |= phase->order.items[i]->way == WF_EXCLUSIVE;
+        if (!acts || !acts->turns_over) continue;
+        acts->rows_may_move = exclusive_follows;
+        acts->next = phase->turnovers;
+        phase->turnovers = acts;
+    }
+}
+
 weft_status wf_phase_compile(weft_world *world, wf_phase *phase) {
     if (!phase->stale) return WEFT_OK;
     wf_phase_free_stages(world, phase);
@@ -144,6 +157,7 @@ weft_status wf_phase_compile(weft_world *world, wf_phase *phase) {
         compiled = link_stage(world, phase, i);
     if (!compiled) return wf_no_memory(world, "scheduling systems");
     find_waves(phase);
+    list_turnovers(phase);
     phase->cost = WF_UNKNOWN_COST;
     phase->stale = false;
     return WEFT_OK;

@@ -163,7 +163,7 @@ void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope) {
     commands->phase_count = count;
     wf_zone zone;
     wf_zone_begin(world, &zone, WF_IN_PLAYBACK, NULL);
-    wf_play_all(world, scope);
+    wf_play_all_after(world, scope, phase->turnovers ? wf_acts_play : NULL, phase->turnovers);
     wf_zone_end(world, &zone);
     commands->phase_systems = commands->phase_count = 0;
     if (world->bus->sorted) wf_inboxes_release(world, false);

@@ -156,6 +156,17 @@ static bool own_rows(const resource_use *use) {
     return use->system->way == WF_EACH && wf_term_matches_rows(use->term);
 }
 
+/// True if the system writes the resource once all its batches have run, by this term or another.
+static bool settles(const resource_use *use) {
+    const wf_acts *acts = use->system->query.acts;
+    WF_EACH_TERM(term, acts ? acts->scatters | acts->claims : 0) {
+        if (wf_term_resource_key(&use->system->query.terms[term]) ==
+            wf_term_resource_key(use->term))
+            return true;
+    }
+    return false;
+}
+
 /// True if an earlier use runs before one of these writers, which stands for it.
 static bool is_implied(const resource_use *earlier, const resource_use *const *writers,
                        uint32_t count) {
@@ -181,7 +192,7 @@ static bool connect_use(const weft_world *world, connector *c, resource_use *use
         if (other->writes) at = other->passed;
         if (is_implied(other, writers, writer_count)) continue;
         wf_dependency dependency = {other->system, use->term, other->term,
-                                    own_rows(use) && own_rows(other)};
+                                    own_rows(use) && own_rows(other) && !settles(other)};
         if (!add_dependency(world, use->system, dependency)) return false;
         if (other->writes && writer_count < REMEMBERED_WRITERS) writers[writer_count++] = other;
     }

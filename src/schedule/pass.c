@@ -61,6 +61,8 @@ bool wf_pass_begin(const wf_pass *pass) {
     if ((system->reductions && !wf_reductions_begin(pass)) ||
         !wf_streams_begin(pass->world, system, pass->first_stream))
         return false;
+    if (query->acts && !wf_acts_reserve(pass->world, query->acts, system->source.streams.count))
+        return false;
     if (query->matches.batch_rows && query->marked) spread_over_entries(pass, mark_blocks);
     return true;
 }
@@ -126,6 +128,7 @@ weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
     uint64_t recorded = wf_commands_recorded(&run->commands);
     wf_pass_run(&pass, spread ? &system->pass_costs.items[system->passes++] : NULL);
     wf_pass_fold(&pass);
+    if (system->query.acts) wf_system_settle(world, system);
     if (system->way == WF_EXCLUSIVE) world->lock = WF_OPEN;
     if (wf_commands_recorded(&run->commands) != recorded) wf_handles_out_of_order(world);
     run->commands.index = system->source.streams.count - 1;

@@ -57,6 +57,7 @@ void wf_schedule_shrink(weft_world *world) {
     for (uint32_t i = 0; i < schedule->systems.count; i++) {
         wf_system *system = schedule->systems.items[i].object;
         wf_query_forget(world, &system->query);
+        wf_acts_shrink(world, system->query.acts);
         wf_source_free(world, &system->source);
         WF_VEC_FREE(&world->allocator, &system->passed);
         WF_VEC_FREE(&world->allocator, &system->pass_costs);

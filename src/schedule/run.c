@@ -61,7 +61,7 @@ static bool needs_only_streams(const wf_system *system) {
     const wf_query *query = &system->query;
     return !(system->readers | system->reductions | query->changed | query->occupants |
              query->matches.batch_rows) &&
-           system->way == WF_EACH && !system->condition;
+           system->way == WF_EACH && !system->condition && !query->acts;
 }
 
 static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
@@ -83,13 +83,15 @@ static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
                                   system->way == WF_EXCLUSIVE))
             return false;
     }
-    system->wakes_on_resets = system->query.changed && wf_system_wakes_on_resets(world, system);
+    system->wakes_on_resets =
+        system->query.changed && !system->query.acts && wf_system_wakes_on_resets(world, system);
     if (system->query.changed && !wf_filter_ahead(world, system)) return false;
     WF_EACH_TERM(term, system->reductions) {
         if (!wf_singleton_reserve(world, system->query.terms[term].component)) return false;
     }
     wf_pass pass = wf_own_pass(world, system);
-    return system->way != WF_EACH || wf_pass_begin(&pass);
+    return (system->way != WF_EACH || wf_pass_begin(&pass)) &&
+           (!system->query.acts || wf_acts_begin(system->query.acts, source->change));
 }
 
 static bool has_turn(const weft_world *world, const wf_system *system) {
@@ -135,8 +137,18 @@ bool wf_system_begin(weft_world *world, wf_system *system) {
     return system->due;
 }
 
+void wf_system_settle(weft_world *world, wf_system *system) {
+    if (wf_acts_settle(system->query.acts)) return;
+    char message[WF_MESSAGE_SIZE];
+    (void)snprintf(message, sizeof message,
+                   "system \"%s\": out of memory while ranking claims, so none has a rank",
+                   system->name);
+    keep_first_error(world, system, UINT32_MAX, WEFT_ERROR_MEMORY, message);
+}
+
 void wf_system_end(weft_world *world, wf_system *system) {
     assert(system->due);
+    if (WF_UNLIKELY(system->query.acts)) wf_system_settle(world, system);
     if (system->way == WF_EACH && system->reductions) {
         wf_pass pass = wf_own_pass(world, system);
         wf_reductions_reset(world, system);

@@ -69,6 +69,9 @@ bool wf_system_begin(weft_world *world, wf_system *system);
 /// Folds its reductions, and moves its change filter and its readers on.
 void wf_system_end(weft_world *world, wf_system *system);
 
+/// For a system that has acting terms, after a pass: combines its scatters and ranks its claims.
+void wf_system_settle(weft_world *world, wf_system *system);
+
 /// In seconds, for a system that has `dt_since_last_run`.
 float wf_time_since_last_run(const weft_world *world, const wf_system *system);
 

@@ -15,7 +15,7 @@
 #ifndef WF_SCHEDULE_SCHEDULE_H
 #define WF_SCHEDULE_SCHEDULE_H
 
-#include "query/run.h"
+#include "act/acts.h"
 #include "schedule/cost.h"
 
 #include <weft/jobs.h>
@@ -124,6 +124,7 @@ struct wf_phase {
     WF_VEC(wf_system *) order;   // the enabled ones, in serial order
     WF_VEC(wf_source *) sources; // theirs
     WF_VEC(wf_stage) stages;     // in an order in which they can be started
+    wf_acts *turnovers;          // of the first of its systems that has births or deaths
     wf_cost cost;
 };
 

@@ -144,7 +144,7 @@ static bool is_aliased(const wf_query *query, const wf_term *column) {
 }
 
 static bool suits_copies(const wf_query *query, const wf_term *term) {
-    if (term->traits->by_recipient) return false;
+    if (term->traits->by_recipient || (term->traits->acts && !term->traits->scatters)) return false;
     if (!wf_term_matches_rows(term) || term->traits->inverts_bits) return true;
     const wf_component *component = term->component;
     if (!wf_term_required(term) || component->enableable) return false;
@@ -377,5 +377,6 @@ weft_status weft_batch_shuffled(weft_batch *batch, const weft_shuffled_desc *des
     *slot = &run->scope;
     *s.runner.scratch = scratch;
     wf_runner_finish(&s.runner);
+    if (system->query.acts) wf_system_settle(world, system);
     return ran ? WEFT_OK : wf_no_memory(world, "starting a pass");
 }

@@ -97,7 +97,8 @@ static weft_status describe(weft_world *world, wf_system *system, const weft_sys
     system->passes_on_stepping_thread = desc->on_stepping_thread;
     system->on_stepping_thread = desc->on_stepping_thread || system->way == WF_EXCLUSIVE;
     take_callbacks(system, desc);
-    return check_terms(world, system);
+    WF_TRY(check_terms(world, system));
+    return wf_acts_init(world, &system->query, system->name);
 }
 
 // Adds the orderings of one list, which is `before` if `first_successor` is given. On failure some
@@ -202,6 +203,7 @@ void wf_system_notify(weft_world *world, wf_system *system, wf_lock lock) {
 
 void wf_system_free(weft_world *world, wf_system *system) {
     wf_source_free(world, &system->source);
+    wf_acts_free(world, system->query.acts);
     wf_query_free(world, &system->query);
     WF_VEC_FREE(&world->allocator, &system->after);
     WF_VEC_FREE(&world->allocator, &system->dependencies);

@@ -19,6 +19,8 @@ weft_sources += files(
   'rows.c',
   'rows_reorder.c',
   'rows_replace.c',
+  'rows_turnover.c',
+  'rows_turnover_copy.c',
   'shared.c',
   'shared_lists.c',
   'shortcut.c',

@@ -49,7 +49,7 @@ void wf_table_take_run(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_
         wf_page *page = &pages[index / WF_PAGE_RECORDS];
         wf_record *record = &page->records[index % WF_PAGE_RECORDS];
         const wf_record *end = page->records + WF_PAGE_RECORDS;
-        page->stamp = epoch;
+        __atomic_store_n(&page->stamp, epoch, __ATOMIC_RELAXED);
         // Freed ids often run in order. Assuming so lets a load start before the last ends.
         uint32_t next;
         do {
@@ -63,7 +63,8 @@ void wf_table_take_run(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_
     table->free_head = index;
     table->free_count -= reused;
     for (index = table->used; i < count;) {
-        wf_record *records = wf_record_edit(world, index);
+        __atomic_store_n(&pages[index / WF_PAGE_RECORDS].stamp, epoch, __ATOMIC_RELAXED);
+        wf_record *records = wf_record_at(world, index);
         uint32_t length = WF_MIN(count - i, WF_PAGE_RECORDS - index % WF_PAGE_RECORDS);
         for (size_t k = 0; k < length; k++) {
             records[k] = (wf_record){1, location + i + (uint32_t)k};

@@ -119,7 +119,7 @@ WF_INLINE weft_entity wf_table_take(weft_world *world, wf_chunk *chunk, uint32_t
     return chunk->entities[row] = wf_table_take_id(world, wf_location(chunk, row));
 }
 
-/// The same for a run of rows.
+/// The same for a run of rows. Other threads may be storing the same stamps in the pages.
 void wf_table_take_run(weft_world *world, wf_chunk *chunk, uint32_t row, uint32_t count);
 
 /// Ends the life of the record's entity. The caller stamps the page.

@@ -77,7 +77,7 @@ find include jobs src samples bench -type f \( -name '*.[ch]' -o -name '*.[ch]pp
     }
 
     BEGIN {
-        list("jobs base core store message command query schedule state profile console world", rank)
+        list("jobs base core store message command query act schedule state profile console world", rank)
         list("include modules samples bench", outside)
         list("assert.h ctype.h errno.h fenv.h float.h inttypes.h limits.h math.h stdalign.h " \
              "stdarg.h stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h " \

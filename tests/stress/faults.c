@@ -140,6 +140,7 @@ void fail_in_creation(uint64_t seed) {
 int main(int argc, char **argv) {
     static const stress_scenario scenarios[] = {{"creation", fail_in_creation, 1},
                                                 {"calls", fail_in_calls, 1},
+                                                {"acts", fail_in_acts, 1},
                                                 {"steps", fail_in_steps, 1}};
     all_must_fail = argc == 1;
     int result = stress_main(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);

@@ -46,6 +46,7 @@ void check_valid(const weft_world *world);
 /// A hash that owes nothing to earlier ones.
 uint64_t fresh_hash(weft_world *world);
 
+void fail_in_acts(uint64_t seed);
 void fail_in_calls(uint64_t seed);
 void fail_in_creation(uint64_t seed);
 void fail_in_steps(uint64_t seed);
