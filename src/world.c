@@ -4,6 +4,7 @@
 #include "schedule/schedule.h"
 #include "state/journal/journal.h"
 #include "state/state.h"
+#include "store/links/link.h"
 
 #include <math.h>
 
@@ -62,6 +63,7 @@ static void free_parts(weft_world *world) {
     wf_queries_free(world);
     wf_commands_free(world);
     wf_bus_free(world);
+    wf_links_free(world);
     wf_store_free(world);
     wf_mutex_destroy(&world->mutex);
     weft_allocator allocator = world->allocator;
@@ -99,6 +101,7 @@ void weft_world_destroy(weft_world *world) {
     }
     (void)wf_journal_stop(world);
     wf_schedule_stop(world);
+    wf_links_tell_end(world);
     wf_store_clear(world, true);
     wf_callback callback;
     wf_callback_begin(world, &callback, WF_READ_ONLY);
@@ -127,6 +130,7 @@ weft_status weft_world_shrink(weft_world *world) {
     wf_queries_shrink(world);
     wf_commands_shrink(world);
     wf_bus_shrink(world);
+    wf_links_shrink(world);
     wf_store_shrink(world);
     return WEFT_OK;
 }

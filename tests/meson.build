@@ -9,6 +9,7 @@ support_sources = files(
   'support/stress.c',
   'support/validate.c',
   'support/validate_lattice.c',
+  'support/validate_links.c',
   'support/validate_stamps.c',
   'support/validate_store.c',
   'support/text.c',
@@ -82,6 +83,13 @@ unit_tests = {
     'store/fixture.c',
   ),
   'act': files('act/acts.c', 'schedule/modes.c', 'store/fixture.c'),
+  'link': files(
+    'link/changes.c',
+    'link/files.c',
+    'link/queries.c',
+    'schedule/modes.c',
+    'store/fixture.c',
+  ),
   'message': files(
     'message/delivery.c',
     'message/inboxes.c',
@@ -139,6 +147,7 @@ unit_tests = {
     'console/commands.c',
     'console/faults.c',
     'console/fixture.c',
+    'console/links.c',
     'console/script.c',
     'console/typos.c',
   ),
@@ -195,6 +204,7 @@ stress_tests = {
     'stress/model_steps.c',
     'stress/model_values.c',
   ),
+  'links-model': files('stress/links.c', 'stress/links_truth.c'),
   'playback': files('stress/playback.c'),
   'profile': files('stress/profile.c'),
   'rollback': files('stress/rollback.c'),
@@ -206,6 +216,7 @@ stress_tests = {
 # Plain programs that compare results with fixed bits. They also run on AArch64, under emulation.
 golden_tests = {
   'format': files('fixtures/program.c', 'golden/format.c'),
+  'format-links': files('fixtures/program.c', 'golden/format_links.c'),
   'doubles': files('golden/doubles.c'),
   'math': files('golden/math.c'),
 }

@@ -2,6 +2,7 @@
 
 ecs_families = {
   'basic': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp'],
+  'links': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c'],
   'steps': ['cases.c', 'weft.c', 'arrays.c'],
   'tree': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp'],
 }

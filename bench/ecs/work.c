@@ -2,6 +2,9 @@
 #include "work.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
 
 const work_link work_links[WORK_LINKS] = {
     {2, WORK_POSITION, -WORK_DT},
@@ -11,6 +14,14 @@ const work_link work_links[WORK_LINKS] = {
     {2, 3, -WORK_DT},
     {WORK_VELOCITY, 2, WORK_DT},
 };
+
+void *work_allocate(size_t size) {
+    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    void *block = aligned_alloc(HUGE_PAGE, size);
+    if (!block) abort();
+    (void)madvise(block, size, MADV_HUGEPAGE);
+    return memset(block, 0, size);
+}
 
 work_vec3 *work_start_array(uint32_t count, int vector) {
     work_vec3 *values = malloc(count * sizeof *values);

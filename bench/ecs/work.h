@@ -58,6 +58,9 @@ static inline work_vec3 work_start(uint32_t index, int vector) {
     return value;
 }
 
+/// Zeroed, and on huge pages, as Weft's columns are. Free it with free.
+void *work_allocate(size_t size);
+
 /// Arrays of the starting values, for bulk creation. Free them with free.
 work_vec3 *work_start_array(uint32_t count, int vector);
 

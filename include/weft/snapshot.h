@@ -24,6 +24,7 @@ typedef enum weft_part {
     WEFT_PART_OUTSIDE,
     WEFT_PART_CLOCK,   ///< The step, the tick or the time.
     WEFT_PART_LATTICE, ///< Its shape, or a cell. Lattices are compared after singletons.
+    WEFT_PART_LINK,    ///< A link of the entity, or its value. Compared before outside state.
 } weft_part;
 
 /// The names last as long as both worlds, or until that outside state is removed.

@@ -30,6 +30,12 @@ typedef enum weft_term_kind {
     WEFT_TERM_DEATHS,
     WEFT_TERM_BIRTHS,
     WEFT_TERM_BORN_WITH,
+    WEFT_TERM_TARGETS, ///< This and the next five are about links: see link.h.
+    WEFT_TERM_SOURCES,
+    WEFT_TERM_HAS_TARGET,
+    WEFT_TERM_HAS_SOURCE,
+    WEFT_TERM_LINKED_TO,
+    WEFT_TERM_READ_TARGET,
 } weft_term_kind;
 
 typedef enum weft_term_flag {
@@ -43,6 +49,8 @@ typedef enum weft_term_flag {
     WEFT_TERM_NO_BACKLOG = 1 << 7,
     WEFT_TERM_IF_FETCHED = 1 << 8,
     // Bits 20 and up are those of act.h.
+    WEFT_TERM_NEGATED = 1 << 12,
+    WEFT_TERM_UP = 1 << 13,
 } weft_term_flag;
 
 /// Folds one batch's partial into the total. Partials come in batch order, one at a time, on any
@@ -60,11 +68,13 @@ typedef struct weft_term {
     size_t size;        ///< Of a shared value; checked unless zero.
     const char *name;   ///< What reports call a WEFT_TERM_MEMORY. Copied.
     weft_fold_fn *fold; ///< NULL adds each described numeric field. Gets the system's `user`.
+    weft_link link;
+    weft_entity entity; ///< The target of a WEFT_TERM_LINKED_TO.
 } weft_term;
 
 // clang-format off
 #define WEFT_TERM_(kind, flags, component, channel, data, size, name, fold)                        \
-    (WEFT_LITERAL_(weft_term){kind, flags, component, channel, data, size, name, fold})
+    (WEFT_LITERAL_(weft_term){kind, flags, component, channel, data, size, name, fold, {0}, {0}})
 #define WEFT_ON_COMPONENT_(kind, flags, c) WEFT_TERM_(kind, flags, c, {0}, NULL, 0, NULL, NULL)
 #define WEFT_ON_CHANNEL_(kind, c) WEFT_TERM_(kind, 0, {0}, c, NULL, 0, NULL, NULL)
 #define WEFT_ON_MEMORY_(flags, p) WEFT_TERM_(WEFT_TERM_MEMORY, flags, {0}, {0}, p, 0, #p, NULL)

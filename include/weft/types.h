@@ -27,6 +27,7 @@ typedef struct weft_channel { uint64_t id; } weft_channel;
 typedef struct weft_listener { uint64_t id; } weft_listener;
 typedef struct weft_observer { uint64_t id; } weft_observer;
 typedef struct weft_snapshot { uint64_t id; } weft_snapshot;
+typedef struct weft_link { uint64_t id; } weft_link; ///< A kind of link.
 
 #define WEFT_NO_ENTITY (WEFT_LITERAL_(weft_entity){0})
 // clang-format on

@@ -1,4 +1,5 @@
 // Making the changes of a plan: room and ids first, then the rows, then the order of the groups.
+#include "command/link.h"
 #include "command/plan.h"
 
 #include <stdlib.h>
@@ -92,8 +93,16 @@ static void reorder_group(const wf_plan *plan, wf_planned_group *planned) {
     wf_reorder_end(plan->world, &planned->reorder);
 }
 
+WF_NOINLINE static void change_link(wf_plan *plan, wf_command *command) {
+    weft_entity awaited;
+    wf_link_outcome outcome = wf_link_apply(plan->world, command, &awaited);
+    assert(outcome != WF_LINK_WAITS && "such a command is a fence");
+    plan->world->clock.skipped_commands += outcome == WF_LINK_SKIPPED;
+    if (outcome == WF_LINK_FAILED && !plan->failed_link) plan->failed_link = command;
+}
+
 // The free ids are a stack, so births and deaths go in order. The records get their rows later.
-static void give_ids(const wf_plan *plan) {
+static void give_ids(wf_plan *plan) {
     enum { AHEAD = 8 };
     weft_world *world = plan->world;
     for (const wf_stretch *stretch = plan->stretches;
@@ -103,16 +112,21 @@ static void give_ids(const wf_plan *plan) {
             weft_entity soon = lives[WF_MIN(i + AHEAD, count - 1)].entity;
             if (soon.id && !wf_is_provisional(soon))
                 __builtin_prefetch(wf_record_at(world, (uint32_t)soon.id), 1);
-            if (lives[i].stream)
+            if (lives[i].stream) {
                 WF_VEC_PUSH(&lives[i].stream->real, wf_table_take_id(world, 0));
-            else
-                wf_table_release(world, wf_resolve(world, lives[i].entity));
+            } else if (lives[i].link) {
+                change_link(plan, lives[i].link);
+            } else {
+                weft_entity entity = wf_resolve(world, lives[i].entity);
+                if (wf_store_of(world)->links.count > 0) wf_links_forget(world, entity);
+                wf_table_release(world, entity);
+            }
         }
     }
 }
 
 static void reorder_groups(uint32_t begin, uint32_t end, void *user) {
-    const wf_plan *plan = user;
+    wf_plan *plan = user;
     for (uint32_t i = begin; i < end; i++) {
         if (i == 0)
             give_ids(plan);
@@ -166,10 +180,11 @@ static void close_groups(wf_plan *plan) {
 
 bool wf_plan_apply(wf_plan *plan) {
     plan->group_count = 0;
+    plan->failed_link = NULL;
     bool reserved = reserve(plan);
     if (reserved) {
         open_groups(plan);
-        if (plan->group_count > 0)
+        if (plan->group_count > 0 || wf_store_of(plan->world)->links.count > 0)
             wf_plan_spread(plan, plan->group_count + 1, REORDER_NS, reorder_groups);
         wf_plan_spread(plan, plan->stretch_count, BUILD_NS, wf_plan_build);
         wf_plan_spread(plan, (plan->name_count + FILL_NAMES - 1) / FILL_NAMES, FILL_NS, fill_gaps);

@@ -6,6 +6,7 @@ weft_sources += files(
   'handle_postpone.c',
   'handle_search.c',
   'handle_sites.c',
+  'link.c',
   'plan_chain.c',
   'plan_effect.c',
   'plan_read.c',

@@ -11,6 +11,9 @@
 // A fence is a command that must keep its serial place: it runs the user's code, changes the
 // hierarchy, copies a prefab, needs memory of its own or is an error. A window ends at its first
 // fence. Nothing observable changes before apply.c, so a plan can be given up until then.
+//
+// Links move no row. The item that gives ids changes them too, since it alone knows who is alive at
+// each command.
 #ifndef WF_COMMAND_PLAN_H
 #define WF_COMMAND_PLAN_H
 
@@ -35,6 +38,7 @@ typedef enum wf_outcome {
     WF_ADDS,
     WF_REMOVES,
     WF_RESHARES, // gives a shared component another value
+    WF_LINKS,    // makes or ends a link
     // No effect before the window's end is left with either of these.
     WF_LACKS_GROUP, // it leads to a group, or along an edge, that has yet to be made
     WF_IS_FENCE,
@@ -53,6 +57,7 @@ typedef struct wf_effect {
     uint8_t outcome;     // a wf_outcome
     uint8_t copy;        // which of its spawn's entities this is
     bool first;          // no earlier effect is on the same entity
+    bool dooms;          // by now a link may make the entity's death destroy a source
 } wf_effect;
 
 /// Commands that lie end to end in one stream.
@@ -104,10 +109,11 @@ typedef struct wf_event_list {
     uint32_t reorder, first_arrival; // the group's, and how many arrive in earlier stretches
 } wf_event_list;
 
-/// A birth, which takes an id for its stream, or a death.
+/// A birth, which takes an id for its stream, a death, or a change to a link.
 typedef struct wf_life {
-    wf_stream *stream; // NULL for a death
-    weft_entity entity;
+    wf_stream *stream;  // NULL unless it is a birth
+    weft_entity entity; // that dies
+    wf_command *link;
 } wf_life;
 
 typedef struct wf_planned_group {
@@ -126,6 +132,7 @@ typedef struct wf_plan {
     uint32_t end;        // effects from here on are not played
     wf_command *fence;
     WF_VEC(wf_section) sections;
+    wf_command *failed_link; // the first for which memory ran out
     WF_VEC(wf_group *) made; // for this window, and pinned
 
     wf_bytes arrays, group_arrays; // hold what follows

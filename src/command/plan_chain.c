@@ -40,6 +40,7 @@ WF_INLINE uint32_t *find_entry(const wf_plan *plan, const wf_bucket *bucket, wf_
 
 static void follow(const wf_plan *plan, uint32_t earlier, uint32_t later) {
     wf_effect *previous = &plan->effects[earlier], *effect = &plan->effects[later];
+    effect->dooms |= previous->dooms;
     wf_effect_decide(plan->world, effect, previous->to);
     // A handle whose entity may be yet to come is a fence, so none comes before its spawn.
     assert(effect->command->op != WF_OP_SPAWN);

@@ -1,6 +1,7 @@
 // What one command does to one entity, worked out without changing anything. It follows
 // store/change.c case by case, and whatever is more than moving rows and copying bytes is a fence.
 #include "command/plan.h"
+#include "store/links/link.h"
 
 // Hooks are the user's code. A shared value that names an entity may change its group once that
 // name is resolved.
@@ -81,8 +82,12 @@ WF_INLINE wf_outcome decide_change(const weft_world *world, wf_effect *effect) {
     const wf_archetype *archetype = effect->from->archetype;
     if (command->op == WF_OP_DESTROY) {
         effect->to = NULL;
+        if (wf_store_of(world)->links.count > 0 &&
+            (effect->dooms || wf_links_fence_death(world, effect->entity)))
+            return WF_IS_FENCE;
         return dies_silently(world, archetype) ? WF_DESTROYS : WF_IS_FENCE;
     }
+    if (command->op == WF_OP_LINK) return WF_LINKS;
     bool has = wf_archetype_has(archetype, command->subject), adding = command->op == WF_OP_PUT;
     if (command->op == WF_OP_ENABLE) return has ? WF_SWITCHES : WF_IS_FENCE;
     assert(adding || command->op == WF_OP_REMOVE);

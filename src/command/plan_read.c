@@ -1,4 +1,5 @@
 // The first pass: each command's entity, and what the command does if no earlier one is on it.
+#include "command/link.h"
 #include "command/plan.h"
 
 enum { SPAWN_CACHE = 16, MOST_CACHED_VALUES = 8 };
@@ -58,6 +59,39 @@ static wf_command *read_spawn(reader *self, wf_command *command, wf_handle *hand
     return next;
 }
 
+// Whether a handle is sure to be real by the time of a command, whose stream's next is `next`.
+static bool is_real_by(const weft_world *world, weft_entity entity, const wf_stream *stream,
+                       wf_handle next) {
+    if (WF_LIKELY(!wf_is_provisional(entity))) return true;
+    if (wf_handle_stream(world, entity) == stream)
+        return wf_handle_unpack(entity).sequence < next.sequence;
+    return !wf_is_provisional(wf_resolve_provisional(world, entity));
+}
+
+// The effect is on the source, or on a target whose death would destroy it. False for a fence.
+WF_NOINLINE static bool read_link(reader *self, wf_command *command, const wf_stream *stream,
+                                  wf_handle next) {
+    const weft_world *world = self->world;
+    const wf_link *link = wf_command_link(world, command);
+    const wf_type *type = &link->value.type;
+    weft_entity target = wf_command_target(command);
+    if (link->observed || !is_real_by(world, command->entity, stream, next) ||
+        !is_real_by(world, target, stream, next))
+        return false;
+    const char *value = wf_command_payload(command);
+    for (uint32_t i = 0; value && i < type->entity_offsets.count; i++)
+        if (!is_real_by(world, wf_field_get(value + type->entity_offsets.items[i]), stream, next))
+            return false;
+    bool dooms = command->flag && link->rule == WEFT_LINK_DESTROY_SOURCE;
+    self->effects[self->next++] = (wf_effect){command,
+                                              wf_resolve(world, dooms ? target : command->entity),
+                                              .next = WF_NO_EFFECT,
+                                              .entered = WF_NO_EFFECT,
+                                              .first = true,
+                                              .dooms = dooms};
+    return true;
+}
+
 // Makes the effects of a section, and asks for their records. Returns the fence, if there is one.
 static wf_command *read_section(reader *self, const wf_section *section) {
     const weft_world *world = self->world;
@@ -71,6 +105,11 @@ static wf_command *read_section(reader *self, const wf_section *section) {
         if (command->op == WF_OP_SPAWN) {
             next = read_spawn(self, command, &handle);
             if (!next) return command;
+            continue;
+        }
+        if (WF_UNLIKELY(command->op == WF_OP_LINK)) {
+            if (!read_link(self, command, section->stream, handle)) return command;
+            next = wf_command_after(command);
             continue;
         }
         // A hook destroys a command's copy of a value, even if the command is skipped.

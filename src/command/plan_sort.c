@@ -27,7 +27,10 @@ static void count_events(const wf_plan *plan, wf_stretch *stretch, sorter *self)
     for (uint32_t i = stretch->first_effect, end = stretch->end_effect; i < end; i++) {
         wf_effect *effect = &plan->effects[i];
         skipped += effect->outcome == WF_IS_SKIPPED;
-        if (effect->from == effect->to) continue;
+        if (effect->from == effect->to) {
+            if (effect->outcome == WF_LINKS) *life++ = (wf_life){.link = effect->command};
+            continue;
+        }
         if (effect->from) {
             list_for(self, effect->from)->count++;
         } else {

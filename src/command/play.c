@@ -1,5 +1,6 @@
 // Playing commands back.
 #include "command/handle_sites.h"
+#include "command/link.h"
 #include "command/window.h"
 #include "store/quick.h"
 
@@ -109,6 +110,10 @@ WF_INLINE bool play_quickly(weft_world *world, const wf_command *command, const 
 // Errors reach the thread's scope, so the statuses are not needed here.
 WF_NOINLINE static void play_change(weft_world *world, const wf_command *command, char *payload,
                                     const char *end) {
+    if (command->op == WF_OP_LINK) {
+        wf_link_play(world, (wf_command *)command, end);
+        return;
+    }
     weft_entity entity = wf_resolve(world, command->entity);
     wf_row at = wf_row_of(world, entity);
     wf_component *component = wf_store_of(world)->components.items[command->subject];

@@ -1,5 +1,6 @@
 // Recording commands.
 #include "command/handle.h"
+#include "store/links/link.h"
 
 enum {
     MARK_BYTES = 4096, // about 170 commands: the least that one thread plans
@@ -239,6 +240,36 @@ weft_status weft_defer_set_parent_in_place(weft_commands *commands, weft_entity 
 weft_status weft_defer_enable_subtree(weft_commands *commands, weft_entity root, bool enabled) {
     return defer_hierarchy(commands, enabled ? WF_ENABLE_SUBTREE : WF_DISABLE_SUBTREE, root,
                            WEFT_NO_ENTITY, __func__);
+}
+
+static weft_status defer_link(weft_commands *commands, wf_command command, weft_link link,
+                              weft_entity target, const weft_value *value, const char *call) {
+    wf_stream *stream;
+    wf_link *found;
+    WF_TRY(begin_for(commands, command.entity, call, &stream));
+    WF_TRY(wf_link_get(commands->world, link, call, &found));
+    if (command.flag && !target.id) return wf_dead_entity(commands->world, target, call);
+    const wf_type *type = &found->value.type;
+    WF_TRY(wf_type_check(commands->world, type, value->size));
+    command.subject = found->index & 0xFFFFU;
+    command.size = value->data ? type->size : 0;
+    char *payload;
+    WF_TRY(append(commands->world, stream, command, &(wf_argument){.entity = target},
+                  command.size > 0 ? type->align : 0, &payload));
+    wf_copy_fresh(payload, value->data, command.size);
+    return WEFT_OK;
+}
+
+weft_status weft_defer_link(weft_commands *commands, weft_entity source, weft_link link,
+                            weft_entity target, const void *data, size_t size) {
+    return defer_link(commands, (wf_command){.op = WF_OP_LINK, .flag = true, .entity = source},
+                      link, target, &(weft_value){.data = data, .size = size}, __func__);
+}
+
+weft_status weft_defer_unlink(weft_commands *commands, weft_entity source, weft_link link,
+                              weft_entity target) {
+    return defer_link(commands, (wf_command){.op = WF_OP_LINK, .entity = source}, link, target,
+                      &(weft_value){0}, __func__);
 }
 
 weft_status wf_defer_post(weft_commands *commands, const wf_message *message, bool at_once) {

@@ -17,7 +17,7 @@ void wf_payloads_destroy(const weft_world *world, char *bytes, size_t from, size
     while (from < to) {
         char *payload;
         const wf_command *command = wf_command_next(bytes, &from, &payload);
-        if (!payload) continue;
+        if (!payload || command->op == WF_OP_LINK) continue;
         const wf_component *component = wf_store_of(world)->components.items[command->subject];
         if (component->hooks.destroy)
             wf_cells_destroy(world, component, payload, command->size / component->type.size);

@@ -14,6 +14,8 @@ typedef enum wf_op {
     WF_OP_DESTROY,
     WF_OP_ENABLE, // flag: on or off
     WF_OP_PARENT, // flag: wf_hierarchy_op; argument: wf_argument.entity, the parent
+    WF_OP_LINK,   // flag: make it, or end it; subject: the kind; argument: the target; payload: a
+                  // value
     WF_OP_SPAWN,  // entity: the prefab; argument: parent and counts; WF_OP_VALUEs follow
     WF_OP_VALUE,  // flag: one value for each entity
 } wf_op;
@@ -46,7 +48,7 @@ typedef struct wf_argument {
 } wf_argument;
 
 WF_INLINE bool wf_op_has_argument(uint32_t op) {
-    return op == WF_OP_PARENT || op == WF_OP_SPAWN;
+    return op == WF_OP_PARENT || op == WF_OP_LINK || op == WF_OP_SPAWN;
 }
 
 /// A place at which a stream can be cut, with how much has been recorded before it.

@@ -185,19 +185,23 @@ static bool holds(const wf_section *section, const wf_command *command) {
     return offset >= section->begin && offset < section->end;
 }
 
-// A buffer that could not grow is the one error that is not a fence, since it moves no row.
+// A buffer or a list of links that could not grow is not a fence, since it moves no row.
 static void report_failure(const wf_plan *plan, wf_post_player *player) {
     const wf_stretch *failed = plan->stretches;
     for (const wf_stretch *stretch = failed; stretch < plan->stretches + plan->stretch_count;
          stretch++)
         if (stretch->failed < failed->failed) failed = stretch;
-    if (failed->failed == WF_NO_EFFECT) return;
-    const wf_command *command = plan->effects[failed->failed].command;
+    bool of_link = failed->failed == WF_NO_EFFECT;
+    const wf_command *command = of_link ? plan->failed_link : plan->effects[failed->failed].command;
+    if (!command) return;
     const wf_section *section = plan->sections.items;
     while (!holds(section, command)) section++;
     if (player->scope) player->scope->system = section->stream->system;
-    wf_cell_failed(plan->world, wf_store_of(plan->world)->components.items[command->subject],
-                   failed->failure);
+    if (of_link)
+        wf_no_memory(plan->world, "making a link");
+    else
+        wf_cell_failed(plan->world, wf_store_of(plan->world)->components.items[command->subject],
+                       failed->failure);
     if (player->scope) player->scope->system = plan->sections.items->stream->system;
 }
 

@@ -144,6 +144,18 @@ weft_status wf_do_schedule(wf_line *line);
 weft_status wf_do_stats(wf_line *line);
 weft_status wf_do_watch(wf_line *line);
 weft_status wf_do_unwatch(wf_line *line);
+/// Prints a type's size, or its fields.
+void wf_print_layout(wf_printer *out, const wf_type *type);
+
+// links.c
+
+weft_status wf_do_links(wf_line *line);
+weft_status wf_do_link(wf_line *line);
+weft_status wf_do_unlink(wf_line *line);
+/// Prints up to `most` of each of a live entity's lists.
+void wf_show_links(wf_line *line, weft_entity entity, uint32_t most);
+
+// act.c
 
 weft_status wf_do_post(wf_line *line);
 weft_status wf_do_set(wf_line *line);

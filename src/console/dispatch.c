@@ -27,6 +27,10 @@ static const command commands[] = {
      "set an entity's fields, or a singleton's"},
     {"cell", wf_do_cell, "cell COMPONENT X [Y [Z]] [FIELD=VALUE]...",
      "show or set a cell of a lattice"},
+    {"links", wf_do_links, "links [ENTITY LINK]", "list the kinds of link, or an entity's links"},
+    {"link", wf_do_link, "link ENTITY LINK ENTITY [FIELD=VALUE]...",
+     "make a link, or set its fields"},
+    {"unlink", wf_do_unlink, "unlink ENTITY LINK [ENTITY]", "end a link, or all of a source's"},
     {"post", wf_do_post, "post CHANNEL [FIELD=VALUE]... [to ENTITY]",
      "post a message for the next step"},
     {"watch", wf_do_watch, "watch [CHANNEL]...", "print these channels' messages, or all"},
@@ -101,7 +105,8 @@ static weft_status interpret(wf_line *line, wf_line_kind *kind) {
     kind->empty = line->next->kind == WF_END;
     if (kind->empty) return WEFT_OK;
     WF_TRY(take_command(line, &found));
-    if (line->console->replaying && found->run != wf_do_set && found->run != wf_do_cell)
+    if (line->console->replaying && found->run != wf_do_set && found->run != wf_do_link &&
+        found->run != wf_do_unlink && found->run != wf_do_cell)
         return WF_SYNTAX_ERROR(line, "\"%s\" is never recorded, so the journal is corrupt",
                                found->name);
     line->usage = found->usage;

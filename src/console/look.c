@@ -54,7 +54,7 @@ static const char *scalar_name(weft_scalar scalar) {
     }
 }
 
-static void print_layout(wf_printer *out, const wf_type *type) {
+void wf_print_layout(wf_printer *out, const wf_type *type) {
     if (type->fields.count == 0 && type->size > 0) wf_print(out, " bytes=u8[%u]", type->size);
     for (uint32_t i = 0; i < type->fields.count; i++) {
         const weft_field *field = &type->fields.items[i];
@@ -70,7 +70,7 @@ weft_status wf_do_components(wf_line *line) {
     for (uint32_t i = 1; i < wf_store_of(line->world)->components.count && !line->checking; i++) {
         const wf_component *component = wf_store_of(line->world)->components.items[i];
         wf_print_name(&line->out, component->type.name, 0);
-        print_layout(&line->out, &component->type);
+        wf_print_layout(&line->out, &component->type);
         wf_print(&line->out, " (%s%s%s)\n", wf_kind_name(component->kind),
                  component->singleton.set ? ", has a singleton" : "",
                  component->lattice ? ", has a lattice" : "");
@@ -86,7 +86,7 @@ weft_status wf_do_channels(wf_line *line) {
     for (uint32_t i = 0; i < bus->channels.count; i++) {
         const wf_channel *channel = bus->channels.items[i];
         wf_print_name(&line->out, channel->type.name, 0);
-        print_layout(&line->out, &channel->type);
+        wf_print_layout(&line->out, &channel->type);
         wf_print(&line->out, " (%" PRIu64 " delivered, %" PRIu64 " dropped)\n", channel->delivered,
                  channel->dropped);
     }
@@ -168,6 +168,7 @@ weft_status wf_do_show(wf_line *line) {
     if (only) return show_component(line, at, wf_slot_of(archetype, only->index), UINT32_MAX);
     for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
         WF_TRY(show_component(line, at, slot, SHOWN_ROWS));
+    wf_show_links(line, entity, SHOWN_ROWS);
     return WEFT_OK;
 }
 

@@ -3,6 +3,7 @@ weft_sources += files(
   'cell.c',
   'console.c',
   'dispatch.c',
+  'links.c',
   'look.c',
   'value.c',
   'watch.c',

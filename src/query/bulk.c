@@ -1,5 +1,6 @@
 // Turning a query into selections of rows, for the changes that work on many entities at once.
 #include "query/query.h"
+#include "store/links/link.h"
 
 // Lists a batch's enabled entities, for which there is room.
 static void list_entry(wf_queries *queries, const wf_query *query, const wf_entry *entry) {
@@ -9,12 +10,18 @@ static void list_entry(wf_queries *queries, const wf_query *query, const wf_entr
         while (begin < end) WF_VEC_PUSH(&queries->selected, entry->chunk->entities[begin++]);
 }
 
-static bool must_look_at_rows(const wf_query *query, const wf_group *group, bool list_hierarchy) {
-    return query->switched || (list_hierarchy && group->archetype->in_hierarchy);
+/// The groups whose entities are listed even if all of them match, since others may die with them.
+typedef enum listing { LIST_NONE, LIST_HIERARCHY, LIST_ALL } listing;
+
+static bool must_list(const wf_group *group, listing list) {
+    return list == LIST_ALL || (list == LIST_HIERARCHY && group->archetype->in_hierarchy);
 }
 
-// `list_hierarchy` lists the entities of groups with hierarchy links even if all of them match.
-static weft_status select_rows(weft_world *world, weft_query handle, bool list_hierarchy,
+static bool must_look_at_rows(const wf_query *query, const wf_group *group, listing list) {
+    return query->switched || must_list(group, list);
+}
+
+static weft_status select_rows(weft_world *world, weft_query handle, listing list,
                                const char *call) {
     wf_queries *queries = world->queries;
     wf_query *query;
@@ -23,7 +30,7 @@ static weft_status select_rows(weft_world *world, weft_query handle, bool list_h
     size_t listed = 0;
     for (uint32_t i = 0; i < matches->list.count; i++) {
         const wf_match *match = &matches->list.items[i];
-        if (match->extent.rows > 0 && must_look_at_rows(query, match->group, list_hierarchy))
+        if (match->extent.rows > 0 && must_look_at_rows(query, match->group, list))
             listed += match->extent.rows;
     }
     queries->selections.count = queries->selected.count = 0;
@@ -34,14 +41,14 @@ static weft_status select_rows(weft_world *world, weft_query handle, bool list_h
         wf_entry_enter_next(matches, &entry);
         wf_group *group = wf_entry_match(matches, &entry)->group;
         wf_selection selection = {group, NULL, group->rows};
-        if (must_look_at_rows(query, group, list_hierarchy)) {
+        if (must_look_at_rows(query, group, list)) {
             uint32_t first = queries->selected.count;
             for (uint32_t ordinal = entry.begin.batches; ordinal < entry.end.batches; ordinal++) {
                 wf_entry_seek(matches, &entry, ordinal);
                 list_entry(queries, query, &entry);
             }
             selection.count = queries->selected.count - first;
-            if (selection.count < group->rows || (list_hierarchy && group->archetype->in_hierarchy))
+            if (selection.count < group->rows || must_list(group, list))
                 selection.entities = queries->selected.items + first;
         }
         if (selection.count > 0) WF_VEC_PUSH(&queries->selections, selection);
@@ -54,7 +61,7 @@ static weft_status change(weft_world *world, weft_query query, const weft_value 
     wf_value value;
     WF_TRY(wf_enter(world, WF_NEED_OPEN, call));
     WF_TRY(wf_value_check(world, given, call, &value));
-    WF_TRY(select_rows(world, query, false, call));
+    WF_TRY(select_rows(world, query, LIST_NONE, call));
     const wf_selection *selections = world->queries->selections.items;
     uint32_t count = world->queries->selections.count;
     if (count == 0) return WEFT_OK;
@@ -78,7 +85,8 @@ weft_status weft_bulk_remove(weft_world *world, weft_query query, weft_component
 
 weft_status weft_bulk_destroy(weft_world *world, weft_query query) {
     WF_TRY(wf_enter(world, WF_NEED_OPEN, __func__));
-    WF_TRY(select_rows(world, query, true, __func__));
+    WF_TRY(select_rows(world, query, wf_links_may_cascade(world) ? LIST_ALL : LIST_HIERARCHY,
+                       __func__));
     if (world->queries->selections.count == 0) return WEFT_OK;
     wf_bulk_destroy(world, world->queries->selections.items, world->queries->selections.count);
     return wf_finish_change(world, WEFT_OK);

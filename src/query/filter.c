@@ -1,5 +1,7 @@
 // Which groups, chunks and rows a query lets through.
+#include "query/links.h"
 #include "query/run.h"
+#include "store/links/link.h"
 
 bool wf_query_matches(const void *owner, const wf_group *group, uint8_t *slots) {
     const wf_query *query = owner;
@@ -35,6 +37,7 @@ bool wf_entry_changed(const wf_query *query, const wf_entry *entry, uint64_t las
         uint64_t change = slot == WF_NO_SLOT ? chunk->change : wf_column_change(chunk, slot);
         if (query->terms[term].traits->uses == WF_USES_SINGLETON)
             change = query->terms[term].component->singleton.change;
+        if (query->terms[term].link) change = WF_MAX(change, query->terms[term].link->change);
         if (change > last_run) return true;
     }
     WF_EACH_TERM(term, query->reveal) {
@@ -46,7 +49,7 @@ bool wf_entry_changed(const wf_query *query, const wf_entry *entry, uint64_t las
     WF_EACH_TERM(term, query->inboxes) {
         if (wf_delivery_reaches(&query->terms[term].delivery, chunk)) return true;
     }
-    return false;
+    return query->linked && wf_links_changed(query, last_run);
 }
 
 // 64 of a column's bits, from any row on. See wf_row_enabled for the atomics.
@@ -76,6 +79,10 @@ wf_coverage wf_entry_mask(const wf_query *query, const wf_entry *entry,
                 any |= on;
             else
                 all &= on;
+        }
+        WF_EACH_TERM(term, query->linked) {
+            all = wf_link_term_mask(&query->terms[term], entry->chunk->entities + entry->row + row,
+                                    all & any);
         }
         mask[row / 64] = all & any;
         some |= all & any;

@@ -2,7 +2,7 @@
 #ifndef WF_QUERY_KIND_H
 #define WF_QUERY_KIND_H
 
-#include <weft/term.h>
+#include <weft/link.h>
 
 /// The field of a weft_term that says what the term is about.
 typedef enum wf_term_subject {
@@ -10,6 +10,7 @@ typedef enum wf_term_subject {
     WF_NAMES_CHANNEL,
     WF_NAMES_MEMORY,
     WF_NAMES_NOTHING,
+    WF_NAMES_LINK, // and a component, if it uses rows
 } wf_term_subject;
 
 /// What of its subject a term touches. Two terms conflict if they touch the same and one writes.
@@ -38,7 +39,9 @@ typedef struct wf_term_traits {
     bool scatters;
     bool settles; // it writes without WEFT_TERM_WRITES, once all the batches of a pass have run
     bool reads_channel;
-    bool by_recipient; // its messages are sorted by the rows that they are sent to
+    bool by_recipient;        // its messages are sorted by the rows that they are sent to
+    bool filters_links;       // it selects rows one by one, by their links
+    weft_direction direction; // in which it reads links
 
     // Why some systems may not have it, to follow "system ... declares Name, ". NULL if they may.
     const char *not_if_row_pure, *not_if_exclusive, *not_written_per_batch;

@@ -11,7 +11,7 @@ typedef struct found {
     uint32_t slot;
 } found;
 
-WF_NOINLINE static bool races_with_own_writes(wf_run *run, const wf_term *lookup) {
+bool wf_races_with_own_writes(wf_run *run, const wf_term *lookup) {
     WF_EACH_TERM(term, run->query->writes) {
         if (run->query->terms[term].component != lookup->component) continue;
         wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
@@ -28,15 +28,16 @@ WF_INLINE bool permit(weft_batch *batch, uint32_t index, size_t size, bool write
                       const char *call, found *out) {
     wf_run *run = wf_trusted_run(batch);
     if (WF_UNLIKELY(!run)) run = wf_run_of(batch, call);
-    const wf_term *term = run ? wf_run_term(run, index, WEFT_TERM_LOOKUP, call) : NULL;
+    if (!run) return false;
+    bool of_target = wf_run_kind(run, index) == WEFT_TERM_READ_TARGET;
+    const wf_term *term =
+        of_target ? &run->query->terms[index] : wf_run_term(run, index, WEFT_TERM_LOOKUP, call);
     if (!term) return false;
     if (WF_UNLIKELY(!(kinds >> term->component->kind & 1))) {
         wf_run_refuse_kind(run, term, call);
         return false;
     }
-    if (!wf_run_allows(run, term, size, write) ||
-        (WF_UNLIKELY(term->aliases_writes) && run->per_batch && races_with_own_writes(run, term)))
-        return false;
+    if (!wf_run_allows(run, term, size, write) || wf_lookup_races(run, term)) return false;
     *out = (found){run, term->component, .slot = WF_NO_SLOT};
     return true;
 }

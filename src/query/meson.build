@@ -5,6 +5,7 @@ weft_sources += files(
   'delivery.c',
   'filter.c',
   'kind.c',
+  'links.c',
   'lookup.c',
   'matches.c',
   'occupants.c',

@@ -34,6 +34,8 @@ typedef struct wf_term {
     wf_delivery delivery;
     wf_partials partials;           // of a reduction
     struct wf_occupants *occupants; // NULL until they are first listed
+    wf_link *link;
+    weft_entity entity; // the target that rows must have
 } wf_term;
 
 WF_INLINE bool wf_term_matches_rows(const wf_term *term) {
@@ -78,9 +80,10 @@ typedef struct wf_query {
     // Sets of terms, a bit for each.
     uint64_t columns, writes, changed, any, inboxes, occupants;
     uint64_t marked;   // the writes that count whether or not they are fetched
-    uint64_t switched; // their enable bits choose rows
+    uint64_t switched; // their enable bits, or links, choose rows
     uint64_t inverted; // those of them that choose the rows that are off
     uint64_t reveal;   // those of them that can hide a changed row from the filter
+    uint64_t linked;   // those of them that are about links
     bool hides_prefabs, hides_disabled;
     weft_column_ *blank_columns; // with the sizes that each term allows, and no data
 

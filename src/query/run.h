@@ -126,6 +126,14 @@ WF_INLINE bool wf_run_allows(wf_run *run, const wf_term *term, size_t size, bool
     return false;
 }
 
+__attribute__((cold)) bool wf_races_with_own_writes(wf_run *run, const wf_term *lookup);
+
+/// True, with a report, if other batches may be writing what the term looks up.
+WF_INLINE bool wf_lookup_races(wf_run *run, const wf_term *term) {
+    return WF_UNLIKELY(term->aliases_writes) && run->per_batch &&
+           wf_races_with_own_writes(run, term);
+}
+
 /// Gives a term the list of messages that its reader has yet to see, which a condition may read.
 void wf_delivery_begin(wf_term *term);
 /// For a system that will run: sorts its inboxes, or copies the list if it is exclusive and so may

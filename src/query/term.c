@@ -1,11 +1,14 @@
 // Checking and copying the terms of a query or a system.
+#include "query/links.h"
 #include "query/occupants.h"
 #include "query/run.h"
 #include "store/lattice.h"
+#include "store/links/link.h"
 
 const char *wf_term_name(const wf_term *term) {
     if (term->component) return term->component->type.name;
     if (term->traits->names == WF_NAMES_NOTHING) return term->traits->verb;
+    if (term->link) return wf_link_name(term->link);
     return term->channel ? term->channel->type.name : term->name;
 }
 
@@ -29,6 +32,7 @@ static const char *fault_of(const wf_term *term, const weft_term *given, bool sy
         return "has WEFT_IF_FETCHED, which needs WEFT_WRITE";
     if (!system && (!term->traits->in_queries || (term->flags & WEFT_TERM_CHANGED)))
         return "is for systems only";
+    if (term->link) return wf_link_term_fault(term);
     if (!component) return NULL;
     if (term->kind == WEFT_TERM_LATTICE) return wf_lattice_objection(component);
     if (term->kind == WEFT_TERM_OCCUPANTS) return wf_place_objection(component);
@@ -60,6 +64,11 @@ static weft_status copy_term(weft_world *world, wf_term *term, const weft_term *
     term->size = given->size;
     if (traits->names == WF_NAMES_CHANNEL) {
         WF_TRY(wf_channel_get(world, given->channel, owner, &term->channel));
+    } else if (traits->names == WF_NAMES_LINK) {
+        WF_TRY(wf_link_get(world, given->link, owner, &term->link));
+        if (given->kind == WEFT_TERM_LINKED_TO) term->entity = given->entity;
+        if (traits->uses == WF_USES_ROWS)
+            WF_TRY(wf_component_get(world, given->component, owner, &term->component));
     } else if (traits->names == WF_NAMES_MEMORY) {
         WF_TRY(wf_require(world, given->data, owner, "the address of a memory term"));
         term->address = given->data;
@@ -88,6 +97,8 @@ static void index_term(wf_query *query, uint32_t index) {
     if (term->flags & WEFT_TERM_CHANGED) query->changed |= bit;
     if (term->traits->by_recipient) query->inboxes |= bit;
     if (term->kind == WEFT_TERM_OCCUPANTS) query->occupants |= bit;
+    if (term->traits->filters_links && !(term->flags & WEFT_TERM_OPTIONAL)) query->linked |= bit;
+    query->switched |= query->linked;
     if (!wf_term_matches_rows(term)) return;
     if (term->traits->inverts_bits) {
         if (component->enableable) query->inverted |= bit;
@@ -134,7 +145,7 @@ static bool contradicts(const wf_term *excluding, const wf_term *requiring) {
 static void watch_switches(weft_world *world, wf_query *query) {
     WF_EACH_TERM(term, query->changed) {
         if (wf_term_matches_rows(&query->terms[term]))
-            query->reveal = query->switched & ~query->changed;
+            query->reveal = query->switched & ~query->changed & ~query->linked;
     }
     WF_EACH_TERM(term, query->reveal) {
         wf_watch_switches(world, query->terms[term].component);

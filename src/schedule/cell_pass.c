@@ -31,7 +31,7 @@ weft_status weft_batch_each_cell(weft_batch *batch, uint32_t term, weft_cells_fn
     if (!found->component->lattice) return WEFT_ERROR_MISSING;
     weft_world *world = run->commands.world;
     const wf_system *system = run->owner;
-    if (system->way == WF_EXCLUSIVE) world->lock = WF_PARALLEL;
+    if (system->way == WF_EXCLUSIVE) wf_lock_for_systems(world);
     if (system->passes_on_stepping_thread)
         run_pages(0, wf_pages_for(pass.count), &pass);
     else

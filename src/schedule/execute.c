@@ -7,6 +7,7 @@
 //   it a cheap stage behind a job        a job, so that later stages can start many cheap stages of
 //   one wave     one parallel loop over them any other stage                   here
 #include "jobs/os/clock.h"
+#include "schedule/runner.h"
 #include "schedule/schedule.h"
 
 static void run_job(void *stage) {
@@ -154,7 +155,7 @@ void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope) {
     commands->phase_change = world->clock.change + 1;
     commands->phase = phase->sources.items;
     commands->phase_systems = count;
-    world->lock = WF_PARALLEL;
+    wf_lock_for_systems(world);
     run_systems(world, phase);
     world->lock = WF_OPEN;
     world->clock.change = commands->phase_change + count;

@@ -124,7 +124,7 @@ weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
         return wf_no_memory(world, "starting a pass");
     if (!wf_pass_refresh(world, system) || !wf_pass_begin(&pass))
         return wf_no_memory(world, "starting a pass");
-    if (system->way == WF_EXCLUSIVE) world->lock = WF_PARALLEL;
+    if (system->way == WF_EXCLUSIVE) wf_lock_for_systems(world);
     uint64_t recorded = wf_commands_recorded(&run->commands);
     wf_pass_run(&pass, spread ? &system->pass_costs.items[system->passes++] : NULL);
     wf_pass_fold(&pass);

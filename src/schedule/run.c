@@ -181,7 +181,7 @@ static void run_system(weft_world *world, wf_system *system) {
         wf_zone_begin(world, &zone, WF_IN_CALL, system);
         call_without_rows(world, system, false);
         wf_zone_end(world, &zone);
-        if (system->way == WF_EXCLUSIVE) world->lock = WF_PARALLEL;
+        if (system->way == WF_EXCLUSIVE) wf_lock_for_systems(world);
     }
     wf_system_end(world, system);
 }

@@ -4,6 +4,13 @@
 
 #include "schedule/resets.h"
 #include "schedule/schedule.h"
+#include "store/links/link.h"
+
+/// Systems read links from many threads, so no list may be left for a reader to tidy.
+WF_INLINE void wf_lock_for_systems(weft_world *world) {
+    wf_links_tidy(world);
+    world->lock = WF_PARALLEL;
+}
 
 /// One way through a system's entries: its own, or one that it asks for with weft_batch_each.
 typedef struct wf_pass {

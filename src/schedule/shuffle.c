@@ -371,7 +371,7 @@ weft_status weft_batch_shuffled(weft_batch *batch, const weft_shuffled_desc *des
     weft_mark_ scratch = s.runner.scratch_mark;
     wf_scope **slot = wf_scope_slot();
     *slot = &s.runner.run.scope;
-    if (system->way == WF_EXCLUSIVE) world->lock = WF_PARALLEL;
+    if (system->way == WF_EXCLUSIVE) wf_lock_for_systems(world);
     bool ran = run_shuffled(&s, run->commands.index);
     if (system->way == WF_EXCLUSIVE) world->lock = WF_OPEN;
     *slot = &run->scope;

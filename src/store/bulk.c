@@ -6,6 +6,7 @@
 // `plan` pins each destination, reserves its rows, makes a target for each full chunk and copies
 // the values that are not trivial. Any of that may fail. `commit` cannot.
 #include "store/change.h"
+#include "store/links/link.h"
 
 /// What becomes of one selection.
 typedef struct route {
@@ -254,6 +255,8 @@ void wf_bulk_destroy(weft_world *world, const wf_selection *selections, uint32_t
         uint32_t chunks = wf_group_chunk_count(group);
         for (uint32_t i = 0; i < chunks; i++)
             wf_observe_rows(world, group->chunks.items[i], 0, group->chunks.items[i]->count, false);
+        for (uint32_t row = 0; wf_store_of(world)->links.count > 0 && row < group->rows; row++)
+            wf_links_forget(world, wf_group_chunk(group, row)->entities[row % WEFT_CHUNK_ROWS]);
         while (chunks-- > 0) {
             wf_chunk *chunk = group->chunks.items[chunks];
             wf_values_destroy(world, chunk, 0, chunk->count);

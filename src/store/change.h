@@ -19,7 +19,7 @@ weft_status wf_entity_put(weft_world *world, wf_row at, const wf_value *value, w
 weft_status wf_entity_remove(weft_world *world, wf_row at, const wf_component *component);
 weft_status wf_entity_enable(weft_world *world, wf_row at, const wf_component *component,
                              bool enabled);
-/// With its descendants, deepest first.
+/// With its descendants, deepest first, and then the sources that the rules of links destroy.
 void wf_entity_destroy(weft_world *world, wf_row at);
 /// `parent` is alive or null.
 weft_status wf_entity_set_parent(weft_world *world, weft_entity child, weft_entity parent);
@@ -63,7 +63,8 @@ weft_status wf_bulk_put(weft_world *world, const wf_selection *selections, uint3
                         const wf_value *value, wf_put put);
 weft_status wf_bulk_remove(weft_world *world, const wf_selection *selections, uint32_t count,
                            wf_component *component);
-/// A selection whose group is in the hierarchy must list its entities.
+/// A selection whose group is in the hierarchy must list its entities, as all must while
+/// wf_links_may_cascade.
 void wf_bulk_destroy(weft_world *world, const wf_selection *selections, uint32_t count);
 
 // The parts that those are made of.

@@ -1,5 +1,6 @@
 // Parents and children, and destroying subtrees.
 #include "store/change.h"
+#include "store/links/link.h"
 
 const void *wf_hierarchy_peek(const weft_world *world, weft_entity entity, uint32_t component) {
     wf_row at = wf_row_of_live(world, entity);
@@ -126,6 +127,7 @@ WF_NOINLINE static void destroy_subtree(weft_world *world, weft_entity root) {
         weft_entity parent = parent_of(world, entity);
         wf_row at = wf_row_of_live(world, entity);
         wf_observe_rows(world, at.chunk, at.row, 1, false);
+        if (wf_store_of(world)->links.count > 0) wf_links_forget(world, entity);
         if (parent.id) detach_child(world, entity);
         wf_row_destroy(world, at);
         if (entity.id == root.id) return;
@@ -133,8 +135,15 @@ WF_NOINLINE static void destroy_subtree(weft_world *world, weft_entity root) {
     }
 }
 
+WF_NOINLINE static void destroy_watched(weft_world *world, weft_entity entity) {
+    for (wf_doomed place = {0}; entity.id; entity = wf_links_next_doomed(world, &place))
+        destroy_subtree(world, entity);
+}
+
 void wf_entity_destroy(weft_world *world, wf_row at) {
-    if (wf_store_of(world)->observers > 0 || at.chunk->archetype->in_hierarchy)
+    if (wf_store_of(world)->death_watchers > 0)
+        destroy_watched(world, at.chunk->entities[at.row]);
+    else if (at.chunk->archetype->in_hierarchy)
         destroy_subtree(world, at.chunk->entities[at.row]);
     else
         wf_row_destroy(world, at);

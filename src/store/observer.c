@@ -11,6 +11,7 @@ static void update_flags(wf_store *store, wf_component *component) {
     if (component->index == WF_PREFAB && store->skipping_observers > 0) on_add = on_remove = true;
     store->observers -= component->on_add || component->on_remove;
     store->observers += on_add || on_remove;
+    store->death_watchers = store->observers + store->links.count;
     component->on_add = on_add;
     component->on_remove = on_remove;
 }

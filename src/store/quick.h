@@ -82,7 +82,8 @@ WF_INLINE bool wf_quick_overwrite(weft_world *world, wf_row at, uint64_t index, 
 /// Whether its entities can be destroyed by moving rows and nothing else.
 WF_INLINE bool wf_dies_quietly(const weft_world *world, const wf_archetype *archetype) {
     return !archetype->owns && !archetype->in_hierarchy &&
-           !(wf_store_of(world)->observers > 0 && wf_archetype_observed(archetype, false));
+           !(wf_store_of(world)->death_watchers > 0 &&
+             (wf_store_of(world)->links.count > 0 || wf_archetype_observed(archetype, false)));
 }
 
 WF_INLINE bool wf_quick_destroy(weft_world *world, weft_entity entity, wf_row at) {

@@ -196,6 +196,7 @@ static void commit(spawning *job, weft_entity *out) {
         }
     }
     for (const node *of = job->nodes; spawn->prefab.id && of < end; of++) finish_copies(job, of);
+    if (spawn->prefab.id) wf_drafts_commit(world, &job->links);
 }
 
 // Regrouping moves new rows, and so may the parent as it gains WF_CHILDREN. So
@@ -217,6 +218,7 @@ static void attach_and_observe(const spawning *job, weft_entity *ids) {
         wf_row at = wf_row_of_live(world, ids[i]);
         wf_observe_rows(world, at.chunk, at.row, 1, true);
     }
+    if (observed) wf_links_tell(world);
 }
 
 static void remember_recipe(const spawning *job) {
@@ -246,7 +248,7 @@ static weft_status reserve(spawning *job) {
     if (spawn->prefab.id) WF_TRY(wf_regroup_reserve(job));
     if (spawn->parent.id && !wf_hierarchy_peek(world, spawn->parent, WF_CHILDREN))
         WF_TRY(wf_hierarchy_prepare(world, spawn->parent, WF_CHILDREN, &job->parent_group));
-    return WEFT_OK;
+    return spawn->prefab.id ? wf_spawn_links_reserve(job) : WEFT_OK;
 }
 
 weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_entity *out) {
@@ -274,6 +276,7 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
     job.parent_group = NULL;
     job.regrouped = NULL;
     job.by_source = wf_store_of(world)->spawn_map;
+    if (prefab.id) job.links = (wf_link_drafts){0};
     job.nodes[0] = (node){.source = prefab};
     for (uint32_t i = 1; i < node_count; i++)
         job.nodes[i] = (node){.source = wf_subtree_next(world, prefab, job.nodes[i - 1].source)};
@@ -295,6 +298,7 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
         wf_group_release(world, of->group);
     }
     wf_group_release(world, job.parent_group);
+    if (prefab.id) wf_drafts_free(world, &job.links);
     if (job.regrouped) wf_regroup_release(&job);
     wf_store_of(world)->spawn_map = job.by_source;
     return status;

@@ -3,6 +3,7 @@
 #define WF_STORE_SPAWNING_H
 
 #include "store/change.h"
+#include "store/links/link.h"
 
 /// One entity of a prefab's subtree, and the run of rows that its copies get.
 typedef struct wf_spawn_node {
@@ -26,6 +27,7 @@ typedef struct wf_spawning {
     wf_regrouped *regrouped;                           // by node and copy; NULL if none needs it
     const wf_value *given[WEFT_MAX_ENTITY_COMPONENTS]; // by slot of the root
     wf_map by_source;                                  // nodes, if there are several
+    wf_link_drafts links; // that the copies get; set only with a prefab
 } wf_spawning;
 
 /// NULL if the entity is not in the prefab's subtree.
@@ -39,5 +41,8 @@ weft_status wf_regroup_reserve(wf_spawning *job);
 /// Moves them there, once they have their ids.
 void wf_regroup_commit(const wf_spawning *job);
 void wf_regroup_release(const wf_spawning *job);
+
+/// Reserves `links`, which must be zeroed, for the ids that the copies will get.
+weft_status wf_spawn_links_reserve(wf_spawning *job);
 
 #endif

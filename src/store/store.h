@@ -22,6 +22,7 @@ typedef struct wf_copy_plan wf_copy_plan;
 typedef struct wf_group wf_group;
 typedef struct wf_chunk wf_chunk;
 typedef struct wf_shared_use wf_shared_use;
+typedef struct wf_link wf_link;
 
 /// One index of the entity table.
 typedef struct wf_record {
@@ -105,9 +106,10 @@ typedef struct wf_store {
     WF_VEC(wf_chunk *) chunks;         // the live ones by id; NULL at free ids
     WF_VEC(uint32_t) free_chunk_ids;   // this and `chunks` have room for `chunks_allocated`
     uint32_t chunks_allocated;
-    uint32_t observers;    // components whose `on_add` or `on_remove` is set
-    WF_VEC(wf_edit) edits; // since the last change was complete
-    bool edits_incomplete; // memory ran out for one
+    uint32_t observers;      // components whose `on_add` or `on_remove` is set, and observed links
+    uint32_t death_watchers; // those, and every kind of link
+    WF_VEC(wf_edit) edits;   // since the last change was complete
+    bool edits_incomplete;   // memory ran out for one
 
     /// The groups that have rows, in iteration order: that in which they last became non-empty.
     wf_group *first_group, *last_group;
@@ -133,6 +135,9 @@ typedef struct wf_store {
     wf_registry observer_handles; // each names the component that has the observer
     uint32_t skipping_observers;  // those that skip prefabs
     wf_template_cache templates;
+
+    WF_VEC(wf_link *) links; // the kinds; see links/link.h
+    uint64_t link_stamps;    // the last that a page of them was given
 } wf_store;
 
 /// A world and its store are one block, so reaching an entity costs no load of a pointer.

@@ -1,6 +1,7 @@
 // The worlds that fuzzed saves and journals are read into, and the checks after.
 #include "fuzz/state.h"
 
+#include "fixtures/links.h"
 #include "support/blocks.h"
 
 #include <string.h>
@@ -42,6 +43,14 @@ static void add_altered_types(weft_world *world) {
     weft_channel_desc hit = {"Hit", 8, .fields = {{"damage", WEFT_U64}}, .capacity = 1};
     FUZZ_CHECK(weft_channel_add(world, &hit).id);
     FUZZ_CHECK(weft_channel_add(world, &(weft_channel_desc){"Ping", 4}).id);
+    const weft_link_desc links[] = {
+        {"OwnedBy", true, true},
+        {"Knows", .size = 8, .fields = {{"level", WEFT_F64}}},
+        {"CaughtFrom", true, .on_target_death = WEFT_LINK_DESTROY_SOURCE, .size = 4},
+        {"Wed", .symmetric = true, .on_target_death = WEFT_LINK_KEEP},
+    };
+    for (size_t i = 0; i < sizeof links / sizeof links[0]; i++)
+        FUZZ_CHECK(weft_link_add(world, &links[i]).id);
 }
 
 void fuzz_scene_open(fuzz_scene *scene, const uint8_t *data, size_t size, bool altered) {
@@ -64,6 +73,7 @@ void fuzz_scene_open(fuzz_scene *scene, const uint8_t *data, size_t size, bool a
                              .migrations = {{"Velocity", sum_bytes}, {"Name", sum_bytes}}};
     } else {
         FUZZ_CHECK(fixture_program_create(&scene->program, desc));
+        FUZZ_CHECK(fixture_links_add(scene->program.world).unused.id);
     }
     weft_world *world = scene->program.world;
     weft_spawn_desc children = {

@@ -2,7 +2,20 @@
 #include "misuse/sweep.h"
 
 // The sweep takes term 0 for one of the wrong kind, and row 1 for one past the end.
-enum { MEMORY, HEALTH, PATH, TEAM, VELOCITY, PLACES, PATHS, OUTBOX, NEWS, INBOX };
+enum {
+    MEMORY,
+    HEALTH,
+    PATH,
+    TEAM,
+    VELOCITY,
+    PLACES,
+    PATHS,
+    OUTBOX,
+    NEWS,
+    INBOX,
+    KNOWN,
+    KNOWN_PLACE
+};
 
 static weft_batch *running;
 
@@ -40,15 +53,22 @@ static void batch_calls(void) {
     TRY_FOR(ANYWHERE, weft_lookup_set(BATCH, TERM(PLACES), ASKED, &(Position){1}, SIZE(Position)));
     TRY_FOR(ANYWHERE, weft_lookup_span(BATCH, TERM(PATHS), ASKED, SIZE(Waypoint)).count);
     TRY_FOR(ANYWHERE, weft_lookup_enabled(BATCH, TERM(PLACES), ASKED));
+    GIVEN(OK(weft_link_set(world, good.entity, good.link, good.entity, NULL, 0)));
+    TRY_FOR(ANYWHERE, weft_batch_gather_links(BATCH, TERM(KNOWN), POINTER(&ASKED), 1,
+                                              POINTER(&(weft_links){0})));
+    GIVEN(OK(weft_link_set(world, good.entity, good.link, good.entity, NULL, 0)));
+    TRY_FOR(ANYWHERE, weft_batch_gather_linked(BATCH, TERM(KNOWN_PLACE), POINTER(&(Position){0}),
+                                               SIZE(Position)));
 }
 
 static weft_status step_with(weft_batch_fn *once, void *user) {
-    weft_system system =
-        SYSTEM(.terms = {WEFT_READ_MEMORY(&running), WEFT_WRITE(health), WEFT_WRITE(path),
-                         WEFT_READ(team), WEFT_READ(velocity), WEFT_WRITE_LOOKUP(position),
-                         WEFT_READ_LOOKUP(path), WEFT_POST(good.channel),
-                         WEFT_RECEIVE(good.channel), WEFT_INBOX(good.channel)},
-               .once = once, .user = user);
+    weft_system system = SYSTEM(.terms = {WEFT_READ_MEMORY(&running), WEFT_WRITE(health),
+                                          WEFT_WRITE(path), WEFT_READ(team), WEFT_READ(velocity),
+                                          WEFT_WRITE_LOOKUP(position), WEFT_READ_LOOKUP(path),
+                                          WEFT_POST(good.channel), WEFT_RECEIVE(good.channel),
+                                          WEFT_INBOX(good.channel), WEFT_TARGETS(good.link),
+                                          WEFT_OPTIONAL(WEFT_READ_TARGET(good.link, position))},
+                                .once = once, .user = user);
     OK(weft_send(world, &(weft_message){good.channel, .target = good.entity}));
     weft_status status = weft_step(world, 0);
     OK(weft_system_remove(world, system));

@@ -87,6 +87,31 @@ static void calls_on_entities(void) {
     TRY_FOR(ANYWHERE, weft_list_children(WORLD, ENTITY, POINTER(&(weft_entity){0}), 1));
 }
 
+static bool visit_all(weft_entity entity, weft_entity previous, uint32_t depth, void *user) {
+    (void)entity, (void)previous, (void)depth, (void)user;
+    return true;
+}
+
+static void calls_on_links(void) {
+#define LINK PICK(link, IS_LINK, good.link)
+#define LINKED OK(weft_link_set(world, good.entity, good.link, loner, NULL, 0))
+    TRY_FOR(OPEN, weft_link_add(WORLD, POINTER(&(weft_link_desc){NAME("New")})).id);
+    TRY_FOR(ANYWHERE, weft_link_inspect(WORLD, 0, POINTER(&(weft_link_info){0})));
+    TRY(CHANGES, weft_link_set(WORLD, ENTITY, LINK, ENTITY, POINTS, SIZE(Health)));
+    TRY(CHANGES, weft_link_remove(WORLD, ENTITY, LINK, loner));
+    TRY(CHANGES, weft_defer_link(COMMANDS, LATER, LINK, LATER, POINTS, SIZE(Health)));
+    TRY(CHANGES, weft_defer_unlink(COMMANDS, LATER, LINK, loner));
+    TRY(OPEN, weft_bulk_link(WORLD, LINK,
+                             POINTER(&(weft_bulk_link_desc){1, POINTER(&ENTITY), POINTER(&ENTITY),
+                                                            POINTS, SIZE(Health)})));
+    GIVEN(LINKED);
+    TRY_FOR(READS, weft_link_peek(WORLD, ASKED, LINK, WEFT_TO_TARGETS).count);
+    GIVEN(LINKED);
+    TRY_FOR(ANYWHERE, weft_link_list(WORLD, LINK, NULL, NULL, POINTS, SIZE(Health), 1));
+    TRY(ANYWHERE,
+        weft_link_walk(WORLD, LINK, POINTER(&(weft_walk_desc){ENTITY, .visit = visit_all})));
+}
+
 static void calls_on_commands(void) {
     TRY_FOR(CHANGES, weft_world_commands(WORLD));
     TRY(CHANGES, weft_defer_spawn(COMMANDS,
@@ -266,6 +291,7 @@ void calls_but_the_consoles(void) {
     calls_on_worlds();
     calls_on_components();
     calls_on_entities();
+    calls_on_links();
     calls_on_commands();
     calls_on_queries();
     calls_on_systems();

@@ -42,6 +42,7 @@ static handles make_handles(weft_world *in) {
     made.listener = weft_listener_add(in, &(weft_listener_desc){.listen = hear_nothing});
     made.observer = weft_observer_add(in, &(weft_observer_desc){WEFT_DISABLED, observe_nothing});
     made.snapshot = weft_snapshot_create(in);
+    made.link = weft_link_add(in, &(weft_link_desc){"Knows", true, .size = sizeof(Health)});
     return made;
 }
 
@@ -56,6 +57,7 @@ static void make_stale_handles(void) {
     stale.component.id += 100;
     stale.phase.id += 100;
     stale.channel.id += 100;
+    stale.link.id += 100;
 }
 
 void scene_open(void) {

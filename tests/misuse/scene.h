@@ -6,6 +6,7 @@
 
 #include <weft/console.h>
 #include <weft/journal.h>
+#include <weft/link.h>
 #include <weft/profile.h>
 #include <weft/snapshot.h>
 
@@ -19,6 +20,7 @@ typedef struct handles {
     weft_listener listener;
     weft_observer observer;
     weft_snapshot snapshot;
+    weft_link link;
 } handles;
 
 /// `good.entity` has every component but `frozen`, and one child; `good.query` matches it alone.

@@ -36,6 +36,7 @@ typedef enum argument_kind {
     IS_LISTENER,
     IS_OBSERVER,
     IS_SNAPSHOT,
+    IS_LINK,
     IS_SIZE,
     IS_COUNT,
     IS_NAME,

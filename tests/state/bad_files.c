@@ -121,8 +121,8 @@ Test(bad_files, a_file_of_another_kind_names_the_call_that_opens_it) {
 enum { ROWS_IDS = 16, COLUMN_FLAGS = 12, COLUMN_DATA = 24, TYPE_SIZE = 16 + 13 };
 
 Test(bad_files, what_only_a_newer_release_could_write_is_called_newer) {
-    bad.data[8] = 2;
-    refuse_sealed(WEFT_ERROR_VERSION, "format version 2");
+    bad.data[8] = 3;
+    refuse_sealed(WEFT_ERROR_VERSION, "format version 3");
     bad.data[10] = 4;
     refuse_sealed(WEFT_ERROR_VERSION, "a kind of content");
     payload_of("SYST", 0)[-8] = 'Z';

@@ -140,6 +140,23 @@ static bool add_channels(full_world *scene, bool backwards) {
     return true;
 }
 
+static bool add_links(full_world *scene, bool backwards) {
+    weft_link *handles[] = {&scene->knows, &scene->owned_by, &scene->hit_by};
+    const weft_link_desc descs[] = {
+        {"Knows", true, true, .size = sizeof(FullTrail),
+         .fields = {WEFT_FIELD(FullTrail, met, WEFT_ENTITY),
+                    WEFT_FIELD(FullTrail, step, WEFT_U32)}},
+        {"OwnedBy", .on_target_death = WEFT_LINK_DESTROY_SOURCE},
+        {"HitBy", .on_target_death = WEFT_LINK_KEEP},
+    };
+    for (size_t i = 0; i < 3; i++) {
+        size_t at = backwards ? 2 - i : i;
+        *handles[at] = weft_link_add(scene->world, &descs[at]);
+        if (!handles[at]->id) return false;
+    }
+    return true;
+}
+
 static uint32_t roll(const weft_batch *batch, uint32_t row, uint32_t sides) {
     uint64_t mixed = (batch->entities[row].id + batch->step * 7919) * 0x9E3779B97F4A7C15ULL;
     return (uint32_t)(mixed >> 40) % sides;
@@ -168,6 +185,9 @@ static void fight(weft_batch *batch) {
                 &(weft_message){.data = &(FullHit){batch->entities[i], (int32_t)die + 4},
                                 .target = stats[i].rival,
                                 .step = die % 2 ? batch->step + die : 0});
+        if (die < 2 && stats[i].rival.id)
+            weft_defer_link(batch->commands, stats[i].rival, scene->hit_by, batch->entities[i],
+                            NULL, 0);
         if (die == 6 && !weft_alive(batch->world, stats[i].rival))
             stats[i].rival = WEFT_DEFER_CREATE(batch->commands, {scene->position}, {scene->health},
                                                {scene->trail}, {scene->handle});
@@ -282,7 +302,7 @@ bool full_world_create(full_world *scene, const weft_world_desc *desc, bool back
     weft_outside_desc history = {"history", .save = history_save, .load = history_load,
                                  .user = scene};
     return scene->world && add_components(scene, backwards) && add_channels(scene, backwards) &&
-           add_systems(scene) && add_queries(scene) &&
+           add_links(scene, backwards) && add_systems(scene) && add_queries(scene) &&
            weft_outside_add(scene->world, &ledger) == WEFT_OK &&
            weft_outside_add(scene->world, &history) == WEFT_OK;
 }

@@ -4,6 +4,7 @@
 #define TESTS_FULL_WORLD_H
 
 #include <stdatomic.h>
+#include <weft/link.h>
 #include <weft/weft.h>
 
 // clang-format off
@@ -25,8 +26,9 @@ typedef struct { uint32_t item; } FullNews;                            // messag
 typedef struct full_world {
     weft_world *world;
     weft_component position, velocity, stats, block, health, team, trail, label, handle, census;
-    weft_component marked, ember;    ///< Tags; the first is enableable.
-    weft_channel hits, news, sounds; ///< The last is transient.
+    weft_component marked, ember;      ///< Tags; the first is enableable.
+    weft_channel hits, news, sounds;   ///< The last is transient.
+    weft_link knows, owned_by, hit_by; ///< Many, symmetric and a FullTrail; destroying; history.
     weft_system move, fight, suffer, watch, read_news;
     weft_query everyone, embers, home_team;
 

@@ -48,6 +48,7 @@ static weft_status make_prefab(full_world *s) {
             1, .parent = root,
             .with = {{WEFT_PREFAB}, {s->handle}, {s->stats, &(FullStats){1, 0.5, root}}}},
         &child));
+    TRY(weft_link_set(s->world, child, s->knows, root, &(FullTrail){child, 1}, 0));
     s->ledger.prefab = root;
     return WEFT_OK;
 }
@@ -91,6 +92,12 @@ static weft_status set_trail(full_world *s, weft_entity entity, uint64_t *random
     return weft_set(s->world, entity, s->trail, items, count * sizeof items[0]);
 }
 
+static weft_status change_links(full_world *s, weft_entity entity, weft_entity other, uint32_t n) {
+    if (!other.id || n % 8 == 0) return weft_link_remove(s->world, entity, s->knows, other);
+    if (n % 8 == 1) return weft_link_set(s->world, entity, s->owned_by, other, NULL, 0);
+    return weft_link_set(s->world, entity, s->knows, other, &(FullTrail){entity, n}, 0);
+}
+
 static weft_status change_entity(full_world *s, weft_entity entity, uint64_t *random) {
     weft_world *world = s->world;
     weft_component any[] = {s->position, s->velocity, s->stats,  s->block,  s->health,    s->team,
@@ -99,6 +106,7 @@ static weft_status change_entity(full_world *s, weft_entity entity, uint64_t *ra
     weft_component switched = stress_below(random, 2) ? s->health : s->marked;
     weft_entity other = pick(s, random);
     uint32_t n = stress_below(random, 1000);
+    TRY(change_links(s, entity, other, n));
     switch (stress_below(random, 12)) {
     case 0: return weft_destroy(world, entity);
     case 1: return weft_add(world, entity, component);
@@ -211,6 +219,17 @@ static void take_component(uint64_t *sum, weft_world *world, weft_entity entity,
         take_struct(sum, &desc, (const char *)span.data + i * desc.size);
 }
 
+static void take_links(uint64_t *sum, const full_world *s, weft_entity entity) {
+    const weft_link kinds[] = {s->knows, s->owned_by, s->hit_by};
+    for (uint32_t i = 0; i < 6; i++) {
+        weft_links links = weft_link_peek(s->world, entity, kinds[i / 2], (weft_direction)(i % 2));
+        take(sum, links.entities, links.count * sizeof(weft_entity));
+        for (uint32_t k = 0; links.values && k < links.count; k++)
+            take(sum, (const FullTrail *)links.values + k,
+                 offsetof(FullTrail, step) + sizeof(uint32_t));
+    }
+}
+
 uint64_t full_world_checksum(full_world *s) {
     weft_component all[] = {s->position, s->velocity, s->stats,      s->block,    s->health,
                             s->team,     s->trail,    s->label,      s->handle,   s->marked,
@@ -219,6 +238,7 @@ uint64_t full_world_checksum(full_world *s) {
     for (weft_iter it = weft_query_iter(s->world, s->everyone); weft_iter_next(&it);)
         for (uint32_t row = 0; row < it.batch.count; row++) {
             take(&sum, &it.batch.entities[row], sizeof(weft_entity));
+            take_links(&sum, s, it.batch.entities[row]);
             for (size_t i = 0; i < sizeof all / sizeof all[0]; i++)
                 take_component(&sum, s->world, it.batch.entities[row], all[i]);
         }

@@ -1,9 +1,10 @@
-// The invariants of the store: ids, archetypes, groups, chunks, shared values, buffers and links.
+// The invariants of the store: ids, archetypes, groups, chunks, shared values, buffers and trees.
 #include "validate.h"
 
 #include "state/snapshot/snapshot.h"
 #include "state/state.h"
 #include "store/edge.h"
+#include "store/links/link.h"
 #include "store/shared_lists.h"
 
 #include <weft/hierarchy.h>
@@ -310,6 +311,10 @@ static const char *check_accounts(const weft_world *world, const totals *sum) {
         columns += component->slabs.total - component->slabs.free.count;
         observers += component->on_add || component->on_remove;
     }
+    WF_EACH_LINK(link, world) {
+        observers += link->observed;
+    }
+    HOLDS(wf_store_of(world)->death_watchers == observers + wf_store_of(world)->links.count);
     HOLDS(columns == sum->slab_columns && observers == wf_store_of(world)->observers);
     for (uint32_t i = 0; i < world->state->snapshots.count; i++) {
         const wf_kept_entities *kept = kept_by(world, i);

@@ -2,9 +2,6 @@
 #include "work.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-
-enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct scene {
     bench_case spec;
@@ -15,32 +12,23 @@ typedef struct scene {
     uint64_t sum;
 } scene;
 
-// On huge pages, as Weft's columns are.
-static void *allocate(size_t size) {
-    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    void *block = aligned_alloc(HUGE_PAGE, size);
-    if (!block) abort();
-    (void)madvise(block, size, MADV_HUGEPAGE);
-    return memset(block, 0, size);
-}
-
 static void *setup(const bench_case *spec) {
     scene *s = calloc(1, sizeof *s);
     if (!s) return NULL;
     s->spec = *spec;
     s->count = (uint32_t)spec->n;
     if (work_is(spec, "small_systems")) {
-        s->counters = allocate((size_t)s->count * WORK_SMALL_ROWS * sizeof(float));
+        s->counters = work_allocate((size_t)s->count * WORK_SMALL_ROWS * sizeof(float));
         return s;
     }
     for (int v = 0; v < (work_is(spec, "chain") ? WORK_VECTORS : 2); v++) {
-        s->vectors[v] = allocate(s->count * sizeof(work_vec3));
+        s->vectors[v] = work_allocate(s->count * sizeof(work_vec3));
         for (uint32_t i = 0; i < s->count; i++) s->vectors[v][i] = work_start(i, v);
     }
     for (int v = 0; work_is(spec, "create_bulk") && v < 2; v++)
         s->start[v] = work_start_array(s->count, v);
     if (work_is(spec, "get_random")) {
-        s->order = allocate(s->count * sizeof *s->order);
+        s->order = work_allocate(s->count * sizeof *s->order);
         for (uint32_t i = 0; i < s->count; i++) s->order[i] = i;
         work_shuffle(s->order, s->count, sizeof *s->order);
     }

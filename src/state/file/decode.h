@@ -26,6 +26,7 @@ typedef struct wf_decoder {
     wf_map group_places;              // from a group's address to its place, plus one
     WF_VEC(wf_column_reader) readers; // for the block being read, by slot
     uint32_t rows;
+    const wf_table *table; // of a load, which builds it once the blocks have been read
 } wf_decoder;
 
 WF_INLINE wf_decoder wf_decoder_make(wf_input_stream *in, const weft_load_desc *desc) {

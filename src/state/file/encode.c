@@ -64,6 +64,10 @@ uint32_t wf_describe_channel(wf_encoder *encoder, const wf_channel *channel) {
                     channel->type.size > 0 ? WF_ENCODING_VALUES : WF_ENCODING_NONE, &channel->type);
 }
 
+uint32_t wf_describe_link(wf_encoder *encoder, const wf_component *value) {
+    return describe(encoder, value->index, WF_CLASS_LINK, wf_encoding_of(value), &value->type);
+}
+
 void wf_put_values(wf_output *out, const wf_type *type, const void *values, size_t count) {
     if (!type->padded || count == 0) {
         wf_put_bytes(out, values, type->size * count);

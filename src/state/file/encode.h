@@ -6,11 +6,13 @@
 #include "state/file/output.h"
 #include "store/chunk.h"
 
+#include <weft/link.h>
+
 typedef struct wf_encoder {
     wf_output out;
     uint32_t version; // the program's
     // A bit for each type whose block has been written, by its number.
-    uint64_t described[(WEFT_MAX_COMPONENTS + WEFT_MAX_CHANNELS) / 64 + 1];
+    uint64_t described[(WEFT_MAX_COMPONENTS + WEFT_MAX_CHANNELS + WEFT_MAX_LINK_KINDS) / 64 + 1];
 } wf_encoder;
 
 wf_encoding wf_encoding_of(const wf_component *component);
@@ -31,6 +33,8 @@ weft_status wf_check_savable(const weft_world *world, const wf_component *compon
 /// return the number by which other blocks name the type.
 uint32_t wf_describe_component(wf_encoder *encoder, const wf_component *component);
 uint32_t wf_describe_channel(wf_encoder *encoder, const wf_channel *channel);
+/// `value` is that of a kind of link.
+uint32_t wf_describe_link(wf_encoder *encoder, const wf_component *value);
 
 /// Has every type described again before its next use.
 WF_INLINE void wf_encoder_forget(wf_encoder *encoder) {

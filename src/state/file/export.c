@@ -1,12 +1,10 @@
 // Exporting the entities that match a query, with their descendants.
 #include "query/query.h"
 #include "state/file/save.h"
-
-// The rows to export, by chunk id.
-typedef uint64_t row_mask[WF_MASK_WORDS];
+#include "state/parts/links.h"
 
 // False if the row was chosen before.
-static bool choose(row_mask *chosen, wf_row at) {
+static bool choose(wf_row_mask *chosen, wf_row at) {
     uint64_t *word = &chosen[at.chunk->id][at.row / 64], bit = 1ULL << (at.row % 64);
     bool fresh = !(*word & bit);
     *word |= bit;
@@ -14,7 +12,7 @@ static bool choose(row_mask *chosen, wf_row at) {
 }
 
 // A subtree that was chosen before is passed over, so each row is visited once.
-static void choose_subtree(const weft_world *world, row_mask *chosen, weft_entity root) {
+static void choose_subtree(const weft_world *world, wf_row_mask *chosen, weft_entity root) {
     for (weft_entity entity = root;;) {
         const weft_children *children = NULL;
         if (choose(chosen, wf_row_of_live(world, entity)))
@@ -30,10 +28,11 @@ static void choose_subtree(const weft_world *world, row_mask *chosen, weft_entit
     }
 }
 
-static weft_status choose_rows(const weft_world *world, const wf_query *query, row_mask *chosen) {
+static weft_status choose_rows(const weft_world *world, const wf_query *query,
+                               wf_row_mask *chosen) {
     WF_EACH_ENTRY(batch, &query->matches, 0, wf_query_batches(query)) {
         const wf_entry *entry = &batch;
-        row_mask mask;
+        wf_row_mask mask;
         wf_coverage coverage = wf_entry_mask(query, entry, mask);
         bool has_children = wf_archetype_has(entry->chunk->archetype, WF_CHILDREN);
         for (uint32_t row = 0; coverage != WF_NO_ROWS && row < entry->count; row++) {
@@ -45,13 +44,13 @@ static weft_status choose_rows(const weft_world *world, const wf_query *query, r
         }
     }
     for (uint32_t id = 0; id < wf_store_of(world)->chunks.count; id++)
-        if (memcmp(chosen[id], (row_mask){0}, sizeof(row_mask)) != 0)
+        if (memcmp(chosen[id], (wf_row_mask){0}, sizeof(wf_row_mask)) != 0)
             WF_TRY(
                 wf_check_archetype_savable(world, wf_store_of(world)->chunks.items[id]->archetype));
     return WEFT_OK;
 }
 
-static weft_status put_export(weft_world *world, row_mask *chosen, const weft_save_desc *desc) {
+static weft_status put_export(weft_world *world, wf_row_mask *chosen, const weft_save_desc *desc) {
     wf_encoder encoder;
     encoder.version = desc->version;
     WF_TRY(wf_output_open(&encoder.out, world, desc, WF_FILE_EXPORT, "weft_export"));
@@ -61,6 +60,7 @@ static weft_status put_export(weft_world *world, row_mask *chosen, const weft_sa
     for (const wf_group *group = wf_store_of(world)->first_group; group; group = group->next)
         for (uint32_t i = 0; i < wf_group_chunk_count(group); i++)
             wf_put_rows(&encoder, group->chunks.items[i], chosen[group->chunks.items[i]->id]);
+    wf_put_links(&encoder, chosen);
     (void)wf_put_done(&encoder);
     wf_callback_end(world, &callback);
     return wf_encoder_finish(&encoder);
@@ -72,8 +72,8 @@ weft_status weft_export(weft_world *world, weft_query query, const weft_save_des
     WF_TRY(wf_require(world, desc, __func__, "desc"));
     WF_TRY(wf_check_no_commands(world, __func__));
     WF_TRY(wf_query_get(world, query, __func__, &found));
-    size_t size = wf_store_of(world)->chunks.count * sizeof(row_mask);
-    row_mask *chosen = wf_alloc(&world->allocator, size);
+    size_t size = wf_store_of(world)->chunks.count * sizeof(wf_row_mask);
+    wf_row_mask *chosen = wf_alloc(&world->allocator, size);
     if (!chosen) return wf_no_memory(world, "exporting entities");
     weft_status status = choose_rows(world, found, chosen);
     if (status == WEFT_OK) status = put_export(world, chosen, desc);

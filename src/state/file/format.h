@@ -11,7 +11,7 @@
 #define WF_MAGIC "\x89WEFT\r\n\x1A"
 #define WF_TAG(a, b, c, d) ((a) | (b) << 8 | (c) << 16 | (d) << 24)
 
-enum { WF_FORMAT_VERSION = 1, WF_MAGIC_SIZE = 8 };
+enum { WF_FORMAT_VERSION = 2, WF_MAGIC_SIZE = 8 };
 
 typedef enum wf_file_kind { WF_FILE_SAVE = 1, WF_FILE_EXPORT, WF_FILE_JOURNAL } wf_file_kind;
 
@@ -37,6 +37,7 @@ enum {
     WF_BLOCK_CHANNEL = WF_TAG('C', 'H', 'A', 'N'),
     WF_BLOCK_SYSTEM = WF_TAG('S', 'Y', 'S', 'T'),
     WF_BLOCK_OUTSIDE = WF_TAG('O', 'U', 'T', 'S'),
+    WF_BLOCK_LINK = WF_TAG('L', 'I', 'N', 'K'),
     WF_BLOCK_DONE = WF_TAG('D', 'O', 'N', 'E'),
 
     WF_BLOCK_STEP = WF_TAG('S', 'T', 'E', 'P'),
@@ -74,7 +75,7 @@ WF_INLINE bool wf_encoding_is_opaque(wf_encoding encoding) {
     return encoding == WF_ENCODING_NONE || encoding == WF_ENCODING_HOOKED;
 }
 
-typedef enum wf_type_class { WF_CLASS_COMPONENT, WF_CLASS_CHANNEL } wf_type_class;
+typedef enum wf_type_class { WF_CLASS_COMPONENT, WF_CLASS_CHANNEL, WF_CLASS_LINK } wf_type_class;
 
 enum {
     WF_COLUMN_HAS_BITS = 1, // flags of a column

@@ -4,7 +4,7 @@
 // Only then do they move in. A shared value is remapped as its rows' group is chosen.
 #include "command/stream.h"
 #include "state/file/decode.h"
-#include "state/parts/part.h"
+#include "state/parts/links.h"
 #include "store/rows_replace.h"
 
 typedef struct newcomer {
@@ -28,6 +28,7 @@ typedef struct importer {
     wf_map saved_types;               // by the index of the component that each is read into
     WF_VEC(destination) destinations; // by decoded group
     wf_group *parent_group;           // if the parent needs its link
+    wf_saved_links links;
 } importer;
 
 static weft_status no_memory(const importer *job) {
@@ -36,7 +37,9 @@ static weft_status no_memory(const importer *job) {
 }
 
 static weft_status pass_over(wf_block *block, void *user) {
-    const importer *job = user;
+    importer *job = user;
+    if (block->tag == WF_BLOCK_LINK)
+        return wf_saved_links_read(&job->decoder, &job->links, &block->payload);
     if (block->tag != WF_BLOCK_DEAD && wf_part_of_block(block->tag) == WF_PART_COUNT)
         return wf_unknown_block(&job->in, block->tag);
     if (job->in.kind == WF_FILE_SAVE) return WEFT_OK;
@@ -162,6 +165,36 @@ static weft_status prepare_chunk(importer *job, wf_chunk *chunk, newcomer *newco
     return WEFT_OK;
 }
 
+// A link whose target is not in the file, and resolves to nothing that it may name, is left out.
+static weft_status remap_links(importer *job, const wf_link *link, wf_link_arrays *arrays) {
+    const wf_type *type = &link->value.type;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < arrays->sources.count; i++) {
+        const newcomer *source = wf_map_get(&job->by_saved, arrays->sources.items[i].id);
+        if (!source) return wf_corrupt(&job->in, "a link names no entity");
+        weft_entity *target = &arrays->targets.items[i];
+        bool inside = wf_map_get(&job->by_saved, target->id) != NULL;
+        remap(target, 0, job);
+        if (!inside && !wf_may_target(link, *target)) continue;
+        arrays->sources.items[i] = source->entity;
+        for (uint32_t k = 0; k < type->entity_offsets.count; k++) {
+            uint32_t offset = type->entity_offsets.items[k];
+            if (is_from_file(job, &link->value, offset))
+                remap(arrays->values.data + (size_t)i * type->size + offset, 0, job);
+        }
+        wf_draft_move(link, arrays, kept++, i);
+    }
+    arrays->sources.count = kept;
+    return WEFT_OK;
+}
+
+static weft_status prepare_links(importer *job) {
+    wf_link_drafts *drafts = &job->links.drafts;
+    for (uint32_t i = 0; i < drafts->count; i++)
+        WF_TRY(remap_links(job, wf_store_of(job->world)->links.items[i], &drafts->items[i]));
+    return wf_drafts_reserve(job->world, drafts) ? WEFT_OK : no_memory(job);
+}
+
 static weft_status prepare(importer *job) {
     weft_world *world = job->world;
     wf_decoder *decoder = &job->decoder;
@@ -184,7 +217,7 @@ static weft_status prepare(importer *job) {
     weft_entity parent = job->desc->parent;
     if (parent.id && decoder->rows > 0 && !wf_hierarchy_peek(world, parent, WF_CHILDREN))
         WF_TRY(wf_hierarchy_prepare(world, parent, WF_CHILDREN, &job->parent_group));
-    return WEFT_OK;
+    return prepare_links(job);
 }
 
 static void move_in(importer *job, wf_chunk *chunk, const newcomer *newcomers) {
@@ -205,6 +238,7 @@ static void commit(importer *job) {
         first += chunk->count;
         move_in(job, chunk, job->newcomers.items + first - chunk->count);
     }
+    wf_drafts_commit(world, &job->links.drafts);
     if (job->parent_group) wf_hierarchy_commit(world, parent, WF_CHILDREN, job->parent_group);
     for (uint32_t i = 0; parent.id && i < job->newcomers.count; i++)
         if (job->newcomers.items[i].root)
@@ -218,6 +252,7 @@ static void announce(const importer *job) {
         wf_row at = wf_row_of_live(world, job->newcomers.items[i].entity);
         wf_observe_rows(world, at.chunk, at.row, 1, true);
     }
+    wf_links_tell(world);
     wf_callback callback;
     wf_callback_begin(world, &callback, WF_DEFERRING);
     for (uint32_t i = 0; desc->imported && i < job->newcomers.count; i++)
@@ -235,6 +270,7 @@ static weft_status import(importer *job, uint32_t *count) {
     for (uint32_t i = 0; i < 2 * job->destinations.count; i++)
         wf_group_release(world, job->destinations.items[i / 2].groups[i % 2]);
     wf_group_release(world, job->parent_group);
+    wf_saved_links_free(world, &job->links);
     wf_decoder_free(&job->decoder);
     wf_callback_end(world, &callback);
     if (status == WEFT_OK) announce(job);

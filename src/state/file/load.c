@@ -82,6 +82,7 @@ static weft_status check_ticking(const wf_decoder *decoder) {
 static weft_status reserve(wf_loader *loader, bool replaying) {
     wf_decoder *decoder = &loader->decoder;
     if (!wf_copies_init(loader->world, &loader->parts)) return no_memory(loader);
+    decoder->table = &loader->table;
     WF_TRY(wf_decoder_read(decoder, read_block, loader));
     if (replaying) WF_TRY(check_ticking(decoder));
     WF_TRY(build_table(loader));

@@ -1,6 +1,8 @@
 // Writing blocks to a blob, a writer or a file.
 #include "state/file/output.h"
 
+#include "store/links/link.h"
+
 // Large enough that system calls cost little, and small enough to stay in cache.
 enum { FLUSH_SIZE = 256 << 10, LEAST_CAPACITY = 4096 };
 
@@ -37,6 +39,14 @@ bool wf_output_reserve(wf_output *out, size_t size) {
     return true;
 }
 
+// A file that needs nothing newer is of version 1, so that older releases read it.
+static uint16_t version_for(const weft_world *world, wf_file_kind kind) {
+    WF_EACH_LINK(link, world) {
+        if (link->change != 0 || kind == WF_FILE_JOURNAL) return WF_FORMAT_VERSION;
+    }
+    return 1;
+}
+
 weft_status wf_output_open(wf_output *out, weft_world *world, const weft_save_desc *desc,
                            wf_file_kind kind, const char *call) {
     weft_blob *blob = desc->blob;
@@ -59,7 +69,7 @@ weft_status wf_output_open(wf_output *out, weft_world *world, const weft_save_de
     out->to_file = desc->path != NULL;
     if (out->to_file) check_file(out, wf_new_file_create(&out->file, desc->path));
 
-    wf_file_header header = {.version = WF_FORMAT_VERSION, .kind = (uint16_t)kind};
+    wf_file_header header = {.version = version_for(world, kind), .kind = (uint16_t)kind};
     memcpy(header.magic, WF_MAGIC, WF_MAGIC_SIZE);
     out->link = header.link = wf_file_link(&header);
     wf_put_bytes(out, &header, sizeof header);

@@ -3,6 +3,7 @@
 
 #include "schedule/schedule.h"
 #include "state/file/encode.h"
+#include "store/links/link.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -97,8 +98,8 @@ static weft_status read_type(wf_schema *schema, wf_cursor *payload, wf_saved_typ
     wf_get_name(payload, &name);
     saved->size = wf_get_u32(payload);
     WF_TRY(wf_whole(schema->in, payload));
-    if (class > WF_CLASS_CHANNEL ||
-        encoding > (class == WF_CLASS_CHANNEL ? WF_ENCODING_VALUES : WF_ENCODING_HOOKED))
+    if (class > WF_CLASS_LINK ||
+        encoding > (class == WF_CLASS_COMPONENT ? WF_ENCODING_HOOKED : WF_ENCODING_VALUES))
         return wf_too_new(schema->in, "a kind of type");
     saved->class = class;
     saved->encoding = encoding;
@@ -107,8 +108,9 @@ static weft_status read_type(wf_schema *schema, wf_cursor *payload, wf_saved_typ
         return wf_corrupt(schema->in, "a type has an impossible size");
     saved->name = wf_text_copy(&schema->world->allocator, name.text);
     if (!saved->name) return no_memory(schema);
-    if (class == WF_CLASS_COMPONENT) {
-        saved->component = wf_schema_find(schema, saved->name, wf_component_named);
+    if (class != WF_CLASS_CHANNEL) {
+        saved->component = wf_schema_find(
+            schema, saved->name, class == WF_CLASS_LINK ? wf_link_named : wf_component_named);
         saved->type = saved->component ? &saved->component->type : NULL;
     } else {
         saved->channel = wf_schema_find(schema, saved->name, wf_channel_named);
@@ -273,7 +275,7 @@ weft_status wf_schema_plan(wf_schema *schema, wf_saved_type *saved) {
     saved->planned = true;
     if (!type)
         return wf_schema_lose(schema, "%s %s, which this world lacks: register it, give an alias",
-                              saved->class == WF_CLASS_CHANNEL ? "channel" : "component",
+                              (const char *[]){"component", "channel", "link"}[saved->class],
                               saved->name);
     const wf_component *component = saved->component;
     schema->migrated |= component ? wf_encoding_of(component) != saved->encoding

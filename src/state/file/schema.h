@@ -23,7 +23,7 @@ typedef struct wf_saved_type {
 
     // What it is in this world. With no `type` it is dropped.
     const wf_type *type;
-    wf_component *component;
+    wf_component *component; // for a link, its value, with which the kind starts
     wf_channel *channel;
 
     // Set by wf_schema_plan.

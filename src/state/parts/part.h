@@ -71,6 +71,7 @@ typedef struct wf_part {
     PART(wf_lattices_part) \
     PART(wf_channels_part) \
     PART(wf_systems_part) \
+    PART(wf_links_part) \
     PART(wf_outside_part)
 // clang-format on
 
