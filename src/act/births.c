@@ -6,6 +6,7 @@
 //
 //   a litter   | wf_kept_litter | wf_litter_columns | parents | column | column | room for more |
 #include "act/acts.h"
+#include "store/links/link.h"
 
 // NULL, with a report, if memory ran out.
 static wf_batch_turnover *open_turnover(wf_run *run) {
@@ -63,8 +64,9 @@ static bool gather_flags(const weft_batch *batch, const bool *flags, uint64_t ma
 
 // Whether an entity's death is more than its row and its record.
 static bool needs_own_death(const weft_world *world, weft_entity entity) {
-    (void)world;
-    return entity.id >> 32 == UINT32_MAX; // its record retires
+    return entity.id >> 32 == UINT32_MAX || // its record retires
+           wf_has_links(world, entity, WEFT_TO_TARGETS) ||
+           wf_has_links(world, entity, WEFT_TO_SOURCES);
 }
 
 // Moves the deaths that must be made one by one from the mask to the list.
@@ -139,11 +141,21 @@ static wf_kept_litter *add_litter(wf_run *run, wf_batch_turnover *turnover, uint
     return kept;
 }
 
+// Whether the source, or any row of its chunk that may be a parent, has links for a copy to get.
+static bool passes_on_links(const weft_world *world, wf_row source, bool by_parents) {
+    if (wf_store_of(world)->links.count == 0) return false;
+    uint32_t end = by_parents ? source.chunk->count : source.row + 1;
+    for (uint32_t row = by_parents ? 0 : source.row; row < end; row++)
+        if (wf_has_links(world, source.chunk->entities[row], WEFT_TO_TARGETS)) return true;
+    return false;
+}
+
 // Whether copies of the source are more than bytes in new rows.
 static bool needs_own_births(const wf_run *run, const wf_batch_turnover *turnover, wf_row source,
                              bool by_parents) {
     if (!rows_hold(run, turnover) || !run->query->acts->plain_newborn) return true;
     return source.chunk && (!wf_copies_by_batch(source.chunk->archetype) ||
+                            passes_on_links(run->scope.world, source, by_parents) ||
                             (by_parents && !wf_dies_by_batch(source.chunk->archetype)));
 }
 

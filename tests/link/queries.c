@@ -2,6 +2,7 @@
 #include "link/links.h"
 
 #include <stdatomic.h>
+#include <weft/act.h>
 
 enum { PEOPLE = 3000, HOMES = 10 };
 
@@ -175,4 +176,19 @@ MODE_TEST(link_commands, one_that_runs_out_of_memory_is_reported_and_makes_nothi
     heap.fail_all = false;
     LOGGED(WEFT_ERROR_MEMORY, "making a link");
     LISTS(DOWN(people[1], knows), people[0]);
+}
+
+static void breed_and_die(weft_batch *batch) {
+    bool all[WEFT_CHUNK_ROWS];
+    memset(all, true, sizeof all);
+    CHECK(weft_batch_spawn(batch, 1, &(weft_births_desc){all}) == batch->count);
+    OK(weft_batch_destroy(batch, 2, all));
+}
+
+MODE_TEST(link_commands, births_by_batch_inherit_links_and_deaths_by_batch_end_them) {
+    weft_link lives = settle_people();
+    SYSTEM(.terms = {WEFT_READ(health), WEFT_BIRTHS, WEFT_DEATHS}, .each = breed_and_die);
+    STEP();
+    CHECK(!weft_alive(world, people[0]) && !validate_world(world));
+    for (uint32_t i = 0; i < HOMES; i++) CHECK(DOWN(homes[i], lives).count == PEOPLE / HOMES);
 }

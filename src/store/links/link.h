@@ -128,6 +128,14 @@ WF_INLINE weft_links wf_links_of(const wf_link *link, weft_entity entity,
     return wf_list_read(side, (uint32_t)entity.id);
 }
 
+/// Whether a live entity has a list of any kind on that side. All must be tidy.
+WF_INLINE bool wf_has_links(const weft_world *world, weft_entity entity, weft_direction side) {
+    WF_EACH_LINK(link, world) {
+        if (wf_list_has_any(&link->sides[side], (uint32_t)entity.id)) return true;
+    }
+    return false;
+}
+
 void wf_links_tidy_fully(const weft_world *world);
 /// Makes every list of every kind tidy. It must precede WF_PARALLEL.
 WF_INLINE void wf_links_tidy(const weft_world *world) {
