@@ -82,6 +82,9 @@ if get_option('samples').allowed()
   executable(
     'weft-bench-models',
     files(
+      'models/epidemic.c',
+      'models/epidemic_arrays.c',
+      'models/epidemic_check.c',
       'models/main.c',
       'models/schelling.c',
       'models/schelling_arrays.c',

@@ -17,6 +17,7 @@ sample_programs = {}
 subdir('common')
 subdir('arena')
 subdir('boids')
+subdir('epidemic')
 subdir('pathfind')
 subdir('wave')
 

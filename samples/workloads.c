@@ -3,6 +3,7 @@
 
 #include "arena/arena.h"
 #include "boids/boids.h"
+#include "epidemic/epidemic.h"
 #include "pathfind/pathfind.h"
 #include "wave/wave.h"
 
@@ -63,6 +64,20 @@ static bool populate_pathfind(void *sim, weft_world *world, uint32_t count, uint
     return pathfind_populate(sim, world, &(pathfind_desc){count, PATHFIND_SIDE, seed});
 }
 
+static bool setup_epidemic(void *sim, weft_world *world, weft_isa isa) {
+    ((epidemic *)sim)->isa = isa;
+    return epidemic_setup(sim, world);
+}
+
+/// With so many first cases that the outbreak is large after a few weeks.
+static bool populate_epidemic(void *sim, weft_world *world, uint32_t count, uint64_t seed) {
+    epidemic_desc desc = EPIDEMIC_DEFAULTS;
+    desc.seed = seed;
+    desc.people = count;
+    desc.infected = count / 200;
+    return epidemic_populate(sim, world, &desc);
+}
+
 const workload workloads[] = {
     {"wave", 50000, 20, sizeof(wave), setup_wave, populate_wave},
     {"wave-local", 50000, 20, sizeof(wave), setup_local_wave, populate_wave},
@@ -70,6 +85,7 @@ const workload workloads[] = {
     {"reynolds", 50000, 3, sizeof(boids), setup_reynolds, populate_boids, release_boids},
     {"arena", 100000, 120, sizeof(arena), setup_arena, populate_arena, release_arena},
     {"pathfind", 500, 60, sizeof(pathfind), setup_pathfind, populate_pathfind},
+    {"epidemic", 5000000, 15, sizeof(epidemic), setup_epidemic, populate_epidemic},
     {0},
 };
 

@@ -229,6 +229,11 @@ if get_option('samples').allowed()
       'samples/arena/game.c',
       'samples/arena/netsim.c',
     ),
+    'epidemic': files(
+      '../bench/models/epidemic_arrays.c',
+      '../bench/models/epidemic_check.c',
+      'samples/epidemic/model.c',
+    ),
     'pathfind': files(
       'samples/pathfind/astar.c',
       'samples/pathfind/movingai.c',

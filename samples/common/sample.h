@@ -60,7 +60,8 @@ typedef struct sample {
     weft_isa isa;    ///< Never WEFT_ISA_AUTO.
     bool json;       ///< Nothing but the report may go to stdout.
     bool windowed;   ///< A person is at the keyboard. Known from `setup` on.
-    const char *dump_path;
+    bool edited;     ///< A save, the console or a script may give any field any value.
+    const char *dump_path, *series_path; ///< For `run` to write. NULL unless asked for.
     /// The pool of --threads. The viewer may move the world to others; all outlive the world.
     weft_pool *pool;
     weft_world *world; ///< NULL in `check` and `run`.

@@ -1,6 +1,7 @@
 // The serial pass in random order.
 #include "lattice/fixture.h"
 
+#include <weft/act.h>
 #include <weft/shuffle.h>
 
 enum { COUNT = 18000 }; // several buckets
@@ -159,6 +160,32 @@ MODE_TEST(shuffled, commands_are_played_in_the_order_of_the_turns) {
         weft_entity child = ((const Target *)weft_peek(world, order[turn], target))->entity;
         CHECK(weft_alive(world, child) && (uint32_t)child.id == (uint32_t)all[0].id + COUNT + turn);
     }
+}
+
+static void die_or_breed(weft_batch *batch) {
+    const Position *p = WEFT_CONST_COLUMN(batch, Position, 0);
+    bool dies[WEFT_CHUNK_ROWS], breeds[WEFT_CHUNK_ROWS];
+    for (uint32_t i = 0; i < batch->count; i++) {
+        dies[i] = (uint32_t)p[i].x % 3 == 0;
+        breeds[i] = (uint32_t)p[i].x % 3 == 1;
+    }
+    OK(weft_batch_destroy(batch, 1, dies));
+    weft_batch_spawn(batch, 2, &(weft_births_desc){.breeds = breeds});
+}
+
+MODE_TEST(shuffled, births_and_deaths_by_batch_reach_the_right_rows) {
+    populate();
+    pass.each = die_or_breed;
+    SYSTEM("turn over", {WEFT_READ(position), WEFT_DEATHS, WEFT_BIRTHS}, .once = shuffle);
+    STEP();
+    static uint32_t copies[COUNT];
+    memset(copies, 0, sizeof copies);
+    for (weft_iter it = weft_query_iter(world, QUERY(WEFT_READ(position))); weft_iter_next(&it);)
+        for (uint32_t i = 0; i < it.batch.count; i++)
+            copies[(uint32_t)WEFT_CONST_COLUMN(&it.batch, Position, 0)[i].x]++;
+    for (uint32_t i = 0; i < COUNT; i++)
+        CHECK(weft_alive(world, all[i]) == (i % 3 != 0) && copies[i] == (i % 3 ? 3 - i % 3 : 0));
+    CHECK(!validate_world(world));
 }
 
 MODE_TEST(shuffled, enable_bits_and_change_filters_choose_the_rows) {

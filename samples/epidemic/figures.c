@@ -1,0 +1,88 @@
+// Reading people, the daily table and the curves.
+#include "figures.h"
+
+#include <string.h>
+#include <weft/lattice.h>
+
+const char *const epidemic_stage_names[] = {"susceptible", "latent", "infectious", "ill",
+                                            "recovered"};
+
+#define PERSON(member) WEFT_CONST_LANE(batch, Person, member, 0)[row]
+#define HEALTH(member) WEFT_CONST_LANE(batch, Health, member, 1)[row]
+
+Person epidemic_person(weft_batch *batch, uint32_t row) {
+    return (Person){PERSON(key),      PERSON(home),     PERSON(work),
+                    PERSON(district), PERSON(birthday), PERSON(age)};
+}
+
+Health epidemic_health(weft_batch *batch, uint32_t row) {
+    return (Health){HEALTH(infector), HEALTH(infected_on), HEALTH(until), HEALTH(stage),
+                    HEALTH(setting)};
+}
+
+static bool fits(uint32_t first, uint32_t in_each_district, uint32_t places) {
+    return in_each_district > 0 &&
+           first + (uint64_t)in_each_district * EPIDEMIC_DISTRICTS <= places;
+}
+
+bool epidemic_is_sound(const epidemic *sim, weft_world *world) {
+    Rules r;
+    weft_cells shedders, sources;
+    if (weft_singleton_get(world, sim->rules, &r, sizeof r) ||
+        weft_lattice_open(world, sim->shedders, 0, false, &shedders) ||
+        weft_lattice_open(world, sim->source, 0, false, &sources))
+        return false;
+    bool sound = shedders.count == r.places && sources.count == r.places &&
+                 fits(r.first_class, r.classes, r.places) &&
+                 fits(r.first_firm, r.firms, r.places) && fits(r.first_venue, r.venues, r.places);
+    for (int setting = 0; setting < EPIDEMIC_SETTINGS; setting++)
+        sound &= r.hazards[setting] >= 0 && r.hazards[setting] < 100;
+    for (weft_iter it = weft_query_iter(world, sim->people); weft_iter_next(&it);) {
+        weft_batch *batch = &it.batch;
+        for (uint32_t row = 0; row < batch->count; row++)
+            sound &= PERSON(home) < r.places && PERSON(work) < r.places &&
+                     PERSON(district) < EPIDEMIC_DISTRICTS &&
+                     HEALTH(stage) < (HEALTH(until) ? RECOVERED : EPIDEMIC_STAGES);
+    }
+    return sound;
+}
+
+void epidemic_census(const epidemic *sim, weft_world *world, Census *out) {
+    memset(out, 0, sizeof *out);
+    if (weft_world_inspect(world).step > 0) {
+        weft_singleton_get(world, sim->census, out, sizeof *out);
+        return;
+    }
+    for (weft_iter it = weft_query_iter(world, sim->people); weft_iter_next(&it);) {
+        weft_batch *batch = &it.batch;
+        for (uint32_t row = 0; row < batch->count; row++) {
+            uint32_t band = PERSON(age) / 10;
+            if (PERSON(district) >= EPIDEMIC_DISTRICTS || HEALTH(stage) >= EPIDEMIC_STAGES)
+                continue;
+            out->people[PERSON(district)][band < EPIDEMIC_BANDS ? band : EPIDEMIC_BANDS - 1]
+                       [HEALTH(stage)]++;
+        }
+    }
+}
+
+uint64_t epidemic_curves(const epidemic *sim, weft_world *world, const Census *census,
+                         double values[EPIDEMIC_CURVES]) {
+    uint32_t stages[EPIDEMIC_STAGES] = {0};
+    for (int district = 0; district < EPIDEMIC_DISTRICTS; district++)
+        for (int band = 0; band < EPIDEMIC_BANDS; band++)
+            for (int stage = 0; stage < EPIDEMIC_STAGES; stage++)
+                stages[stage] += census->people[district][band][stage];
+    for (int stage = 0; stage < EPIDEMIC_STAGES; stage++) values[stage] = stages[stage];
+    Totals totals = {0};
+    weft_singleton_get(world, sim->totals, &totals, sizeof totals);
+    values[CURVE_INFECTIONS] = (double)totals.infections;
+    values[CURVE_BIRTHS] = (double)totals.births;
+    values[CURVE_DEATHS] = (double)totals.deaths;
+    return weft_world_inspect(world).entities;
+}
+
+double epidemic_final_size(const double values[EPIDEMIC_CURVES]) {
+    double living = 0;
+    for (int stage = 0; stage < EPIDEMIC_STAGES; stage++) living += values[stage];
+    return living > 0 ? 1 - values[SUSCEPTIBLE] / living : 0;
+}

@@ -1,0 +1,29 @@
+// What the epidemic's program, view and tests read from its world between steps.
+#ifndef SAMPLES_EPIDEMIC_FIGURES_H
+#define SAMPLES_EPIDEMIC_FIGURES_H
+
+#include "epidemic.h"
+
+/// The curves: the people in each stage, and then these.
+enum { CURVE_INFECTIONS = EPIDEMIC_STAGES, CURVE_BIRTHS, CURVE_DEATHS, EPIDEMIC_CURVES };
+
+extern const char *const epidemic_stage_names[EPIDEMIC_STAGES];
+
+/// One row of a batch of `sim->people`.
+Person epidemic_person(weft_batch *batch, uint32_t row);
+Health epidemic_health(weft_batch *batch, uint32_t row);
+
+/// False if a number by which the model finds a place or a line of its table is out of range.
+bool epidemic_is_sound(const epidemic *sim, weft_world *world);
+
+/// Today's table. Before the first step, which makes one, it counts the people itself.
+void epidemic_census(const epidemic *sim, weft_world *world, Census *out);
+
+/// Fills in the curves, and returns how many people are alive.
+uint64_t epidemic_curves(const epidemic *sim, weft_world *world, const Census *census,
+                         double values[EPIDEMIC_CURVES]);
+
+/// The share of the living who are not susceptible.
+double epidemic_final_size(const double values[EPIDEMIC_CURVES]);
+
+#endif
