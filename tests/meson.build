@@ -216,6 +216,7 @@ stress_tests = {
 # Plain programs that compare results with fixed bits. They also run on AArch64, under emulation.
 golden_tests = {
   'format': files('fixtures/program.c', 'golden/format.c'),
+  'cells': files('golden/lattice.c'),
   'format-links': files('fixtures/program.c', 'golden/format_links.c'),
   'doubles': files('golden/doubles.c'),
   'math': files('golden/math.c'),

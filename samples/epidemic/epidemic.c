@@ -2,7 +2,6 @@
 // places where they are; everybody else may catch it there; and all are counted.
 #include "epidemic.h"
 
-#include <math.h>
 #include <string.h>
 #include <weft/act.h>
 #include <weft/lattice.h>
@@ -248,30 +247,6 @@ bool epidemic_setup(epidemic *sim, weft_world *world) {
         if (!weft_system_add(world, &systems[i]).id) return false;
     sim->people = weft_query_create(world, &(weft_query_desc){{person, health}});
     return sim->people.id;
-}
-
-static float hazard_of(double chance) {
-    return (float)-weft_log_double(1 - fmin(chance, 0.999));
-}
-
-/// A class has about 25 pupils, a firm 15 workers, and a venue 100 visitors.
-Rules epidemic_rules(const epidemic_desc *desc) {
-    uint32_t each = desc->people / EPIDEMIC_DISTRICTS;
-    Rules r = {desc->seed,
-               .travel = (uint32_t)(desc->travel * 256 + 0.5),
-               1 + each / 140,
-               1 + each / 28,
-               1 + each / 100,
-               1 + (desc->people + 19) / 20 * 8,
-               .mortal = desc->mortal};
-    r.first_firm = r.first_class + r.classes * EPIDEMIC_DISTRICTS;
-    r.first_venue = r.first_firm + r.firms * EPIDEMIC_DISTRICTS;
-    r.places = r.first_venue + r.venues * EPIDEMIC_DISTRICTS;
-    double met = EPIDEMIC_DAYS[INFECTIOUS] * fmax(desc->people, 1) / (r.places - r.first_venue);
-    r.hazards[AT_HOME] = hazard_of(desc->household);
-    r.hazards[AT_WORK] = hazard_of(desc->work);
-    r.hazards[AT_VENUE] = hazard_of(desc->r0 / met);
-    return r;
 }
 
 static Person founder(const Rules *rules, uint32_t n, uint32_t people) {

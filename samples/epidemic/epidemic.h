@@ -2,7 +2,9 @@
 #ifndef SAMPLES_EPIDEMIC_H
 #define SAMPLES_EPIDEMIC_H
 
+#include <math.h>
 #include <weft/isa.h>
+#include <weft/math.h>
 #include <weft/weft.h>
 
 enum {
@@ -73,6 +75,30 @@ static const uint8_t EPIDEMIC_HOUSEHOLDS[20] = {0, 1, 2, 2, 3, 3, 4, 4, 5, 5,
                                                 5, 6, 6, 6, 6, 7, 7, 7, 7, 7};
 enum { EPIDEMIC_CHILDREN = 1 << 10 | 1 << 13 | 1 << 14 | 1 << 17 | 1 << 18 };
 
+static inline float epidemic_hazard(double chance) {
+    return (float)-weft_log_double(1 - fmin(chance, 0.999));
+}
+
+/// A class has about 25 pupils, a firm 15 workers, and a venue 100 visitors.
+static inline Rules epidemic_rules(const epidemic_desc *desc) {
+    uint32_t each = desc->people / EPIDEMIC_DISTRICTS;
+    Rules r = {desc->seed,
+               .travel = (uint32_t)(desc->travel * 256 + 0.5),
+               1 + each / 140,
+               1 + each / 28,
+               1 + each / 100,
+               1 + (desc->people + 19) / 20 * 8,
+               .mortal = desc->mortal};
+    r.first_firm = r.first_class + r.classes * EPIDEMIC_DISTRICTS;
+    r.first_venue = r.first_firm + r.firms * EPIDEMIC_DISTRICTS;
+    r.places = r.first_venue + r.venues * EPIDEMIC_DISTRICTS;
+    double met = EPIDEMIC_DAYS[INFECTIOUS] * fmax(desc->people, 1) / (r.places - r.first_venue);
+    r.hazards[AT_HOME] = epidemic_hazard(desc->household);
+    r.hazards[AT_WORK] = epidemic_hazard(desc->work);
+    r.hazards[AT_VENUE] = epidemic_hazard(desc->r0 / met);
+    return r;
+}
+
 /// The daily table.
 typedef struct Census {
     uint32_t people[EPIDEMIC_DISTRICTS][EPIDEMIC_BANDS][EPIDEMIC_STAGES];
@@ -88,8 +114,6 @@ typedef struct epidemic {
     weft_component shedders, source; ///< Lattices, with a cell for each place.
     weft_query people;               ///< Reads a Person and a Health.
 } epidemic;
-
-Rules epidemic_rules(const epidemic_desc *desc);
 
 /// Registers the components and systems. On failure the world's log has said why.
 bool epidemic_setup(epidemic *sim, weft_world *world);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <weft/lattice.h>
 
 kind pick_kind(model *m, uint32_t set) {
     set &= m->palette;
@@ -267,13 +268,30 @@ static void set_singleton(model *m) {
     m->state.singletons_set |= BIT(of);
 }
 
+static void set_cell(model *m) {
+    kind of = pick_kind(m, ~(TAGS | BUFFERS | SPLITS | SHARED | HOOKED | BIT(CACHE)));
+    if (of == KINDS) return;
+    if (!among(m->state.lattices_set, of) || roll(m, 4) == 0) {
+        weft_lattice_desc shape = {{1 + roll(m, 3), 1 + roll(m, 2)}};
+        tempt_fate(m);
+        weft_status status = weft_lattice_set(m->world, m->components[of], &shape);
+        if (was_struck(m, status)) return;
+        OK(status);
+    }
+    weft_cells cells;
+    OK(weft_lattice_open(m->world, m->components[of], 0, true, &cells));
+    m->state.cells[of] = pick_value(m, of).first;
+    m->state.lattices_set |= BIT(of);
+    encode(m, of, &m->state.cells[of], weft_cells_edit(&cells, cells.count - 1, 1));
+}
+
 void change_in_place(model *m) {
     count_operation("a change in place");
     name who = pick_entity(m, false);
     being *it = m->state.beings.at[who];
     kind of = it ? pick_kind(m, it->has & ~(TAGS | SPLITS)) : KINDS;
     if (of == KINDS) {
-        set_singleton(m);
+        (roll(m, 3) ? set_singleton : set_cell)(m);
     } else if (among(BUFFERS, of)) {
         change_buffer(m, who, of);
     } else if (among(SHARED | HOOKED, of) || roll(m, 2)) {

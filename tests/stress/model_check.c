@@ -2,6 +2,7 @@
 #include "stress/model.h"
 
 #include <stdlib.h>
+#include <weft/lattice.h>
 
 being *being_of(const model *m, weft_entity handle, name *who) {
     uint32_t index = (uint32_t)handle.id;
@@ -79,6 +80,14 @@ static void check_singleton(model *m, kind of) {
     weft_status status = weft_singleton_get(m->world, m->components[of], copy, 0);
     if (among(m->state.singletons_set, of))
         CHECK(status == WEFT_OK && is_value(m, of, m->state.singletons[of], copy));
+    else
+        CHECK(test_log_take(&m->log, WEFT_ERROR_MISSING, layouts[of].name));
+    weft_cells cells;
+    status = weft_lattice_open(m->world, m->components[of], 0, false, &cells);
+    if (among(m->state.lattices_set, of))
+        CHECK(status == WEFT_OK && is_value(m, of, m->state.cells[of],
+                                            (const char *)cells.values +
+                                                (size_t)(cells.count - 1) * cells.internal.size));
     else
         CHECK(test_log_take(&m->log, WEFT_ERROR_MISSING, layouts[of].name));
 }

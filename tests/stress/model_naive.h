@@ -164,6 +164,8 @@ typedef struct naive {
     LIST(group) groups;   // those with rows, in iteration order
     item singletons[KINDS];
     uint32_t singletons_set;
+    item cells[KINDS]; // of each lattice, the last
+    uint32_t lattices_set;
     mailbox mailboxes[CHANNELS];
     uint64_t step, skipped;
     watching watching;

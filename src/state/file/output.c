@@ -1,6 +1,7 @@
 // Writing blocks to a blob, a writer or a file.
 #include "state/file/output.h"
 
+#include "store/component.h"
 #include "store/links/link.h"
 
 // Large enough that system calls cost little, and small enough to stay in cache.
@@ -44,6 +45,8 @@ static uint16_t version_for(const weft_world *world, wf_file_kind kind) {
     WF_EACH_LINK(link, world) {
         if (link->change != 0 || kind == WF_FILE_JOURNAL) return WF_FORMAT_VERSION;
     }
+    for (uint32_t i = 1; i < wf_store_of(world)->components.count && kind != WF_FILE_EXPORT; i++)
+        if (wf_store_of(world)->components.items[i]->lattice) return WF_FORMAT_VERSION;
     return 1;
 }
 

@@ -55,8 +55,8 @@ Test(epidemic, with_random_mixing_the_final_size_is_the_root_of_its_equation) {
     for (size_t k = 0; k < sizeof r0s / sizeof *r0s; k++) {
         double r0 = r0s[k], z = 1;
         for (int i = 0; i < 200; i++) z = 1 - (1 - (double)FIRST / PEOPLE) * exp(-r0 * z);
-        double error = sqrt(z * (1 - z) * (1 + 3.0 / 16 * (1 - z) * r0 * r0) / PEOPLE) /
-                       (1 - (1 - z) * r0);
+        double error =
+            sqrt(z * (1 - z) * (1 + 3.0 / 16 * (1 - z) * r0 * r0) / PEOPLE) / (1 - (1 - z) * r0);
         epidemic_desc desc = town_of(PEOPLE, FIRST);
         desc.r0 = r0;
         double found = final_size(epidemic_well_mixed(desc));
@@ -108,7 +108,8 @@ static bool could_infect(const known *source, const known *target) {
     uint8_t stage = source->health.stage;
     if (target->health.setting == AT_HOME)
         return source->person.home == target->person.home && (stage == INFECTIOUS || stage == ILL);
-    if (target->health.setting == AT_WORK && source->person.work != target->person.work) return false;
+    if (target->health.setting == AT_WORK && source->person.work != target->person.work)
+        return false;
     return stage == INFECTIOUS;
 }
 
@@ -123,12 +124,13 @@ Test(epidemic, each_infector_was_shedding_on_that_day_and_in_that_place) {
         count = 0;
         for (weft_iter it = weft_query_iter(world, sim.people); weft_iter_next(&it);)
             for (uint32_t row = 0; row < it.batch.count; row++)
-                all[count++] = (known){epidemic_person(&it.batch, row), epidemic_health(&it.batch, row)};
+                all[count++] =
+                    (known){epidemic_person(&it.batch, row), epidemic_health(&it.batch, row)};
         qsort(all, count, sizeof *all, by_key);
         for (const known *target = all; target < all + count; target++) {
             if (target->health.infected_on != day) continue;
-            const known *source = bsearch(&(known){.person.key = target->health.infector}, all, count,
-                                          sizeof *all, by_key);
+            const known *source = bsearch(&(known){.person.key = target->health.infector}, all,
+                                          count, sizeof *all, by_key);
             impossible += !source || !could_infect(source, target);
             by_setting[target->health.setting]++;
         }
@@ -138,7 +140,9 @@ Test(epidemic, each_infector_was_shedding_on_that_day_and_in_that_place) {
     for (int stage = 0; stage < EPIDEMIC_STAGES; stage++) counted += values[stage];
     cr_assert_eq(impossible, 0);
     cr_assert(by_setting[AT_HOME] > 100 && by_setting[AT_WORK] > 100 && by_setting[AT_VENUE] > 100);
-    cr_assert_eq(by_setting[AT_HOME] + by_setting[AT_WORK] + by_setting[AT_VENUE], values[CURVE_INFECTIONS]);
-    cr_assert(counted == (double)count && counted == PEOPLE + values[CURVE_BIRTHS] - values[CURVE_DEATHS]);
+    cr_assert_eq(by_setting[AT_HOME] + by_setting[AT_WORK] + by_setting[AT_VENUE],
+                 values[CURVE_INFECTIONS]);
+    cr_assert(counted == (double)count &&
+              counted == PEOPLE + values[CURVE_BIRTHS] - values[CURVE_DEATHS]);
     weft_world_destroy(world);
 }
