@@ -272,9 +272,9 @@ static void set_cell(model *m) {
     kind of = pick_kind(m, ~(TAGS | BUFFERS | SPLITS | SHARED | HOOKED | BIT(CACHE)));
     if (of == KINDS) return;
     if (!among(m->state.lattices_set, of) || roll(m, 4) == 0) {
-        weft_lattice_desc shape = {{1 + roll(m, 3), 1 + roll(m, 2)}};
+        weft_lattice_desc box = {{1 + roll(m, 3), 1 + roll(m, 2)}};
         tempt_fate(m);
-        weft_status status = weft_lattice_set(m->world, m->components[of], &shape);
+        weft_status status = weft_lattice_set(m->world, m->components[of], &box);
         if (was_struck(m, status)) return;
         OK(status);
     }
