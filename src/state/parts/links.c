@@ -4,11 +4,13 @@
 
 #include "state/piece.h"
 #include "state/state.h"
+#include "store/links/pages.h"
 
 typedef struct kept_page {
-    wf_piece *piece; // the lists, and then the cells; NULL if the page has none
+    wf_piece
+        *piece; // the lists, the cells up to `used`, and their values; NULL if there is no page
     uint64_t stamp;
-    uint32_t used, capacity;
+    uint32_t used;
 } kept_page;
 
 typedef struct kept_link {
@@ -23,7 +25,7 @@ typedef struct transfer {
     kept_page *kept;
     kept_page next;    // for a take; its piece is held
     bool shared;       // that piece is the latest snapshot's
-    wf_link_page room; // for a restore, unless the page has the right capacity
+    wf_link_page room; // for a restore, unless the page has enough
 } transfer;
 
 typedef struct links_copy {
@@ -132,9 +134,11 @@ static bool reserve_piece(weft_world *world, const wf_link *link, transfer *one)
         wf_piece_hold(latest->piece);
         return true;
     }
-    size_t size = one->side->lists_size + wf_cells_size(one->side, page->capacity);
-    one->next = (kept_page){wf_piece_for_writing(world, one->kept->piece, size, WF_PLAIN_ALIGN),
-                            page->stamp, page->used, page->capacity};
+    wf_piece *own = one->kept->piece;
+    size_t size = one->side->lists_size + wf_cells_size(one->side, page->used);
+    one->next = (kept_page){
+        wf_piece_for_writing(world, own, wf_piece_size_after(own, size), WF_PLAIN_ALIGN),
+        page->stamp, page->used};
     return one->next.piece != NULL;
 }
 
@@ -142,15 +146,25 @@ static weft_status take_reserve(weft_world *world, void *copy) {
     return reserve_all(world, copy, reserve_piece, "taking a snapshot");
 }
 
+// A piece, as a page that has no free cells at its end.
+static wf_link_page view_of(const wf_link_side *side, const kept_page *kept) {
+    char *data = kept->piece->data;
+    return (wf_link_page){(wf_link_list *)data, (weft_entity *)(data + side->lists_size),
+                          .used = kept->used, .capacity = kept->used};
+}
+
+static void copy_page(const wf_link_side *side, const wf_link_page *to, const wf_link_page *from) {
+    wf_copy(to->lists, from->lists, side->lists_size);
+    wf_cells_move(side, to, 0, from, 0, from->used);
+}
+
 static void copy_out(uint32_t begin, uint32_t end, void *user) {
     const links_copy *copy = user;
     for (const transfer *one = copy->transfers.items + begin; one < copy->transfers.items + end;
          one++) {
-        const wf_link_page *page = page_of(one);
-        if (one->shared || !page->cells) continue;
-        wf_copy(one->next.piece->data, page->lists, one->side->lists_size);
-        memcpy(one->next.piece->data + one->side->lists_size, page->cells,
-               wf_cells_size(one->side, page->capacity));
+        if (one->shared || !one->next.piece) continue;
+        wf_link_page piece = view_of(one->side, &one->next);
+        copy_page(one->side, &piece, page_of(one));
     }
 }
 
@@ -180,8 +194,9 @@ static void take(weft_world *world, void *opaque) {
 
 static bool reserve_room(weft_world *world, const wf_link *link, transfer *one) {
     (void)link;
-    return !one->kept->piece || one->kept->capacity == page_of(one)->capacity ||
-           wf_page_allocate(world, one->side, &one->room, one->kept->capacity);
+    if (!one->kept->piece || (page_of(one)->cells && one->kept->used <= page_of(one)->capacity))
+        return true;
+    return wf_page_allocate(world, one->side, &one->room, WF_MAX(one->kept->used, 1));
 }
 
 static weft_status restore_reserve(weft_world *world, void *opaque) {
@@ -190,17 +205,24 @@ static weft_status restore_reserve(weft_world *world, void *opaque) {
     return reserve_all(world, copy, reserve_room, "restoring a snapshot");
 }
 
+// A page that the copy lacks is emptied and keeps its memory, since the next step may want it
+// again.
 static void copy_in(uint32_t begin, uint32_t end, void *user) {
     const links_copy *copy = user;
     for (const transfer *one = copy->transfers.items + begin; one < copy->transfers.items + end;
          one++) {
         wf_link_page *page = page_of(one);
-        if (!page->cells) continue;
-        wf_copy(page->lists, one->kept->piece->data, one->side->lists_size);
-        memcpy(page->cells, one->kept->piece->data + one->side->lists_size,
-               wf_cells_size(one->side, page->capacity));
+        uint32_t used = one->kept->used;
+        if (one->kept->piece) {
+            wf_link_page piece = view_of(one->side, one->kept);
+            copy_page(one->side, page, &piece);
+        } else if (page->lists) {
+            memset(page->lists, 0, one->side->lists_size);
+        }
+        if (used < page->used)
+            memset(page->cells + used, 0, (page->used - used) * sizeof *page->cells);
         page->stamp = one->kept->stamp;
-        page->used = one->kept->used;
+        page->used = wf_side_is_single(one->side) ? WF_LINK_PAGE : used;
     }
 }
 
@@ -208,7 +230,7 @@ static void restore(weft_world *world, void *opaque) {
     links_copy *copy = opaque;
     for (uint32_t i = 0; i < copy->transfers.count; i++) {
         const transfer *one = &copy->transfers.items[i];
-        if (one->kept->piece && !one->room.cells) continue;
+        if (!one->room.cells) continue;
         wf_page_free(world, one->side, page_of(one));
         *page_of(one) = one->room;
     }

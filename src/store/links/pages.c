@@ -46,7 +46,7 @@ wf_link_page *wf_page_create(const weft_world *world, wf_link_side *side, uint32
         return NULL;
     }
     memset(page->cells, 0, page->capacity * sizeof *page->cells);
-    page->used = 0;
+    if (!wf_side_is_single(side)) page->used = 0;
     return page;
 }
 

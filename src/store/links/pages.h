@@ -1,4 +1,4 @@
-// What the lists of links need from their pages.
+// Moving the cells of the pages of links.
 #ifndef WF_STORE_LINKS_PAGES_H
 #define WF_STORE_LINKS_PAGES_H
 
