@@ -60,7 +60,7 @@ static void sum_cells(weft_batch *b) {
         weft_batch_fail(b, status, "the grid has no room for the fish, so they stay still");
         return;
     }
-    if (weft_batch_each(b, &(weft_each_desc){WEFT_KERNEL_PICK(schools_put, sim->isa)}) != WEFT_OK)
+    if (weft_batch_each(b, &(weft_each_desc){WEFT_KERNEL_PICK_WIDE(schools_put, sim->isa)}) != WEFT_OK)
         return;
     weft_grid_build(sim->grid, b->pool);
     sim->summed_step = b->step;
@@ -133,7 +133,7 @@ bool schools_setup(boids *sim, weft_world *world) {
          .terms = {WEFT_WRITE(sim->position), WEFT_WRITE(sim->heading), WEFT_READ(sim->school),
                    WEFT_READ_SINGLETON(sim->target_spots), WEFT_READ_SINGLETON(sim->obstacle_spots),
                    WEFT_READ_MEMORY(sim->grid)},
-         .each = WEFT_KERNEL_PICK(schools_steer, sim->isa),
+         .each = WEFT_KERNEL_PICK_WIDE(schools_steer, sim->isa),
          .condition = cells_are_summed,
          .user = sim,
          .vectorised = true},

@@ -57,10 +57,21 @@ typedef struct grid_unsorted {
 /// A key's four words as int16_t, which is exact unless the grid has `far_points`.
 typedef uint64_t grid_short_key;
 
-/// What one block has of one cell.
+/// The least and the greatest of some short keys, word by word.
+typedef struct grid_bounds {
+    grid_short_key low, high;
+} grid_bounds;
+
+#define GRID_NO_BOUNDS ((grid_bounds){UINT64_C(0x7fff7fff7fff7fff), UINT64_C(0x8000800080008000)})
+
+/// Those of a block, which puts widen at the same time.
+typedef struct grid_shared_bounds {
+    _Atomic grid_short_key low, high;
+} grid_shared_bounds;
+
+/// What one block has of one cell: position, count and values. Its count is exact in a float.
 typedef struct grid_tally {
-    simde__m128i key; ///< Three coordinates and the layer, as weft_grid_cell begins.
-    float sums[8];    ///< Position, count and values. A block's count is exact in a float.
+    float sums[8];
 } grid_tally;
 
 /// Where a tally's points go.
@@ -105,9 +116,11 @@ typedef struct grid_arrays {
     uint16_t *members;
     uint16_t *tally_of; ///< For each member, counted from the tile's first tally.
     grid_tally *tallies;
+    simde__m128i *keys; ///< Of the tallies: three coordinates and the layer, as a cell begins.
     uint16_t *by_shard; ///< A tile's tallies, counted from the block's first, sorted by shard.
     grid_link *links;   ///< In the order of `by_shard`.
     // A row for each block.
+    grid_shared_bounds *bounds; ///< One for each block. They may be wider than its points need.
     grid_range *tiles;    ///< By band: the tile's range.
     grid_range *segments; ///< By shard: its range of `by_shard`.
     // Each shard has the part that starts at its base.
@@ -126,7 +139,9 @@ typedef struct grid_block {
     uint32_t first, count;
     uint16_t *members, *tally_of, *by_shard;
     grid_tally *tallies;
+    simde__m128i *keys;
     grid_link *links;
+    grid_shared_bounds *bounds;
     grid_range *tiles, *segments;
 } grid_block;
 
@@ -152,10 +167,10 @@ typedef struct grid_candidates {
     float offsets[3][GRID_CANDIDATES], squared[GRID_CANDIDATES];
 } grid_candidates;
 
-/// Stores `count` points, which is a multiple of WEFT_LANES. False if a short key is not exact.
+/// Stores `count` points, which is a multiple of GRID_PADDING, and gives the bounds of their short keys. False if one of those is not exact.
 WEFT_KERNEL_DECLARE(bool, wm_grid_store,
                     (const weft_grid *grid, const grid_lanes *from, uint32_t count,
-                     const grid_destination *to));
+                     const grid_destination *to, grid_bounds *bounds));
 
 /// Fills in the range, members and tallies of the tile that these bands make together, and leaves
 /// the ranges of all but the first empty. Returns how many tallies it has.
@@ -223,7 +238,9 @@ static inline grid_block grid_block_at(const weft_grid *grid, uint32_t index) {
                         .tally_of = at->tally_of + first,
                         .by_shard = at->by_shard + first,
                         .tallies = at->tallies + first,
-                        .links = at->links + first,
+                        .keys = at->keys + first,
+.links = at->links + first,
+.bounds = at->bounds + index,
                         .tiles = at->tiles + (size_t)index * GRID_BANDS,
                         .segments = at->segments + (size_t)index * cut.shard_count};
 }
@@ -231,6 +248,12 @@ static inline grid_block grid_block_at(const weft_grid *grid, uint32_t index) {
 /// The exponent of the least power of two that is at least `count`.
 static inline uint32_t grid_bits_for(uint32_t count) {
     return count <= 1 ? 0 : 32 - (uint32_t)__builtin_clz(count - 1);
+}
+
+static inline grid_bounds grid_join_bounds(grid_bounds a, grid_bounds b) {
+    simde__m128i low = simde_mm_min_epi16(simde_mm_cvtsi64_si128((int64_t)a.low), simde_mm_cvtsi64_si128((int64_t)b.low));
+    simde__m128i high = simde_mm_max_epi16(simde_mm_cvtsi64_si128((int64_t)a.high), simde_mm_cvtsi64_si128((int64_t)b.high));
+    return (grid_bounds){(uint64_t)simde_mm_cvtsi128_si64(low), (uint64_t)simde_mm_cvtsi128_si64(high)};
 }
 
 static inline void grid_forget_points(const weft_grid *grid, uint32_t first, uint32_t count) {

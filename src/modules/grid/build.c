@@ -53,7 +53,7 @@ static void sort_by_shard(const weft_grid *grid, const grid_block *block, grid_r
     uint16_t shard_of[GRID_BLOCK_POINTS], cursors[GRID_SHARDS];
     memset(cursors, 0, shard_count * sizeof *cursors);
     for (uint32_t t = 0; t < tally_count; t++) {
-        uint32_t shard = grid_shard_of(grid, block->tallies[first + t].key) - first_shard;
+        uint32_t shard = grid_shard_of(grid, block->keys[first + t]) - first_shard;
         assert(shard < shard_count);
         shard_of[t] = (uint16_t)shard;
         cursors[shard]++;

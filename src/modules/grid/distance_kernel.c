@@ -2,36 +2,36 @@
 // set.
 #include "arrays.h"
 
-#include <weft/simd.h>
+#include <weft/wide.h>
 
 /// An axis with no bounds has a wrap of zero, which changes nothing.
-MODULE_INLINE weft_f8 short_way(weft_f8 offset, float wrap) {
-    weft_f8 zero = weft_f8_splat(0);
-    weft_m8 over = weft_f8_lt(weft_f8_splat(wrap / 2), offset);
-    weft_m8 under = weft_f8_lt(offset, weft_f8_splat(-wrap / 2));
-    weft_f8 back = weft_f8_select(under, weft_f8_splat(-wrap), zero);
-    return weft_f8_sub(offset, weft_f8_select(over, weft_f8_splat(wrap), back));
+MODULE_INLINE weft_fw short_way(weft_fw offset, float wrap) {
+    weft_fw zero = weft_fw_splat(0);
+    weft_mw over = offset > wrap / 2;
+    weft_mw under = offset < -wrap / 2;
+    weft_fw back = weft_fw_select(under, weft_fw_splat(-wrap), zero);
+    return offset - weft_fw_select(over, weft_fw_splat(wrap), back);
 }
 
 MODULE_INLINE uint64_t measure(const weft_grid *grid, grid_candidates *restrict candidates,
                                bool crosses) {
     const float *wrap = grid->desc.wrap, *positions = grid->at.points->position;
-    weft_v8 centre =
-        weft_v8_splat(candidates->centre[0], candidates->centre[1], candidates->centre[2]);
+    weft_vw centre =
+        weft_vw_splat(candidates->centre[0], candidates->centre[1], candidates->centre[2]);
     uint64_t within = 0;
-    for (uint32_t i = 0; i < candidates->count; i += WEFT_LANES) {
-        weft_f8 at[4];
-        weft_f8_gather_records(positions, sizeof(weft_grid_point), candidates->points + i, at);
-        weft_v8 offset = weft_v8_sub((weft_v8){at[0], at[1], at[2]}, centre);
+    for (uint32_t i = 0; i < candidates->count; i += WEFT_WIDE_LANES) {
+        weft_fw at[4];
+        weft_fw_gather_records(positions, sizeof(weft_grid_point), candidates->points + i, at);
+        weft_vw offset = weft_vw_sub((weft_vw){at[0], at[1], at[2]}, centre);
         if (crosses)
-            offset = (weft_v8){short_way(offset.x, wrap[0]), short_way(offset.y, wrap[1]),
+            offset = (weft_vw){short_way(offset.x, wrap[0]), short_way(offset.y, wrap[1]),
                                short_way(offset.z, wrap[2])};
-        weft_f8 squared = weft_v8_dot(offset, offset);
-        weft_v8_store(candidates->offsets[0] + i, candidates->offsets[1] + i,
+        weft_fw squared = weft_vw_dot(offset, offset);
+        weft_vw_store(candidates->offsets[0] + i, candidates->offsets[1] + i,
                       candidates->offsets[2] + i, offset);
-        weft_f8_store(candidates->squared + i, squared);
+        weft_fw_store(candidates->squared + i, squared);
         within |=
-            (uint64_t)weft_m8_bits(weft_f8_le(squared, weft_f8_splat(candidates->radius_squared)))
+            (uint64_t)weft_mw_bits(squared <= candidates->radius_squared)
             << i;
     }
     return candidates->count < GRID_CANDIDATES ? within & ((UINT64_C(1) << candidates->count) - 1)

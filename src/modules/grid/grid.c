@@ -48,9 +48,9 @@ weft_grid *weft_grid_create(const weft_grid_desc *desc) {
         return NULL;
     }
     *grid = (weft_grid){.desc = *desc,
-                        .store = WEFT_KERNEL_PICK(wm_grid_store, desc->isa),
-                        .tally = WEFT_KERNEL_PICK(wm_grid_tally, desc->isa),
-                        .measure = WEFT_KERNEL_PICK(wm_grid_measure, desc->isa)};
+                        .store = WEFT_KERNEL_PICK_WIDE(wm_grid_store, desc->isa),
+                        .tally = WEFT_KERNEL_PICK_WIDE(wm_grid_tally, desc->isa),
+                        .measure = WEFT_KERNEL_PICK_WIDE(wm_grid_measure, desc->isa)};
     grid->desc.allocator = allocator;
     measure_axes(grid);
     return grid;
@@ -69,14 +69,16 @@ static grid_arrays lay_out(module_layout *layout, uint32_t capacity, bool sums_o
     size_t kept = sums_only ? 0 : capacity, blocks = cut.block_count, shards = cut.shard_count;
     grid_arrays at;
     at.unsorted = module_layout_take(layout, capacity, sizeof *at.unsorted);
-    at.short_keys = module_layout_take(layout, capacity, sizeof *at.short_keys);
+    at.short_keys = module_layout_take(layout, capacity + GRID_PADDING, sizeof *at.short_keys);
     at.entities = module_layout_take(layout, kept, sizeof *at.entities);
     at.band_of = module_layout_take(layout, capacity + GRID_PADDING, sizeof *at.band_of);
     at.members = module_layout_take(layout, capacity, sizeof *at.members);
     at.tally_of = module_layout_take(layout, capacity, sizeof *at.tally_of);
     at.tallies = module_layout_take(layout, capacity, sizeof *at.tallies);
+    at.keys = module_layout_take(layout, capacity, sizeof *at.keys);
     at.by_shard = module_layout_take(layout, capacity, sizeof *at.by_shard);
     at.links = module_layout_take(layout, capacity, sizeof *at.links);
+    at.bounds = module_layout_take(layout, blocks, sizeof *at.bounds);
     at.tiles = module_layout_take(layout, blocks * GRID_BANDS, sizeof *at.tiles);
     at.segments = module_layout_take(layout, blocks * shards, sizeof *at.segments);
     at.merged = module_layout_take(layout, capacity, sizeof *at.merged);
@@ -121,6 +123,10 @@ weft_status weft_grid_begin(weft_grid *grid, uint32_t count) {
     }
     grid->count = count;
     grid->cut = wm_grid_cut(count, grid->desc.sums_only);
+    for (uint32_t i = 0; count > 0 && i < grid->cut.block_count; i++) {
+        atomic_init(&grid->at.bounds[i].low, GRID_NO_BOUNDS.low);
+        atomic_init(&grid->at.bounds[i].high, GRID_NO_BOUNDS.high);
+    }
     grid->filling = true;
     grid->far_points = grid->unusual_arithmetic = false;
     grid->info = (weft_grid_info){0};

@@ -10,18 +10,24 @@ enum {
 /// Finds, or adds, the cell of each tally in a segment. Returns how many cells there are then.
 static uint32_t link_tallies(grid_table table, weft_grid_cell *cells, uint32_t cell_count,
                              const grid_block *block, grid_range segment) {
-    const grid_tally *tallies = block->tallies;
+    const simde__m128i *keys = block->keys;
     const uint16_t *order = block->by_shard + segment.first;
     grid_link *links = block->links + segment.first;
+    const size_t mask = ((size_t)1 << table.bits) - 1;
     for (size_t i = 0; i < segment.count; i++) {
-        simde__m128i key = tallies[order[i]].key;
-        uint32_t *slot = grid_probe(table, cells, key);
-        if (*slot == WEFT_GRID_NONE) {
-            *slot = cell_count++;
-            cells[*slot] = (weft_grid_cell){0};
-            memcpy(&cells[*slot], &key, sizeof key);
+        // Whether a cell is new cannot be predicted, so one is always begun, and kept if so.
+        simde__m128i key = keys[order[i]];
+        cells[cell_count] = (weft_grid_cell){0};
+        memcpy(&cells[cell_count], &key, sizeof key);
+        size_t slot = grid_hash(key) >> (64 - table.bits);
+        uint32_t held, found;
+        for (;; slot = (slot + 1) & mask) {
+            held = table.slots[slot];
+            found = held < cell_count ? held : cell_count;
+            if (__builtin_expect(grid_same_key(grid_key_of(&cells[found]), key), 1)) break;
         }
-        links[i].cell = *slot;
+        table.slots[slot] = links[i].cell = found;
+        cell_count += held == WEFT_GRID_NONE;
     }
     return cell_count;
 }
@@ -112,7 +118,7 @@ MODULE_INLINE void prefetch_tallies(const weft_grid *grid, uint32_t block_index,
     for (uint32_t i = 0; i < segment.count; i++) {
         size_t tally = block.by_shard[segment.first + i];
         __builtin_prefetch(&block.tallies[tally]);
-        __builtin_prefetch(&block.tallies[tally].sums[7]);
+        __builtin_prefetch(&block.keys[tally]);
     }
 }
 

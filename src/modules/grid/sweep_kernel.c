@@ -1,22 +1,11 @@
 // The inner loops of a sweep. Compiled once for each instruction set.
 #include "bits.h"
+#include "lanes.h"
 #include "sweep.h"
-
-#include <weft/wide.h>
-
-#if WEFT_WIDE_LANES == 8
-#include <simde/x86/avx2.h>
-#endif
-
-MODULE_INLINE weft_uw load_words(const uint32_t *from) {
-    weft_uw words;
-    memcpy(&words, from, sizeof words);
-    return words;
-}
 
 MODULE_INLINE weft_uw lane_numbers(void) {
     static const uint32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return load_words(numbers);
+    return lanes_load(numbers);
 }
 
 /// A bit for each lane in which `x <= limit` and `point != other`.
@@ -120,7 +109,7 @@ MODULE_INLINE void sift(const weft_grid *grid, const sweep_cluster *cluster, swe
                           half);
         uint32_t bits = weft_mw_bits(weft_vw_dot(gap, gap) <= limit);
         if (count - i < WEFT_WIDE_LANES) bits &= (1U << (count - i)) - 1;
-        store_chosen(to.points + kept, load_words(to.unsifted + i), bits);
+        store_chosen(to.points + kept, lanes_load(to.unsifted + i), bits);
 #pragma GCC unroll 3
         for (size_t axis = 0; axis < 3; axis++)
             store_chosen(to.at[axis] + kept, (weft_uw)at[axis], bits);
@@ -156,7 +145,7 @@ MODULE_INLINE uint32_t match(const weft_grid *grid, float radius_squared, sweep_
             weft_vw offset =
                 weft_vw_sub(weft_vw_load(from.at[0] + i, from.at[1] + i, from.at[2] + i), centre);
             if (crosses) offset = short_sizes(offset, periods);
-            weft_uw candidates = load_words(from.points + i);
+            weft_uw candidates = lanes_load(from.points + i);
             uint32_t bits = within(weft_vw_dot(offset, offset), radius_squared, candidates, self);
             store_chosen(neighbours + used, candidates, bits);
             used += count_bits(bits);
@@ -211,7 +200,7 @@ bool WEFT_KERNEL(wm_grid_rank)(const weft_grid *grid, const weft_grid_point *cen
     uint32_t entries[SWEEP_RANKED + GRID_PADDING], values[SWEEP_RANKED + GRID_PADDING];
     uint32_t places[SWEEP_RANKED];
     for (size_t i = 0; i < count; i += WEFT_WIDE_LANES) {
-        weft_uw some = load_words(list + i) & (weft_uw)(lane_numbers() < (uint32_t)(count - i));
+        weft_uw some = lanes_load(list + i) & (weft_uw)(lane_numbers() < (uint32_t)(count - i));
         memcpy(entries + i, &some, sizeof some);
     }
     if (centre)
@@ -219,7 +208,7 @@ bool WEFT_KERNEL(wm_grid_rank)(const weft_grid *grid, const weft_grid_point *cen
     else
         shorten_keys(grid, keys, entries, count, values);
     for (size_t i = 0; i < count; i += WEFT_WIDE_LANES) {
-        weft_iw own = (weft_iw)load_words(values + i), less = {0};
+        weft_iw own = (weft_iw)lanes_load(values + i), less = {0};
         for (size_t k = 0; k < count; k++) less -= own > (int32_t)values[k];
         memcpy(places + i, &less, sizeof less);
     }

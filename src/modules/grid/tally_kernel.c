@@ -1,9 +1,7 @@
 // The tally pass of a build: sums one tile's points by cell. Compiled once for each instruction
 // set.
 #include "bits.h"
-#include "key.h"
-
-#include <weft/simd.h>
+#include "lanes.h"
 
 #define SHORT_KEY_HASH UINT64_C(0xd6e8feb86659fd93)
 
@@ -11,16 +9,22 @@ enum {
     RUN = 256, ///< Points are taken about this many at a time, which stay in the nearest cache.
     SPARE_BITS = 3,     ///< A table has 8 slots a point, so that few searches take a second step.
     MOST_BITS = 14,     ///< But the largest tile has 2.
+    CLEARED_PER_POINT = 64, ///< Clearing more slots costs more than hashing.
     EMPTY = UINT16_MAX, ///< A slot that is beyond every tally.
 };
 
 typedef int8_t band_vector __attribute__((vector_size(GRID_PADDING)));
 
-/// A tile's hash table of its tallies. Any hash will do, since their order does not depend on it.
+/// A tile's table of its tallies. If the bounds of its block hold no more cells than the table can,
+/// each has a slot of its own. Otherwise it is a hash table. The tallies' order is the same.
 typedef struct table {
-    grid_tally *tallies;
+    simde__m128i *keys;
     grid_link *short_keys; ///< Of the tallies, side by side so that they stay in cache.
     uint32_t count, bits;
+    /// A cell's own slot is the dot product of these, as four int16_t, with its key less `low`.
+    /// Zero in a hash table.
+    uint64_t strides;
+    grid_short_key low;
     uint16_t slots[1 << MOST_BITS];
 } table;
 _Static_assert(1 << MOST_BITS >= 2 * GRID_BLOCK_POINTS, "a table is at least half empty");
@@ -56,36 +60,92 @@ static grid_range find_range(const int8_t *band_of, size_t count, grid_range ban
     return (grid_range){(uint16_t)below_low, (uint16_t)(below_high - below_low)};
 }
 
-/// Appends `numbers` plus the position of each set bit. It writes eight, to take no branch.
-MODULE_INLINE size_t append_set_bits(uint16_t *list, size_t count, size_t byte,
-                                     simde__m128i numbers) {
-    simde__m128i positions = simde_mm_loadl_epi64((const void *)&bit_positions[byte]);
-    positions = simde_mm_unpacklo_epi8(positions, simde_mm_setzero_si128());
-    simde_mm_storeu_si128((void *)(list + count), simde_mm_add_epi16(positions, numbers));
-    return count + bit_counts[byte];
+/// For each byte that is negative, appends its position plus `*numbers`, which it then advances by
+/// sixteen. It may write that many, to take no branch.
+MODULE_INLINE size_t append_set_bits(uint16_t *list, size_t count, simde__m128i bytes,
+                                     simde__m128i *numbers) {
+    uint32_t bits = (uint32_t)simde_mm_movemask_epi8(bytes);
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++, bits >>= 8) {
+        simde__m128i positions = simde_mm_loadl_epi64((const void *)&bit_positions[bits & 0xff]);
+        positions = simde_mm_unpacklo_epi8(positions, simde_mm_setzero_si128());
+        simde_mm_storeu_si128((void *)(list + count), simde_mm_add_epi16(positions, *numbers));
+        *numbers = simde_mm_add_epi16(*numbers, simde_mm_set1_epi16(8));
+        count += bit_counts[bits & 0xff];
+    }
+    return count;
 }
 
 /// Lists about RUN of the bands' points from `*from` on, moves that past them, and counts them.
 static size_t select_members(const int8_t *band_of, size_t *from, size_t end, grid_range bands,
                              uint16_t *restrict members) {
     const int8_t low = (int8_t)bands.first, high = (int8_t)(bands.first + bands.count);
-    const simde__m128i eight = simde_mm_set1_epi16(8);
     size_t at = *from, count = 0;
     simde__m128i numbers = simde_mm_set1_epi16((int16_t)at);
     for (; at < end && count < RUN; at += GRID_PADDING) {
         band_vector some = load_bands(band_of + at);
-        uint32_t own =
-            (uint32_t)simde_mm_movemask_epi8((simde__m128i)((some < low) ^ (some < high)));
-        count = append_set_bits(members, count, own & 0xff, numbers);
-        numbers = simde_mm_add_epi16(numbers, eight);
-        count = append_set_bits(members, count, own >> 8, numbers);
-        numbers = simde_mm_add_epi16(numbers, eight);
+        count = append_set_bits(members, count, (simde__m128i)((some < low) ^ (some < high)), &numbers);
     }
     *from = at;
     return count;
 }
 
-/// Finds or adds each member's tally, by its short key.
+/// Empties the table, and picks its kind.
+static void clear_table(table *t, const grid_block *block, size_t points, bool far_points) {
+    grid_bounds bounds = {block->bounds->low, block->bounds->high};
+    uint64_t cells = 1, strides = 0;
+    for (int shift = 0; shift < 64 && cells <= 1 << MOST_BITS; shift += 16) {
+        strides |= cells << shift;
+        cells *= (uint16_t)((bounds.high >> shift) - (bounds.low >> shift)) + 1U;
+    }
+    t->count = 0;
+    t->bits = grid_bits_for((uint32_t)points) + SPARE_BITS;
+    if (t->bits > MOST_BITS) t->bits = MOST_BITS;
+    t->low = bounds.low;
+    t->strides = !far_points && cells <= 1 << MOST_BITS && cells <= CLEARED_PER_POINT * points ? strides : 0;
+    memset(t->slots, (uint8_t)EMPTY, sizeof *t->slots * (t->strides ? cells : 1U << t->bits));
+}
+
+/// Leaves each key's own slot in the low half of a word of `slots`.
+MODULE_INLINE void find_own_slots(const table *t, const grid_short_key *keys, size_t count,
+                                  uint64_t *slots) {
+    const lane_register low = (lane_register)((lane_pairs){0} + t->low);
+    const lane_register strides = (lane_register)((lane_pairs){0} + t->strides);
+    for (size_t i = 0; i < count; i += WEFT_WIDE_LANES / 2) {
+        lane_register key = LANE_OP(sub_epi16)((lane_register)lanes_load(keys + i), low);
+        lane_pairs halves = (lane_pairs)LANE_OP(madd_epi16)(key, strides);
+        lanes_store(slots + i, (weft_uw)(halves + (halves >> 32)));
+    }
+}
+
+/// Finds or adds the tally of each of `keys`, which has padding, in a table that is not hashed.
+static void find_by_own_slot(table *restrict t, const grid_short_key *keys, size_t count,
+                             uint16_t *restrict tally_of) {
+    uint64_t slots[RUN + 2 * GRID_PADDING];
+    uint16_t found[RUN + 2 * GRID_PADDING], others[RUN + 2 * GRID_PADDING];
+    find_own_slots(t, keys, count, slots);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) found[i] = t->slots[(uint32_t)slots[i]];
+    memset(found + count, 0, GRID_PADDING * sizeof *found);
+    size_t other_count = 0, next = t->count;
+    simde__m128i numbers = simde_mm_setzero_si128();
+    for (size_t i = 0; i < count; i += GRID_PADDING) {
+        // Only EMPTY has its highest bit set.
+        simde__m128i signs = simde_mm_packs_epi16(simde_mm_loadu_si128((const void *)(found + i)),
+                                                  simde_mm_loadu_si128((const void *)(found + i + 8)));
+        other_count = append_set_bits(others, other_count, signs, &numbers);
+    }
+    for (size_t k = 0; k < other_count; k++) {
+        size_t i = others[k], held = t->slots[(uint32_t)slots[i]];
+        t->short_keys[next].short_key = keys[i];
+        t->slots[(uint32_t)slots[i]] = found[i] = (uint16_t)(held < next ? held : next);
+        next += held == EMPTY;
+    }
+    memcpy(tally_of, found, count * sizeof *found);
+    t->count = (uint32_t)next;
+}
+
+/// Finds or adds each member's tally, by the hash of its short key.
 static void find_by_short_key(table *restrict t, const grid_short_key *short_keys,
                               const grid_unsorted *points, const uint16_t *members, size_t count,
                               uint16_t *restrict tally_of) {
@@ -126,18 +186,18 @@ static void find_by_short_key(table *restrict t, const grid_short_key *short_key
 static void find_by_position(table *restrict t, const weft_grid *grid, const grid_unsorted *points,
                              const uint16_t *members, size_t count, uint16_t *restrict tally_of) {
     const simde__m128 position_lanes = simde_mm_castsi128_ps(simde_mm_setr_epi32(-1, -1, -1, 0));
-    grid_tally *tallies = t->tallies;
+    simde__m128i *keys = t->keys;
     size_t next = t->count, mask = ((size_t)1 << t->bits) - 1, shift = 64 - t->bits;
     for (size_t i = 0; i < count; i++) {
         simde__m128 point = simde_mm_loadu_ps((const float *)&points[members[i]]);
-        simde__m128i key = tallies[next].key =
+        simde__m128i key = keys[next] =
             simde_mm_or_si128(grid_locate(grid, simde_mm_and_ps(position_lanes, point)),
                               simde_mm_castps_si128(simde_mm_andnot_ps(position_lanes, point)));
         size_t slot = grid_hash(key) >> shift, held, found;
         for (;; slot = (slot + 1) & mask) {
             held = t->slots[slot];
             found = held < next ? held : next;
-            if (__builtin_expect(grid_same_key(tallies[found].key, key), 1)) break;
+            if (__builtin_expect(grid_same_key(keys[found], key), 1)) break;
         }
         t->slots[slot] = tally_of[i] = (uint16_t)found;
         next += held == EMPTY;
@@ -145,59 +205,90 @@ static void find_by_position(table *restrict t, const weft_grid *grid, const gri
     t->count = (uint32_t)next;
 }
 
-static void widen_keys(grid_tally *tallies, const grid_link *known, size_t count) {
+static void widen_keys(simde__m128i *keys, const grid_link *known, size_t count) {
     for (size_t i = 0; i < count; i++) {
         simde__m128i packed = simde_mm_loadl_epi64((const void *)&known[i].short_key);
-        tallies[i].key = simde_mm_srai_epi32(simde_mm_unpacklo_epi16(packed, packed), 16);
+        keys[i] = simde_mm_srai_epi32(simde_mm_unpacklo_epi16(packed, packed), 16);
     }
 }
 
-static void add_up(grid_tally *tallies, const grid_unsorted *points, const uint16_t *members,
+/// With no `members`, the points are consecutive.
+MODULE_INLINE void add_up(grid_tally *tallies, const grid_unsorted *points, const uint16_t *members,
                    size_t count, const uint16_t *tally_of) {
     // In place of its layer, each point adds one to the count.
     static const float count_lane[WEFT_LANES] = {[3] = 1};
     const weft_f8 one = weft_f8_splat(1);
     const weft_m8 counts = weft_f8_eq(weft_f8_load(count_lane), one);
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        weft_f8 point = weft_f8_load((const float *)&points[members[i]]);
+        weft_f8 point = weft_f8_load((const float *)&points[members ? members[i] : i]);
         float *to = tallies[tally_of[i]].sums;
         weft_f8_store(to, weft_f8_add(weft_f8_load(to), weft_f8_select(counts, one, point)));
+    }
+}
+
+MODULE_INLINE void clear_tallies(grid_tally *tallies, size_t begin, size_t end) {
+    memset(tallies + begin, 0, (end - begin) * sizeof *tallies);
+}
+
+/// For a tile that has all of its block's points, and a table that is not hashed.
+static void tally_whole_block(table *t, const weft_grid *grid, const grid_block *block) {
+    for (size_t done = 0; done < block->count; done += RUN) {
+        size_t count = block->count - done < RUN ? block->count - done : RUN, earlier = t->count;
+        size_t first = block->first + done;
+        find_by_own_slot(t, grid->at.short_keys + first, count, block->tally_of + done);
+        clear_tallies(block->tallies, earlier, t->count);
+        add_up(block->tallies, grid->at.unsorted + first, NULL, count, block->tally_of + done);
+    }
+}
+
+static void tally_members(table *t, const weft_grid *grid, const grid_block *block,
+                          grid_range bands, bool far_points) {
+    const int8_t *band_of = grid->at.band_of + block->first;
+    const grid_unsorted *points = grid->at.unsorted + block->first;
+    const grid_short_key *short_keys = grid->at.short_keys + block->first;
+    const grid_range tile = block->tiles[bands.first];
+    for (size_t at = 0, done = 0, count; done < tile.count; done += count) {
+        uint16_t members[RUN + GRID_PADDING], *tally_of = block->tally_of + tile.first + done;
+        count = select_members(band_of, &at, block->count, bands, members);
+        assert(count > 0 && done + count <= tile.count);
+        size_t earlier = t->count;
+        if (far_points) {
+            find_by_position(t, grid, points, members, count, tally_of);
+        } else if (t->strides) {
+            grid_short_key keys[RUN + 2 * GRID_PADDING];
+#pragma GCC unroll 4
+            for (size_t i = 0; i < count; i++) {
+                keys[i] = short_keys[members[i]];
+                __builtin_prefetch(&points[members[i]]); // for add_up
+            }
+            find_by_own_slot(t, keys, count, tally_of);
+        } else {
+            find_by_short_key(t, short_keys, points, members, count, tally_of);
+        }
+        clear_tallies(block->tallies + tile.first, earlier, t->count);
+        add_up(block->tallies + tile.first, points, members, count, tally_of);
+        if (tile.count < block->count)
+            memcpy(block->members + tile.first + done, members, count * sizeof *members);
     }
 }
 
 uint32_t WEFT_KERNEL(wm_grid_tally)(const weft_grid *grid, const grid_block *block,
                                     grid_range bands) {
     const int8_t *band_of = grid->at.band_of + block->first;
-    const grid_unsorted *points = grid->at.unsorted + block->first;
     const bool far_points = grid->far_points;
     grid_range tile = block->tiles[bands.first] = find_range(band_of, block->count, bands);
     for (uint32_t i = 1; i < bands.count; i++)
         block->tiles[bands.first + i] = (grid_range){(uint16_t)(tile.first + tile.count), 0};
     assert(tile.first + tile.count <= block->count);
     table t;
-    t.tallies = block->tallies + tile.first;
+    t.keys = block->keys + tile.first;
     t.short_keys = block->links + tile.first;
-    t.count = 0;
-    t.bits = grid_bits_for(tile.count) + SPARE_BITS;
-    if (t.bits > MOST_BITS) t.bits = MOST_BITS;
-    memset(t.slots, (uint8_t)EMPTY, sizeof *t.slots << t.bits);
-    for (size_t at = 0, done = 0, count; done < tile.count; done += count) {
-        uint16_t members[RUN + GRID_PADDING], *tally_of = block->tally_of + tile.first + done;
-        count = select_members(band_of, &at, block->count, bands, members);
-        assert(count > 0 && done + count <= tile.count);
-        size_t earlier = t.count;
-        if (far_points)
-            find_by_position(&t, grid, points, members, count, tally_of);
-        else
-            find_by_short_key(&t, grid->at.short_keys + block->first, points, members, count,
-                              tally_of);
-        for (size_t i = earlier; i < t.count; i++)
-            weft_f8_store(t.tallies[i].sums, weft_f8_splat(0));
-        add_up(t.tallies, points, members, count, tally_of);
-        if (tile.count < block->count)
-            memcpy(block->members + tile.first + done, members, count * sizeof *members);
-    }
-    if (!far_points) widen_keys(t.tallies, t.short_keys, t.count);
+    clear_table(&t, block, tile.count, far_points);
+    if (t.strides && tile.count == block->count)
+        tally_whole_block(&t, grid, block);
+    else
+        tally_members(&t, grid, block, bands, far_points);
+    if (!far_points) widen_keys(t.keys, t.short_keys, t.count);
     return t.count;
 }
