@@ -75,25 +75,30 @@ static void compare_with_cells(run *r, const weft_grid_info *grid, uint32_t firs
     static const weft_grid_cell nowhere = {0};
     const weft_grid_cell *cells = grid->cell_count > 0 ? grid->cells : &nowhere;
     const uint32_t *cell_of = grid->cell_of + first;
+    // Counted in words, an index needs no multiplication to make an address.
+    enum { WORD = _Alignof(weft_grid_cell), CELL_WORDS = sizeof *cells / WORD };
     uint32_t index[RUN_ROWS];
     size_t row = 0;
     for (; row + WEFT_WIDE_LANES <= count; row += WEFT_WIDE_LANES) {
         weft_uw some;
         memcpy(&some, cell_of + row, sizeof some);
-        some &= (weft_uw)(some != WEFT_GRID_NONE);
+        some = (some & (weft_uw)(some != WEFT_GRID_NONE)) * CELL_WORDS;
         memcpy(index + row, &some, sizeof some);
     }
     for (; row % WEFT_WIDE_LANES != 0 || row < count; row++)
-        index[row] = row < count && cell_of[row] != WEFT_GRID_NONE ? cell_of[row] : 0;
+        index[row] = row < count && cell_of[row] != WEFT_GRID_NONE ? cell_of[row] * CELL_WORDS : 0;
 
-    weft_fw per_unit = weft_fw_splat(1 / cell_edge);
+    weft_fw n[RUN_VECTORS], per_unit = weft_fw_splat(1 / cell_edge);
     for (size_t v = 0; v < r->vectors; v++) {
-        weft_fw h[4], p[4];
-        weft_fw_gather_records(cells->value_sums, sizeof *cells, index + v * WEFT_WIDE_LANES, h);
-        weft_fw_gather_records(cells->position_sum, sizeof *cells, index + v * WEFT_WIDE_LANES, p);
-        weft_fw n = h[3];
-        r->along[v] = weft_vw_sub((weft_vw){h[0], h[1], h[2]}, weft_vw_scale(r->f[v], n));
-        r->apart[v] = weft_vw_sub(weft_vw_scale(weft_vw_scale(r->p[v], per_unit), n),
+        weft_fw h[4];
+        weft_fw_gather_records(cells->value_sums, WORD, index + v * WEFT_WIDE_LANES, h);
+        n[v] = h[3];
+        r->along[v] = weft_vw_sub((weft_vw){h[0], h[1], h[2]}, weft_vw_scale(r->f[v], n[v]));
+    }
+    for (size_t v = 0; v < r->vectors; v++) {
+        weft_fw p[4];
+        weft_fw_gather_records(cells->position_sum, WORD, index + v * WEFT_WIDE_LANES, p);
+        r->apart[v] = weft_vw_sub(weft_vw_scale(weft_vw_scale(r->p[v], per_unit), n[v]),
                                   (weft_vw){p[0], p[1], p[2]});
     }
 }

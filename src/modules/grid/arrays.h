@@ -145,6 +145,12 @@ typedef struct grid_block {
     grid_range *tiles, *segments;
 } grid_block;
 
+/// Room for a table that is too large for the stack.
+typedef struct grid_spare {
+    uint16_t *slots;
+    size_t count;
+} grid_spare;
+
 /// Points on their way in, as one array for each field of grid_unsorted.
 typedef struct grid_lanes {
     const void *of[sizeof(grid_unsorted) / sizeof(float)];
@@ -175,7 +181,7 @@ WEFT_KERNEL_DECLARE(bool, wm_grid_store,
 /// Fills in the range, members and tallies of the tile that these bands make together, and leaves
 /// the ranges of all but the first empty. Returns how many tallies it has.
 WEFT_KERNEL_DECLARE(uint32_t, wm_grid_tally,
-                    (const weft_grid *grid, const grid_block *block, grid_range bands));
+                    (const weft_grid *grid, const grid_block *block, grid_range bands, grid_spare spare));
 
 /// Measures the candidates, and returns a bit for each that is within the radius.
 WEFT_KERNEL_DECLARE(uint64_t, wm_grid_measure,

@@ -70,12 +70,15 @@ static void sort_by_shard(const weft_grid *grid, const grid_block *block, grid_r
 static void tally_tiles(uint32_t begin, uint32_t end, void *user) {
     const weft_grid *grid = user;
     uint32_t band_count = grid->cut.band_count;
+    // The shards' tables are idle until the merge, so each range of tiles borrows its share.
+    size_t share = (size_t)(grid->count / (grid->cut.block_count * band_count)) * GRID_SLOTS_PER_TALLY;
+    grid_spare spare = {(uint16_t *)(grid->at.slots + begin * share), (end - begin) * share * sizeof *grid->at.slots / sizeof(uint16_t)};
     while (begin < end) {
         grid_block block = grid_block_at(grid, begin / band_count);
         uint32_t band = begin % band_count;
         uint32_t count = end - begin < band_count - band ? end - begin : band_count - band;
         grid_range bands = {(uint16_t)band, (uint16_t)count};
-        sort_by_shard(grid, &block, bands, grid->tally(grid, &block, bands));
+        sort_by_shard(grid, &block, bands, grid->tally(grid, &block, bands, spare));
         begin += count;
     }
 }

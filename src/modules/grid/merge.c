@@ -13,21 +13,15 @@ static uint32_t link_tallies(grid_table table, weft_grid_cell *cells, uint32_t c
     const simde__m128i *keys = block->keys;
     const uint16_t *order = block->by_shard + segment.first;
     grid_link *links = block->links + segment.first;
-    const size_t mask = ((size_t)1 << table.bits) - 1;
     for (size_t i = 0; i < segment.count; i++) {
-        // Whether a cell is new cannot be predicted, so one is always begun, and kept if so.
         simde__m128i key = keys[order[i]];
-        cells[cell_count] = (weft_grid_cell){0};
-        memcpy(&cells[cell_count], &key, sizeof key);
-        size_t slot = grid_hash(key) >> (64 - table.bits);
-        uint32_t held, found;
-        for (;; slot = (slot + 1) & mask) {
-            held = table.slots[slot];
-            found = held < cell_count ? held : cell_count;
-            if (__builtin_expect(grid_same_key(grid_key_of(&cells[found]), key), 1)) break;
+        uint32_t *slot = grid_probe(table, cells, key);
+        if (*slot == WEFT_GRID_NONE) {
+            *slot = cell_count++;
+            cells[*slot] = (weft_grid_cell){0};
+            memcpy(&cells[*slot], &key, sizeof key);
         }
-        table.slots[slot] = links[i].cell = found;
-        cell_count += held == WEFT_GRID_NONE;
+        links[i].cell = *slot;
     }
     return cell_count;
 }

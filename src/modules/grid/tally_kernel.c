@@ -9,7 +9,7 @@ enum {
     RUN = 256, ///< Points are taken about this many at a time, which stay in the nearest cache.
     SPARE_BITS = 3,     ///< A table has 8 slots a point, so that few searches take a second step.
     MOST_BITS = 14,     ///< But the largest tile has 2.
-    CLEARED_PER_POINT = 64, ///< Clearing more slots costs more than hashing.
+    CLEARED_PER_POINT = 32, ///< Clearing more slots costs more than hashing.
     EMPTY = UINT16_MAX, ///< A slot that is beyond every tally.
 };
 
@@ -25,7 +25,8 @@ typedef struct table {
     /// Zero in a hash table.
     uint64_t strides;
     grid_short_key low;
-    uint16_t slots[1 << MOST_BITS];
+    uint16_t *slots; ///< `few`, or the spare room.
+    uint16_t few[1 << MOST_BITS];
 } table;
 _Static_assert(1 << MOST_BITS >= 2 * GRID_BLOCK_POINTS, "a table is at least half empty");
 
@@ -91,10 +92,10 @@ static size_t select_members(const int8_t *band_of, size_t *from, size_t end, gr
 }
 
 /// Empties the table, and picks its kind.
-static void clear_table(table *t, const grid_block *block, size_t points, bool far_points) {
+static void clear_table(table *t, const grid_block *block, size_t points, bool far_points, grid_spare spare) {
     grid_bounds bounds = {block->bounds->low, block->bounds->high};
     uint64_t cells = 1, strides = 0;
-    for (int shift = 0; shift < 64 && cells <= 1 << MOST_BITS; shift += 16) {
+    for (int shift = 0; shift < 64 && cells < UINT16_MAX; shift += 16) {
         strides |= cells << shift;
         cells *= (uint16_t)((bounds.high >> shift) - (bounds.low >> shift)) + 1U;
     }
@@ -102,11 +103,14 @@ static void clear_table(table *t, const grid_block *block, size_t points, bool f
     t->bits = grid_bits_for((uint32_t)points) + SPARE_BITS;
     if (t->bits > MOST_BITS) t->bits = MOST_BITS;
     t->low = bounds.low;
-    t->strides = !far_points && cells <= 1 << MOST_BITS && cells <= CLEARED_PER_POINT * points ? strides : 0;
+    bool fits_stack = cells <= 1 << MOST_BITS;
+    bool fits = fits_stack || (cells <= spare.count && cells < UINT16_MAX);
+    t->strides = fits && !far_points && cells <= CLEARED_PER_POINT * points ? strides : 0;
+    t->slots = t->strides && !fits_stack ? spare.slots : t->few;
     memset(t->slots, (uint8_t)EMPTY, sizeof *t->slots * (t->strides ? cells : 1U << t->bits));
 }
 
-/// Leaves each key's own slot in the low half of a word of `slots`.
+/// Leaves each key's own slot in the low 16 bits of a word of `slots`.
 MODULE_INLINE void find_own_slots(const table *t, const grid_short_key *keys, size_t count,
                                   uint64_t *slots) {
     const lane_register low = (lane_register)((lane_pairs){0} + t->low);
@@ -123,9 +127,10 @@ static void find_by_own_slot(table *restrict t, const grid_short_key *keys, size
                              uint16_t *restrict tally_of) {
     uint64_t slots[RUN + 2 * GRID_PADDING];
     uint16_t found[RUN + 2 * GRID_PADDING], others[RUN + 2 * GRID_PADDING];
+    uint16_t *tally_at = t->slots;
     find_own_slots(t, keys, count, slots);
 #pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) found[i] = t->slots[(uint32_t)slots[i]];
+    for (size_t i = 0; i < count; i++) found[i] = tally_at[(uint16_t)slots[i]];
     memset(found + count, 0, GRID_PADDING * sizeof *found);
     size_t other_count = 0, next = t->count;
     simde__m128i numbers = simde_mm_setzero_si128();
@@ -136,9 +141,9 @@ static void find_by_own_slot(table *restrict t, const grid_short_key *keys, size
         other_count = append_set_bits(others, other_count, signs, &numbers);
     }
     for (size_t k = 0; k < other_count; k++) {
-        size_t i = others[k], held = t->slots[(uint32_t)slots[i]];
+        size_t i = others[k], held = tally_at[(uint16_t)slots[i]];
         t->short_keys[next].short_key = keys[i];
-        t->slots[(uint32_t)slots[i]] = found[i] = (uint16_t)(held < next ? held : next);
+        tally_at[(uint16_t)slots[i]] = found[i] = (uint16_t)(held < next ? held : next);
         next += held == EMPTY;
     }
     memcpy(tally_of, found, count * sizeof *found);
@@ -153,7 +158,7 @@ static void find_by_short_key(table *restrict t, const grid_short_key *short_key
     size_t next = t->count, mask = ((size_t)1 << t->bits) - 1, shift = 64 - t->bits;
     if (next == 0) {
         known[0].short_key = short_keys[members[0]];
-        t->slots[known[next++].short_key * SHORT_KEY_HASH >> shift] = 0;
+        t->few[known[next++].short_key * SHORT_KEY_HASH >> shift] = 0;
     }
     // Most points find their tally in their first slot. This loop writes nothing to the table, so
     // the processor overlaps many of them.
@@ -161,7 +166,7 @@ static void find_by_short_key(table *restrict t, const grid_short_key *short_key
     size_t other_count = 0, last = next - 1;
     for (size_t i = 0; i < count; i++) {
         grid_short_key key = short_keys[members[i]];
-        size_t held = t->slots[key * SHORT_KEY_HASH >> shift], found = held < last ? held : last;
+        size_t held = t->few[key * SHORT_KEY_HASH >> shift], found = held < last ? held : last;
         __builtin_prefetch(&points[members[i]]); // for add_up
         tally_of[i] = (uint16_t)found;
         others[other_count] = (uint16_t)i;
@@ -172,11 +177,11 @@ static void find_by_short_key(table *restrict t, const grid_short_key *short_key
         grid_short_key key = known[next].short_key = short_keys[members[others[k]]];
         size_t slot = key * SHORT_KEY_HASH >> shift, held, found;
         for (;; slot = (slot + 1) & mask) {
-            held = t->slots[slot];
+            held = t->few[slot];
             found = held < next ? held : next;
             if (__builtin_expect(known[found].short_key == key, 1)) break;
         }
-        t->slots[slot] = tally_of[others[k]] = (uint16_t)found;
+        t->few[slot] = tally_of[others[k]] = (uint16_t)found;
         next += held == EMPTY;
     }
     t->count = (uint32_t)next;
@@ -195,11 +200,11 @@ static void find_by_position(table *restrict t, const weft_grid *grid, const gri
                               simde_mm_castps_si128(simde_mm_andnot_ps(position_lanes, point)));
         size_t slot = grid_hash(key) >> shift, held, found;
         for (;; slot = (slot + 1) & mask) {
-            held = t->slots[slot];
+            held = t->few[slot];
             found = held < next ? held : next;
             if (__builtin_expect(grid_same_key(keys[found], key), 1)) break;
         }
-        t->slots[slot] = tally_of[i] = (uint16_t)found;
+        t->few[slot] = tally_of[i] = (uint16_t)found;
         next += held == EMPTY;
     }
     t->count = (uint32_t)next;
@@ -274,7 +279,7 @@ static void tally_members(table *t, const weft_grid *grid, const grid_block *blo
 }
 
 uint32_t WEFT_KERNEL(wm_grid_tally)(const weft_grid *grid, const grid_block *block,
-                                    grid_range bands) {
+                                    grid_range bands, grid_spare spare) {
     const int8_t *band_of = grid->at.band_of + block->first;
     const bool far_points = grid->far_points;
     grid_range tile = block->tiles[bands.first] = find_range(band_of, block->count, bands);
@@ -284,7 +289,7 @@ uint32_t WEFT_KERNEL(wm_grid_tally)(const weft_grid *grid, const grid_block *blo
     table t;
     t.keys = block->keys + tile.first;
     t.short_keys = block->links + tile.first;
-    clear_table(&t, block, tile.count, far_points);
+    clear_table(&t, block, tile.count, far_points, spare);
     if (t.strides && tile.count == block->count)
         tally_whole_block(&t, grid, block);
     else
