@@ -16,7 +16,7 @@
 //                  0     1       2     3        tally    by tile: sums its points by cell
 //               ┌────────────┬────────────┐     merge    by shard: adds up a column, top to bottom
 //      block 0  │    tile    │    tile    │              (then a serial sum over the shards)
-//               ├────────────┼────────────┤     publish  by block: gives its points their cells
+//               ├────────────┼────────────┤     publish  by part of a block: gives points their cells
 //      block 1  │    tile    │    tile    │
 //               └────────────┴────────────┘
 #ifndef WEFT_MODULES_GRID_ARRAYS_H
@@ -228,8 +228,8 @@ grid_cut wm_grid_cut(uint32_t count, bool sums_only);
 void wm_grid_merge(uint32_t begin, uint32_t end, void *grid);
 /// Between the last two passes: places the shards in the result, and fills in `info`.
 void wm_grid_place_shards(weft_grid *grid);
-/// The publish pass for a range of blocks.
-void wm_grid_publish(uint32_t begin, uint32_t end, void *grid);
+/// The publish pass for some of a block's points, which are cut into as many parts as it has tiles.
+void wm_grid_publish(const weft_grid *grid, uint32_t block, grid_range parts);
 
 static inline grid_block grid_block_at(const weft_grid *grid, uint32_t index) {
     const grid_arrays *at = &grid->at;

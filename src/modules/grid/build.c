@@ -67,6 +67,12 @@ static void sort_by_shard(const weft_grid *grid, const grid_block *block, grid_r
         block->by_shard[cursors[shard_of[t]]++] = (uint16_t)(first + t);
 }
 
+/// The first of the tiles from `begin` to before `end`, as far as they are in one block.
+static grid_range bands_from(const weft_grid *grid, uint32_t begin, uint32_t end) {
+    uint32_t band = begin % grid->cut.band_count, left = grid->cut.band_count - band;
+    return (grid_range){(uint16_t)band, (uint16_t)(end - begin < left ? end - begin : left)};
+}
+
 static void tally_tiles(uint32_t begin, uint32_t end, void *user) {
     const weft_grid *grid = user;
     uint32_t band_count = grid->cut.band_count;
@@ -75,11 +81,18 @@ static void tally_tiles(uint32_t begin, uint32_t end, void *user) {
     grid_spare spare = {(uint16_t *)(grid->at.slots + begin * share), (end - begin) * share * sizeof *grid->at.slots / sizeof(uint16_t)};
     while (begin < end) {
         grid_block block = grid_block_at(grid, begin / band_count);
-        uint32_t band = begin % band_count;
-        uint32_t count = end - begin < band_count - band ? end - begin : band_count - band;
-        grid_range bands = {(uint16_t)band, (uint16_t)count};
+        grid_range bands = bands_from(grid, begin, end);
         sort_by_shard(grid, &block, bands, grid->tally(grid, &block, bands, spare));
-        begin += count;
+        begin += bands.count;
+    }
+}
+
+static void publish_parts(uint32_t begin, uint32_t end, void *user) {
+    const weft_grid *grid = user;
+    while (begin < end) {
+        grid_range parts = bands_from(grid, begin, end);
+        wm_grid_publish(grid, begin / grid->cut.band_count, parts);
+        begin += parts.count;
     }
 }
 
@@ -112,9 +125,10 @@ weft_status weft_grid_build(weft_grid *grid, weft_pool *pool) {
         discard_keys_and_bands(grid);
     const grid_cut cut = grid->cut;
     // The pool picks the ranges, so blocks are cut into tiles only as far as its threads need.
-    run_pass(grid, pool, cut.block_count * cut.band_count, cut.band_count > 1 ? 0 : 1, tally_tiles);
+    uint32_t tiles = cut.block_count * cut.band_count, batch = cut.band_count > 1 ? 0 : 1;
+    run_pass(grid, pool, tiles, batch, tally_tiles);
     run_pass(grid, pool, cut.shard_count, 1, wm_grid_merge);
     wm_grid_place_shards(grid);
-    run_pass(grid, pool, cut.block_count, 1, wm_grid_publish);
+    run_pass(grid, pool, tiles, batch, publish_parts);
     return WEFT_OK;
 }

@@ -47,11 +47,26 @@ static void move_points(const weft_grid *grid, const grid_block *block, uint32_t
     }
 }
 
-static void fill_cell_of(const weft_grid *grid, const grid_block *block, const uint32_t *cells) {
+/// How many of a tile's members come before `point`.
+static size_t members_below(const uint16_t *members, size_t count, uint32_t point) {
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (members[middle] < point)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/// For the block's points from `begin` to before `end`.
+static void fill_cell_of(const weft_grid *grid, const grid_block *block, const uint32_t *cells,
+                         uint32_t begin, uint32_t end) {
     uint32_t *cell_of = grid->at.cell_of + block->first;
     grid_range last = block->tiles[grid->cut.band_count - 1];
     if ((uint32_t)last.first + last.count < block->count)
-        memset(cell_of, (uint8_t)WEFT_GRID_NONE, block->count * sizeof *cell_of);
+        memset(cell_of + begin, (uint8_t)WEFT_GRID_NONE, (end - begin) * sizeof *cell_of);
     for (uint32_t band = 0; band < grid->cut.band_count; band++) {
         grid_range tile = block->tiles[band];
         const uint32_t *tile_cells = cells + tile.first;
@@ -59,29 +74,32 @@ static void fill_cell_of(const weft_grid *grid, const grid_block *block, const u
         const uint16_t *tally_of = block->tally_of + tile.first;
         if (tile.count == block->count) {
 #pragma GCC unroll 4
-            for (size_t i = 0; i < tile.count; i++) cell_of[i] = tile_cells[tally_of[i]];
+            for (size_t i = begin; i < end; i++) cell_of[i] = tile_cells[tally_of[i]];
             return;
         }
+        size_t from = begin > 0 ? members_below(members, tile.count, begin) : 0;
+        size_t to = end < block->count ? members_below(members, tile.count, end) : tile.count;
 #pragma GCC unroll 4
-        for (size_t i = 0; i < tile.count; i++) cell_of[members[i]] = tile_cells[tally_of[i]];
+        for (size_t i = from; i < to; i++) cell_of[members[i]] = tile_cells[tally_of[i]];
     }
 }
 
-static void publish_block(const weft_grid *grid, uint32_t index) {
-    // Each block takes a share of the shards too, which saves a pass.
-    for (uint32_t s = index; s < grid->cut.shard_count; s += grid->cut.block_count)
-        publish_shard(grid, &grid->at.shards[s]);
+void wm_grid_publish(const weft_grid *grid, uint32_t index, grid_range parts) {
+    const grid_cut cut = grid->cut;
+    // Each part takes a share of the shards too, which saves a pass.
+    for (uint32_t part = parts.first; part < parts.first + parts.count; part++)
+        for (uint32_t s = part * cut.block_count + index; s < cut.shard_count;
+             s += cut.band_count * cut.block_count)
+            publish_shard(grid, &grid->at.shards[s]);
     grid_block block = grid_block_at(grid, index);
     uint32_t by_tally[GRID_BLOCK_POINTS];
     if (!grid->desc.sums_only) {
         find_starts(grid, &block, by_tally);
         move_points(grid, &block, by_tally);
     }
+    uint32_t begin = block.count * parts.first / cut.band_count;
+    uint32_t end = block.count * (parts.first + parts.count) / cut.band_count;
     find_cells(grid, &block, by_tally);
-    fill_cell_of(grid, &block, by_tally);
-    grid_forget_points(grid, block.first, block.count);
-}
-
-void wm_grid_publish(uint32_t begin, uint32_t end, void *grid) {
-    for (uint32_t index = begin; index < end; index++) publish_block(grid, index);
+    fill_cell_of(grid, &block, by_tally, begin, end);
+    grid_forget_points(grid, block.first + begin, end - begin);
 }
