@@ -60,6 +60,32 @@ executable(
   install: true,
 )
 
+treensearch_adapter = []
+if has_cpp
+  treensearch_deps = [
+    cxx.find_library('TreeNSearch', dirs: peers_lib_dirs, required: false),
+    openmp_dep,
+    peers_dep,
+    threads_dep,
+  ]
+  if (
+    treensearch_deps[0].found()
+    and openmp_dep.found()
+    and cxx.has_header('TreeNSearch.h', dependencies: peers_dep)
+  )
+    treensearch_adapter = declare_dependency(
+      compile_args: '-DBENCH_HAS_TREENSEARCH',
+      link_with: static_library(
+        'peer-treensearch',
+        'peers/treensearch.cpp',
+        cpp_args: '-mavx2',
+        include_directories: public_include,
+        dependencies: treensearch_deps,
+      ),
+    )
+  endif
+endif
+
 executable('weft-bench-state', 'state.c', dependencies: [weft_dep, harness_dep], install: true)
 executable('weft-bench-random', 'random.c', dependencies: [weft_dep, harness_dep], install: true)
 
@@ -79,17 +105,26 @@ scaling_formats_dep = declare_dependency(
 )
 if get_option('samples').allowed()
   executable('weft-bench-samples', 'samples/main.c', dependencies: [harness_dep, workloads_dep], install: true)
+  twin_kernels = []
+  foreach isa, args : kernel_builds
+    twin_kernels += static_library('twins-' + isa, 'models/reynolds_arrays.c', c_args: args, dependencies: workloads_dep)
+  endforeach
   executable(
     'weft-bench-models',
     files(
+      'models/cloud.c',
       'models/epidemic.c',
       'models/epidemic_arrays.c',
       'models/epidemic_check.c',
       'models/main.c',
+      'models/neighbours.c',
+      'models/reynolds.c',
+      'models/reynolds_arrays.c',
       'models/schelling.c',
       'models/schelling_arrays.c',
     ),
-    dependencies: [harness_dep, workloads_dep],
+    link_with: twin_kernels,
+    dependencies: [harness_dep, workloads_dep, treensearch_adapter],
     install: true,
   )
   scaling_program = executable(
@@ -98,10 +133,6 @@ if get_option('samples').allowed()
     dependencies: [harness_dep, scaling_formats_dep, workloads_dep, dependency('threads')],
     install: true,
   )
-endif
-
-if get_option('samples').allowed()
-  subdir('neighbours')
 endif
 
 subdir('ecs')

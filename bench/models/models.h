@@ -18,6 +18,8 @@ typedef struct model {
 // clang-format off
 #define MODELS(MODEL) \
     MODEL(epidemic) \
+    MODEL(neighbours) \
+    MODEL(reynolds) \
     MODEL(schelling)
 // clang-format on
 

@@ -1,10 +1,9 @@
 // The neighbour lists of TreeNSearch.
-#include "../neighbours/cloud.h"
+#include "../models/cloud.h"
 
 #include <TreeNSearch.h>
 #include <cstdlib>
 #include <cstring>
-#include <iterator>
 #include <numeric>
 #include <vector>
 
@@ -54,15 +53,11 @@ void teardown(void *state) {
     delete s;
 }
 
-const bench_trial trials[] = {
+} // namespace
+
+const bench_trial treensearch_trials[] = {
     {"lists_11", setup, nullptr, run, checksum, teardown},
     {"lists_33", setup, nullptr, run, checksum, teardown},
     {"lists_11_shuffled", setup, nullptr, run, checksum, teardown},
     {"lists_11_flat", setup, nullptr, run, checksum, teardown},
 };
-
-} // namespace
-
-bench_subject treensearch_subject(void) {
-    return {"treensearch", trials, std::size(trials)};
-}

@@ -36,14 +36,19 @@ static contestant *keep_if(contestant *c, bool sound) {
     return sound ? c : NULL;
 }
 
-static contestant *start(const char *name, const bench_case *spec) {
+static contestant *start_with(const char *name, const bench_case *spec, weft_isa isa) {
     contestant *c = calloc(1, sizeof *c);
     if (!c) return NULL;
     c->count = (uint32_t)spec->n;
     c->steps = steps_of(spec);
-    c->run = workload_start(&(workload_desc){name, {.threads = spec->threads}, .count = c->count});
+    c->run = workload_start(
+        &(workload_desc){name, {.threads = spec->threads}, .count = c->count, .isa = isa});
     return keep_if(c,
                    c->run.world && workload_step(&c->run, spec->counted ? 0 : c->run.kind->warmup));
+}
+
+static contestant *start(const char *name, const bench_case *spec) {
+    return start_with(name, spec, WEFT_ISA_AUTO);
 }
 
 static void *setup_wave(const bench_case *spec) {
@@ -52,6 +57,10 @@ static void *setup_wave(const bench_case *spec) {
 
 static void *setup_boids(const bench_case *spec) {
     return start("boids", spec);
+}
+
+static void *setup_avx2_boids(const bench_case *spec) {
+    return start_with("boids", spec, WEFT_ISA_AVX2);
 }
 
 static void *setup_reynolds(const bench_case *spec) {
@@ -139,7 +148,7 @@ static uint64_t check_boids(void *state) {
 static const bench_case cases[] = {
     {"wave", STEPS(50000, 20), .rounds = 31, .targets = {{"scalar", .at_least = 6}}},
     {"boids", STEPS(50000, 20), .rounds = 31, .pause_ms = 2,
-     .targets = {{"scalar", .at_least = 3}}},
+     .targets = {{"scalar", .at_least = 4.5}, {"avx2", .at_least = 1.25}}},
     {"boids_threads", STEPS(50000, 20), .threads = 2, .rounds = 31, .pause_ms = 2,
      .targets = {{BENCH_PREVIOUS, .at_least = 1.7}}},
     {"boids_threads", STEPS(50000, 20), .threads = 16, .rounds = 31, .pause_ms = 2,
@@ -163,9 +172,16 @@ static const bench_trial scalar_trials[] = {
     {"boids", setup_scalar_boids, NULL, run_scalar_boids, check_boids, teardown},
 };
 
+static const bench_trial avx2_trials[] = {
+    {"boids", setup_avx2_boids, NULL, run_weft, check_boids, teardown},
+};
+
 #define LIST(array) (array), sizeof(array) / sizeof *(array)
 
 int main(int argc, char **argv) {
-    const bench_subject subjects[] = {{"weft", LIST(weft_trials)}, {"scalar", LIST(scalar_trials)}};
+    bench_subject subjects[] = {
+        {"weft", LIST(weft_trials)}, {"scalar", LIST(scalar_trials)}, {"avx2"}};
+    if (weft_isa_resolve_wide(WEFT_ISA_AUTO) == WEFT_ISA_AVX512)
+        subjects[2] = (bench_subject){"avx2", LIST(avx2_trials)};
     return bench_main(&(bench_suite){LIST(cases), LIST(subjects)}, argc, argv);
 }

@@ -60,8 +60,9 @@ static inline way nearest(const Spots *spots, weft_vw p) {
 
 enum { RUN_VECTORS = 8, RUN_ROWS = RUN_VECTORS * WEFT_WIDE_LANES };
 
-/// Up to eight vectors of fish on their way through the formulas. Each stage is a short loop of its own, so that
-/// the processor overlaps the square roots of many fish; one long loop would wait for each.
+/// Up to eight vectors of fish on their way through the formulas. Each stage is a short loop of its
+/// own, so that the processor overlaps the square roots of many fish; one long loop would wait for
+/// each.
 typedef struct run {
     uint32_t vectors;
     weft_vw p[RUN_VECTORS], f[RUN_VECTORS];

@@ -60,7 +60,8 @@ static void sum_cells(weft_batch *b) {
         weft_batch_fail(b, status, "the grid has no room for the fish, so they stay still");
         return;
     }
-    if (weft_batch_each(b, &(weft_each_desc){WEFT_KERNEL_PICK_WIDE(schools_put, sim->isa)}) != WEFT_OK)
+    if (weft_batch_each(b, &(weft_each_desc){WEFT_KERNEL_PICK_WIDE(schools_put, sim->isa)}) !=
+        WEFT_OK)
         return;
     weft_grid_build(sim->grid, b->pool);
     sim->summed_step = b->step;

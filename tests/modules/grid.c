@@ -1,5 +1,6 @@
 // The spatial grid, against brute force.
 #include "support/hooks.h"
+#include "support/isa.h"
 
 #include <criterion/criterion.h>
 #include <fenv.h>
@@ -178,12 +179,10 @@ Test(grid, sums_and_the_order_of_cells_are_those_of_the_first_release) {
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         scatter(cases[i].count, cases[i].reach);
         for (uint32_t n = 5; n < cases[i].count; n += 1000) bodies[n].at[1] = NAN;
-        for (int way = 0; way < 4; way++) {
-            weft_grid *grid = weft_grid_create(
-                &(weft_grid_desc){.cell_size = 3,
-                                  .sums_only = true,
-                                  .isa = way % 2 ? WEFT_ISA_BASELINE : WEFT_ISA_AUTO});
-            weft_grid_info info = fill(grid, cases[i].count, way / 2 ? pool : NULL);
+        for (int way = 0; way < 6; way++) {
+            weft_grid *grid = weft_grid_create(&(weft_grid_desc){
+                .cell_size = 3, .sums_only = true, .isa = WEFT_ISA_BASELINE + way % 3});
+            weft_grid_info info = fill(grid, cases[i].count, way / 3 ? pool : NULL);
             cr_expect_eq(digest_of(info, cases[i].count), cases[i].digest, "case %zu gave %#llx", i,
                          (unsigned long long)digest_of(info, cases[i].count));
             weft_grid_destroy(grid);
@@ -221,6 +220,35 @@ Test(grid, how_the_putting_thread_rounds_does_not_move_a_point) {
     cr_assert_eq(weft_grid_build(grid, NULL), WEFT_OK);
     cr_assert_eq(digest_of(weft_grid_inspect(grid), COUNT), expected);
     weft_grid_destroy(grid);
+}
+
+// A put that rounds another way makes the build hash each point's whole key, which is the oracle.
+Test(grid, a_box_of_any_size_and_place_gives_the_cells_and_sums_that_hashing_does) {
+    const float reaches[] = {1, 20, 40, 47, 60};
+    const float centres[] = {0, -500, 3 * 32767 - 40, -3 * 32768 + 47, 0};
+    weft_pool *pool = weft_pool_create(&(weft_pool_desc){.threads = 5});
+    for (size_t run = 0; run < 10; run++) {
+        uint32_t count = MOST - (uint32_t)run;
+        scatter(count, reaches[run / 2]);
+        for (uint32_t i = 0; i < count; i++) bodies[i].at[run % 3] += centres[run / 2];
+        weft_grid_desc desc = {.cell_size = 3, .sums_only = run % 2};
+        weft_grid *grid = weft_grid_create(&desc);
+        weft_grid_begin(grid, count);
+        fesetround(FE_DOWNWARD);
+        put_range(0, count, grid);
+        fesetround(FE_TONEAREST);
+        weft_grid_build(grid, NULL);
+        uint64_t expected = digest_of(weft_grid_inspect(grid), count);
+        weft_grid_destroy(grid);
+        FOR_EACH_ISA(isa) {
+            desc.isa = isa;
+            grid = weft_grid_create(&desc);
+            cr_assert_eq(digest_of(fill(grid, count, NULL), count), expected, "run %zu", run);
+            cr_assert_eq(digest_of(fill(grid, count, pool), count), expected, "run %zu", run);
+            weft_grid_destroy(grid);
+        }
+    }
+    weft_pool_destroy(pool);
 }
 
 Test(grid, puts_of_any_length_in_any_order_give_the_same_grid) {

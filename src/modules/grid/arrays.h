@@ -16,7 +16,8 @@
 //                  0     1       2     3        tally    by tile: sums its points by cell
 //               ┌────────────┬────────────┐     merge    by shard: adds up a column, top to bottom
 //      block 0  │    tile    │    tile    │              (then a serial sum over the shards)
-//               ├────────────┼────────────┤     publish  by part of a block: gives points their cells
+//               ├────────────┼────────────┤     publish  by part of a block: gives points their
+//               cells
 //      block 1  │    tile    │    tile    │
 //               └────────────┴────────────┘
 #ifndef WEFT_MODULES_GRID_ARRAYS_H
@@ -121,8 +122,8 @@ typedef struct grid_arrays {
     grid_link *links;   ///< In the order of `by_shard`.
     // A row for each block.
     grid_shared_bounds *bounds; ///< One for each block. They may be wider than its points need.
-    grid_range *tiles;    ///< By band: the tile's range.
-    grid_range *segments; ///< By shard: its range of `by_shard`.
+    grid_range *tiles;          ///< By band: the tile's range.
+    grid_range *segments;       ///< By shard: its range of `by_shard`.
     // Each shard has the part that starts at its base.
     weft_grid_cell *merged;
     uint32_t *starts; ///< Each cell's first point, among its shard's.
@@ -173,7 +174,8 @@ typedef struct grid_candidates {
     float offsets[3][GRID_CANDIDATES], squared[GRID_CANDIDATES];
 } grid_candidates;
 
-/// Stores `count` points, which is a multiple of GRID_PADDING, and gives the bounds of their short keys. False if one of those is not exact.
+/// Stores `count` points, which is a multiple of GRID_PADDING, and gives the bounds of their short
+/// keys. False if one of those is not exact.
 WEFT_KERNEL_DECLARE(bool, wm_grid_store,
                     (const weft_grid *grid, const grid_lanes *from, uint32_t count,
                      const grid_destination *to, grid_bounds *bounds));
@@ -181,7 +183,8 @@ WEFT_KERNEL_DECLARE(bool, wm_grid_store,
 /// Fills in the range, members and tallies of the tile that these bands make together, and leaves
 /// the ranges of all but the first empty. Returns how many tallies it has.
 WEFT_KERNEL_DECLARE(uint32_t, wm_grid_tally,
-                    (const weft_grid *grid, const grid_block *block, grid_range bands, grid_spare spare));
+                    (const weft_grid *grid, const grid_block *block, grid_range bands,
+                     grid_spare spare));
 
 /// Measures the candidates, and returns a bit for each that is within the radius.
 WEFT_KERNEL_DECLARE(uint64_t, wm_grid_measure,
@@ -245,8 +248,8 @@ static inline grid_block grid_block_at(const weft_grid *grid, uint32_t index) {
                         .by_shard = at->by_shard + first,
                         .tallies = at->tallies + first,
                         .keys = at->keys + first,
-.links = at->links + first,
-.bounds = at->bounds + index,
+                        .links = at->links + first,
+                        .bounds = at->bounds + index,
                         .tiles = at->tiles + (size_t)index * GRID_BANDS,
                         .segments = at->segments + (size_t)index * cut.shard_count};
 }
@@ -257,9 +260,12 @@ static inline uint32_t grid_bits_for(uint32_t count) {
 }
 
 static inline grid_bounds grid_join_bounds(grid_bounds a, grid_bounds b) {
-    simde__m128i low = simde_mm_min_epi16(simde_mm_cvtsi64_si128((int64_t)a.low), simde_mm_cvtsi64_si128((int64_t)b.low));
-    simde__m128i high = simde_mm_max_epi16(simde_mm_cvtsi64_si128((int64_t)a.high), simde_mm_cvtsi64_si128((int64_t)b.high));
-    return (grid_bounds){(uint64_t)simde_mm_cvtsi128_si64(low), (uint64_t)simde_mm_cvtsi128_si64(high)};
+    simde__m128i low = simde_mm_min_epi16(simde_mm_cvtsi64_si128((int64_t)a.low),
+                                          simde_mm_cvtsi64_si128((int64_t)b.low));
+    simde__m128i high = simde_mm_max_epi16(simde_mm_cvtsi64_si128((int64_t)a.high),
+                                           simde_mm_cvtsi64_si128((int64_t)b.high));
+    return (grid_bounds){(uint64_t)simde_mm_cvtsi128_si64(low),
+                         (uint64_t)simde_mm_cvtsi128_si64(high)};
 }
 
 static inline void grid_forget_points(const weft_grid *grid, uint32_t first, uint32_t count) {

@@ -77,8 +77,10 @@ static void tally_tiles(uint32_t begin, uint32_t end, void *user) {
     const weft_grid *grid = user;
     uint32_t band_count = grid->cut.band_count;
     // The shards' tables are idle until the merge, so each range of tiles borrows its share.
-    size_t share = (size_t)(grid->count / (grid->cut.block_count * band_count)) * GRID_SLOTS_PER_TALLY;
-    grid_spare spare = {(uint16_t *)(grid->at.slots + begin * share), (end - begin) * share * sizeof *grid->at.slots / sizeof(uint16_t)};
+    size_t share =
+        (size_t)(grid->count / (grid->cut.block_count * band_count)) * GRID_SLOTS_PER_TALLY;
+    grid_spare spare = {(uint16_t *)(grid->at.slots + begin * share),
+                        (end - begin) * share * sizeof *grid->at.slots / sizeof(uint16_t)};
     while (begin < end) {
         grid_block block = grid_block_at(grid, begin / band_count);
         grid_range bands = bands_from(grid, begin, end);

@@ -30,9 +30,7 @@ MODULE_INLINE uint64_t measure(const weft_grid *grid, grid_candidates *restrict 
         weft_vw_store(candidates->offsets[0] + i, candidates->offsets[1] + i,
                       candidates->offsets[2] + i, offset);
         weft_fw_store(candidates->squared + i, squared);
-        within |=
-            (uint64_t)weft_mw_bits(squared <= candidates->radius_squared)
-            << i;
+        within |= (uint64_t)weft_mw_bits(squared <= candidates->radius_squared) << i;
     }
     return candidates->count < GRID_CANDIDATES ? within & ((UINT64_C(1) << candidates->count) - 1)
                                                : within;

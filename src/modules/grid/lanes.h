@@ -1,6 +1,7 @@
 // The arithmetic of key.h for one register of points: sixteen, eight or four.
 //
-// The grid's kernels need shuffles, and integers of 16 and 64 bits, which weft/wide.h does not offer.
+// The grid's kernels need shuffles, and integers of 16 and 64 bits, which weft/wide.h does not
+// offer.
 #ifndef WEFT_MODULES_GRID_LANES_H
 #define WEFT_MODULES_GRID_LANES_H
 
@@ -78,15 +79,15 @@ MODULE_INLINE lane_axes lanes_axes(const weft_grid *grid) {
 }
 
 /// As grid_locate, from a position and a layer's bits to the four words of a key.
-MODULE_INLINE void lanes_locate(const lane_axes *axes, const weft_fw fields[4],
-                                weft_uw key[4]) {
+MODULE_INLINE void lanes_locate(const lane_axes *axes, const weft_fw fields[4], weft_uw key[4]) {
 #pragma GCC unroll 3
     for (size_t axis = 0; axis < 3; axis++) {
         weft_fw scaled = fields[axis] / axes->edge[axis];
         scaled = weft_fw_max(scaled, weft_fw_splat(-GRID_LIMIT));
         scaled = weft_fw_min(scaled, axes->top[axis]);
 #if WEFT_WIDE_LANES == 16
-        key[axis] = (weft_uw)_mm512_cvt_roundps_epi32(scaled, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+        key[axis] =
+            (weft_uw)_mm512_cvt_roundps_epi32(scaled, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
 #elif WEFT_WIDE_LANES == 8
         key[axis] = (weft_uw)simde_mm256_cvttps_epi32(simde_mm256_floor_ps(scaled));
 #else
@@ -107,7 +108,8 @@ MODULE_INLINE lane_pairs lanes_hash_pairs(lane_register xy, lane_register z_laye
 MODULE_INLINE weft_uw lanes_shard_hash(const weft_uw key[4]) {
     __m512i x = (__m512i)key[0], y = (__m512i)key[1], z = (__m512i)key[2], layer = (__m512i)key[3];
     lane_pairs low = lanes_hash_pairs(_mm512_unpacklo_epi32(x, y), _mm512_unpacklo_epi32(z, layer));
-    lane_pairs high = lanes_hash_pairs(_mm512_unpackhi_epi32(x, y), _mm512_unpackhi_epi32(z, layer));
+    lane_pairs high =
+        lanes_hash_pairs(_mm512_unpackhi_epi32(x, y), _mm512_unpackhi_epi32(z, layer));
     return (weft_uw)_mm512_shuffle_ps((weft_fw)low, (weft_fw)high, 0xdd);
 }
 #else

@@ -11,7 +11,8 @@ typedef struct packed {
 static const float zeroes[GRID_PUT_RUN];
 
 /// `count` floats from element `first` on, side by side and readable up to a whole vector: in
-/// place if they are so already, and otherwise in `spare`, padded with copies, which widen no bounds.
+/// place if they are so already, and otherwise in `spare`, padded with copies, which widen no
+/// bounds.
 static const float *pack(const float *from, size_t stride, size_t first, size_t count, float wrap,
                          float spare[GRID_PUT_RUN]) {
     if (!from) return zeroes;
@@ -40,8 +41,8 @@ static bool store_few(const weft_grid *grid, const grid_lanes *lanes, uint32_t c
     grid_unsorted points[GRID_PADDING];
     grid_short_key short_keys[GRID_PADDING];
     int8_t bands[GRID_PADDING];
-    bool exact =
-        grid->store(grid, lanes, GRID_PADDING, &(grid_destination){points, short_keys, bands}, bounds);
+    bool exact = grid->store(grid, lanes, GRID_PADDING,
+                             &(grid_destination){points, short_keys, bands}, bounds);
     for (uint32_t i = 0; i < count; i++) {
         to.points[i] = points[i];
         to.short_keys[i] = short_keys[i];
@@ -69,7 +70,7 @@ static bool put_run(const weft_grid *grid, const weft_grid_input *in, uint32_t f
     grid_destination to = {grid->at.unsorted + number, grid->at.short_keys + number,
                            grid->at.band_of + number};
     return count >= GRID_PADDING ? grid->store(grid, &lanes, count, &to, bounds)
-                               : store_few(grid, &lanes, count, to, bounds);
+                                 : store_few(grid, &lanes, count, to, bounds);
 }
 
 /// Reads first, so that the threads do not take the flag's cache line from each other.

@@ -38,7 +38,8 @@ MODULE_INLINE grid_bounds find_bounds(const grid_short_key *keys, size_t count) 
     grid_bounds bounds = GRID_NO_BOUNDS;
 #pragma GCC unroll 8
     for (size_t i = 0; i < STEP; i++)
-        bounds = grid_join_bounds(bounds, (grid_bounds){((lane_pairs)low)[i], ((lane_pairs)high)[i]});
+        bounds =
+            grid_join_bounds(bounds, (grid_bounds){((lane_pairs)low)[i], ((lane_pairs)high)[i]});
     return bounds;
 }
 

@@ -7,10 +7,10 @@
 
 enum {
     RUN = 256, ///< Points are taken about this many at a time, which stay in the nearest cache.
-    SPARE_BITS = 3,     ///< A table has 8 slots a point, so that few searches take a second step.
-    MOST_BITS = 14,     ///< But the largest tile has 2.
+    SPARE_BITS = 3, ///< A table has 8 slots a point, so that few searches take a second step.
+    MOST_BITS = 14, ///< But the largest tile has 2.
     CLEARED_PER_POINT = 32, ///< Clearing more slots costs more than hashing.
-    EMPTY = UINT16_MAX, ///< A slot that is beyond every tally.
+    EMPTY = UINT16_MAX,     ///< A slot that is beyond every tally.
 };
 
 typedef int8_t band_vector __attribute__((vector_size(GRID_PADDING)));
@@ -85,14 +85,16 @@ static size_t select_members(const int8_t *band_of, size_t *from, size_t end, gr
     simde__m128i numbers = simde_mm_set1_epi16((int16_t)at);
     for (; at < end && count < RUN; at += GRID_PADDING) {
         band_vector some = load_bands(band_of + at);
-        count = append_set_bits(members, count, (simde__m128i)((some < low) ^ (some < high)), &numbers);
+        count =
+            append_set_bits(members, count, (simde__m128i)((some < low) ^ (some < high)), &numbers);
     }
     *from = at;
     return count;
 }
 
 /// Empties the table, and picks its kind.
-static void clear_table(table *t, const grid_block *block, size_t points, bool far_points, grid_spare spare) {
+static void clear_table(table *t, const grid_block *block, size_t points, bool far_points,
+                        grid_spare spare) {
     grid_bounds bounds = {block->bounds->low, block->bounds->high};
     uint64_t cells = 1, strides = 0;
     for (int shift = 0; shift < 64 && cells < UINT16_MAX; shift += 16) {
@@ -136,8 +138,9 @@ static void find_by_own_slot(table *restrict t, const grid_short_key *keys, size
     simde__m128i numbers = simde_mm_setzero_si128();
     for (size_t i = 0; i < count; i += GRID_PADDING) {
         // Only EMPTY has its highest bit set.
-        simde__m128i signs = simde_mm_packs_epi16(simde_mm_loadu_si128((const void *)(found + i)),
-                                                  simde_mm_loadu_si128((const void *)(found + i + 8)));
+        simde__m128i signs =
+            simde_mm_packs_epi16(simde_mm_loadu_si128((const void *)(found + i)),
+                                 simde_mm_loadu_si128((const void *)(found + i + 8)));
         other_count = append_set_bits(others, other_count, signs, &numbers);
     }
     for (size_t k = 0; k < other_count; k++) {
@@ -219,7 +222,7 @@ static void widen_keys(simde__m128i *keys, const grid_link *known, size_t count)
 
 /// With no `members`, the points are consecutive.
 MODULE_INLINE void add_up(grid_tally *tallies, const grid_unsorted *points, const uint16_t *members,
-                   size_t count, const uint16_t *tally_of) {
+                          size_t count, const uint16_t *tally_of) {
     // In place of its layer, each point adds one to the count.
     static const float count_lane[WEFT_LANES] = {[3] = 1};
     const weft_f8 one = weft_f8_splat(1);

@@ -1,5 +1,5 @@
 // A step of the flat-array flock. Compiled once for each instruction set.
-#include "flock.h"
+#include "reynolds.h"
 
 #include <string.h>
 #include <weft/wide.h>

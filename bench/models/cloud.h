@@ -1,6 +1,6 @@
 // The points of a neighbour benchmark, which every subject shares.
-#ifndef BENCH_NEIGHBOURS_CLOUD_H
-#define BENCH_NEIGHBOURS_CLOUD_H
+#ifndef BENCH_MODELS_CLOUD_H
+#define BENCH_MODELS_CLOUD_H
 
 #include "../harness/harness.h"
 
@@ -22,7 +22,7 @@ static inline uint64_t cloud_pair(uint32_t point, uint32_t neighbour) {
     return mixed ^ mixed >> 29;
 }
 
-bench_subject treensearch_subject(void);
+extern const bench_trial treensearch_trials[4];
 
 WEFT_END_C
 

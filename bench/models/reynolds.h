@@ -3,8 +3,8 @@
 // Boids are sorted into *rows* along x, a radius wide in y and z, and by short *bins* within a row.
 // So a boid's neighbours lie in nine unbroken runs. Those near an end of a row are copied past the
 // other end.
-#ifndef BENCH_NEIGHBOURS_FLOCK_H
-#define BENCH_NEIGHBOURS_FLOCK_H
+#ifndef BENCH_MODELS_REYNOLDS_H
+#define BENCH_MODELS_REYNOLDS_H
 
 #include "boids/boids.h"
 
