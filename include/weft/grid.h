@@ -1,4 +1,5 @@
 // A uniform spatial grid with no bounds: what is in this cell, and what is near this point.
+// weft/neighbours.h has more searches.
 //
 // It is rebuilt from scratch, in parallel: weft_grid_begin, weft_grid_put from any number of
 // threads, weft_grid_build. Cells, sums and hits come in an order that depends on the points alone,
@@ -38,7 +39,7 @@ WEFT_API weft_grid *weft_grid_create(const weft_grid_desc *desc);
 WEFT_API void weft_grid_destroy(weft_grid *grid);
 
 /// Empties the grid and makes room for points numbered below `count`, such as a batch's
-/// `total_rows`. Only this call allocates, and only when `count` is beyond all earlier ones.
+/// `total_rows`. Of a build, only this call allocates, and only when `count` is beyond all earlier ones.
 /// If it fails, the grid keeps what it held.
 WEFT_API weft_status weft_grid_begin(weft_grid *grid, uint32_t count);
 

@@ -32,10 +32,16 @@ static void find_cells(const weft_grid *grid, const grid_block *block, uint32_t 
 }
 
 static void move_points(const weft_grid *grid, const grid_block *block, uint32_t *cursors) {
+    enum { AHEAD = 16 }; // points whose scattered places are on their way to the cache
     assert(grid->cut.band_count == 1);
     const grid_arrays at = grid->at;
     for (uint32_t i = 0, count = block->tiles[0].count; i < count; i++) {
         uint32_t number = block->first + (count == block->count ? i : block->members[i]);
+        if (i + AHEAD < count) {
+            const weft_grid_point *later = &at.points[cursors[block->tally_of[i + AHEAD]]];
+            __builtin_prefetch(later, 1);
+            __builtin_prefetch(&later->entity, 1);
+        }
         grid_unsorted from = at.unsorted[number];
         weft_grid_point *to = &at.points[cursors[block->tally_of[i]]++];
         _Static_assert(offsetof(weft_grid_point, number) == offsetof(grid_unsorted, layer) &&

@@ -7,6 +7,8 @@
 enum {
     OPEN_STRIPS = 8,     ///< The cells of a few cubes may lie interleaved in the grid's `points`.
     CLUSTER_POINTS = 12, ///< A cluster takes another cell while it stays within this.
+    LOOKUPS = 48, ///< Under way at once.
+    PREFETCHED_LINES = 4, ///< Of each cell's points.
     TABLE_CELLS = 1024,  ///< Fits a strip with three cells on every side.
 };
 
@@ -77,20 +79,61 @@ static inline int32_t wrap_cell(int64_t at, int32_t period) {
     return (int32_t)(at < 0 ? at + period : at >= period ? at - period : at);
 }
 
+/// A cell that is being looked up.
+typedef struct lookup {
+    simde__m128i key;
+    const weft_grid_cell *cells; ///< Its shard's.
+    const uint32_t *slot;        ///< The first that it may be in.
+} lookup;
+
+static inline lookup begin_lookup(const weft_grid *grid, simde__m128i key) {
+    static const uint32_t none = WEFT_GRID_NONE;
+    const grid_shard *shard = &grid->at.shards[grid_shard_of(grid, key)];
+    if (shard->cell_count == 0) return (lookup){key, grid->at.cells, &none};
+    grid_table table = grid_table_of(grid, shard);
+    const uint32_t *slot = &table.slots[grid_hash(key) >> (64 - table.bits)];
+    __builtin_prefetch(slot);
+    return (lookup){key, grid->at.cells + shard->first_cell, slot};
+}
+
+/// Each step of a lookup misses the cache, so all take one step before any takes the next.
+static void finish_lookups(const weft_grid *grid, const lookup *begun, size_t count, grid_run *out) {
+    for (const lookup *l = begun; l < begun + count; l++) {
+        const weft_grid_cell *cell = l->cells + (*l->slot == WEFT_GRID_NONE ? 0 : *l->slot);
+        __builtin_prefetch(cell);
+        __builtin_prefetch(&cell->points);
+    }
+    for (const lookup *l = begun; l < begun + count; l++, out++) {
+        const weft_grid_cell *cell = *l->slot == WEFT_GRID_NONE ? NULL : l->cells + *l->slot;
+        if (cell && !grid_same_key(grid_key_of(cell), l->key)) cell = grid_find_key(grid, l->key);
+        *out = grid_points_of(grid, cell);
+        const char *points = (const char *)(grid->at.points + out->first);
+#pragma GCC unroll 4
+        for (size_t line = 0; line < PREFETCHED_LINES; line++)
+            __builtin_prefetch(points + line * MODULE_ALIGN);
+    }
+}
+
 /// Returns how many points the cells have, counting those that it lists twice.
 static uint64_t fill_table(const weft_grid *grid, const grid_cover *cover, uint32_t layer,
                            grid_run *table) {
     const int32_t *period = grid->period;
-    uint64_t total = 0;
+    lookup begun[LOOKUPS];
+    size_t done = 0, count = 0;
     for (int64_t z = cover->first[2]; z <= cover->last[2]; z++)
         for (int64_t y = cover->first[1]; y <= cover->last[1]; y++)
             for (int64_t x = cover->first[0]; x <= cover->last[0]; x++) {
-                simde__m128i key =
-                    simde_mm_setr_epi32(wrap_cell(x, period[0]), wrap_cell(y, period[1]),
-                                        wrap_cell(z, period[2]), (int32_t)layer);
-                *table = grid_points_of(grid, grid_find_key(grid, key));
-                total += table++->count;
+                begun[count++] = begin_lookup(
+                    grid, simde_mm_setr_epi32(wrap_cell(x, period[0]), wrap_cell(y, period[1]),
+                                              wrap_cell(z, period[2]), (int32_t)layer));
+                if (count < LOOKUPS) continue;
+                finish_lookups(grid, begun, count, table + done);
+                done += count;
+                count = 0;
             }
+    if (count > 0) finish_lookups(grid, begun, count, table + done);
+    uint64_t total = 0;
+    for (size_t i = 0; i < done + count; i++) total += table[i].count;
     return total;
 }
 
