@@ -84,6 +84,7 @@ static void visit_candidates(const weft_grid *grid, grid_search *s) {
     memset(candidates->points + candidates->count, 0, GRID_PADDING * sizeof *candidates->points);
     for (uint64_t left = grid->measure(grid, candidates); left && !s->ended; left &= left - 1) {
         int i = __builtin_ctzll(left);
+        if (candidates->squared[i] > candidates->radius_squared) continue;
         weft_grid_hit hit = {
             &grid->at.points[candidates->points[i]],
             {candidates->offsets[0][i], candidates->offsets[1][i], candidates->offsets[2][i]},
