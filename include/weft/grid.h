@@ -39,8 +39,8 @@ WEFT_API weft_grid *weft_grid_create(const weft_grid_desc *desc);
 WEFT_API void weft_grid_destroy(weft_grid *grid);
 
 /// Empties the grid and makes room for points numbered below `count`, such as a batch's
-/// `total_rows`. Of a build, only this call allocates, and only when `count` is beyond all earlier ones.
-/// If it fails, the grid keeps what it held.
+/// `total_rows`. Of a build, only this call allocates, and only when `count` is beyond all earlier
+/// ones. If it fails, the grid keeps what it held.
 WEFT_API weft_status weft_grid_begin(weft_grid *grid, uint32_t count);
 
 /// A run of points with consecutive numbers. Any array may be NULL, which gives zeroes.

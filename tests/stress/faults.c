@@ -6,7 +6,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <weft/grid.h>
+#include <weft/jobs.h>
+#include <weft/neighbours.h>
 
 static const char *running_name;
 static const trial *running;
@@ -132,9 +133,38 @@ static bool grow_grid(trial *it, void *unused) {
     return struck;
 }
 
+// The first lists are made in blocks that the pool's threads allocate, and the next in one array.
+static bool list_neighbours(trial *it, void *pool) {
+    enum { COUNT = 1000 };
+    weft_grid *grid = weft_grid_create(&(weft_grid_desc){4, .allocator = trial_allocator(it),
+                                                         .logger = test_log_logger(&it->log)});
+    OK(fill_grid(grid, COUNT));
+    trial_arm(it, NULL);
+    bool failed = false;
+    for (int turn = 0; turn < 2; turn++) {
+        const weft_grid_list *lists;
+        if (weft_grid_list_neighbours(grid, pool, &(weft_grid_neighbours_desc){1}, &lists) !=
+            WEFT_OK) {
+            CHECK(!lists && test_log_take(&it->log, WEFT_ERROR_MEMORY, "memory"));
+            failed = true;
+            continue;
+        }
+        for (uint32_t i = 1; i + 1 < COUNT; i++)
+            CHECK(lists[i].count == 2 && lists[i].numbers[0] == i - 1 &&
+                  lists[i].numbers[1] == i + 1);
+    }
+    bool struck = trial_disarm(it);
+    CHECK(struck || !failed);
+    weft_grid_destroy(grid);
+    return struck;
+}
+
 void fail_in_creation(uint64_t seed) {
     try_every_fault("creating a world", create_world, &(uint32_t){1 + (uint32_t)seed % 2});
     try_every_fault("growing a grid", grow_grid, NULL);
+    weft_pool *pool = weft_pool_create(&(weft_pool_desc){.threads = 3});
+    try_every_fault("listing neighbours", list_neighbours, pool);
+    weft_pool_destroy(pool);
 }
 
 int main(int argc, char **argv) {

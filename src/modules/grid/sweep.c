@@ -5,11 +5,12 @@
 #include <weft/jobs.h>
 
 enum {
-    OPEN_STRIPS = 8,     ///< The cells of a few cubes may lie interleaved in the grid's `points`.
-    CLUSTER_POINTS = 12, ///< A cluster takes another cell while it stays within this.
+    OPEN_STRIPS = 8, ///< The cells of a few cubes may lie interleaved in the grid's `points`.
+    CLUSTER_POINTS =
+        12,       ///< A cluster takes another cell while it stays within this. 20 was no faster.
     LOOKUPS = 48, ///< Under way at once.
     PREFETCHED_LINES = 4, ///< Of each cell's points.
-    TABLE_CELLS = 1024,  ///< Fits a strip with three cells on every side.
+    TABLE_CELLS = 1024,   ///< Fits a strip with three cells on every side.
 };
 
 typedef struct strip {
@@ -97,7 +98,8 @@ static inline lookup begin_lookup(const weft_grid *grid, simde__m128i key) {
 }
 
 /// Each step of a lookup misses the cache, so all take one step before any takes the next.
-static void finish_lookups(const weft_grid *grid, const lookup *begun, size_t count, grid_run *out) {
+static void finish_lookups(const weft_grid *grid, const lookup *begun, size_t count,
+                           grid_run *out) {
     for (const lookup *l = begun; l < begun + count; l++) {
         const weft_grid_cell *cell = l->cells + (*l->slot == WEFT_GRID_NONE ? 0 : *l->slot);
         __builtin_prefetch(cell);
