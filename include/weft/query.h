@@ -19,7 +19,7 @@ typedef struct weft_query_desc {
 WEFT_API weft_query weft_query_create(weft_world *world, const weft_query_desc *desc);
 WEFT_API weft_status weft_query_destroy(weft_world *world, weft_query query);
 
-/// How many entities match.
+/// How many entities match. A system that is not exclusive needs WEFT_PICK(query) to ask.
 WEFT_API uint32_t weft_query_count(weft_world *world, weft_query query);
 
 /// The state of a plain loop. It owns nothing, so the loop may be left at any point. Do not copy

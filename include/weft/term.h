@@ -36,6 +36,8 @@ typedef enum weft_term_kind {
     WEFT_TERM_HAS_SOURCE,
     WEFT_TERM_LINKED_TO,
     WEFT_TERM_READ_TARGET,
+    WEFT_TERM_PICK,  ///< For systems: see rows.h.
+    WEFT_TERM_INDEX, ///< For systems: see index.h.
 } weft_term_kind;
 
 typedef enum weft_term_flag {

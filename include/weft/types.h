@@ -28,6 +28,7 @@ typedef struct weft_listener { uint64_t id; } weft_listener;
 typedef struct weft_observer { uint64_t id; } weft_observer;
 typedef struct weft_snapshot { uint64_t id; } weft_snapshot;
 typedef struct weft_link { uint64_t id; } weft_link; ///< A kind of link.
+typedef struct weft_index { uint64_t id; } weft_index;
 
 #define WEFT_NO_ENTITY (WEFT_LITERAL_(weft_entity){0})
 // clang-format on

@@ -8,9 +8,12 @@
 #include <weft/component.h>
 #include <weft/entity.h>
 #include <weft/hierarchy.h>
+#include <weft/index.h>
 #include <weft/journal.h>
 #include <weft/message.h>
+#include <weft/name.h>
 #include <weft/query.h>
+#include <weft/rows.h>
 #include <weft/save.h>
 #include <weft/snapshot.h>
 #include <weft/step.h>

@@ -255,6 +255,7 @@ static void play_round(weft_world *world, bool drop) {
 void wf_play_callbacks(weft_world *world) {
     wf_own_commands *own = world->commands;
     wf_stream *stream = &own->callbacks;
+    world->playbacks++;
     wf_sites_follow_up(world);
     for (uint32_t round = 0; !wf_stream_is_empty(stream); round++) {
         play_round(world, round >= MOST_ROUNDS);
@@ -286,6 +287,7 @@ static void play_stream(wf_post_player *player, wf_pace *pace, wf_stream *stream
 // Plays a list of streams.
 static void play_streams(wf_post_player *player, wf_stream *first) {
     wf_pace pace = wf_pace_begin(player->world, first);
+    player->world->playbacks++;
     for (wf_stream *stream = first; stream; stream = stream->next) {
         if (player->scope) player->scope->system = stream->system;
         play_stream(player, &pace, stream);

@@ -1,6 +1,7 @@
 // The commands that change something. Each reads its whole line before it does.
 #include "console/console.h"
 #include "state/journal/journal.h"
+#include "store/name.h"
 
 #include <inttypes.h>
 #include <weft/save.h>
@@ -62,10 +63,9 @@ static weft_status read_current_value(wf_line *line, weft_entity entity,
     assert(index >= 0);
     weft_span elements = wf_buffer_span(component, wf_cell(at.chunk, slot, at.row));
     if (index >= elements.count)
-        return WF_LINE_FAIL(line, WEFT_ERROR_MISSING,
-                            "%s of " WF_ENTITY_FORMAT " has no element %" PRId64
-                            "; its length is %u",
-                            component->type.name, WF_ENTITY_ARGS(entity), index, elements.count);
+        return WF_LINE_FAIL(
+            line, WEFT_ERROR_MISSING, "%s of %s has no element %" PRId64 "; its length is %u",
+            component->type.name, WF_NAMED(line->world, entity), index, elements.count);
     memcpy(line->value.data, (const char *)elements.data + index * component->type.size,
            component->type.size);
     return WEFT_OK;

@@ -130,6 +130,8 @@ weft_status wf_take_fields(wf_line *line, const wf_type *type);
 /// Prints " FIELD=VALUE" for each field, as wf_take_fields reads them.
 void wf_print_fields(wf_printer *out, const wf_type *type, const void *value);
 void wf_print_entity(wf_printer *out, weft_entity entity);
+/// Prints " /PATH" for a live entity that has a name. It uses `line->value`.
+weft_status wf_print_path(wf_line *line, weft_entity entity);
 
 // The commands, in look.c, watch.c and act.c. Each takes the rest of its line.
 

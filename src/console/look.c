@@ -133,7 +133,8 @@ static weft_status show_component(wf_line *line, wf_row at, uint32_t slot, uint3
     const wf_component *component = at.chunk->archetype->slots[slot].component;
     WF_TRY(print_component(line, at, slot));
     wf_print_text(&line->out, "\n");
-    if (component->kind != WEFT_KIND_BUFFER) return WEFT_OK;
+    if (component->kind != WEFT_KIND_BUFFER || component == wf_store_of(line->world)->names)
+        return WEFT_OK;
     weft_span elements = wf_buffer_span(component, wf_cell(at.chunk, slot, at.row));
     for (uint32_t i = 0; i < WF_MIN(elements.count, most_elements); i++)
         print_element(&line->out, component, elements, i);
@@ -164,7 +165,9 @@ weft_status wf_do_show(wf_line *line) {
     wf_row at = wf_row_of_live(line->world, entity);
     const wf_archetype *archetype = at.chunk->archetype;
     if (only && !wf_archetype_has(archetype, only->index)) return wf_line_lacks(line, entity, only);
-    wf_print(&line->out, WF_ENTITY_FORMAT "\n", WF_ENTITY_ARGS(entity));
+    wf_print(&line->out, WF_ENTITY_FORMAT, WF_ENTITY_ARGS(entity));
+    WF_TRY(wf_print_path(line, entity));
+    wf_print_text(&line->out, "\n");
     if (only) return show_component(line, at, wf_slot_of(archetype, only->index), UINT32_MAX);
     for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
         WF_TRY(show_component(line, at, slot, SHOWN_ROWS));
@@ -211,6 +214,7 @@ static bool passes(const filter *f, const wf_archetype *archetype) {
 static weft_status list_entity(wf_line *line, const filter *f, wf_row at) {
     const wf_archetype *archetype = at.chunk->archetype;
     wf_print_entity(&line->out, at.chunk->entities[at.row]);
+    WF_TRY(wf_print_path(line, at.chunk->entities[at.row]));
     for (uint32_t slot = 0; slot < archetype->slot_count; slot++) {
         const wf_component *component = archetype->slots[slot].component;
         bool asked = component->index == WF_PREFAB || component->index == WF_DISABLED;

@@ -1,10 +1,13 @@
 // Reading and printing values by their field descriptions.
 #include "console/console.h"
+#include "query/index/index.h"
+#include "store/name.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <weft/name.h>
 
 enum { SHOWN_ELEMENTS = 64 }; // of an array; the rest are counted
 
@@ -51,11 +54,40 @@ weft_status wf_take_whole(wf_line *line, const char *what, uint64_t *out) {
 }
 
 bool wf_entity_is_next(const wf_line *line) {
-    return line->next->kind == WF_WORD && *line->next->text >= '0' && *line->next->text <= '9';
+    const char *word = line->next->text;
+    if (line->next->kind == WF_WORD && *word >= '0' && *word <= '9') return true;
+    return wf_is_word(line->next) && *word == '/' &&
+           !wf_map_find_name(&wf_store_of(line->world)->component_names, word);
+}
+
+static weft_status read_path(wf_line *line, const char *path, weft_entity *out) {
+    *out = WEFT_NO_ENTITY;
+    if (line->checking) return WEFT_OK;
+    if (wf_store_of(line->world)->names)
+        WF_TRY(wf_index_catch_up(line->world, line->world->indexes.items[WF_NAME_INDEX]));
+    *out = weft_name_find(line->world, WEFT_NO_ENTITY, path);
+    if (out->id) return WEFT_OK;
+    return WF_LINE_FAIL(line, WEFT_ERROR_MISSING,
+                        "no entity has the path \"%.255s\"; \"entities\" lists the paths", path);
+}
+
+weft_status wf_print_path(wf_line *line, weft_entity entity) {
+    const weft_world *world = line->world;
+    if (wf_row_name(wf_store_of(world)->names, wf_row_of_live(world, entity)).count == 0)
+        return WEFT_OK;
+    size_t size = weft_name_path(world, WEFT_NO_ENTITY, entity, NULL, 0) + 1;
+    if (!wf_bytes_reserve(&world->allocator, &line->value, size + 1, 1, 0))
+        return wf_no_memory(world, "printing a path");
+    line->value.data[0] = '/';
+    weft_name_path(world, WEFT_NO_ENTITY, entity, line->value.data + 1, size);
+    wf_print_text(&line->out, " ");
+    wf_print_name(&line->out, line->value.data, 0);
+    return WEFT_OK;
 }
 
 /// An index alone means whichever entity has it now.
 static weft_status read_entity(wf_line *line, const char *word, bool live, weft_entity *out) {
+    if (*word == '/') return read_path(line, word, out);
     const char *colon = strchr(word, ':');
     uint64_t index, generation = 0;
     if (!wf_read_whole(word, colon ? (size_t)(colon - word) : strlen(word), &index) ||
@@ -181,9 +213,8 @@ static weft_status take_values(wf_line *line, const weft_field *field) {
 }
 
 weft_status wf_line_lacks(wf_line *line, weft_entity entity, const wf_component *component) {
-    return WF_LINE_FAIL(line, WEFT_ERROR_MISSING,
-                        WF_ENTITY_FORMAT " has no %s; \"show %u\" lists what it has",
-                        WF_ENTITY_ARGS(entity), component->type.name, (uint32_t)entity.id);
+    return WF_LINE_FAIL(line, WEFT_ERROR_MISSING, "%s has no %s; \"show %u\" lists what it has",
+                        WF_NAMED(line->world, entity), component->type.name, (uint32_t)entity.id);
 }
 
 weft_status wf_value_start(wf_line *line, const wf_type *type, const void *from) {

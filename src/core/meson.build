@@ -1,5 +1,6 @@
 weft_sources += files(
   'error.c',
+  'pairs.c',
   'permit.c',
   'spread.c',
 )

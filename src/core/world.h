@@ -36,7 +36,7 @@ struct weft_world {
     /// The stamp that a write gets. It rises at the end of every step, snapshot, restore and load,
     /// and of a flush that spawns between steps. It never falls, so two copies of a column or page
     /// with the same earlier stamp are equal. Pointers from weft_edit may still write whatever
-    /// carries the present one.
+    /// carries the present one, or an earlier one from wf_open_epoch on.
     uint64_t epoch;
     uint64_t layout_version; // see weft_world_info
     uint64_t restores;       // likewise
@@ -57,7 +57,24 @@ struct weft_world {
     struct wf_schedule *schedule;
     struct wf_recorder *recorder; // NULL unless a journal is being recorded
     struct wf_state *state;
-    struct wf_probe *probe; // NULL unless the profiler is measuring
+    struct wf_probe *probe;            // NULL unless the profiler is measuring
+    WF_VEC(struct wf_index *) indexes; // by handle; NULL where there is none
+
+    uint64_t playbacks; // ever begun; it tells indexes that values may have changed
+    struct {
+        uint64_t first, last;
+    } split; // the epochs that wf_epoch_split last made out of one
 };
+
+/// The earliest stamp of what pointers may still write. It never falls.
+WF_INLINE uint64_t wf_open_epoch(const weft_world *world) {
+    return world->epoch == world->split.last ? world->split.first : world->epoch;
+}
+
+/// Gives later writes a new stamp, while pointers and views stay good. No system may be running.
+WF_INLINE void wf_epoch_split(weft_world *world) {
+    world->split.first = wf_open_epoch(world);
+    world->split.last = ++world->epoch;
+}
 
 #endif

@@ -250,6 +250,18 @@ static const wf_term_traits KINDS[] = {
         .declared_as = "WEFT_READ_TARGET, for weft_batch_gather_linked",
         .verb = "looks up",
     },
+    [WEFT_TERM_PICK] = {
+        .names = WF_NAMES_DECLARED,
+        .uses = WF_USES_ROWS,
+        .declared_as = "WEFT_PICK, for weft_query_nth",
+        .verb = "picks by",
+    },
+    [WEFT_TERM_INDEX] = {
+        .names = WF_NAMES_DECLARED,
+        .uses = WF_USES_ROWS,
+        .declared_as = "WEFT_READ_INDEX, for weft_index_find",
+        .verb = "searches",
+    },
 };
 // clang-format on
 

@@ -10,7 +10,8 @@ typedef enum wf_term_subject {
     WF_NAMES_CHANNEL,
     WF_NAMES_MEMORY,
     WF_NAMES_NOTHING,
-    WF_NAMES_LINK, // and a component, if it uses rows
+    WF_NAMES_LINK,     // and a component, if it uses rows
+    WF_NAMES_DECLARED, // a query or an index, whose handle is in `component`: see declared.h
 } wf_term_subject;
 
 /// What of its subject a term touches. Two terms conflict if they touch the same and one writes.

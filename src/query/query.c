@@ -1,5 +1,6 @@
 // Queries that users hold, and plain loops over them.
-#include "query/run.h"
+#include "query/declared.h"
+#include "query/index/index.h"
 
 weft_status wf_queries_init(weft_world *world) {
     world->queries = wf_alloc(&world->allocator, sizeof *world->queries);
@@ -13,6 +14,7 @@ void wf_queries_shrink(weft_world *world) {
     WF_VEC_FREE(&world->allocator, &queries->selections);
     WF_VEC_FREE(&world->allocator, &queries->selected);
     wf_throwaway_free(&queries->throwaway);
+    wf_indexes_shrink(world);
 }
 
 static void query_destroy(const weft_world *world, wf_query *query) {
@@ -24,6 +26,7 @@ void wf_queries_free(weft_world *world) {
     wf_queries *queries = world->queries;
     if (!queries) return;
     wf_queries_shrink(world);
+    wf_indexes_free(world);
     for (uint32_t i = 0; i < queries->registry.count; i++)
         query_destroy(world, queries->registry.items[i].object);
     WF_VEC_FREE(&world->allocator, &queries->registry);
@@ -67,6 +70,10 @@ weft_status wf_query_get(weft_world *world, weft_query handle, const char *call,
 }
 
 uint32_t weft_query_count(weft_world *world, weft_query query) {
+    if (world && world->lock == WF_PARALLEL) {
+        const wf_numbering *picked = wf_declared_rows(world, query, __func__);
+        return picked ? picked->rows : 0;
+    }
     wf_query *found;
     if (wf_enter(world, WF_NEED_READ, __func__) || wf_query_get(world, query, __func__, &found))
         return 0;
@@ -204,6 +211,14 @@ static void note_edits(weft_world *world, const wf_run *run) {
     }
 }
 
+// The body may have searched an index before it wrote its batch, so that is marked again.
+WF_NOINLINE static void note_writes(weft_world *world, const wf_run *run) {
+    if (run->chunk) wf_entry_touch(run->query, &run->entry, world->clock.change, world->epoch);
+    WF_EACH_TERM(term, run->query->writes) {
+        wf_note_write(run->query->terms[term].component);
+    }
+}
+
 bool weft_iter_next(weft_iter *iter) {
     if (wf_require(NULL, iter, __func__, "the iterator")) return false;
     loop *state = (loop *)iter->internal;
@@ -214,7 +229,9 @@ bool weft_iter_next(weft_iter *iter) {
     run->batch = &iter->batch;
     run->owner = iter;
     run->columns = state->columns;
-    if (still_valid(world, state) && advance(world, state)) {
+    bool valid = still_valid(world, state);
+    if (WF_UNLIKELY(world->indexes.count > 0) && valid) note_writes(world, run);
+    if (valid && advance(world, state)) {
         iter->batch.internal.columns = state->columns;
         iter->batch.internal.run = run;
         iter->batch.internal.term_count = run->query->term_count;

@@ -36,6 +36,8 @@ typedef struct wf_term {
     struct wf_occupants *occupants; // NULL until they are first listed
     wf_link *link;
     weft_entity entity; // the target that rows must have
+    uint64_t handle;    // of a query or an index: see declared.h
+    struct wf_numbering *picked;
 } wf_term;
 
 WF_INLINE bool wf_term_matches_rows(const wf_term *term) {
@@ -79,6 +81,7 @@ typedef struct wf_query {
     uint32_t term_count;
     // Sets of terms, a bit for each.
     uint64_t columns, writes, changed, any, inboxes, occupants;
+    uint64_t declared; // they name a query or an index
     uint64_t marked;   // the writes that count whether or not they are fetched
     uint64_t switched; // their enable bits, or links, choose rows
     uint64_t inverted; // those of them that choose the rows that are off

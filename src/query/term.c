@@ -1,4 +1,5 @@
 // Checking and copying the terms of a query or a system.
+#include "query/declared.h"
 #include "query/links.h"
 #include "query/occupants.h"
 #include "query/run.h"
@@ -23,7 +24,8 @@ uint64_t wf_term_resource_key(const wf_term *term) {
     return subject << RESOURCE_BITS | traits->uses;
 }
 
-static const char *fault_of(const wf_term *term, const weft_term *given, bool system) {
+static const char *fault_of(const weft_world *world, const wf_term *term, const weft_term *given,
+                            bool system) {
     const wf_component *component = term->component;
     if (term->flags & ~term->traits->flags) return "has a modifier that does not suit it";
     if ((term->flags & WEFT_TERM_OPTIONAL) && (term->flags & WEFT_TERM_ANY))
@@ -40,6 +42,8 @@ static const char *fault_of(const wf_term *term, const weft_term *given, bool sy
     if (singleton && !wf_kind_of(component->kind)->one_struct) return "cannot be a singleton";
     if (!singleton && (term->flags & WEFT_TERM_WRITES)) {
         if (component->managed) return "is changed only by weft_set_parent: read it instead";
+        if (component == wf_store_of(world)->names)
+            return "holds names: read it, and change one with weft_name_set or weft_defer_set";
         if (component->kind == WEFT_KIND_SHARED && !component->enableable)
             return "is shared: read it, and change it with weft_defer_set";
     }
@@ -69,6 +73,8 @@ static weft_status copy_term(weft_world *world, wf_term *term, const weft_term *
         if (given->kind == WEFT_TERM_LINKED_TO) term->entity = given->entity;
         if (traits->uses == WF_USES_ROWS)
             WF_TRY(wf_component_get(world, given->component, owner, &term->component));
+    } else if (traits->names == WF_NAMES_DECLARED) {
+        WF_TRY(wf_declared_init(world, term, given->component.id, owner));
     } else if (traits->names == WF_NAMES_MEMORY) {
         WF_TRY(wf_require(world, given->data, owner, "the address of a memory term"));
         term->address = given->data;
@@ -77,7 +83,7 @@ static weft_status copy_term(weft_world *world, wf_term *term, const weft_term *
     } else if (traits->names != WF_NAMES_NOTHING) {
         WF_TRY(wf_component_get(world, given->component, owner, &term->component));
     }
-    const char *fault = fault_of(term, given, system);
+    const char *fault = fault_of(world, term, given, system);
     if (fault)
         return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: the term for %s %s", owner,
                        wf_term_name(term), fault);
@@ -99,6 +105,7 @@ static void index_term(wf_query *query, uint32_t index) {
     if (term->kind == WEFT_TERM_OCCUPANTS) query->occupants |= bit;
     if (term->traits->filters_links && !(term->flags & WEFT_TERM_OPTIONAL)) query->linked |= bit;
     query->switched |= query->linked;
+    if (term->traits->names == WF_NAMES_DECLARED) query->declared |= bit;
     if (!wf_term_matches_rows(term)) return;
     if (term->traits->inverts_bits) {
         if (component->enableable) query->inverted |= bit;
@@ -153,9 +160,9 @@ static void watch_switches(weft_world *world, wf_query *query) {
 }
 
 static weft_status copy_terms(weft_world *world, wf_query *query, const weft_term *terms,
-                              const char *owner, bool system) {
+                              uint32_t count, const char *owner, bool system) {
     if (!query->terms || !query->blank_columns) return wf_no_memory(world, "copying terms");
-    for (uint32_t i = 0; i < query->term_count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         const wf_term *term = &query->terms[i];
         const char *missing = null_handle_of(&terms[i]);
         if (missing)
@@ -170,7 +177,7 @@ static weft_status copy_terms(weft_world *world, wf_query *query, const weft_ter
                 return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s both requires and excludes %s",
                                owner, wf_term_name(term));
     }
-    return WEFT_OK;
+    return wf_declared_complete(world, query, owner);
 }
 
 weft_status wf_query_init(weft_world *world, wf_query *query, const weft_term *inline_terms,
@@ -183,10 +190,17 @@ weft_status wf_query_init(weft_world *world, wf_query *query, const weft_term *i
                        list_count, WEFT_MAX_TERMS);
     uint32_t count = list_count;
     while (!list && count < WEFT_INLINE && inline_terms[count].kind != WEFT_TERM_END) count++;
-    query->term_count = query->matches.note_size = count;
-    query->terms = wf_alloc(&world->allocator, count * sizeof *query->terms);
-    query->blank_columns = wf_alloc(&world->allocator, count * sizeof *query->blank_columns);
-    weft_status status = copy_terms(world, query, list ? list : inline_terms, owner, system);
+    const weft_term *terms = list ? list : inline_terms;
+    uint32_t total = count + wf_declared_extra_terms(world, terms, count);
+    if (total > WEFT_MAX_TERMS)
+        return wf_fail(world, WEFT_ERROR_LIMIT,
+                       "%s has %u terms, with one for each enableable component of the queries "
+                       "that it picks from; the limit is %d",
+                       owner, total, WEFT_MAX_TERMS);
+    query->term_count = query->matches.note_size = total;
+    query->terms = wf_alloc(&world->allocator, total * sizeof *query->terms);
+    query->blank_columns = wf_alloc(&world->allocator, total * sizeof *query->blank_columns);
+    weft_status status = copy_terms(world, query, terms, count, owner, system);
     if (status == WEFT_OK)
         watch_switches(world, query);
     else
@@ -199,6 +213,7 @@ void wf_query_forget(const weft_world *world, wf_query *query) {
     for (uint32_t i = 0; query->terms && i < query->term_count; i++) {
         wf_delivery_free(world, &query->terms[i].delivery);
         wf_occupants_free(world, &query->terms[i]);
+        wf_declared_forget(world, &query->terms[i]);
         wf_bytes_free(&world->allocator, &query->terms[i].partials.bytes);
     }
 }
@@ -208,6 +223,7 @@ void wf_query_free(const weft_world *world, wf_query *query) {
     for (uint32_t i = 0; query->terms && i < query->term_count; i++) {
         const wf_term *term = &query->terms[i];
         wf_text_free(&world->allocator, term->name);
+        wf_declared_free(world, term);
         if (term->value)
             wf_free_aligned(&world->allocator, term->value, term->component->type.size,
                             term->component->type.align);

@@ -1,4 +1,5 @@
 // One run of one system: whether it is due, its callback and its errors.
+#include "query/declared.h"
 #include "query/occupants.h"
 #include "schedule/runner.h"
 
@@ -60,8 +61,22 @@ static bool call_without_rows(weft_world *world, wf_system *system, bool conditi
 static bool needs_only_streams(const wf_system *system) {
     const wf_query *query = &system->query;
     return !(system->readers | system->reductions | query->changed | query->occupants |
-             query->matches.batch_rows) &&
+             query->declared | query->matches.batch_rows) &&
            system->way == WF_EACH && !system->condition && !query->acts;
+}
+
+// False if memory ran out.
+WF_NOINLINE static bool begin_declared(weft_world *world, wf_system *system) {
+    WF_EACH_TERM(term, system->query.declared) {
+        char clash[WF_MESSAGE_SIZE], message[WF_MESSAGE_SIZE];
+        weft_status status =
+            wf_declared_begin(world, &system->query.terms[term], system->source.change, clash);
+        if (status == WEFT_ERROR_MEMORY) return false;
+        if (status == WEFT_OK) continue;
+        (void)snprintf(message, sizeof message, "system \"%.255s\": %.750s", system->name, clash);
+        keep_first_error(world, system, 0, status, message);
+    }
+    return true;
 }
 
 static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
@@ -70,6 +85,7 @@ static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
     if (needs_only_streams(system)) return wf_streams_begin(world, system, 0);
     if (!WF_VEC_RESERVE(&world->allocator, &source->streams, 1)) return false;
     source->streams.count = 1;
+    if (system->query.declared && !begin_declared(world, system)) return false;
     WF_EACH_TERM(term, system->readers) {
         wf_delivery_begin(&system->query.terms[term]);
     }

@@ -29,6 +29,7 @@ weft_status wf_wrong_kind(const weft_world *world, const wf_component *component
 
 static void note_write(weft_world *world, const place *found) {
     wf_column_touch(world, &found->at.chunk->columns[found->slot]);
+    wf_note_write(found->component);
     wf_note_edit(world, found->at.chunk->entities[found->at.row], found->component);
 }
 
@@ -140,7 +141,7 @@ weft_span weft_buffer_peek(const weft_world *world, weft_entity entity, weft_com
 
 // Changes whenever views expire. Both counters only rise, but neither as a step starts.
 static uint64_t view_version(const weft_world *world) {
-    return (world->layout_version + world->epoch) * 2 + world->stepping;
+    return (world->layout_version + wf_open_epoch(world)) * 2 + world->stepping;
 }
 
 weft_buffer wf_buffer_view(const weft_world *world, const wf_component *component,

@@ -83,14 +83,15 @@ static void fill_slots(wf_archetype *restrict archetype, const wf_store *store, 
     // Last first, so that a hint ends up with the first slot that shares it.
     for (uint32_t slot = set->count; slot-- > 0;) {
         wf_component *component = store->components.items[set->items[slot]];
-        archetype->slots[slot] = (wf_slot){component,
-                                           component->cell_size,
-                                           (uint16_t)component->index,
-                                           component->kind == WEFT_KIND_SPLIT,
-                                           component->enableable,
-                                           component->kind == WEFT_KIND_PLAIN &&
-                                               component->trivial && !component->managed,
-                                           component->switches_watched};
+        archetype->slots[slot] =
+            (wf_slot){component,
+                      component->cell_size,
+                      (uint16_t)component->index,
+                      component->kind == WEFT_KIND_SPLIT,
+                      component->enableable,
+                      component->kind == WEFT_KIND_PLAIN && component->trivial &&
+                          !component->managed && !component->indexed,
+                      component->switches_watched};
         archetype->hints[component->index % WF_SLOT_HINTS] = (uint8_t)slot;
     }
 }
@@ -205,4 +206,14 @@ void wf_watch_switches(weft_world *world, wf_component *component) {
         if (slot != WF_NO_SLOT) archetype->slots[slot].switches_watched = true;
     }
     component->switches_watched = true;
+}
+
+void wf_count_writes(weft_world *world, wf_component *component) {
+    const wf_store *store = wf_store_of(world);
+    for (uint32_t i = 0; !component->indexed && i < store->archetypes.count; i++) {
+        wf_archetype *archetype = store->archetypes.items[i];
+        uint32_t slot = wf_slot_of(archetype, component->index);
+        if (slot != WF_NO_SLOT) archetype->slots[slot].overwritable = false;
+    }
+    component->indexed = true;
 }

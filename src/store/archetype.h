@@ -18,7 +18,7 @@ typedef struct wf_slot {
     uint32_t size;  // the component's cell size
     uint16_t index; // the component's
     bool split : 1, enableable : 1;
-    bool overwritable : 1;     // plain, and users may overwrite it as bytes
+    bool overwritable : 1;     // plain, with no index, and users may overwrite it as bytes
     bool switches_watched : 1; // as in the component
 } wf_slot;
 
@@ -66,6 +66,9 @@ bool wf_archetype_observed(const wf_archetype *archetype, bool added) __attribut
 
 /// Starts to keep wf_switch_change for an enableable component, for good.
 void wf_watch_switches(weft_world *world, wf_component *component);
+
+/// Makes every direct write to the component call wf_note_write, for good.
+void wf_count_writes(weft_world *world, wf_component *component);
 
 /// A sorted set of component indices, for finding an archetype.
 typedef struct wf_set {

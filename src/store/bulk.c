@@ -131,6 +131,7 @@ static void rewrite(bulk *job, wf_chunk *chunk, uint32_t slot, uint32_t row, uin
     write_values(job, chunk, slot, row, count);
     if (job->value->component->kind != WEFT_KIND_SHARED)
         wf_column_touch(job->world, &chunk->columns[slot]);
+    wf_note_write(job->value->component);
 }
 
 static void move_group(bulk *job, wf_group *from, const route *way, wf_chunk *const *targets) {

@@ -1,9 +1,10 @@
 // Adding, setting and removing one component of one entity.
 #include "store/change.h"
+#include "store/name.h"
 
 weft_status wf_lacks(const weft_world *world, wf_row at, const wf_component *component) {
-    return wf_fail(world, WEFT_ERROR_MISSING, WF_ENTITY_FORMAT " has no %s: check with weft_has",
-                   WF_ENTITY_ARGS(at.chunk->entities[at.row]), component->type.name);
+    return wf_fail(world, WEFT_ERROR_MISSING, "%s has no %s: check with weft_has",
+                   WF_NAMED(world, at.chunk->entities[at.row]), component->type.name);
 }
 
 weft_status wf_check_enableable(const weft_world *world, const wf_component *component) {
@@ -64,6 +65,7 @@ WF_NOINLINE static weft_status replace_slowly(weft_world *world, wf_row at, uint
                              : wf_cell_assign(world, component, cell, value->data, value->size);
     if (status != WEFT_OK) return wf_cell_failed(world, component, status);
     wf_column_touch(world, &at.chunk->columns[slot]);
+    wf_note_write(value->component);
     return WEFT_OK;
 }
 
@@ -79,6 +81,7 @@ weft_status wf_entity_put(weft_world *world, wf_row at, const wf_value *value, w
         if (!component->trivial) return replace_slowly(world, at, slot, value, put);
         wf_row_write(at.chunk, slot, at.row, data);
         wf_column_touch(world, &at.chunk->columns[slot]);
+        wf_note_write(value->component);
         return WEFT_OK;
     }
     const wf_edge *edge;

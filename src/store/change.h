@@ -46,7 +46,14 @@ typedef struct wf_spawn {
     /// If set, and observers are to be told, it is called first. It may move rows.
     void (*before_observers)(weft_world *world, void *user);
     void *user;
+    /// If set, it may write the roots' rows once they are visible, before anything else sees them.
+    void (*overwrite)(wf_group *group, uint32_t first_row, void *user);
 } wf_spawn;
+
+/// A name is its entity's own, so the copies of a prefab's root do without it.
+WF_INLINE bool wf_root_copies(const weft_world *world, const wf_component *component) {
+    return component->index != WF_PREFAB && component != wf_store_of(world)->names;
+}
 
 /// `out` may be NULL. It is filled before any observer is called.
 weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_entity *out);

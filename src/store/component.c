@@ -131,10 +131,8 @@ static weft_status register_new(weft_world *world, wf_component *fresh,
     return WEFT_OK;
 }
 
-weft_component weft_component_add(weft_world *world, const weft_component_desc *desc) {
+weft_component wf_component_add(weft_world *world, const weft_component_desc *desc) {
     weft_component handle = {0};
-    if (wf_enter(world, WF_NEED_OPEN, __func__) || wf_require(world, desc, __func__, "desc"))
-        return handle;
     wf_component *fresh = wf_alloc(&world->allocator, sizeof *fresh);
     if (!fresh) {
         wf_no_memory(world, "registering a component");
@@ -149,6 +147,12 @@ weft_component weft_component_add(weft_world *world, const weft_component_desc *
     }
     component_free(world, fresh);
     return handle;
+}
+
+weft_component weft_component_add(weft_world *world, const weft_component_desc *desc) {
+    if (wf_enter(world, WF_NEED_OPEN, __func__) || wf_require(world, desc, __func__, "desc"))
+        return (weft_component){0};
+    return wf_component_add(world, desc);
 }
 
 weft_component weft_component_find(const weft_world *world, const char *name) {

@@ -58,10 +58,20 @@ struct wf_component {
     wf_shared_use *first_use, *last_use; // see shared_lists.h
     wf_observer own_observer;            // from its descriptor
     WF_VEC(wf_observer) observers;       // the others, in the order of adding
+    bool indexed;                        // it has had an index, so no quick path may skip `writes`
+    uint64_t writes;                     // see wf_note_write
 };
+
+/// Call this when values are written in place, other than by a system or by playback.
+WF_INLINE void wf_note_write(wf_component *component) {
+    component->writes++;
+}
 
 weft_status wf_components_init(weft_world *world);
 void wf_components_free(weft_world *world);
+
+/// weft_component_add, wherever no system is running.
+weft_component wf_component_add(weft_world *world, const weft_component_desc *desc);
 
 /// Gives a component the hooks and the observer of a descriptor.
 void wf_component_take_callbacks(weft_world *world, wf_component *component,

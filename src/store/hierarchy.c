@@ -1,6 +1,7 @@
 // Parents and children, and destroying subtrees.
 #include "store/change.h"
 #include "store/links/link.h"
+#include "store/name.h"
 
 const void *wf_hierarchy_peek(const weft_world *world, weft_entity entity, uint32_t component) {
     wf_row at = wf_row_of_live(world, entity);
@@ -86,10 +87,10 @@ static weft_status check_cycle(const weft_world *world, weft_entity child, weft_
     for (weft_entity above = parent, below = child; above.id && below.id;
          above = parent_of(world, above), below = wf_subtree_next(world, child, below))
         if (above.id == child.id)
-            return wf_fail(world, WEFT_ERROR_CYCLE,
-                           WF_ENTITY_FORMAT " cannot be a child of " WF_ENTITY_FORMAT
-                                            ", which is in its own subtree: detach that first",
-                           WF_ENTITY_ARGS(child), WF_ENTITY_ARGS(parent));
+            return wf_fail(
+                world, WEFT_ERROR_CYCLE,
+                "%s cannot be a child of %s, which is in its own subtree: detach that first",
+                WF_NAMED(world, child), WF_NAMED(world, parent));
     return WEFT_OK;
 }
 

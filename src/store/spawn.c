@@ -20,7 +20,9 @@ static const wf_value *given_value(const spawning *job, const node *of, uint32_t
 
 static weft_status pin_root(spawning *job, const wf_group *like, wf_set *set) {
     const wf_spawn *spawn = job->spawn;
+    const wf_component *names = wf_store_of(job->world)->names;
     wf_set_remove(set, WF_PARENT);
+    if (names) wf_set_remove(set, names->index); // see wf_root_copies
     if (spawn->parent.id) WF_TRY(wf_set_add(job->world, set, WF_PARENT));
     for (uint32_t i = 0; i < spawn->value_count; i++)
         WF_TRY(wf_set_add(job->world, set, spawn->values[i].component->index));
@@ -285,6 +287,7 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
     if (status == WEFT_OK) status = build(&job);
     if (status == WEFT_OK) {
         commit(&job, out);
+        if (spawn->overwrite) spawn->overwrite(job.nodes->group, job.nodes->first_row, spawn->user);
         remember_recipe(&job);
         if (listing_ids)
             attach_and_observe(&job, (weft_entity *)(world->scratch.data + node_bytes));

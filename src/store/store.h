@@ -138,6 +138,7 @@ typedef struct wf_store {
 
     WF_VEC(wf_link *) links; // the kinds; see links/link.h
     uint64_t link_stamps;    // the last that a page of them was given
+    wf_component *names;     // NULL until names are first used; see name.h
 } wf_store;
 
 /// A world and its store are one block, so reaching an entity costs no load of a pointer.

@@ -1,6 +1,7 @@
 // Changes of the hierarchy that do more than attach: moving a child in place, and switching a
 // subtree.
 #include "store/change.h"
+#include "store/name.h"
 
 /// Where the next value goes in a buffer of them.
 static size_t value_offset(size_t used, const wf_component *component) {
@@ -33,10 +34,10 @@ static weft_status convert_values(weft_world *world, wf_row at, weft_entity pare
         bool converted = component->reparent(world, child, parent, value, component->user);
         wf_callback_end(world, &callback);
         if (!converted)
-            return wf_fail(world, WEFT_ERROR_CALLBACK,
-                           "no value of %s keeps " WF_ENTITY_FORMAT
-                           " in place under its new parent: use weft_set_parent",
-                           component->type.name, WF_ENTITY_ARGS(child));
+            return wf_fail(
+                world, WEFT_ERROR_CALLBACK,
+                "no value of %s keeps %s in place under its new parent: use weft_set_parent",
+                component->type.name, WF_NAMED(world, child));
     }
     return WEFT_OK;
 }
@@ -53,6 +54,7 @@ static void write_values(weft_world *world, wf_row at, const wf_archetype *befor
         assert(component->trivial && now != WF_NO_SLOT);
         wf_row_write(at.chunk, now, at.row, values->data + value_offset(used, component));
         wf_column_touch(world, &at.chunk->columns[now]);
+        wf_note_write(at.chunk->archetype->slots[now].component);
         used = value_offset(used, component) + component->type.size;
     }
 }

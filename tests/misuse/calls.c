@@ -147,6 +147,38 @@ static void calls_on_queries(void) {
     TRY(OPEN, weft_bulk_destroy(WORLD, A_QUERY));
 }
 
+static void calls_on_rows(void) {
+    weft_entity entity;
+#define ARRAYS POINTER(&(weft_array){COMPONENT(health), POINTS, SIZE(Health)}), COUNT(1)
+    TRY(READS, weft_query_read(WORLD, A_QUERY, ARRAYS, 1, &entity));
+    TRY(OPEN, weft_query_write(WORLD, A_QUERY, ARRAYS, 1));
+    TRY(OPEN, weft_spawn_arrays(WORLD, POINTER(&(weft_spawn_desc){COUNT(1), .parent = PARENT}),
+                                ARRAYS, NULL));
+    TRY_FOR(READS, weft_query_nth(WORLD, A_QUERY, 0).id);
+    TRY(OPEN, weft_query_sort(WORLD, A_QUERY,
+                              POINTER(&(weft_sort_desc){COMPONENT(velocity), POINTER("gear")})));
+}
+
+static void calls_on_indexes(void) {
+    uint8_t side = 0;
+#define AN_INDEX PICK(index, IS_INDEX, good.index)
+    TRY_FOR(
+        OPEN,
+        weft_index_add(WORLD, POINTER(&(weft_index_desc){COMPONENT(team), POINTER("pace")})).id);
+    TRY(OPEN, weft_index_remove(WORLD, AN_INDEX));
+    TRY_FOR(READS, weft_index_find(WORLD, AN_INDEX, POINTER(&side), 1).id);
+    TRY_FOR(READS,
+            weft_index_range(WORLD, AN_INDEX, &side, &side, 1, POINTER(&(weft_entity){0}), 1));
+    TRY_FOR(OPEN, weft_name_component(WORLD).id);
+    GIVEN(weft_name_component(world));
+    TRY_FOR(ANYWHERE, weft_name_component(WORLD).id);
+    GIVEN(weft_name_component(world));
+    TRY(CHANGES, weft_name_set(WORLD, ENTITY, "hero"));
+    GIVEN(OK(weft_name_set(world, good.entity, "hero")));
+    TRY_FOR(ANYWHERE, weft_name_find(WORLD, WEFT_NO_ENTITY, POINTER("hero")).id);
+    TRY_FOR(ANYWHERE, weft_name_path(WORLD, WEFT_NO_ENTITY, ENTITY, POINTER((char[8]){0}), 8));
+}
+
 static void calls_on_systems(void) {
     TRY_FOR(IDLE,
             weft_phase_add(WORLD, POINTER(&(weft_phase_desc){NAME("new"), .after = A_PHASE})).id);
@@ -294,6 +326,8 @@ void calls_but_the_consoles(void) {
     calls_on_links();
     calls_on_commands();
     calls_on_queries();
+    calls_on_rows();
+    calls_on_indexes();
     calls_on_systems();
     calls_on_messages();
     calls_on_snapshots();

@@ -43,6 +43,9 @@ static handles make_handles(weft_world *in) {
     made.observer = weft_observer_add(in, &(weft_observer_desc){WEFT_DISABLED, observe_nothing});
     made.snapshot = weft_snapshot_create(in);
     made.link = weft_link_add(in, &(weft_link_desc){"Knows", true, .size = sizeof(Health)});
+    weft_component_desc sides;
+    OK(weft_component_inspect(world, team, &sides));
+    made.index = weft_index_add(in, &(weft_index_desc){weft_component_add(in, &sides), "side"});
     return made;
 }
 
@@ -54,6 +57,7 @@ static void make_stale_handles(void) {
     OK(weft_listener_remove(world, stale.listener));
     OK(weft_observer_remove(world, stale.observer));
     OK(weft_snapshot_destroy(world, stale.snapshot));
+    OK(weft_index_remove(world, stale.index));
     stale.component.id += 100;
     stale.phase.id += 100;
     stale.channel.id += 100;

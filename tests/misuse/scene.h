@@ -21,6 +21,7 @@ typedef struct handles {
     weft_observer observer;
     weft_snapshot snapshot;
     weft_link link;
+    weft_index index; ///< Of Team.side.
 } handles;
 
 /// `good.entity` has every component but `frozen`, and one child; `good.query` matches it alone.

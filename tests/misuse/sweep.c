@@ -87,6 +87,7 @@ static uint32_t mistakes_for(argument_kind kind, mistake *out) {
     case IS_OBSERVER: return BAD_HANDLES(observer);
     case IS_SNAPSHOT: return BAD_HANDLES(snapshot);
     case IS_LINK: return BAD_HANDLES(link);
+    case IS_INDEX: return BAD_HANDLES(index);
     case IS_SIZE:
         return LIST({1, WEFT_ERROR_TYPE, "byte"}, {SIZE_MAX, WEFT_ERROR_TYPE, "byte"},
                     {(1ULL << 32) + 13, WEFT_ERROR_TYPE, "byte"});

@@ -37,6 +37,7 @@ typedef enum argument_kind {
     IS_OBSERVER,
     IS_SNAPSHOT,
     IS_LINK,
+    IS_INDEX,
     IS_SIZE,
     IS_COUNT,
     IS_NAME,

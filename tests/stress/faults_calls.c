@@ -10,7 +10,7 @@ typedef struct scene {
     weft_world *world;
     weft_entity loner, rich, family, child; // `family` is a prefab with `child` under it
     weft_component crowded;                 // a tag, on more than a full chunk of entities
-    weft_query crowd, lit_crowd, labelled;
+    weft_query crowd, lit_crowd, labelled, only_rich;
     weft_snapshot earlier;
 } scene;
 
@@ -47,6 +47,9 @@ static void open_scene(scene *s, trial *it, uint64_t seed) {
                   &s->child));
     s->crowd = query_for(s, WEFT_WITH(s->crowded), (weft_term){0});
     s->lit_crowd = query_for(s, WEFT_WITH(s->crowded), WEFT_WITH(f->marked));
+    weft_component wealthy = WEFT_TAG(world, Wealthy);
+    OK(weft_add(world, s->rich, wealthy));
+    s->only_rich = query_for(s, WEFT_WITH(wealthy), (weft_term){0});
     s->labelled = query_for(s, WEFT_WITH(f->label), (weft_term){0});
 }
 
@@ -121,6 +124,34 @@ static weft_status grow_buffer(scene *s, bool pushing) {
     return status;
 }
 
+static weft_status copy_arrays(scene *s, bool spawning) {
+    const full_world *f = &s->full;
+    weft_array arrays[] = {{f->label, (FullLabel[]){LABEL}},
+                           {f->trail, (void *)LONG_TRAIL, .offsets = (uint64_t[]){1, 9}, 9},
+                           {f->health, .enabled = &(bool){false}}};
+    if (spawning) return weft_spawn_arrays(s->world, &(weft_spawn_desc){1}, arrays, 3, NULL);
+    return weft_query_write(s->world, s->only_rich, arrays, 3, 1);
+}
+
+static weft_status sort_crowd(scene *s) {
+    uint64_t keys[WEFT_CHUNK_ROWS + 39];
+    for (uint32_t i = 0; i < WEFT_CHUNK_ROWS + 39; i++) keys[i] = i * 7919 % 500;
+    return weft_query_sort(s->world, s->lit_crowd,
+                           &(weft_sort_desc){.keys = keys, WEFT_CHUNK_ROWS + 39});
+}
+
+static weft_status search(scene *s) {
+    weft_index index =
+        weft_index_add(s->world, &(weft_index_desc){s->full.team, "side", .ordered = true});
+    if (!index.id) return made(s, 0);
+    return made(s, weft_index_range(s->world, index, NULL, NULL, 0, NULL, 0));
+}
+
+static weft_status add_picker(scene *s) {
+    weft_system_desc desc = {"picker", {WEFT_PICK(s->lit_crowd)}, .once = idle};
+    return made(s, weft_system_add(s->world, &desc).id);
+}
+
 #define COMMANDS weft_world_commands(w)
 #define MESSAGE(...) (&(weft_message){f->hits, &(FullHit){s->loner, 3}, 0, s->rich, __VA_ARGS__})
 #define MANY                                                                                       \
@@ -178,6 +209,13 @@ static weft_status grow_buffer(scene *s, bool pushing) {
     X(send, weft_send(w, MESSAGE(0)))                                                              \
     X(input, weft_input_set(w, MESSAGE(1), 0))                                                     \
     X(reserve, weft_world_reserve(w, &(weft_value){f->team, &NEW_TEAM}, 1, 5000))                  \
+    X(spawn_arrays, copy_arrays(s, true))                                                          \
+    X(write_arrays, copy_arrays(s, false))                                                         \
+    X(sort, sort_crowd(s))                                                                         \
+    X(search, search(s))                                                                           \
+    X(picker, add_picker(s))                                                                       \
+    X(name, weft_name_set(w, s->loner, "a name that is on the heap"))                              \
+    X(path, made(s, weft_name_find(w, WEFT_NO_ENTITY, "kit").id))                                  \
     X(hash, made(s, weft_world_hash(w)))                                                           \
     X(snapshot, made(s, weft_snapshot_create(w).id))                                               \
     X(take, weft_snapshot_take(w, s->earlier))                                                     \

@@ -94,6 +94,7 @@ static model *open_round(uint64_t seed, setting set) {
     register_components(m);
     add_channels(m);
     add_systems(m);
+    add_indexes(m);
     for (uint32_t i = 0; i < SHAPES; i++) make_shape(m, i);
     return m;
 }
@@ -111,13 +112,15 @@ static void close_round(model *m) {
     CHECK(m->owned == 0 && m->heap.live_blocks == 0);
     naive_free(&m->state);
     stamp_history_free(&m->stamps);
-    void *lists[] = {m->speakers.at, m->waiting.at, m->provisional.at, m->incoming.at, m->inputs.at,
-                     m->heard.at,    m->read.at,    m->by_row.at,      m->passed.at};
+    void *lists[] = {m->speakers.at, m->waiting.at, m->provisional.at, m->incoming.at,
+                     m->inputs.at,   m->heard.at,   m->read.at,        m->by_row.at,
+                     m->passed.at,   m->searched.at};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) free(lists[i]);
     free(m);
 }
 
 static void change_one(model *m) {
+    if (roll(m, 16) == 0) check_index(m);
     uint32_t choice = roll(m, 64);
     if (choice < 32)
         change_directly(m);
@@ -133,6 +136,7 @@ static void change_one(model *m) {
 
 static void change_many(model *m) {
     if (roll(m, 8) == 0) change_registrations(m);
+    if (roll(m, 4) == 0) use_rows(m);
     uint32_t choice = roll(m, 32);
     if (choice < 12)
         change_in_bulk(m);

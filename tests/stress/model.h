@@ -14,7 +14,7 @@
 #define OK(call) CHECK((call) == WEFT_OK)
 _Noreturn void model_fail(const char *file, int line, const char *what);
 
-enum { LARGEST = 4100, MOST_TERMS = 6, SHAPES = 5, MOMENTS = 3 };
+enum { LARGEST = 4100, MOST_TERMS = 6, SHAPES = 5, MOMENTS = 3, INDEXES = 4 };
 
 /// A value is an entity if it refers to one, then `payload` bytes, then padding up to `size`.
 typedef struct layout {
@@ -94,6 +94,8 @@ typedef struct model {
     weft_query everyone;
     shape shapes[SHAPES];
     moment moments[MOMENTS];
+    weft_index indexes[INDEXES]; // null in some rounds
+    LIST(weft_entity) searched;  // by a system, at the end of the last step
 
     naive state;
     LIST(change) waiting; // recorded, and not yet played
@@ -211,6 +213,15 @@ names list_matches(const model *m, const shape *terms);
 void visit_batch(model *m, const shape *terms, weft_batch *batch, uint32_t write_seed);
 void loop_over(model *m, const shape *terms, bool writing);
 void change_in_bulk(model *m);
+
+// model_rows.c
+
+void add_indexes(model *m);
+void check_index(model *m);
+/// Checks what the last step's system found.
+void check_searched(model *m);
+/// Reads, writes or sorts the rows of a query, all at once.
+void use_rows(model *m);
 
 // model_steps.c
 

@@ -103,6 +103,7 @@ void check_everything(model *m) {
     for (kind of = 0; of < KINDS; of++)
         if (among(m->palette & ~(TAGS | BUFFERS), of)) check_singleton(m, of);
     check_messages(m, false);
+    check_index(m);
     // One query at a time, so that the others fall far behind the world.
     loop_over(m, &m->shapes[roll(m, SHAPES)], false);
     CHECK(m->log.count == 0);

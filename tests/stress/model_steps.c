@@ -49,6 +49,7 @@ static void meddle(weft_batch *batch) {
         weft_status status = WEFT_OK;
         if (choice == 0) status = change_directly(m);
         if (choice == 1) change_in_place(m);
+        if (choice < 2 && m->waiting.count == 0) check_index(m);
         if (choice == 2) defer_change(m, batch->commands);
         if (m->first_error == WEFT_OK) m->first_error = status;
     }
@@ -137,5 +138,6 @@ void step(model *m) {
     check_counts(m);
     check_order(m);
     check_filter(m);
+    check_searched(m);
     check_messages(m, true);
 }

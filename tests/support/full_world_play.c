@@ -50,7 +50,8 @@ static weft_status make_prefab(full_world *s) {
         &child));
     TRY(weft_link_set(s->world, child, s->knows, root, &(FullTrail){child, 1}, 0));
     s->ledger.prefab = root;
-    return WEFT_OK;
+    TRY(weft_name_set(s->world, root, "kit"));
+    return weft_name_set(s->world, child, "a part whose name is on the heap");
 }
 
 weft_status full_world_populate(full_world *s, uint64_t seed, uint32_t count) {

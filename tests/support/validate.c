@@ -163,6 +163,7 @@ const char *validate_world(const weft_world *world) {
     HOLDS(world->lock == WF_OPEN && !world->commands->callbacks_queued);
     SOUND(validate_store(world));
     SOUND(validate_links(world));
+    SOUND(validate_indexes(world));
     for (uint32_t i = 0; i < world->queries->registry.count; i++)
         SOUND(check_query(world, world->queries->registry.items[i].object));
     for (uint32_t i = 0; i < world->schedule->systems.count; i++)

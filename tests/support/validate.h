@@ -24,6 +24,7 @@ const char *validate_store(const weft_world *world);
 struct wf_component;
 const char *validate_lattice(const weft_world *world, const struct wf_component *component);
 const char *validate_links(const weft_world *world);
+const char *validate_indexes(const weft_world *world);
 
 #define VALIDATE_TEXT_(line) #line
 #define VALIDATE_LINE_(line) VALIDATE_TEXT_(line)

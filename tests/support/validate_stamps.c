@@ -21,7 +21,7 @@ typedef struct audit {
 } audit;
 
 static bool agrees(audit *job, uint64_t major, uint32_t minor, uint64_t stamp, uint64_t content) {
-    if (stamp == job->world->epoch) return true;
+    if (stamp >= wf_open_epoch(job->world)) return true;
     stamp_history *fresh = &job->fresh;
     if (fresh->count == fresh->capacity) {
         fresh->capacity = 2 * fresh->capacity + 256;

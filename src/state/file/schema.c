@@ -1,6 +1,7 @@
 // Reading the types that a file describes, and matching them with the world's by name.
 #include "state/file/schema.h"
 
+#include "query/index/index.h"
 #include "schedule/schedule.h"
 #include "state/file/encode.h"
 #include "store/links/link.h"
@@ -108,6 +109,7 @@ static weft_status read_type(wf_schema *schema, wf_cursor *payload, wf_saved_typ
         return wf_corrupt(schema->in, "a type has an impossible size");
     saved->name = wf_text_copy(&schema->world->allocator, name.text);
     if (!saved->name) return no_memory(schema);
+    if (class == WF_CLASS_COMPONENT) WF_TRY(wf_names_expect(schema->world, saved->name));
     if (class != WF_CLASS_CHANNEL) {
         saved->component = wf_schema_find(
             schema, saved->name, class == WF_CLASS_LINK ? wf_link_named : wf_component_named);

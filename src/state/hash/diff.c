@@ -4,6 +4,7 @@
 #include "state/hash/digest.h"
 #include "state/parts/part.h"
 #include "state/state.h"
+#include "store/name.h"
 #include "store/table.h"
 
 #include <stdarg.h>
@@ -17,8 +18,7 @@ bool wf_diff_found(const wf_diff *diff, weft_part part, const char *name, const 
     *out = (weft_difference){part, diff->entity, name, field};
     int at = 0;
     if (diff->entity.id)
-        at = snprintf(out->text, sizeof out->text, WF_ENTITY_FORMAT ": ",
-                      WF_ENTITY_ARGS(diff->entity));
+        at = snprintf(out->text, sizeof out->text, "%s: ", WF_NAMED(diff->a, diff->entity));
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(out->text + at, sizeof out->text - (size_t)at, format, arguments);

@@ -12,7 +12,7 @@ typedef struct wf_digest {
 /// What carries the present epoch may still be written, so its hash is good for this call alone.
 WF_INLINE wf_digest wf_digest_of(const weft_world *world, uint64_t stamp, uint64_t hash) {
     assert(stamp <= world->epoch);
-    return (wf_digest){stamp == world->epoch ? 0 : stamp, hash};
+    return (wf_digest){stamp >= wf_open_epoch(world) ? 0 : stamp, hash};
 }
 
 typedef struct wf_chunk_digest {
