@@ -163,7 +163,7 @@ static inline uint64_t gather_bits(const uint8_t *bytes, int bit) {
     return gathered;
 }
 
-// Those of a block whose stage ends today or who have a birthday. It prefetches their keys.
+// Those of a block whose stage ends today or who have a birthday. It prefetches what they need.
 static uint32_t list_due(const epidemic_twin *t, uint32_t first, uint32_t end, uint16_t today,
                          uint32_t *listed) {
     uint32_t count = 0;
@@ -174,6 +174,7 @@ static uint32_t list_due(const epidemic_twin *t, uint32_t first, uint32_t end, u
         for (uint64_t left = gather_bits(due, 0); left; left &= left - 1) {
             uint32_t i = listed[count] = first + (uint32_t)__builtin_ctzll(left);
             __builtin_prefetch(&t->key[i]);
+            __builtin_prefetch(&t->stage[i]);
             count += i < end;
         }
     }

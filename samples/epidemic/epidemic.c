@@ -13,9 +13,11 @@ typedef struct Shedders { uint16_t count; } Shedders; ///< In a place, today.
 typedef struct Source { uint64_t key; } Source;       ///< One of them, with the day's salt.
 // clang-format on
 
-enum { PERSON, HEALTH, RULES, TOTALS, SHEDDERS, SOURCE, DEATHS = SHEDDERS, BIRTHS }; // terms
+// Positions of terms.
+enum { KEY, PLACES, STATUS, DATES, INFECTION, RULES, SHEDDERS, SOURCE, TOTALS };
+enum { DEATHS = SHEDDERS, BIRTHS };
 
-#define KEY(rules, day, person, stream) ((weft_random_key){(rules)->seed, day, person, stream})
+#define DRAW(rules, day, person, stream) ((weft_random_key){(rules)->seed, day, person, stream})
 
 static uint16_t day_of_year(uint64_t day) {
     return (uint16_t)(1 + day % EPIDEMIC_YEAR);
@@ -23,7 +25,7 @@ static uint16_t day_of_year(uint64_t day) {
 
 static uint16_t end_of(uint8_t stage, const Rules *rules, uint64_t day, uint64_t key) {
     uint64_t extra =
-        weft_random_poisson(KEY(rules, day, key, DRAW_LENGTH), EPIDEMIC_DAYS[stage] - 1);
+        weft_random_poisson(DRAW(rules, day, key, DRAW_LENGTH), EPIDEMIC_DAYS[stage] - 1);
     return day_of_year(day + 1 + extra);
 }
 
@@ -35,7 +37,7 @@ static float mortality(uint8_t age) {
 /// Pupils stay in their district. One worker in eight goes to each of the four next to it.
 static uint32_t workplace(const Rules *rules, uint64_t key, uint32_t district, uint8_t age) {
     static const int ways[8] = {1, -1, EPIDEMIC_SIDE, -EPIDEMIC_SIDE};
-    uint64_t bits = weft_random_bits(KEY(rules, 0, key, DRAW_WORK)), which = bits >> 32;
+    uint64_t bits = weft_random_bits(DRAW(rules, 0, key, DRAW_WORK)), which = bits >> 32;
     if (age < 5 || age >= 65) return EPIDEMIC_NOWHERE;
     if (age < 18)
         return rules->first_class + district * rules->classes + (which * rules->classes >> 32);
@@ -51,10 +53,10 @@ static uint32_t venue(const Rules *rules, uint32_t district, uint32_t bits) {
            (uint32_t)((uint64_t)(any & 0xfffff) * rules->venues >> 20);
 }
 
-/// Lists the rows whose flag is set, and starts to fetch their keys. To test all rows first, and
+/// Lists the rows whose flag is set, and starts to fetch them. To test all rows first, and
 /// then visit the few that pass, is faster than one loop: the tests are vectorised, and no branch
 /// guesses.
-static uint32_t list_rows(const bool flags[WEFT_CHUNK_ROWS], const uint64_t *key, uint32_t *rows) {
+static uint32_t list_rows(weft_batch *b, const bool flags[WEFT_CHUNK_ROWS], uint32_t *rows) {
     uint32_t count = 0;
     for (uint32_t first = 0; first < WEFT_CHUNK_ROWS; first += 64) {
         uint64_t eights[8], mask = 0;
@@ -62,79 +64,85 @@ static uint32_t list_rows(const bool flags[WEFT_CHUNK_ROWS], const uint64_t *key
         for (int k = 0; k < 8; k++) mask |= eights[k] * 0x0102040810204080 >> 56 << 8 * k;
         for (; mask; mask &= mask - 1) rows[count++] = first + (uint32_t)__builtin_ctzll(mask);
     }
-    for (uint32_t k = 0; k < count; k++) __builtin_prefetch(&key[rows[k]]);
+    const Key *key = WEFT_CONST_COLUMN(b, Key, KEY);
+    const Places *own = WEFT_CONST_COLUMN(b, Places, PLACES);
+    for (uint32_t k = 0; k < count; k++) {
+        __builtin_prefetch(&key[rows[k]]);
+        __builtin_prefetch(&own[rows[k]]);
+    }
     return count;
-}
-
-static uint32_t list_due(const weft_batch *b, const uint16_t *dates, const uint64_t *key,
-                         uint32_t *rows) {
-    bool due[WEFT_CHUNK_ROWS] = {0};
-    uint16_t today = day_of_year(b->step);
-    for (size_t i = 0; i < b->count; i++) due[i] = dates[i] == today;
-    return list_rows(due, key, rows);
 }
 
 static void live(weft_batch *b) {
     const Rules *rules = WEFT_CONST_SINGLETON(b, Rules, RULES);
-    const uint64_t *key = WEFT_LANE(b, Person, key, PERSON);
-    const uint16_t *district = WEFT_LANE(b, Person, district, PERSON);
-    uint8_t *age = WEFT_LANE(b, Person, age, PERSON), *stage = WEFT_LANE(b, Health, stage, HEALTH);
-    uint16_t *until = WEFT_LANE(b, Health, until, HEALTH);
-    bool dies[WEFT_CHUNK_ROWS] = {0};
+    const Key *key = WEFT_CONST_COLUMN(b, Key, KEY);
+    Status *status = WEFT_COLUMN(b, Status, STATUS);
+    Dates *dates = WEFT_COLUMN(b, Dates, DATES);
+    bool due[WEFT_CHUNK_ROWS] = {0}, dies[WEFT_CHUNK_ROWS] = {0};
     uint32_t rows[WEFT_CHUNK_ROWS], parents[WEFT_CHUNK_ROWS], births = 0, deaths = 0;
-    for (uint32_t k = 0, due = list_due(b, until, key, rows); k < due; k++) {
+    uint16_t today = day_of_year(b->step);
+    for (size_t i = 0; i < b->count; i += 16) __builtin_prefetch(&status[i]);
+    for (size_t i = 0; i < b->count; i++)
+        due[i] = (dates[i].until == today) | (dates[i].birthday == today);
+    for (uint32_t k = 0, listed = list_rows(b, due, rows); k < listed; k++) {
         uint32_t i = rows[k];
-        float fate = weft_random_uniform(KEY(rules, b->step, key[i], DRAW_FATE));
-        deaths += dies[i] = rules->mortal && stage[i] == ILL && fate < 2 * mortality(age[i]);
-        stage[i] = stage[i] == INFECTIOUS && fate >= EPIDEMIC_FALL_ILL ? RECOVERED : stage[i] + 1;
-        until[i] = stage[i] == RECOVERED ? 0 : end_of(stage[i], rules, b->step, key[i]);
-    }
-    const uint16_t *birthday = WEFT_LANE(b, Person, birthday, PERSON);
-    for (uint32_t k = 0, due = rules->mortal ? list_due(b, birthday, key, rows) : 0; k < due; k++) {
-        uint32_t i = rows[k];
-        if (dies[i]) continue;
-        float fate = weft_random_uniform(KEY(rules, b->step, key[i], DRAW_LIFE));
-        deaths += dies[i] = fate < mortality(++age[i]);
-        if (age[i] == 5 || age[i] == 18 || age[i] == 65)
-            WEFT_LANE(b, Person, work, PERSON)[i] = workplace(rules, key[i], district[i], age[i]);
-        if (age[i] >= 20 && age[i] < 40 && fate >= 1 - EPIDEMIC_FERTILITY) parents[births++] = i;
+        Status *s = &status[i];
+        if (dates[i].until == today) {
+            float fate = weft_random_uniform(DRAW(rules, b->step, key[i].bits, DRAW_FATE));
+            dies[i] = rules->mortal && s->stage == ILL && fate < 2 * mortality(s->age);
+            s->stage =
+                s->stage == INFECTIOUS && fate >= EPIDEMIC_FALL_ILL ? RECOVERED : s->stage + 1;
+            dates[i].until =
+                s->stage == RECOVERED ? 0 : end_of(s->stage, rules, b->step, key[i].bits);
+        }
+        if (dates[i].birthday == today && rules->mortal && !dies[i]) {
+            float fate = weft_random_uniform(DRAW(rules, b->step, key[i].bits, DRAW_LIFE));
+            dies[i] = fate < mortality(++s->age);
+            if (s->age == 5 || s->age == 18 || s->age == 65)
+                WEFT_COLUMN(b, Places, PLACES)
+                [i].work = workplace(rules, key[i].bits, s->district, s->age);
+            if (s->age >= 20 && s->age < 40 && fate >= 1 - EPIDEMIC_FERTILITY)
+                parents[births++] = i;
+        }
+        deaths += dies[i];
+        if (dies[i]) s->stage = RECOVERED; // The row stays until the phase ends, and must not shed.
     }
     Totals *totals = WEFT_PARTIAL(b, Totals, TOTALS);
     totals->deaths += deaths;
     totals->births += births;
     if (deaths) weft_batch_destroy(b, DEATHS, dies);
-    if (!births) return;
-    weft_batch_spawn(b, BIRTHS, &(weft_births_desc){.count = births, .parents = parents});
-    Person *child = WEFT_NEWBORN(b, Person, PERSON);
-    Health *health = WEFT_NEWBORN(b, Health, HEALTH);
-    for (uint32_t i = 0; i < births; i++) {
-        child[i].key = weft_random_bits(KEY(rules, b->step, child[i].key, DRAW_KEY));
-        child[i].work = EPIDEMIC_NOWHERE;
-        child[i].age = 0;
-        health[i] = (Health){0};
+    if (births)
+        weft_batch_spawn(b, BIRTHS, &(weft_births_desc){.count = births, .parents = parents});
+    for (uint32_t k = 0; k < births; k++) { // Each starts as a copy of its parent.
+        WEFT_NEWBORN(b, Key, KEY)
+        [k].bits = weft_random_bits(DRAW(rules, b->step, key[parents[k]].bits, DRAW_KEY));
+        WEFT_NEWBORN(b, Places, PLACES)[k].work = EPIDEMIC_NOWHERE;
+        WEFT_NEWBORN(b, Status, STATUS)[k] = (Status){status[parents[k]].district};
+        WEFT_NEWBORN(b, Dates, DATES)[k].until = 0;
+        WEFT_NEWBORN(b, Infection, INFECTION)[k] = (Infection){0};
     }
 }
 
 /// The greatest salted key in a place is that of a shedder chosen at random.
 static void shed(weft_batch *b) {
     const Rules rules = *WEFT_CONST_SINGLETON(b, Rules, RULES);
-    const uint64_t *key = WEFT_CONST_LANE(b, Person, key, PERSON);
-    const uint32_t *home = WEFT_CONST_LANE(b, Person, home, PERSON);
-    const uint32_t *work = WEFT_CONST_LANE(b, Person, work, PERSON);
-    const uint16_t *district = WEFT_CONST_LANE(b, Person, district, PERSON);
-    const uint8_t *stage = WEFT_CONST_LANE(b, Health, stage, HEALTH);
-    uint64_t day = b->step, salt = weft_random_bits(KEY(&rules, day, 0, DRAW_SALT));
+    const Key *key = WEFT_CONST_COLUMN(b, Key, KEY);
+    const Places *own = WEFT_CONST_COLUMN(b, Places, PLACES);
+    const Status *status = WEFT_CONST_COLUMN(b, Status, STATUS);
+    uint64_t day = b->step, salt = weft_random_bits(DRAW(&rules, day, 0, DRAW_SALT));
     uint64_t keys[3 * WEFT_CHUNK_ROWS];
     uint32_t rows[WEFT_CHUNK_ROWS], places[3 * WEFT_CHUNK_ROWS], count = 0;
     bool sheds[WEFT_CHUNK_ROWS] = {0};
-    for (size_t i = 0; i < b->count; i++) sheds[i] = stage[i] == INFECTIOUS || stage[i] == ILL;
-    for (uint32_t k = 0, shedders = list_rows(sheds, key, rows); k < shedders; k++) {
-        uint32_t i = rows[k], bits = (uint32_t)weft_random_bits(KEY(&rules, day, key[i], DRAW_DAY));
-        keys[count] = keys[count + 1] = keys[count + 2] = key[i] ^ salt;
-        places[count] = home[i];
-        places[count + 1] = venue(&rules, district[i], bits);
-        places[count + 2] = work[i];
-        count += 1 + (stage[i] == INFECTIOUS) * (1 + (work[i] != EPIDEMIC_NOWHERE));
+    for (size_t i = 0; i < b->count; i++)
+        sheds[i] = status[i].stage == INFECTIOUS || status[i].stage == ILL;
+    for (uint32_t k = 0, listed = list_rows(b, sheds, rows); k < listed; k++) {
+        uint32_t i = rows[k],
+                 bits = (uint32_t)weft_random_bits(DRAW(&rules, day, key[i].bits, DRAW_DAY));
+        keys[count] = keys[count + 1] = keys[count + 2] = key[i].bits ^ salt;
+        places[count] = own[i].home;
+        places[count + 1] = venue(&rules, status[i].district, bits);
+        places[count + 2] = own[i].work;
+        count += 1 + (status[i].stage == INFECTIOUS) * (1 + (own[i].work != EPIDEMIC_NOWHERE));
     }
     weft_batch_scatter(b, SHEDDERS, &(weft_scatter_desc){count, .cells = places});
     weft_batch_scatter(b, SOURCE, &(weft_scatter_desc){count, .cells = places, .values = keys});
@@ -148,70 +156,76 @@ static void expose(weft_batch *b) {
     const Rules rules = *WEFT_CONST_SINGLETON(b, Rules, RULES);
     const Shedders *shedders = WEFT_CONST_CELLS(b, Shedders, SHEDDERS).values;
     const Source *sources = WEFT_CONST_CELLS(b, Source, SOURCE).values;
-    const uint64_t *key = WEFT_CONST_LANE(b, Person, key, PERSON);
-    const uint16_t *district = WEFT_CONST_LANE(b, Person, district, PERSON);
-    uint8_t *stage = WEFT_LANE(b, Health, stage, HEALTH);
+    const Key *key = WEFT_CONST_COLUMN(b, Key, KEY);
+    const Places *own = WEFT_CONST_COLUMN(b, Places, PLACES);
+    Status *status = WEFT_COLUMN(b, Status, STATUS);
     uint32_t rows[WEFT_CHUNK_ROWS], venues[WEFT_CHUNK_ROWS], count = b->count;
-    const uint32_t *places[] = {WEFT_CONST_LANE(b, Person, home, PERSON),
-                                WEFT_CONST_LANE(b, Person, work, PERSON), venues};
-    uint64_t draws[WEFT_CHUNK_ROWS], salt = weft_random_bits(KEY(&rules, b->step, 0, DRAW_SALT));
+    uint64_t draws[WEFT_CHUNK_ROWS], salt = weft_random_bits(DRAW(&rules, b->step, 0, DRAW_SALT));
     uint16_t met[EPIDEMIC_SETTINGS][WEFT_CHUNK_ROWS];
     float hazard[WEFT_CHUNK_ROWS];
     bool at_risk[WEFT_CHUNK_ROWS] = {0};
-    weft_random_column(
-        &(weft_random_column_desc){WEFT_RANDOM_BITS, KEY(&rules, b->step, 0, DRAW_DAY), .keys = key,
-                                   .count = count, .isa = ((const epidemic *)b->user)->isa},
-        draws, sizeof *draws);
-    for (size_t i = 0; i < count; i++) venues[i] = venue(&rules, district[i], (uint32_t)draws[i]);
+    weft_random_column_desc daily = {WEFT_RANDOM_BITS, DRAW(&rules, b->step, 0, DRAW_DAY),
+                                     .keys = &key->bits, count};
+    daily.isa = ((const epidemic *)b->user)->isa;
+    weft_random_column(&daily, draws, sizeof *draws);
     for (size_t i = 0; i < count; i++)
-        for (int s = 0; s < EPIDEMIC_SETTINGS; s++) met[s][i] = shedders[places[s][i]].count;
+        venues[i] = venue(&rules, status[i].district, (uint32_t)draws[i]);
+    for (size_t i = 0; i < count; i++) {
+        met[AT_HOME][i] = shedders[own[i].home].count;
+        met[AT_WORK][i] = shedders[own[i].work].count;
+        met[AT_VENUE][i] = shedders[venues[i]].count;
+    }
     // The chance, 1 - exp(-hazard), is below the hazard, so few rows need the exponential.
     for (size_t i = 0; i < count; i++) {
         hazard[i] = rules.hazards[0] * (float)met[0][i] + rules.hazards[1] * (float)met[1][i] +
                     rules.hazards[2] * (float)met[2][i];
-        at_risk[i] = (luck_of(draws[i]) < hazard[i]) & (stage[i] == SUSCEPTIBLE);
+        at_risk[i] = (luck_of(draws[i]) < hazard[i]) & (status[i].stage == SUSCEPTIBLE);
     }
     uint64_t *infections = &WEFT_PARTIAL(b, Totals, TOTALS)->infections;
-    for (uint32_t k = 0, listed = list_rows(at_risk, key, rows); k < listed; k++) {
-        uint32_t i = rows[k];
+    for (uint32_t k = 0, listed = list_rows(b, at_risk, rows); k < listed; k++) {
+        uint32_t i = rows[k], places[] = {own[i].home, own[i].work, venues[i]};
         if (luck_of(draws[i]) >= 1 - weft_exp(-hazard[i])) continue;
         double weights[EPIDEMIC_SETTINGS];
         for (int s = 0; s < EPIDEMIC_SETTINGS; s++)
             weights[s] = rules.hazards[s] * (float)met[s][i];
         uint32_t setting =
-            weft_random_choice(KEY(&rules, b->step, key[i], DRAW_SETTING), weights, 3);
-        WEFT_LANE(b, Health, infector, HEALTH)[i] = sources[places[setting][i]].key ^ salt;
-        WEFT_LANE(b, Health, setting, HEALTH)[i] = (uint8_t)setting;
-        WEFT_LANE(b, Health, infected_on, HEALTH)[i] = (uint32_t)b->step;
-        WEFT_LANE(b, Health, until, HEALTH)[i] = end_of(stage[i] = LATENT, &rules, b->step, key[i]);
+            weft_random_choice(DRAW(&rules, b->step, key[i].bits, DRAW_SETTING), weights, 3);
+        status[i].stage = LATENT;
+        WEFT_COLUMN(b, Dates, DATES)[i].until = end_of(LATENT, &rules, b->step, key[i].bits);
+        WEFT_COLUMN(b, Infection, INFECTION)
+        [i] = (Infection){sources[places[setting]].key ^ salt, (uint32_t)b->step, (uint8_t)setting};
         ++*infections;
     }
 }
 
 static void tally(weft_batch *b) {
-    const uint16_t *district = WEFT_CONST_LANE(b, Person, district, PERSON);
-    const uint8_t *age = WEFT_CONST_LANE(b, Person, age, PERSON);
-    const uint8_t *stage = WEFT_CONST_LANE(b, Health, stage, HEALTH);
-    uint32_t *table = (uint32_t *)WEFT_PARTIAL(b, Census, 2), count = b->count;
+    const Status *status = WEFT_CONST_COLUMN(b, Status, 0);
+    uint32_t *table = (uint32_t *)WEFT_PARTIAL(b, Census, 1), count = b->count;
     uint16_t lines[WEFT_CHUNK_ROWS];
     for (size_t i = 0; i < count; i++) {
-        uint8_t band = (uint8_t)(age[i] < 80 ? age[i] : 80) / 10;
-        lines[i] = (uint16_t)((district[i] * EPIDEMIC_BANDS + band) * EPIDEMIC_STAGES + stage[i]);
+        uint8_t band = (uint8_t)(status[i].age < 80 ? status[i].age : 80) / 10;
+        lines[i] = (uint16_t)((status[i].district * EPIDEMIC_BANDS + band) * EPIDEMIC_STAGES +
+                              status[i].stage);
     }
     for (size_t i = 0; i < count; i++) table[lines[i]]++;
 }
 
 bool epidemic_setup(epidemic *sim, weft_world *world) {
-    sim->person = WEFT_COMPONENT(
-        world, Person, .kind = WEFT_KIND_SPLIT,
-        .fields = {WEFT_FIELD(Person, key, WEFT_U64), WEFT_FIELD(Person, home, WEFT_U32),
-                   WEFT_FIELD(Person, work, WEFT_U32), WEFT_FIELD(Person, district, WEFT_U16),
-                   WEFT_FIELD(Person, birthday, WEFT_U16), WEFT_FIELD(Person, age, WEFT_U8)});
-    sim->health = WEFT_COMPONENT(
-        world, Health, .kind = WEFT_KIND_SPLIT,
-        .fields = {WEFT_FIELD(Health, infector, WEFT_U64),
-                   WEFT_FIELD(Health, infected_on, WEFT_U32), WEFT_FIELD(Health, until, WEFT_U16),
-                   WEFT_FIELD(Health, stage, WEFT_U8), WEFT_FIELD(Health, setting, WEFT_U8)});
+    sim->key = WEFT_COMPONENT(world, Key, .fields = {WEFT_FIELD(Key, bits, WEFT_U64)});
+    sim->places = WEFT_COMPONENT(
+        world, Places,
+        .fields = {WEFT_FIELD(Places, home, WEFT_U32), WEFT_FIELD(Places, work, WEFT_U32)});
+    sim->status = WEFT_COMPONENT(world, Status,
+                                 .fields = {WEFT_FIELD(Status, district, WEFT_U16),
+                                            WEFT_FIELD(Status, age, WEFT_U8),
+                                            WEFT_FIELD(Status, stage, WEFT_U8)});
+    sim->dates = WEFT_COMPONENT(
+        world, Dates,
+        .fields = {WEFT_FIELD(Dates, birthday, WEFT_U16), WEFT_FIELD(Dates, until, WEFT_U16)});
+    sim->infection = WEFT_COMPONENT(world, Infection,
+                                    .fields = {WEFT_FIELD(Infection, infector, WEFT_U64),
+                                               WEFT_FIELD(Infection, day, WEFT_U32),
+                                               WEFT_FIELD(Infection, setting, WEFT_U8)});
     sim->totals = WEFT_COMPONENT(world, Totals,
                                  .fields = {WEFT_FIELD(Totals, infections, WEFT_U64),
                                             WEFT_FIELD(Totals, births, WEFT_U64),
@@ -221,69 +235,67 @@ bool epidemic_setup(epidemic *sim, weft_world *world) {
     sim->shedders =
         WEFT_COMPONENT(world, Shedders, .fields = {WEFT_FIELD(Shedders, count, WEFT_U16)});
     sim->source = WEFT_COMPONENT(world, Source, .fields = {WEFT_FIELD(Source, key, WEFT_U64)});
-    weft_term person = WEFT_READ(sim->person), health = WEFT_READ(sim->health);
-    weft_term rules = WEFT_READ_SINGLETON(sim->rules);
+    weft_term key = WEFT_READ(sim->key), places = WEFT_READ(sim->places),
+              status = WEFT_READ(sim->status);
+    weft_term dates = WEFT_READ(sim->dates), infection = WEFT_READ(sim->infection),
+              rules = WEFT_READ_SINGLETON(sim->rules);
     weft_term totals = WEFT_ACCUMULATE(WEFT_ADDS_INTEGERS(WEFT_REDUCE(sim->totals, NULL)));
+    // clang-format off
     const weft_system_desc systems[] = {
-        {"live",
-         {WEFT_WRITE(sim->person), WEFT_WRITE(sim->health), rules, totals, WEFT_DEATHS,
-          WEFT_BIRTHS},
-         .each = live,
-         .phase = WEFT_PHASE_EARLY},
-        {"shed",
-         {person, health, rules, totals,
+        {"live", {key, WEFT_WRITE(sim->places), WEFT_WRITE(sim->status), WEFT_WRITE(sim->dates),
+                  infection, rules, WEFT_DEATHS, WEFT_BIRTHS, totals},
+         .each = live, .phase = WEFT_PHASE_EARLY},
+        {"shed", {key, places, status, dates, infection, rules,
           WEFT_AFRESH(WEFT_SCATTER_LATTICE(WEFT_COMBINE_ADD, sim->shedders, Shedders, count)),
           WEFT_AFRESH(WEFT_SCATTER_LATTICE(WEFT_COMBINE_MAX, sim->source, Source, key))},
-         .each = shed},
-        {"expose",
-         {person, WEFT_WRITE(sim->health), rules, totals, WEFT_READ_LATTICE(sim->shedders),
-          WEFT_READ_LATTICE(sim->source)},
-         .each = expose,
-         .user = sim},
-        {"tally",
-         {person, health, WEFT_ADDS_INTEGERS(WEFT_REDUCE(sim->census, NULL))},
-         .each = tally}};
+         .each = shed, .phase = WEFT_PHASE_EARLY},
+        {"expose", {key, places, WEFT_WRITE(sim->status), WEFT_WRITE(sim->dates),
+                    WEFT_WRITE(sim->infection), rules, WEFT_READ_LATTICE(sim->shedders),
+                    WEFT_READ_LATTICE(sim->source), totals}, .each = expose, .user = sim},
+        {"tally", {status, WEFT_ADDS_INTEGERS(WEFT_REDUCE(sim->census, NULL))}, .each = tally}};
+    // clang-format on
     for (size_t i = 0; i < sizeof systems / sizeof *systems; i++)
         if (!weft_system_add(world, &systems[i]).id) return false;
-    sim->people = weft_query_create(world, &(weft_query_desc){{person, health}});
+    sim->people =
+        weft_query_create(world, &(weft_query_desc){{key, places, status, dates, infection}});
     return sim->people.id;
-}
-
-static Person founder(const Rules *rules, uint32_t n, uint32_t people) {
-    uint64_t key = weft_random_bits(KEY(rules, 0, n, DRAW_KEY));
-    uint16_t district = (uint16_t)((uint64_t)(n / 20) * EPIDEMIC_DISTRICTS / ((people + 19) / 20));
-    uint8_t age = (uint8_t)(EPIDEMIC_CHILDREN >> n % 20 & 1 ? key % 18 : 18 + key % 67);
-    return (Person){key,
-                    1 + n / 20 * 8 + EPIDEMIC_HOUSEHOLDS[n % 20],
-                    workplace(rules, key, district, age),
-                    district,
-                    day_of_year(key >> 32),
-                    age};
 }
 
 bool epidemic_populate(const epidemic *sim, weft_world *world, const epidemic_desc *desc) {
     Rules rules = epidemic_rules(desc);
-    weft_lattice_desc places = {{rules.places}};
-    bool failed = weft_singleton_set(world, sim->rules, &rules, sizeof rules) ||
-                  weft_lattice_set(world, sim->shedders, &places) ||
-                  weft_lattice_set(world, sim->source, &places);
-    Person people[WEFT_CHUNK_ROWS];
-    Health health[WEFT_CHUNK_ROWS];
-    weft_spawn_desc some = {.with = {{sim->person, people, .per_entity = true},
-                                     {sim->health, health, .per_entity = true}}};
-    for (uint32_t n = 0, cases = 0; n < desc->people && !failed;) {
-        for (some.count = 0; some.count < WEFT_CHUNK_ROWS && n < desc->people; some.count++, n++) {
-            people[some.count] = founder(&rules, n, desc->people);
-            health[some.count] = (Health){0};
+    weft_spawn_desc all = {
+        desc->people,
+        .with = {{sim->key}, {sim->places}, {sim->status}, {sim->dates}, {sim->infection}}};
+    if (weft_singleton_set(world, sim->rules, &rules, sizeof rules) ||
+        weft_lattice_set(world, sim->shedders, &(weft_lattice_desc){{rules.places}}) ||
+        weft_lattice_set(world, sim->source, &(weft_lattice_desc){{rules.places}}) ||
+        weft_spawn(world, &all, NULL))
+        return false;
+    weft_query_desc writing = {0};
+    for (int term = KEY; term <= INFECTION; term++)
+        writing.terms[term] = WEFT_WRITE(all.with[term].component);
+    weft_iter it = weft_query_iter(world, weft_query_create(world, &writing));
+    for (uint32_t n = 0, cases = desc->infected, twenties = (desc->people + 19) / 20;
+         weft_iter_next(&it);) {
+        weft_batch *b = &it.batch;
+        for (uint32_t i = 0; i < b->count; i++, n++) {
+            uint64_t key = WEFT_COLUMN(b, Key, KEY)[i].bits =
+                weft_random_bits(DRAW(&rules, 0, n, DRAW_KEY));
+            uint16_t district = (uint16_t)((uint64_t)(n / 20) * EPIDEMIC_DISTRICTS / twenties);
+            uint8_t age = (uint8_t)(EPIDEMIC_CHILDREN >> n % 20 & 1 ? key % 18 : 18 + key % 67);
             // Each set of first cases is as likely as any other.
-            if (weft_random_below(KEY(&rules, 0, n, DRAW_FATE), desc->people - n) >=
-                desc->infected - cases)
-                continue;
-            health[some.count] = (Health){
-                .until = end_of(LATENT, &rules, 0, people[some.count].key), LATENT, FROM_ABROAD};
-            cases++;
+            bool is_case =
+                weft_random_below(DRAW(&rules, 0, n, DRAW_FATE), desc->people - n) < cases;
+            cases -= is_case;
+            WEFT_COLUMN(b, Places, PLACES)
+            [i] = (Places){1 + n / 20 * 8 + EPIDEMIC_HOUSEHOLDS[n % 20],
+                           workplace(&rules, key, district, age)};
+            WEFT_COLUMN(b, Status, STATUS)
+            [i] = (Status){district, age, is_case ? LATENT : SUSCEPTIBLE};
+            WEFT_COLUMN(b, Dates, DATES)
+            [i] = (Dates){day_of_year(key >> 32), is_case ? end_of(LATENT, &rules, 0, key) : 0};
+            if (is_case) WEFT_COLUMN(b, Infection, INFECTION)[i].setting = FROM_ABROAD;
         }
-        failed = weft_spawn(world, &some, NULL);
     }
-    return !failed;
+    return it.status == WEFT_OK;
 }

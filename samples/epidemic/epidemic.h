@@ -22,19 +22,32 @@ enum { AT_HOME, AT_WORK, AT_VENUE, EPIDEMIC_SETTINGS, FROM_ABROAD = EPIDEMIC_SET
 /// The streams of a person's random draws.
 enum { DRAW_DAY, DRAW_LENGTH, DRAW_SETTING, DRAW_FATE, DRAW_LIFE, DRAW_WORK, DRAW_KEY, DRAW_SALT };
 
-typedef struct Person {
-    uint64_t key;        ///< Names the person in the record, and keys every draw.
-    uint32_t home, work; ///< Cells of the lattices of places.
-    uint16_t district, birthday;
-    uint8_t age;
-} Person;
+// A person's components. Fields that the same loops read lie together.
 
-typedef struct Health {
+typedef struct Key {
+    uint64_t bits; ///< Names the person in the record, and keys every draw.
+} Key;
+
+typedef struct Places {
+    uint32_t home, work; ///< Cells of the lattices.
+} Places;
+
+typedef struct Status {
+    uint16_t district;
+    uint8_t age, stage;
+} Status;
+
+/// Days of the year, from 1.
+typedef struct Dates {
+    uint16_t birthday;
+    uint16_t until; ///< When the stage ends. Zero: never.
+} Dates;
+
+typedef struct Infection {
     uint64_t infector; ///< A key.
-    uint32_t infected_on;
-    uint16_t until; ///< The day of the year, from 1, on which the stage ends. Zero: never.
-    uint8_t stage, setting;
-} Health;
+    uint32_t day;
+    uint8_t setting;
+} Infection;
 
 /// What a user chooses.
 typedef struct epidemic_desc {
@@ -110,9 +123,9 @@ typedef struct Totals {
 
 typedef struct epidemic {
     weft_isa isa;
-    weft_component person, health, rules, census, totals;
+    weft_component key, places, status, dates, infection, rules, census, totals;
     weft_component shedders, source; ///< Lattices, with a cell for each place.
-    weft_query people;               ///< Reads a Person and a Health.
+    weft_query people;               ///< Reads the five components, in that order.
 } epidemic;
 
 /// Registers the components and systems. On failure the world's log has said why.

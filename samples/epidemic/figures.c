@@ -7,17 +7,20 @@
 const char *const epidemic_stage_names[] = {"susceptible", "latent", "infectious", "ill",
                                             "recovered"};
 
-#define PERSON(member) WEFT_CONST_LANE(batch, Person, member, 0)[row]
-#define HEALTH(member) WEFT_CONST_LANE(batch, Health, member, 1)[row]
+#define KEY WEFT_CONST_COLUMN(batch, Key, 0)[row]
+#define PLACES WEFT_CONST_COLUMN(batch, Places, 1)[row]
+#define STATUS WEFT_CONST_COLUMN(batch, Status, 2)[row]
+#define DATES WEFT_CONST_COLUMN(batch, Dates, 3)[row]
+#define INFECTION WEFT_CONST_COLUMN(batch, Infection, 4)[row]
 
 Person epidemic_person(weft_batch *batch, uint32_t row) {
-    return (Person){PERSON(key),      PERSON(home),     PERSON(work),
-                    PERSON(district), PERSON(birthday), PERSON(age)};
+    return (Person){KEY.bits,        PLACES.home,    PLACES.work,
+                    STATUS.district, DATES.birthday, STATUS.age};
 }
 
 Health epidemic_health(weft_batch *batch, uint32_t row) {
-    return (Health){HEALTH(infector), HEALTH(infected_on), HEALTH(until), HEALTH(stage),
-                    HEALTH(setting)};
+    return (Health){INFECTION.infector, INFECTION.day, DATES.until, STATUS.stage,
+                    INFECTION.setting};
 }
 
 static bool fits(uint32_t first, uint32_t in_each_district, uint32_t places) {
@@ -40,9 +43,9 @@ bool epidemic_is_sound(const epidemic *sim, weft_world *world) {
     for (weft_iter it = weft_query_iter(world, sim->people); weft_iter_next(&it);) {
         weft_batch *batch = &it.batch;
         for (uint32_t row = 0; row < batch->count; row++)
-            sound &= PERSON(home) < r.places && PERSON(work) < r.places &&
-                     PERSON(district) < EPIDEMIC_DISTRICTS &&
-                     HEALTH(stage) < (HEALTH(until) ? RECOVERED : EPIDEMIC_STAGES);
+            sound &= PLACES.home < r.places && PLACES.work < r.places &&
+                     STATUS.district < EPIDEMIC_DISTRICTS &&
+                     STATUS.stage < (DATES.until ? RECOVERED : EPIDEMIC_STAGES);
     }
     return sound;
 }
@@ -56,11 +59,10 @@ void epidemic_census(const epidemic *sim, weft_world *world, Census *out) {
     for (weft_iter it = weft_query_iter(world, sim->people); weft_iter_next(&it);) {
         weft_batch *batch = &it.batch;
         for (uint32_t row = 0; row < batch->count; row++) {
-            uint32_t band = PERSON(age) / 10;
-            if (PERSON(district) >= EPIDEMIC_DISTRICTS || HEALTH(stage) >= EPIDEMIC_STAGES)
-                continue;
-            out->people[PERSON(district)][band < EPIDEMIC_BANDS ? band : EPIDEMIC_BANDS - 1]
-                       [HEALTH(stage)]++;
+            uint32_t band = STATUS.age / 10;
+            if (STATUS.district >= EPIDEMIC_DISTRICTS || STATUS.stage >= EPIDEMIC_STAGES) continue;
+            out->people[STATUS.district][band < EPIDEMIC_BANDS ? band : EPIDEMIC_BANDS - 1]
+                       [STATUS.stage]++;
         }
     }
 }

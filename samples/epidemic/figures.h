@@ -9,6 +9,21 @@ enum { CURVE_INFECTIONS = EPIDEMIC_STAGES, CURVE_BIRTHS, CURVE_DEATHS, EPIDEMIC_
 
 extern const char *const epidemic_stage_names[EPIDEMIC_STAGES];
 
+/// Who somebody is, and how they are, gathered from their components.
+typedef struct Person {
+    uint64_t key;
+    uint32_t home, work;
+    uint16_t district, birthday;
+    uint8_t age;
+} Person;
+
+typedef struct Health {
+    uint64_t infector;
+    uint32_t infected_on;
+    uint16_t until;
+    uint8_t stage, setting;
+} Health;
+
 /// One row of a batch of `sim->people`.
 Person epidemic_person(weft_batch *batch, uint32_t row);
 Health epidemic_health(weft_batch *batch, uint32_t row);

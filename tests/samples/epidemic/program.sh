@@ -51,7 +51,7 @@ odd_input_is_refused_or_does_no_harm() {
     exits 0 "${program[@]}" --count 0
     exits 0 "${program[@]}" --count 1 --r0 20 --household 1
     same "$(key final_size)" 1
-    for change in "Person district=60000" "Person home=4000000000" "Health stage=200 until=3"; do
+    for change in "Status district=60000" "Places home=4000000000" "Status stage=200"; do
         echo "set 5 $change" >odd.txt
         exits 1 "${program[@]}" --script odd.txt
         has err "out of range"
