@@ -198,6 +198,7 @@ stress_tests = {
   'faults': files('stress/faults.c', 'stress/faults_acts.c', 'stress/faults_calls.c', 'stress/faults_steps.c'),
   'job-stalls': files('stress/job_stalls.c'),
   'jobs': files('stress/jobs.c'),
+  'lattices': files('stress/lattice.c'),
   'model': files(
     'stress/model.c',
     'stress/model_changes.c',
