@@ -98,9 +98,8 @@ static void live(weft_batch *b) {
         if (dates[i].birthday == today && rules->mortal && !dies[i]) {
             float fate = weft_random_uniform(DRAW(rules, b->step, key[i].bits, DRAW_LIFE));
             dies[i] = fate < mortality(++s->age);
-            if (s->age == 5 || s->age == 18 || s->age == 65)
-                WEFT_COLUMN(b, Places, PLACES)
-                [i].work = workplace(rules, key[i].bits, s->district, s->age);
+            if (s->age == 5 || s->age == 18 || s->age == 65) WEFT_COLUMN(b, Places, PLACES)
+            [i].work = workplace(rules, key[i].bits, s->district, s->age);
             if (s->age >= 20 && s->age < 40 && fate >= 1 - EPIDEMIC_FERTILITY)
                 parents[births++] = i;
         }

@@ -16,11 +16,11 @@ static void draw_district(view *v, const Census *census, int district) {
     view_rect(v, x, y, 0.94f, 0.94f,
               people > 0 ? view_mix(0x27497fff, 0x2f8a66ff, stages[RECOVERED] / people)
                          : 0x182238ff);
-    // Areas are in proportion to cases, and a disc that fills its square is 40% of the people.
+    // Areas are in proportion to cases, and a disc that fills its square is 60% of the people.
     float shedding = stages[INFECTIOUS] + stages[ILL], cases = stages[LATENT] + shedding;
-    if (cases > 0) view_disc(v, x, y, 0.47f * sqrtf(fminf(cases / people / 0.4f, 1)), 0xffc857ff);
+    if (cases > 0) view_disc(v, x, y, 0.47f * sqrtf(fminf(cases / people / 0.6f, 1)), 0xffc857ff);
     if (shedding > 0)
-        view_disc(v, x, y, 0.47f * sqrtf(fminf(shedding / people / 0.4f, 1)), 0xf4604fff);
+        view_disc(v, x, y, 0.47f * sqrtf(fminf(shedding / people / 0.6f, 1)), 0xf4604fff);
 }
 
 static void draw_country(weft_world *world, view *v, void *user) {
@@ -39,7 +39,7 @@ bool epidemic_view(sample *s, view *v) {
     // Left of the middle, to leave room for the plot.
     view_set_camera(v, &(view_camera){.flat = true,
                                       .y_down = true,
-                                      .centre = {EPIDEMIC_SIDE * 0.61f, EPIDEMIC_SIDE * 0.5f},
+                                      .centre = {EPIDEMIC_SIDE * 0.63f, EPIDEMIC_SIDE * 0.5f},
                                       .radius = EPIDEMIC_SIDE * 0.6f});
     return view_add_system(
         v, &(view_system_desc){.name = "draw districts", .once = draw_country, .user = s->user});

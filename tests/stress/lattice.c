@@ -16,7 +16,8 @@ static void wander(weft_batch *b) {
     Place *place = WEFT_COLUMN(b, Place, 0);
     weft_cells cooled = WEFT_CONST_CELLS(b, Cooled, 1);
     for (uint32_t i = 0; i < b->count; i++)
-        place[i] = (place[i] + ((const Cooled *)cooled.values)[place[i]] + b->first + i) % cooled.count;
+        place[i] =
+            (place[i] + ((const Cooled *)cooled.values)[place[i]] + b->first + i) % cooled.count;
 }
 
 // The first occupant of a cell is the only row that touches it.
@@ -65,7 +66,8 @@ static uint64_t play(uint64_t seed, weft_world_desc how, bool rewinds) {
         {"cool", {WEFT_READ_LATTICE(heat), WEFT_WRITE_LATTICE(cooled)}, .once = cool}};
     for (size_t i = 0; i < sizeof systems / sizeof *systems; i++)
         STRESS_CHECK(weft_system_add(world, &systems[i]).id);
-    STRESS_CHECK(!weft_lattice_set(world, heat, &shape) && !weft_lattice_set(world, cooled, &shape));
+    STRESS_CHECK(!weft_lattice_set(world, heat, &shape) &&
+                 !weft_lattice_set(world, cooled, &shape));
     weft_spawn_desc agents = {1 + stress_below(&seed, 9000), .with = {{place}}};
     STRESS_CHECK(weft_spawn(world, &agents, NULL) == WEFT_OK);
     step(world, 2);
