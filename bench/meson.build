@@ -122,6 +122,8 @@ if get_option('samples').allowed()
       'models/reynolds_arrays.c',
       'models/schelling.c',
       'models/schelling_arrays.c',
+      'models/wolves.c',
+      'models/wolves_arrays.c',
     ),
     link_with: twin_kernels,
     dependencies: [harness_dep, workloads_dep, treensearch_adapter],

@@ -20,6 +20,7 @@ subdir('boids')
 subdir('epidemic')
 subdir('pathfind')
 subdir('wave')
+subdir('wolves')
 
 # After all the samples, whose simulations it lists.
 workloads_dep = declare_dependency(

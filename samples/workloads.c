@@ -6,6 +6,7 @@
 #include "epidemic/epidemic.h"
 #include "pathfind/pathfind.h"
 #include "wave/wave.h"
+#include "wolves/wolves.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -78,6 +79,15 @@ static bool populate_epidemic(void *sim, weft_world *world, uint32_t count, uint
     return epidemic_populate(sim, world, &desc);
 }
 
+static bool setup_wolves(void *sim, weft_world *world, weft_isa isa) {
+    ((wolves *)sim)->isa = isa;
+    return wolves_setup(sim, world);
+}
+
+static bool populate_wolves(void *sim, weft_world *world, uint32_t count, uint64_t seed) {
+    return wolves_populate(sim, world, count, seed);
+}
+
 const workload workloads[] = {
     {"wave", 50000, 20, sizeof(wave), setup_wave, populate_wave},
     {"wave-local", 50000, 20, sizeof(wave), setup_local_wave, populate_wave},
@@ -86,6 +96,7 @@ const workload workloads[] = {
     {"arena", 100000, 120, sizeof(arena), setup_arena, populate_arena, release_arena},
     {"pathfind", 500, 60, sizeof(pathfind), setup_pathfind, populate_pathfind},
     {"epidemic", 5000000, 15, sizeof(epidemic), setup_epidemic, populate_epidemic},
+    {"wolves", 150000, 40, sizeof(wolves), setup_wolves, populate_wolves},
     {0},
 };
 

@@ -4,6 +4,7 @@ ecs_families = {
   'basic': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp'],
   'links': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c'],
   'index': ['cases.c', 'weft.c', 'arrays.c'],
+  'acts': ['cases.c', 'weft.c', 'arrays.c'],
   'steps': ['cases.c', 'weft.c', 'arrays.c'],
   'tree': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp'],
 }

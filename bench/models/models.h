@@ -20,7 +20,8 @@ typedef struct model {
     MODEL(epidemic) \
     MODEL(neighbours) \
     MODEL(reynolds) \
-    MODEL(schelling)
+    MODEL(schelling) \
+    MODEL(wolves)
 // clang-format on
 
 #define DECLARE_MODEL(name) extern const model name##_model;

@@ -88,6 +88,10 @@ typedef struct weft_claim_desc {
     /// Orders equal priorities, lowest first. NULL: the claimants' ids. If these are equal too, the
     /// earlier row comes first.
     const uint64_t *ties;
+    /// Orders equal priorities at random instead: by a draw from `seed`, the step, the tick and the
+    /// claimant's tie or id. Give each claim of a step its own seed.
+    bool shuffle;
+    uint64_t seed;
 } weft_claim_desc;
 
 /// Makes the claims of the batch's rows; call it once in a callback. When the system or its pass of

@@ -147,7 +147,6 @@ void wf_acts_shrink(const weft_world *world, wf_acts *acts) {
         wf_free(allocator, turnover, sizeof *turnover);
     }
     WF_VEC_FREE(allocator, &acts->turnovers);
-    wf_turnover_plan_free(world, &acts->plan);
 }
 
 void wf_acts_free(const weft_world *world, wf_acts *acts) {
@@ -203,4 +202,26 @@ bool wf_acts_need_rows(wf_run *run, const char *call) {
         wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
                       "%s needs a batch with rows: go through them with weft_batch_each", call);
     return run->chunk != NULL;
+}
+
+bool wf_gather_flags(const weft_batch *batch, const void *flags, uint64_t mask[WF_MASK_WORDS]) {
+    uint64_t any = 0;
+    memset(mask, 0, WF_MASK_WORDS * sizeof *mask);
+    for (uint32_t first = 0; first < batch->count; first += 64) {
+        uint64_t eights[8] = {0}, bits = 0;
+        if (batch->count - first >= 64)
+            memcpy(eights, (const char *)flags + first, 64);
+        else
+            memcpy(eights, (const char *)flags + first, batch->count - first);
+        // The product has the low bit of each byte in its top byte.
+        for (uint32_t i = 0; i < 8; i++)
+            bits |= (eights[i] & 0x0101010101010101) * 0x0102040810204080 >> 56 << 8 * i;
+        if (batch->mask) bits &= batch->mask[first / 64];
+        uint32_t row = batch->internal.row + first;
+        mask[row / 64] |= bits << row % 64;
+        if (row % 64 != 0 && row / 64 + 1 < WF_MASK_WORDS)
+            mask[row / 64 + 1] |= bits >> (64 - row % 64);
+        any |= bits;
+    }
+    return any != 0;
 }

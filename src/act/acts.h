@@ -84,7 +84,7 @@ typedef struct wf_acts {
     WF_VEC(wf_batch_turnover *)
     turnovers;             // by stream; each is made by the batch that first needs it
     struct wf_acts *next;  // of its phase, that turns over
-    wf_turnover_plan plan; // the first of those has the phase's
+    wf_turnover_plan *plan; // the world's one
 } wf_acts;
 
 /// Checks a system's terms, and sets `query->acts` if any is of these kinds.
@@ -109,6 +109,10 @@ wf_run *wf_acting_run(weft_batch *batch, uint32_t term, weft_term_kind kind, con
 
 /// Reports, and returns false, unless the batch has rows.
 bool wf_acts_need_rows(wf_run *run, const char *call);
+
+/// Turns a byte of 0 or 1 for each of the batch's rows into a mask of its chunk's, without the rows
+/// that are switched off. Returns whether any is set.
+bool wf_gather_flags(const weft_batch *batch, const void *flags, uint64_t mask[WF_MASK_WORDS]);
 
 /// Row 0's scattered number or rank.
 WF_INLINE char *wf_act_column(const wf_act *act, const wf_chunk *chunk, uint32_t slot) {

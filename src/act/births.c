@@ -39,29 +39,6 @@ static bool rows_hold(const wf_run *run, const wf_batch_turnover *turnover) {
     return !run->query->acts->rows_may_move && turnover->rows.chunk == run->chunk;
 }
 
-// Turns a flag for each of the batch's rows into a mask of its chunk's. Returns whether any is set.
-static bool gather_flags(const weft_batch *batch, const bool *flags, uint64_t mask[WF_MASK_WORDS]) {
-    uint64_t any = 0;
-    memset(mask, 0, WF_MASK_WORDS * sizeof *mask);
-    for (uint32_t first = 0; first < batch->count; first += 64) {
-        uint64_t eights[8] = {0}, bits = 0;
-        if (batch->count - first >= 64)
-            memcpy(eights, flags + first, 64);
-        else
-            memcpy(eights, flags + first, batch->count - first);
-        // The product has the low bit of each byte in its top byte.
-        for (uint32_t i = 0; i < 8; i++)
-            bits |= (eights[i] & 0x0101010101010101) * 0x0102040810204080 >> 56 << 8 * i;
-        if (batch->mask) bits &= batch->mask[first / 64];
-        uint32_t row = batch->internal.row + first;
-        mask[row / 64] |= bits << row % 64;
-        if (row % 64 != 0 && row / 64 + 1 < WF_MASK_WORDS)
-            mask[row / 64 + 1] |= bits >> (64 - row % 64);
-        any |= bits;
-    }
-    return any != 0;
-}
-
 // Whether an entity's death is more than its row and its record.
 static bool needs_own_death(const weft_world *world, weft_entity entity) {
     return entity.id >> 32 == UINT32_MAX || // its record retires
@@ -93,7 +70,7 @@ weft_status weft_batch_destroy(weft_batch *batch, uint32_t term, const bool *die
     if (!wf_acts_need_rows(run, __func__)) return WEFT_ERROR_ACCESS;
     WF_TRY(wf_require(run->scope.world, dies, __func__, "dies"));
     uint64_t dead[WF_MASK_WORDS];
-    if (!gather_flags(batch, dies, dead)) return WEFT_OK;
+    if (!wf_gather_flags(batch, dies, dead)) return WEFT_OK;
     wf_batch_turnover *turnover = open_turnover(run);
     if (!turnover) return WEFT_ERROR_MEMORY;
     if (!set_aside(run, turnover, dead)) return wf_no_memory(run->scope.world, "recording deaths");
@@ -193,7 +170,7 @@ static uint32_t count_births(wf_run *run, const weft_births_desc *desc, uint64_t
     if (fault) wf_scope_fail(&run->scope, WEFT_ERROR_ARGUMENT, "%s: %s", call, fault);
     if (fault || !desc) return 0;
     uint32_t count = desc->count;
-    if (desc->breeds && gather_flags(run->batch, desc->breeds, breeds))
+    if (desc->breeds && wf_gather_flags(run->batch, desc->breeds, breeds))
         for (uint32_t word = 0; word < WF_MASK_WORDS; word++) count += wf_count_bits(breeds[word]);
     return count;
 }

@@ -19,7 +19,7 @@ WF_INLINE bool walk(weft_world *world, wf_acts *first, turnover_fn *visit) {
         for (uint32_t i = 0, count = acts->used ? acts->turnovers.count : 0; i < count; i++) {
             if (i + AHEAD < count) __builtin_prefetch(turnovers[i + AHEAD], 1);
             if (turnovers[i] && turnovers[i]->used &&
-                !visit(world, acts, turnovers[i], &first->plan))
+                !visit(world, acts, turnovers[i], first->plan))
                 return false;
         }
     }
@@ -108,7 +108,7 @@ static bool plan_rows(weft_world *world, const wf_acts *acts, wf_batch_turnover 
 }
 
 static void turn_over(weft_world *world, wf_acts *first) {
-    wf_turnover_plan *plan = &first->plan;
+    wf_turnover_plan *plan = first->plan;
     bool has_handles = world->commands->sites.wanted;
     plan->lists_born = false;
     plan->born.count = 0;

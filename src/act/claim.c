@@ -21,43 +21,61 @@ WF_INLINE void put(char *field, uint32_t value) {
     memcpy(field, &value, sizeof value);
 }
 
-// Lists the rows that claim, with no branch, and gives each row its first rank. Returns how many.
-WF_INLINE uint32_t list_claimants(const weft_claim_desc *desc, uint32_t begin, uint32_t end,
-                                  char *ranks, size_t stride, uint16_t *rows, bool by_cell) {
-    const uint32_t *cells = desc->cells;
-    const weft_entity *entities = desc->entities;
-    size_t count = 0;
-    for (size_t row = begin; row < end; row++) {
-        uint32_t claims = by_cell ? cells[row] != WEFT_NO_TARGET : entities[row].id != 0;
-        put(ranks + row * stride, claims - 1); // zero or WEFT_NO_RANK
-        rows[count] = (uint16_t)row;
-        count += claims;
-    }
-    return (uint32_t)count;
+WF_INLINE void fill_sized(char *field, size_t stride, const uint8_t *claims, uint32_t count,
+                          uint32_t if_none) {
+    for (size_t row = 0; row < count; row++) put(field + row * stride, if_none + claims[row]);
 }
 
-// The same for the rows from `begin` up to `end`, and their counts.
-static uint32_t rank_rows(const wf_act *act, const weft_claim_desc *desc, uint32_t begin,
-                          uint32_t end, char *ranks, size_t to_count, uint16_t *rows) {
-    size_t stride = act->stride;
-    uint32_t count = desc->cells ? list_claimants(desc, begin, end, ranks, stride, rows, true)
-                                 : list_claimants(desc, begin, end, ranks, stride, rows, false);
-    if (!act->counts) return count;
-    for (size_t row = begin; row < end; row++) put(ranks + to_count + row * stride, 0);
-    for (uint32_t i = 0; i < count; i++) put(ranks + to_count + rows[i] * stride, 1);
-    return count;
+// Gives each row `if_none`, or one more if it claims.
+static void fill(char *field, size_t stride, const uint8_t *claims, uint32_t count, uint32_t if_none) {
+    if (stride == sizeof if_none)
+        fill_sized(field, sizeof if_none, claims, count, if_none);
+    else
+        fill_sized(field, stride, claims, count, if_none);
+}
+
+// Gives the batch's rows their first ranks and counts, and lists the chunk's rows that claim.
+static uint32_t rank_rows(const wf_act *act, const wf_run *run, uint32_t slot,
+                          const weft_claim_desc *desc, uint16_t *rows) {
+    const weft_batch *batch = run->batch;
+    const uint32_t *cells = desc->cells, count = batch->count;
+    const weft_entity *entities = desc->entities;
+    uint8_t claims[WEFT_CHUNK_ROWS];
+    for (size_t row = 0; cells && row < count; row++) claims[row] = cells[row] != WEFT_NO_TARGET;
+    for (size_t row = 0; entities && row < count; row++) claims[row] = entities[row].id != 0;
+    char *column = wf_act_column(act, run->chunk, slot);
+    for (uint32_t begin = 0, end = batch->mask ? 0 : count;
+         batch->mask ? wf_mask_next_run(batch->mask, count, &begin, &end) : begin < end; begin = end) {
+        char *ranks = column + (batch->internal.row + begin) * act->stride;
+        fill(ranks, act->stride, claims + begin, end - begin, WEFT_NO_RANK); // which wraps to zero
+        if (act->counts)
+            fill(ranks + wf_claim_count_offset(run->chunk, slot), act->stride, claims + begin,
+                 end - begin, 0);
+    }
+    uint64_t mask[WF_MASK_WORDS];
+    return wf_gather_flags(batch, claims, mask) ? wf_list_rows(mask, rows) : 0;
+}
+
+// One to one, so that different ties stay different. It is the end of SplitMix64.
+WF_INLINE uint64_t scramble(uint64_t bits) {
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
 }
 
 static void keep_claims(const wf_run *run, const weft_claim_desc *desc, const uint16_t *rows,
                         uint32_t count, wf_claim *out) {
     const weft_claim_desc given = *desc;
-    const weft_entity *claimants = run->batch->entities;
-    uint32_t first = wf_location(run->chunk, run->batch->internal.row);
+    const weft_batch *batch = run->batch;
+    const weft_entity *claimants = batch->entities;
+    uint64_t salt = scramble(scramble(scramble(given.seed + GOLDEN_RATIO) + batch->step) + batch->tick);
+    uint32_t first_location = wf_location(run->chunk, 0), first_row = batch->internal.row;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t row = rows[i];
+        uint32_t row = rows[i] - first_row;
         uint64_t target = given.cells ? given.cells[row] : given.entities[row].id;
-        out[i] = (wf_claim){target * GOLDEN_RATIO, given.ties ? given.ties[row] : claimants[row].id,
-                            given.priorities ? given.priorities[row] : 0, first + row};
+        uint64_t tie = given.ties ? given.ties[row] : claimants[row].id;
+        out[i] = (wf_claim){target * GOLDEN_RATIO, given.shuffle ? scramble(tie * GOLDEN_RATIO + salt) : tie,
+                            given.priorities ? given.priorities[row] : 0, first_location + rows[i]};
     }
 }
 
@@ -77,17 +95,12 @@ weft_status weft_batch_claim(weft_batch *batch, uint32_t term, const weft_claim_
                              "%s: these rows have claimed already: a second claim needs a term and "
                              "a rank of its own",
                              __func__);
-    char *ranks = wf_act_column(act, chunk, slot) + batch->internal.row * act->stride;
-    size_t to_count = wf_claim_count_offset(chunk, slot);
     uint16_t rows[WEFT_CHUNK_ROWS];
-    uint32_t count = batch->mask ? 0 : rank_rows(act, desc, 0, batch->count, ranks, to_count, rows);
-    for (uint32_t begin, end = 0;
-         batch->mask && wf_mask_next_run(batch->mask, batch->count, &begin, &end);)
-        count += rank_rows(act, desc, begin, end, ranks, to_count, rows + count);
+    uint32_t count = rank_rows(act, run, slot, desc, rows);
     wf_run_mark(run, &chunk->columns[slot]);
     wf_tray *tray = wf_tray_open(run, &act->trays, count);
     for (uint32_t i = 0; !tray && i < count; i++)
-        wf_claim_write(act, (uint32_t)(these_rows - 1) + rows[i], WEFT_NO_RANK, 0);
+        wf_claim_write(act, wf_location(chunk, rows[i]), WEFT_NO_RANK, 0);
     if (!tray) return WEFT_ERROR_MEMORY;
     tray->last_rows = these_rows;
     if (count == 0) return WEFT_OK;

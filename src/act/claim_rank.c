@@ -140,6 +140,22 @@ static void rank_by_sorting(const workspace *work, uint32_t total, uint32_t head
     }
 }
 
+// Unless counts are wanted, the winners' rows are right already, and are not fetched.
+static void write_ranks(const wf_act *act, const contested *claims, uint32_t total) {
+    enum { BLOCK = 256 };
+    for (uint32_t first = 0; first < total; first += BLOCK) {
+        uint32_t changed[BLOCK], count = 0, least = !act->counts;
+        for (uint32_t i = first; i < WF_MIN(first + BLOCK, total); i++) {
+            changed[count] = i;
+            count += claims[i].rank >= least;
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            const contested *each = &claims[changed[i]];
+            wf_claim_write(act, each->claim.location, each->rank, each->count);
+        }
+    }
+}
+
 bool wf_claims_rank(const wf_act *act, uint32_t shard) {
     const wf_trays *trays = &act->trays;
     size_t count = 0;
@@ -162,7 +178,6 @@ bool wf_claims_rank(const wf_act *act, uint32_t shard) {
         for (size_t i = 0; i < (size_t)1 << bits; i++)
             if (heads[i] & SORTED) rank_by_sorting(&work, total, heads[i] & LINK);
     }
-    for (const contested *each = work.claims; each < work.claims + total; each++)
-        wf_claim_write(act, each->claim.location, each->rank, each->count);
+    write_ranks(act, work.claims, total);
     return true;
 }

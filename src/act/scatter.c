@@ -9,13 +9,11 @@
 
 enum {
     BLOCK = 256,
-    CELL_SHIFT = 6, // so many cells are in one shard, so that shards share few cache lines
+    CELL_SHIFT = 8, // so many cells are in one shard, so that shards share few cache lines
     COMBINE_NS = 2,
     RESET_CELLS = 1 << 14, // in an item of the loop that resets an array
     RESET_BYTES_PER_NS = 16,
 };
-
-_Static_assert(WEFT_PAGE_CELLS == 1 << WF_ROW_BITS, "shards are by chunk, or by page");
 
 /// A checked weft_scatter_desc.
 typedef struct items {
@@ -91,28 +89,15 @@ static void find_locations(const wf_act *act, const char *target, size_t target_
         places[i] = place_of(act, columns, stride, read_cell(target), nowhere);
 }
 
+// Every item has a cell.
 static void find_cells(const wf_act *act, const char *target, size_t target_stride, uint32_t count,
-                       char **places, char *nowhere) {
-    uintptr_t cells = (uintptr_t)act->cells, lost = (uintptr_t)nowhere;
+                       char **places, char *nowhere) { // NOLINT(readability-non-const-parameter)
+    (void)nowhere;
+    char *cells = act->cells;
     size_t stride = act->stride;
-    for (uint32_t i = 0, cell_count = act->cell_count; i < count; i++, target += target_stride) {
-        uint32_t cell = read_cell(target);
-        // Items that are left out follow no pattern, so a branch would be mispredicted.
-        uintptr_t inside = -(uintptr_t)(cell < cell_count);
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        places[i] = (char *)(((cells + cell * stride) & inside) | (lost & ~inside));
-    }
-}
-
-// A page is in one shard. An item that is left out marks the first, which does no harm.
-static void find_in_lattice(const wf_act *act, const char *target, size_t target_stride,
-                            uint32_t count, char **places, char *nowhere) {
-    find_cells(act, target, target_stride, count, places, nowhere);
-    uint64_t *stamps = act->stamps, epoch = act->world->epoch;
-    for (uint32_t i = 0, cell_count = act->cell_count; i < count; i++, target += target_stride) {
-        uint32_t cell = read_cell(target),
-                 page = (cell & -(uint32_t)(cell < cell_count)) / WEFT_PAGE_CELLS;
-        if (WF_UNLIKELY(stamps[page] != epoch)) stamps[page] = epoch;
+    for (uint32_t i = 0; i < count; i++, target += target_stride) {
+        places[i] = cells + read_cell(target) * stride;
+        __builtin_prefetch(places[i], 1);
     }
 }
 
@@ -120,7 +105,7 @@ typedef __typeof__(find_cells) find_fn;
 
 static find_fn *finder(const wf_act *act) {
     if (into_entities(act)) return act->direct ? find_entities : find_locations;
-    return act->stamps ? find_in_lattice : find_cells;
+    return find_cells;
 }
 
 static void combine(const wf_act *act, const items *all) {
@@ -184,19 +169,79 @@ static weft_status check(wf_run *run, const wf_act *act, const weft_scatter_desc
     return WEFT_OK;
 }
 
-static weft_status check_cells(wf_run *run, const wf_act *act, const items *all) {
+/// The cells of a call lie from `first` up to `end`.
+typedef struct cell_range {
+    uint32_t first, end;
+    bool gaps; // some items have WEFT_NO_TARGET
+} cell_range;
+
+// Signed numbers with the top bit flipped compare as unsigned ones do, and vectorise everywhere.
+WF_INLINE cell_range range_sized(const items *all, size_t stride) {
+    const uint32_t flip = 1U << 31;
+    int32_t first = INT32_MAX, end = INT32_MIN, gaps = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        uint32_t cell = read_cell(all->targets + i * stride);
+        first = WF_MIN(first, (int32_t)(cell ^ flip));
+        end = WF_MAX(end, (int32_t)((cell + 1) ^ flip)); // WEFT_NO_TARGET wraps to zero
+        gaps |= -(cell == WEFT_NO_TARGET);
+    }
+    return (cell_range){(uint32_t)first ^ flip, (uint32_t)end ^ flip, gaps != 0};
+}
+
+static weft_status check_cells(wf_run *run, const wf_act *act, const items *all, cell_range *out) {
     if (act->term->component && !act->stamps)
         return wf_scope_fail(&run->scope, WEFT_ERROR_MISSING,
                              "%s has no lattice: call weft_lattice_set before the step",
                              wf_term_name(act->term));
-    uint32_t end = 0; // WEFT_NO_TARGET wraps to zero
-    for (size_t i = 0; i < all->count; i++)
-        end = WF_MAX(end, read_cell(all->targets + i * all->target_stride) + 1);
-    if (WF_LIKELY(end <= act->cell_count)) return WEFT_OK;
+    *out = all->target_stride == sizeof(uint32_t) ? range_sized(all, sizeof(uint32_t))
+                                                  : range_sized(all, all->target_stride);
+    if (WF_LIKELY(out->end <= act->cell_count)) return WEFT_OK;
     return wf_scope_fail(&run->scope, WEFT_ERROR_ARGUMENT,
                          "weft_batch_scatter: %s has %u cells, so there is no cell %u: use "
                          "WEFT_NO_TARGET to leave an item out",
-                         wf_term_name(act->term), act->cell_count, end - 1);
+                         wf_term_name(act->term), act->cell_count, out->end - 1);
+}
+
+// Threads only ever store the present stamp, which nothing reads until the system is done.
+WF_INLINE void mark_page(const wf_act *act, uint32_t page) {
+    uint64_t *stamp = &act->stamps[page], epoch = act->world->epoch;
+    if (__atomic_load_n(stamp, __ATOMIC_RELAXED) != epoch) __atomic_store_n(stamp, epoch, __ATOMIC_RELAXED);
+}
+
+// A page that is marked and not written only costs a hash or a snapshot some time.
+static void mark_pages(const wf_act *act, const items *all, cell_range range) {
+    if (act->term->flags & WEFT_TERM_AFRESH_) return; // that marks them all
+    uint32_t first = range.first / WEFT_PAGE_CELLS, end = wf_pages_for(range.end);
+    if (end - first <= all->count) {
+        for (uint32_t page = first; page < end; page++) mark_page(act, page);
+        return;
+    }
+    for (size_t i = 0; i < all->count; i++)
+        mark_page(act, read_cell(all->targets + i * all->target_stride) / WEFT_PAGE_CELLS);
+}
+
+static items items_in_tray(const wf_act *act, const char *first, uint32_t count) {
+    size_t size = act->trays.item_size;
+    return (items){first, first + size / 2, size, size, count};
+}
+
+// Packs the items that have a target at `out`, and returns them.
+static items pack(const wf_act *act, const items *all, char *out, cell_range range) {
+    items kept = items_in_tray(act, out, into_entities(act) ? keep(act, all, out, true) : keep(act, all, out, false));
+    if (act->stamps && kept.count > 0) mark_pages(act, &kept, range);
+    return kept;
+}
+
+// Items that are left out follow no pattern, so they are dropped first, with no branch.
+static void combine_with_gaps(const wf_act *act, const items *all, cell_range range) {
+    uint64_t room[2 * WEFT_CHUNK_ROWS];
+    for (size_t done = 0; done < all->count; done += WEFT_CHUNK_ROWS) {
+        items some = {all->targets + done * all->target_stride, all->values + done * all->value_stride,
+                      all->target_stride, all->value_stride,
+                      (uint32_t)WF_MIN(all->count - done, WEFT_CHUNK_ROWS)};
+        items kept = pack(act, &some, (char *)room, range);
+        combine(act, &kept);
+    }
 }
 
 weft_status weft_batch_scatter(weft_batch *batch, uint32_t term, const weft_scatter_desc *desc) {
@@ -207,28 +252,29 @@ weft_status weft_batch_scatter(weft_batch *batch, uint32_t term, const weft_scat
         wf_acting_run(batch, term, scatters ? wf_run_kind(own, term) : WEFT_TERM_SCATTER, __func__);
     if (!run) return batch && batch->internal.run ? WEFT_ERROR_ACCESS : WEFT_ERROR_ARGUMENT;
     wf_act *act = &run->query->acts->terms[term];
-    bool entities = into_entities(act);
     items all = {0};
     WF_TRY(check(run, act, desc, &all));
-    if (!entities) WF_TRY(check_cells(run, act, &all));
+    cell_range range = {0};
+    if (!into_entities(act)) WF_TRY(check_cells(run, act, &all, &range));
     if (all.count == 0) return WEFT_OK;
-    if (act->direct) {
+    if (!act->direct) {
+        wf_tray *tray = wf_tray_open(run, &act->trays, all.count);
+        if (!tray) return WEFT_ERROR_MEMORY;
+        wf_tray_add(&act->trays, tray, pack(act, &all, wf_tray_item(&act->trays, tray, tray->count), range).count);
+    } else if (range.gaps) {
+        combine_with_gaps(act, &all, range);
+    } else {
         act->trays.used = true;
+        if (act->stamps) mark_pages(act, &all, range);
         combine(act, &all);
-        return WEFT_OK;
     }
-    wf_tray *tray = wf_tray_open(run, &act->trays, all.count);
-    if (!tray) return WEFT_ERROR_MEMORY;
-    char *out = wf_tray_item(&act->trays, tray, tray->count);
-    wf_tray_add(&act->trays, tray,
-                entities ? keep(act, &all, out, true) : keep(act, &all, out, false));
     return WEFT_OK;
 }
 
 bool wf_scatter_begin(wf_act *act) {
     const weft_world *world = act->world;
     wf_trays_shard(world, &act->trays, UINT64_MAX, 1);
-    act->trays.shard_shift = act->term->component ? WF_ROW_BITS : CELL_SHIFT;
+    act->trays.shard_shift = into_entities(act) ? WF_ROW_BITS : CELL_SHIFT;
     act->direct = act->trays.shard_bits == 0 && !act->seen;
     act->must_reset = (act->term->flags & WEFT_TERM_AFRESH_) != 0;
     if (act->term->kind == WEFT_TERM_SCATTER_LATTICE) {
@@ -284,9 +330,10 @@ void wf_scatter_reset(wf_act *act) {
 }
 
 static void combine_shard(const wf_act *act, uint32_t shard) {
-    size_t size = act->trays.item_size;
-    for (wf_tray_walk slice = {shard}; wf_trays_next(&act->trays, &slice);)
-        combine(act, &(items){slice.items, slice.items + size / 2, size, size, slice.count});
+    for (wf_tray_walk slice = {shard}; wf_trays_next(&act->trays, &slice);) {
+        items kept = items_in_tray(act, slice.items, slice.count);
+        combine(act, &kept);
+    }
 }
 
 static void combine_shards(uint32_t begin, uint32_t end, void *act) {

@@ -127,7 +127,7 @@ static void find_waves(wf_phase *phase) {
     }
 }
 
-static void list_turnovers(wf_phase *phase) {
+static void list_turnovers(const weft_world *world, wf_phase *phase) {
     bool exclusive_follows = false;
     phase->turnovers = NULL;
     for (uint32_t i = phase->order.count; i-- > 0;) {
@@ -135,6 +135,7 @@ static void list_turnovers(wf_phase *phase) {
         exclusive_follows |= phase->order.items[i]->way == WF_EXCLUSIVE;
         if (!acts || !acts->turns_over) continue;
         acts->rows_may_move = exclusive_follows;
+        acts->plan = &world->schedule->turnover_plan;
         acts->next = phase->turnovers;
         phase->turnovers = acts;
     }
@@ -157,7 +158,7 @@ weft_status wf_phase_compile(weft_world *world, wf_phase *phase) {
         compiled = link_stage(world, phase, i);
     if (!compiled) return wf_no_memory(world, "scheduling systems");
     find_waves(phase);
-    list_turnovers(phase);
+    list_turnovers(world, phase);
     phase->cost = WF_UNKNOWN_COST;
     phase->stale = false;
     return WEFT_OK;

@@ -66,6 +66,7 @@ void wf_schedule_shrink(weft_world *world) {
         wf_phase_free_stages(world, schedule->phases[i]);
         schedule->phases[i]->stale = true;
     }
+    wf_turnover_plan_free(world, &world->schedule->turnover_plan);
 }
 
 void wf_schedule_free(weft_world *world) {
@@ -83,6 +84,7 @@ void wf_schedule_free(weft_world *world) {
         wf_text_free(&world->allocator, phase->name);
         wf_free(&world->allocator, phase, sizeof *phase);
     }
+    wf_turnover_plan_free(world, &schedule->turnover_plan);
     WF_VEC_FREE(&world->allocator, &schedule->systems);
     wf_map_free(&world->allocator, &schedule->system_names);
     wf_free(&world->allocator, schedule, sizeof *schedule);

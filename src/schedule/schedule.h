@@ -142,6 +142,7 @@ typedef struct wf_schedule {
     bool failed;                     // some system has an error to report; under the world's mutex
     struct wf_probe *profiler;       // from its first start on
     WF_VEC(struct wf_resets) resets; // by component index, as far as any has marks
+    wf_turnover_plan turnover_plan;
 } wf_schedule;
 
 weft_status wf_schedule_init(weft_world *world, const weft_world_desc *desc);

@@ -6,7 +6,7 @@
 #include "store/rows.h"
 
 // Measured on rows of 40 bytes.
-enum { BIRTH_NS = 6, DEATH_NS = 6 };
+enum { BIRTH_NS = 6, DEATH_NS = 6, ID_RUN = 32 };
 
 bool wf_dies_by_batch(const wf_archetype *archetype) {
     // A prefab may be the source of another chunk's litter.
@@ -110,13 +110,20 @@ static uint64_t place_births(wf_turnover_plan *plan) {
 static weft_status reserve(wf_turnover_plan *plan) {
     weft_world *world = plan->world;
     WF_TRY(wf_table_reserve(world, place_births(plan)));
+    size_t gaps = 0;
     for (uint32_t i = 0; i < plan->groups.count; i++) {
         const wf_turnover_group *of = &plan->groups.items[i];
         if (!wf_group_reserve(world, of->group, of->appended))
             return wf_no_room(world, "making room for births");
+        gaps += of->gaps;
         plan->lists_born |= wf_archetype_observed(of->group->archetype, true);
     }
-    if (plan->lists_born && !WF_VEC_RESERVE(&world->allocator, &plan->born, plan->births))
+    const wf_table *table = &wf_store_of(world)->table;
+    uint32_t known = plan->freed.count;
+    if (known > table->free_count || (known > 0 && plan->freed.items[known - 1] != table->free_head))
+        plan->freed.count = 0;
+    if (!WF_VEC_RESERVE(&world->allocator, &plan->freed, plan->freed.count + gaps) ||
+        (plan->lists_born && !WF_VEC_RESERVE(&world->allocator, &plan->born, plan->births)))
         return wf_no_memory(world, "making room for births");
     return WEFT_OK;
 }
@@ -131,14 +138,24 @@ static void observe_deaths(const wf_turnover_plan *plan) {
     }
 }
 
-static void give_ids(const wf_turnover_plan *plan) {
+// Pops the guesses for ids that are about to be taken, and fetches those a run further down.
+static void prefetch_ids(wf_turnover_plan *plan, uint32_t count) {
+    const uint32_t *freed = plan->freed.items;
+    uint32_t top = plan->freed.count, end = plan->freed.count -= WF_MIN(count, top);
+    for (; top > WF_MAX(end, ID_RUN); top--)
+        if (freed[top - ID_RUN - 1] < wf_store_of(plan->world)->table.used)
+            __builtin_prefetch(wf_record_at(plan->world, freed[top - ID_RUN - 1]), 1);
+}
+
+static void give_ids(wf_turnover_plan *plan) {
     for (uint32_t i = 0; i < plan->turnovers.count; i++)
         for (wf_litter *litter = plan->turnovers.items[i]->first_litter; litter;
              litter = litter->next) {
             uint32_t end = litter->first_row + litter->count - litter->reused;
             for (uint32_t row = litter->first_row, length; row < end; row += length) {
                 wf_row at = wf_group_row(litter->group, row);
-                length = wf_run_length(row, end);
+                length = WF_MIN(wf_run_length(row, end), ID_RUN);
+                prefetch_ids(plan, length);
                 wf_table_take_run(plan->world, at.chunk, at.row, length);
             }
         }
@@ -146,7 +163,7 @@ static void give_ids(const wf_turnover_plan *plan) {
 
 // Item 0 gives out the ids.
 static void bear(uint32_t begin, uint32_t end, void *user) {
-    const wf_turnover_plan *plan = user;
+    wf_turnover_plan *plan = user;
     if (begin == 0) give_ids(plan);
     for (uint32_t i = WF_MAX(begin, 1); i < end; i++)
         wf_turnover_bear(plan, plan->turnovers.items[i - 1]);
@@ -176,21 +193,22 @@ static uint32_t gaps_before(const wf_turnover_plan *plan, const wf_chunk *chunk,
 
 // Shares out the live rows past each group's new end among the gaps before it. Returns how many
 // gaps there are in all.
-static uint64_t choose_fillers(const wf_turnover_plan *plan) {
-    uint64_t gaps = 0;
+static uint32_t choose_fillers(const wf_turnover_plan *plan) {
+    uint32_t gaps = 0;
     for (uint32_t i = 0; i < plan->groups.count; i++) {
         wf_turnover_group *of = &plan->groups.items[i];
         if (of->gaps == 0) continue;
         uint32_t end = of->group->rows - of->gaps;
         of->filler_chunk = end / WEFT_CHUNK_ROWS;
         of->passed = end % WEFT_CHUNK_ROWS - gaps_before(plan, wf_group_chunk(of->group, end), end);
-        gaps += of->gaps;
     }
     for (uint32_t i = 0; i < plan->turnovers.count; i++) {
         wf_turnover *turnover = plan->turnovers.items[i];
         if (turnover->deaths == 0) continue;
         const wf_group *group = turnover->chunk->group;
         wf_turnover_group *of = group_of(plan, group);
+        turnover->freed_before = gaps;
+        gaps += turnover->deaths;
         turnover->fills = gaps_before(plan, turnover->chunk, group->rows - of->gaps);
         while (turnover->fills > 0) {
             const wf_chunk *chunk = group->chunks.items[of->filler_chunk];
@@ -245,7 +263,9 @@ weft_status wf_turnover_apply(wf_turnover_plan *plan) {
     wf_spread(world, count + 1, plan->births * BIRTH_NS + plan->deaths, bear, plan);
     if (named && plan->births > 0) wf_spread(world, count, plan->births * BIRTH_NS, name, plan);
     plan->born.count = plan->lists_born ? (uint32_t)plan->births : 0;
-    wf_spread(world, count, choose_fillers(plan) * DEATH_NS, close_gaps, plan);
+    uint32_t gaps = choose_fillers(plan);
+    plan->freed.count += gaps;
+    wf_spread(world, count, (uint64_t)gaps * DEATH_NS, close_gaps, plan);
     free_ids(plan);
     forget_chunks(plan);
     for (uint32_t i = 0; i < plan->groups.count; i++) {
@@ -268,5 +288,6 @@ void wf_turnover_plan_free(const weft_world *world, wf_turnover_plan *plan) {
     WF_VEC_FREE(&world->allocator, &plan->turnovers);
     WF_VEC_FREE(&world->allocator, &plan->by_chunk);
     WF_VEC_FREE(&world->allocator, &plan->groups);
+    WF_VEC_FREE(&world->allocator, &plan->freed);
     WF_VEC_FREE(&world->allocator, &plan->born);
 }

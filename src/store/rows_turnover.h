@@ -47,6 +47,7 @@ typedef struct wf_turnover {
     uint32_t reused;
     uint32_t fills;                // gaps below the group's new end
     uint32_t filler_chunk, passed; // its first filler comes after so many live rows of this chunk
+    uint32_t freed_before;            // by the turnovers before it
     uint32_t first_freed, last_freed; // the ends of a list of records
 
     uint64_t dead[WF_MASK_WORDS], parents[WF_MASK_WORDS];
@@ -66,6 +67,9 @@ typedef struct wf_turnover_plan {
     WF_VEC(wf_turnover *) by_chunk; // by id; its count is not used
     WF_VEC(wf_turnover_group) groups;
     uint64_t births, deaths;
+    /// A guess at the top of the free list, last first: the indices that turnovers have freed. The
+    /// list is linked, so without this each id would wait for a cache miss. It is only prefetched.
+    WF_VEC(uint32_t) freed;
     bool lists_born;          // `born` is wanted
     WF_VEC(weft_entity) born; // in the order of turnovers and litters
 } wf_turnover_plan;

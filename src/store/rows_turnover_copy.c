@@ -72,6 +72,21 @@ WF_INLINE wf_record *edit_record(wf_page *pages, uint64_t epoch, weft_entity ent
     return wf_page_record(pages, entity);
 }
 
+// Stores that miss the cache wait in line, where prefetches overlap.
+static void prefetch_records(const wf_page *pages, const weft_entity *entities, const uint16_t *rows,
+                             uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) __builtin_prefetch(wf_page_record(pages, entities[rows[i]]), 1);
+}
+
+// Fetches whole plain columns, if so many of their rows are about to be touched.
+static void prefetch_columns(const wf_chunk *chunk, uint32_t touched) {
+    for (uint32_t slot = 0; slot < chunk->archetype->slot_count; slot++) {
+        size_t bytes = (size_t)chunk->archetype->slots[slot].size * chunk->count;
+        for (size_t at = 0; bytes <= (size_t)touched * WF_LINE && at < bytes; at += WF_LINE)
+            __builtin_prefetch(chunk->columns[slot].data + at, 1);
+    }
+}
+
 /// Some of a litter's newborn, from number `first` on, which go to one chunk.
 typedef void newborn_fn(const wf_turnover_plan *plan, const wf_litter *litter, uint32_t first,
                         const row_pairs *pairs);
@@ -162,6 +177,9 @@ void wf_turnover_bear(const wf_turnover_plan *plan, wf_turnover *turnover) {
     assert(count == turnover->reused);
     wf_page *pages = wf_store_of(world)->table.pages.items;
     uint64_t epoch = world->epoch;
+    if (chunk) prefetch_records(pages, chunk->entities, rows, count);
+    if (chunk) prefetch_columns(chunk, 2 * count);
+    visit_newborn(plan, turnover, rows, write_newborn);
     for (uint32_t i = 0; i < count; i++) {
         weft_entity *entity = &chunk->entities[rows[i]];
         assert(entity->id >> 32 < UINT32_MAX);
@@ -169,7 +187,6 @@ void wf_turnover_bear(const wf_turnover_plan *plan, wf_turnover *turnover) {
         edit_record(pages, epoch, *entity)->generation = (uint32_t)(entity->id >> 32);
     }
     if (count > 0) wf_chunk_touch(world, chunk);
-    visit_newborn(plan, turnover, rows, write_newborn);
 }
 
 static void point_at_copy(void *field, uint32_t row, void *user) {
@@ -226,6 +243,7 @@ static void move_rows(weft_world *world, const row_pairs *pairs) {
     wf_page *pages = wf_store_of(world)->table.pages.items;
     uint64_t epoch = world->epoch;
     weft_entity *to = pairs->to->entities, *from = pairs->from->entities;
+    prefetch_records(pages, from, pairs->from_rows, pairs->count);
     uint32_t first_location = wf_location(pairs->to, 0);
     for (uint32_t i = 0, count = pairs->count; i < count; i++) {
         weft_entity entity = to[pairs->to_rows[i]] = from[pairs->from_rows[i]];
@@ -246,11 +264,14 @@ void wf_turnover_close(const wf_turnover_plan *plan, wf_turnover *turnover) {
     uint16_t gaps[WEFT_CHUNK_ROWS], fillers[WEFT_CHUNK_ROWS];
     uint32_t count = wf_list_rows(turnover->dead, gaps), next = 0;
     assert(count == turnover->deaths);
+    uint32_t *freed = plan->freed.items, top = plan->freed.count - 1 - turnover->freed_before;
+    prefetch_records(pages, chunk->entities, gaps, count);
+    prefetch_columns(chunk, 2 * turnover->fills);
     for (uint32_t i = count; i-- > 0;) {
         weft_entity entity = chunk->entities[gaps[i]];
         assert(entity.id >> 32 < UINT32_MAX);
         *edit_record(pages, epoch, entity) = (wf_record){(uint32_t)(entity.id >> 32) + 1, next};
-        next = (uint32_t)entity.id;
+        next = freed[top - i] = (uint32_t)entity.id;
         if (i == count - 1) turnover->last_freed = next;
     }
     turnover->first_freed = next;

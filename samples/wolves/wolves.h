@@ -1,0 +1,30 @@
+// Wolves, sheep and grass on a square of cells.
+#ifndef SAMPLES_WOLVES_H
+#define SAMPLES_WOLVES_H
+
+#include <weft/isa.h>
+#include <weft/weft.h>
+
+// clang-format off
+typedef struct { uint16_t x, y; uint32_t rank; } WolvesPlace;  ///< `rank`: among its kind there.
+typedef struct { double energy, fertility, gain; } WolvesBody; ///< `gain`: the energy of a meal.
+typedef struct { uint64_t seed; } WolvesLuck;                  ///< A singleton.
+typedef struct { uint8_t countdown; } WolvesGrass;             ///< A lattice. Zero is fully grown.
+typedef struct { uint8_t count; } WolvesHeads;                 ///< Two more: `flock` and `pack`.
+// clang-format on
+
+enum { WOLVES_REGROWTH = 10, WOLVES_MOST = 100000000 }; ///< Steps, and animals at the start.
+
+/// Set `isa`, then call wolves_setup, which fills in the rest.
+typedef struct wolves {
+    weft_isa isa;
+    weft_component place, body, sheep, wolf, luck, grass, flock, pack;
+} wolves;
+
+/// Registers the components and systems. On failure the world's log has said why.
+bool wolves_setup(wolves *sim, weft_world *world);
+
+/// Makes a square with 0.15 animals to a cell, and `count` of them: two thirds are sheep.
+bool wolves_populate(const wolves *sim, weft_world *world, uint32_t count, uint64_t seed);
+
+#endif
