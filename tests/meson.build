@@ -246,6 +246,7 @@ if get_option('samples').allowed()
       '../bench/models/epidemic_check.c',
       'samples/epidemic/model.c',
     ),
+    'wolves': files('samples/wolves/model.c'),
     'pathfind': files(
       'samples/pathfind/astar.c',
       'samples/pathfind/movingai.c',

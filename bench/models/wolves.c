@@ -13,7 +13,8 @@ typedef struct meadow {
 
 static void *setup(const bench_case *spec) {
     meadow *m = calloc(1, sizeof *m);
-    if (m) m->desc = (workload_desc){"wolves", {.threads = spec->threads}, .count = (uint32_t)spec->n};
+    if (m)
+        m->desc = (workload_desc){"wolves", {.threads = spec->threads}, .count = (uint32_t)spec->n};
     return m;
 }
 

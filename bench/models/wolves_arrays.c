@@ -3,8 +3,9 @@
 // It needs no shuffle. A first pass counts who is waiting in each cell. In the second, with n still
 // waiting for k things, the next gets one with a chance of k / n, which is what a random order
 // gives. The survivors and their young are written to a second herd with no branch. That keeps
-// their order, so animals that start sorted by cell go on reading the cells almost in order. A block
-// at a time goes through each loop, so that no read of a cell waits to learn where a herd is written.
+// their order, so animals that start sorted by cell go on reading the cells almost in order. A
+// block at a time goes through each loop, so that no read of a cell waits to learn where a herd is
+// written.
 #include "wolves.h"
 
 #include <math.h>
@@ -29,7 +30,7 @@ typedef struct herd {
 } herd;
 
 typedef struct cell {
-    uint8_t grass; // the countdown; zero is fully grown
+    uint8_t grass;         // the countdown; zero is fully grown
     uint8_t waiting;       // sheep for the grass, and later wolves for the sheep
     uint8_t sheep, spared; // these three are zero again at the end of a step
 } cell;

@@ -58,21 +58,21 @@ static bool dump(sample *s, FILE *out) {
 
 int main(int argc, char **argv) {
     wolves_run run = {0};
-    return sample_main(argc, argv,
-                       &(sample_desc){.name = "wolves",
-                                      .summary = "Wolves that eat sheep that eat grass.",
-                                      .count = 150000,
-                                      .max_count = WOLVES_MOST,
-                                      .frames = 100,
-                                      .flat = true,
-                                      .user = &run,
-                                      .setup = setup,
-                                      .populate = populate,
-                                      .view = wolves_view,
-                                      .finish = finish,
-                                      .dump = dump,
-                                      .curves = {{"sheep", SHEEP_COLOUR},
-                                                 {"wolves", WOLF_COLOUR},
-                                                 {"grass", GRASS_COLOUR}},
-                                      .measure = measure});
+    return sample_main(
+        argc, argv,
+        &(sample_desc){
+            .name = "wolves",
+            .summary = "Wolves that eat sheep that eat grass.",
+            .count = 150000,
+            .max_count = WOLVES_MOST,
+            .frames = 100,
+            .flat = true,
+            .user = &run,
+            .setup = setup,
+            .populate = populate,
+            .view = wolves_view,
+            .finish = finish,
+            .dump = dump,
+            .curves = {{"sheep", SHEEP_COLOUR}, {"wolves", WOLF_COLOUR}, {"grass", GRASS_COLOUR}},
+            .measure = measure});
 }

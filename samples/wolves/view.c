@@ -4,7 +4,7 @@
 #include <weft/lattice.h>
 
 enum {
-    DISCS_UP_TO = 250,  // cells along a side
+    DISCS_UP_TO = 250, // cells along a side
     MOST_SHOWN = 2048, // likewise: of a larger field, only a corner is drawn
 };
 
@@ -17,14 +17,17 @@ static void draw_field(weft_world *world, view *v, void *user) {
     uint32_t side = grass.shape.size[0], shown = side < MOST_SHOWN ? side : MOST_SHOWN;
     float half = (float)shown / 2;
     // To the left, clear of the plot.
-    view_set_camera(v, &(view_camera){.flat = true, .centre = {half * 1.6f, half}, .radius = half * 1.04f});
+    view_set_camera(
+        v, &(view_camera){.flat = true, .centre = {half * 1.25f, half}, .radius = half * 1.04f});
     view_colour *colours = view_cells(v, 0, 0, 1, shown, shown), shades[UINT8_MAX + 1];
     if (!colours) return;
     for (int left = 0; left <= UINT8_MAX; left++)
-        shades[left] = view_mix(GRASS_COLOUR, EARTH, left ? 0.6f + 0.4f * (float)left / WOLVES_REGROWTH : 0);
+        shades[left] =
+            view_mix(GRASS_COLOUR, EARTH, left ? 0.6f + 0.4f * (float)left / WOLVES_REGROWTH : 0);
     for (size_t y = 0; y < shown; y++)
         for (size_t x = 0; x < shown; x++)
-            colours[y * shown + x] = shades[((const WolvesGrass *)grass.values)[y * side + x].countdown];
+            colours[y * shown + x] =
+                shades[((const WolvesGrass *)grass.values)[y * side + x].countdown];
     for (int kind = 0; kind < 2; kind++)
         for (weft_iter it = weft_query_iter(world, run->herds[kind]); weft_iter_next(&it);) {
             const WolvesPlace *at = WEFT_CONST_COLUMN(&it.batch, WolvesPlace, 0);

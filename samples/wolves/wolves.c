@@ -16,7 +16,8 @@ enum { WALKING, BREEDING, SOWING, PLACING, FEEDING };                         //
 static void draw(weft_batch *b, uint32_t stream, uint64_t bits[ROWS]) {
     weft_random_column_desc draws = {WEFT_RANDOM_BITS, .entities = b->entities, .count = b->count,
                                      .isa = ((const wolves *)b->user)->isa};
-    draws.key = (weft_random_key){WEFT_CONST_SINGLETON(b, WolvesLuck, LUCK)->seed, b->step, 0, stream};
+    draws.key =
+        (weft_random_key){WEFT_CONST_SINGLETON(b, WolvesLuck, LUCK)->seed, b->step, 0, stream};
     weft_random_column(&draws, bits, sizeof *bits);
 }
 
@@ -24,7 +25,10 @@ static void draw(weft_batch *b, uint32_t stream, uint64_t bits[ROWS]) {
 static const uint8_t *locate(weft_batch *b, uint32_t cells[ROWS]) {
     const WolvesPlace *at = WEFT_CONST_COLUMN(b, WolvesPlace, PLACE);
     weft_cells seen = WEFT_CONST_CELLS(b, uint8_t, SEEN);
-    for (uint32_t i = 0, n = b->count; i < n; i++) cells[i] = at[i].y * seen.shape.size[0] + at[i].x;
+    for (uint32_t i = 0, n = b->count; i < n; i++) {
+        uint32_t cell = at[i].y * seen.shape.size[0] + at[i].x;
+        cells[i] = cell < seen.count ? cell : 0; // the console can put one anywhere
+    }
     return seen.values;
 }
 
@@ -36,7 +40,8 @@ static void walk(weft_batch *b) {
     uint64_t bits[ROWS];
     draw(b, WALKING, bits);
     for (uint32_t i = 0, n = b->count; i < n; i++) {
-        uint16_t x = (uint16_t)(at[i].x + dx[bits[i] >> 61]), y = (uint16_t)(at[i].y + dy[bits[i] >> 61]);
+        uint16_t x = (uint16_t)(at[i].x + dx[bits[i] >> 61]),
+                 y = (uint16_t)(at[i].y + dy[bits[i] >> 61]);
         if (x < side) at[i].x = x;
         if (y < side) at[i].y = y;
     }
@@ -47,7 +52,8 @@ static void line_up(weft_batch *b, bool full, uint32_t cells[ROWS]) {
     const uint8_t *seen = locate(b, cells);
     uint32_t wanted[ROWS];
     for (uint32_t i = 0, n = b->count; i < n; i++) wanted[i] = seen[cells[i]];
-    for (uint32_t i = 0, n = b->count; i < n; i++) wanted[i] = cells[i] | WEFT_NO_TARGET * ((wanted[i] != 0) != full);
+    for (uint32_t i = 0, n = b->count; i < n; i++)
+        wanted[i] = cells[i] | WEFT_NO_TARGET * ((wanted[i] != 0) != full);
     uint64_t seed = 2 * WEFT_CONST_SINGLETON(b, WolvesLuck, LUCK)->seed + full;
     weft_batch_claim(b, CLAIM, &(weft_claim_desc){.cells = wanted, .shuffle = true, .seed = seed});
 }
@@ -137,13 +143,17 @@ static void regrow(weft_batch *b) {
     weft_batch_each_cell(b, 0, regrow_cells, &grass);
 }
 
-#define ADD(name, type, ...) weft_component_add(world, &(weft_component_desc){name, sizeof(type), .fields = {__VA_ARGS__}})
-#define COUNT_INTO(heads) WEFT_AFRESH(WEFT_SCATTER_LATTICE(WEFT_COMBINE_ADD, heads, WolvesHeads, count))
+#define ADD(name, type, ...)                                                                       \
+    weft_component_add(world, &(weft_component_desc){name, sizeof(type), .fields = {__VA_ARGS__}})
+#define COUNT_INTO(heads)                                                                          \
+    WEFT_AFRESH(WEFT_SCATTER_LATTICE(WEFT_COMBINE_ADD, heads, WolvesHeads, count))
 
 bool wolves_setup(wolves *sim, weft_world *world) {
-    sim->place = ADD("Place", WolvesPlace, WEFT_FIELD(WolvesPlace, x, WEFT_U16), WEFT_FIELD(WolvesPlace, y, WEFT_U16), WEFT_FIELD(WolvesPlace, rank, WEFT_U32));
-    sim->body = ADD("Body", WolvesBody, WEFT_FIELD(WolvesBody, energy, WEFT_F64),
-                    WEFT_FIELD(WolvesBody, fertility, WEFT_F64), WEFT_FIELD(WolvesBody, gain, WEFT_F64));
+    sim->place = ADD("Place", WolvesPlace, WEFT_FIELD(WolvesPlace, x, WEFT_U16),
+                     WEFT_FIELD(WolvesPlace, y, WEFT_U16), WEFT_FIELD(WolvesPlace, rank, WEFT_U32));
+    sim->body =
+        ADD("Body", WolvesBody, WEFT_FIELD(WolvesBody, energy, WEFT_F64),
+            WEFT_FIELD(WolvesBody, fertility, WEFT_F64), WEFT_FIELD(WolvesBody, gain, WEFT_F64));
     sim->luck = ADD("Luck", WolvesLuck, WEFT_FIELD(WolvesLuck, seed, WEFT_U64));
     sim->grass = ADD("Grass", WolvesGrass, WEFT_FIELD(WolvesGrass, countdown, WEFT_U8));
     sim->flock = ADD("Flock", WolvesHeads, WEFT_FIELD(WolvesHeads, count, WEFT_U8));
@@ -154,7 +164,8 @@ bool wolves_setup(wolves *sim, weft_world *world) {
     weft_term sheep = WEFT_WITH(sim->sheep), wolf = WEFT_WITH(sim->wolf);
     weft_term luck = WEFT_READ_SINGLETON(sim->luck), lives = WEFT_WRITE(sim->body);
     weft_term claims = WEFT_CLAIM(sim->place, WolvesPlace, rank);
-    weft_term grass = WEFT_WRITE_LATTICE(sim->grass), flock = WEFT_READ_LATTICE(sim->flock), pack = WEFT_READ_LATTICE(sim->pack);
+    weft_term grass = WEFT_WRITE_LATTICE(sim->grass), flock = WEFT_READ_LATTICE(sim->flock),
+              pack = WEFT_READ_LATTICE(sim->pack);
     weft_phase late = WEFT_PHASE_LATE; // this step's lambs have been born by then
     // clang-format off
     weft_system_desc systems[] = {
@@ -181,18 +192,21 @@ bool wolves_populate(const wolves *sim, weft_world *world, uint32_t count, uint6
     weft_lattice_desc square = {{side, side}};
     weft_cells grass;
     if (weft_singleton_set(world, sim->luck, &(WolvesLuck){seed}, sizeof(WolvesLuck)) ||
-        weft_lattice_set(world, sim->flock, &square) || weft_lattice_set(world, sim->pack, &square) ||
+        weft_lattice_set(world, sim->flock, &square) ||
+        weft_lattice_set(world, sim->pack, &square) ||
         weft_lattice_set(world, sim->grass, &square) ||
         weft_lattice_open(world, sim->grass, sizeof(WolvesGrass), true, &grass))
         return false;
     for (uint32_t cell = 0; cell < grass.count; cell++) { // half are grown
-        uint32_t lot = weft_random_below((weft_random_key){seed, 0, cell, SOWING}, 2 * WOLVES_REGROWTH);
+        uint32_t lot =
+            weft_random_below((weft_random_key){seed, 0, cell, SOWING}, 2 * WOLVES_REGROWTH);
         WEFT_CELL(&grass, WolvesGrass, cell)->countdown = (uint8_t)(lot % 2 * (1 + lot / 2));
     }
     for (uint32_t i = 0; i < count; i++) {
         bool wolf = i >= count - count / 3;
         WolvesBody body = {.fertility = wolf ? 0.2 : 0.4, .gain = wolf ? 13 : 5};
-        body.energy = 1 + weft_random_below((weft_random_key){seed, 0, i, FEEDING}, 2 * (uint32_t)body.gain);
+        body.energy =
+            1 + weft_random_below((weft_random_key){seed, 0, i, FEEDING}, 2 * (uint32_t)body.gain);
         uint32_t cell = weft_random_below((weft_random_key){seed, 0, i, PLACING}, grass.count);
         WolvesPlace place = {(uint16_t)(cell % side), (uint16_t)(cell / side)};
         weft_value kind = {wolf ? sim->wolf : sim->sheep};

@@ -82,8 +82,8 @@ typedef struct wf_acts {
     size_t newborn_size;      // of a row of those
     size_t newborn_align;     // of a litter and of each column
     WF_VEC(wf_batch_turnover *)
-    turnovers;             // by stream; each is made by the batch that first needs it
-    struct wf_acts *next;  // of its phase, that turns over
+    turnovers;              // by stream; each is made by the batch that first needs it
+    struct wf_acts *next;   // of its phase, that turns over
     wf_turnover_plan *plan; // the world's one
 } wf_acts;
 

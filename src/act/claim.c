@@ -27,7 +27,8 @@ WF_INLINE void fill_sized(char *field, size_t stride, const uint8_t *claims, uin
 }
 
 // Gives each row `if_none`, or one more if it claims.
-static void fill(char *field, size_t stride, const uint8_t *claims, uint32_t count, uint32_t if_none) {
+static void fill(char *field, size_t stride, const uint8_t *claims, uint32_t count,
+                 uint32_t if_none) {
     if (stride == sizeof if_none)
         fill_sized(field, sizeof if_none, claims, count, if_none);
     else
@@ -45,7 +46,8 @@ static uint32_t rank_rows(const wf_act *act, const wf_run *run, uint32_t slot,
     for (size_t row = 0; entities && row < count; row++) claims[row] = entities[row].id != 0;
     char *column = wf_act_column(act, run->chunk, slot);
     for (uint32_t begin = 0, end = batch->mask ? 0 : count;
-         batch->mask ? wf_mask_next_run(batch->mask, count, &begin, &end) : begin < end; begin = end) {
+         batch->mask ? wf_mask_next_run(batch->mask, count, &begin, &end) : begin < end;
+         begin = end) {
         char *ranks = column + (batch->internal.row + begin) * act->stride;
         fill(ranks, act->stride, claims + begin, end - begin, WEFT_NO_RANK); // which wraps to zero
         if (act->counts)
@@ -68,13 +70,15 @@ static void keep_claims(const wf_run *run, const weft_claim_desc *desc, const ui
     const weft_claim_desc given = *desc;
     const weft_batch *batch = run->batch;
     const weft_entity *claimants = batch->entities;
-    uint64_t salt = scramble(scramble(scramble(given.seed + GOLDEN_RATIO) + batch->step) + batch->tick);
+    uint64_t salt =
+        scramble(scramble(scramble(given.seed + GOLDEN_RATIO) + batch->step) + batch->tick);
     uint32_t first_location = wf_location(run->chunk, 0), first_row = batch->internal.row;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t row = rows[i] - first_row;
         uint64_t target = given.cells ? given.cells[row] : given.entities[row].id;
         uint64_t tie = given.ties ? given.ties[row] : claimants[row].id;
-        out[i] = (wf_claim){target * GOLDEN_RATIO, given.shuffle ? scramble(tie * GOLDEN_RATIO + salt) : tie,
+        out[i] = (wf_claim){target * GOLDEN_RATIO,
+                            given.shuffle ? scramble(tie * GOLDEN_RATIO + salt) : tie,
                             given.priorities ? given.priorities[row] : 0, first_location + rows[i]};
     }
 }

@@ -70,15 +70,29 @@ WF_INLINE uint32_t read_cell(const char *target) {
     return cell;
 }
 
+// If the entities lie far apart, fetches their records in a loop so short that the misses overlap.
+static bool prefetch_records(table_view table, const char *target, size_t stride, uint32_t count) {
+    uint32_t first = read_cell(target), last = read_cell(target + (count - 1) * stride);
+    if (last - first < WF_PAGE_RECORDS) return false;
+    for (uint32_t i = 0; i < count; i++, target += stride) {
+        uint32_t index = read_cell(target);
+        if (index < table.used)
+            __builtin_prefetch(wf_page_record(table.pages, (weft_entity){index}));
+    }
+    return true;
+}
+
 static void find_entities(const wf_act *act, const char *target, size_t target_stride,
                           uint32_t count, char **places, char *nowhere) {
     table_view table = view_table(act->world);
     char *const *columns = act->columns.items;
     size_t stride = act->stride;
+    bool far_apart = prefetch_records(table, target, target_stride, count);
     for (uint32_t i = 0, location; i < count; i++, target += target_stride)
         places[i] = locate(table, target, &location)
                         ? place_of(act, columns, stride, location, nowhere)
                         : nowhere;
+    for (uint32_t i = 0; far_apart && i < count; i++) __builtin_prefetch(places[i], 1);
 }
 
 static void find_locations(const wf_act *act, const char *target, size_t target_stride,
@@ -205,7 +219,8 @@ static weft_status check_cells(wf_run *run, const wf_act *act, const items *all,
 // Threads only ever store the present stamp, which nothing reads until the system is done.
 WF_INLINE void mark_page(const wf_act *act, uint32_t page) {
     uint64_t *stamp = &act->stamps[page], epoch = act->world->epoch;
-    if (__atomic_load_n(stamp, __ATOMIC_RELAXED) != epoch) __atomic_store_n(stamp, epoch, __ATOMIC_RELAXED);
+    if (__atomic_load_n(stamp, __ATOMIC_RELAXED) != epoch)
+        __atomic_store_n(stamp, epoch, __ATOMIC_RELAXED);
 }
 
 // A page that is marked and not written only costs a hash or a snapshot some time.
@@ -227,7 +242,10 @@ static items items_in_tray(const wf_act *act, const char *first, uint32_t count)
 
 // Packs the items that have a target at `out`, and returns them.
 static items pack(const wf_act *act, const items *all, char *out, cell_range range) {
-    items kept = items_in_tray(act, out, into_entities(act) ? keep(act, all, out, true) : keep(act, all, out, false));
+    if (into_entities(act) && all->count <= WEFT_CHUNK_ROWS)
+        prefetch_records(view_table(act->world), all->targets, all->target_stride, all->count);
+    items kept = items_in_tray(
+        act, out, into_entities(act) ? keep(act, all, out, true) : keep(act, all, out, false));
     if (act->stamps && kept.count > 0) mark_pages(act, &kept, range);
     return kept;
 }
@@ -236,8 +254,8 @@ static items pack(const wf_act *act, const items *all, char *out, cell_range ran
 static void combine_with_gaps(const wf_act *act, const items *all, cell_range range) {
     uint64_t room[2 * WEFT_CHUNK_ROWS];
     for (size_t done = 0; done < all->count; done += WEFT_CHUNK_ROWS) {
-        items some = {all->targets + done * all->target_stride, all->values + done * all->value_stride,
-                      all->target_stride, all->value_stride,
+        items some = {all->targets + done * all->target_stride,
+                      all->values + done * all->value_stride, all->target_stride, all->value_stride,
                       (uint32_t)WF_MIN(all->count - done, WEFT_CHUNK_ROWS)};
         items kept = pack(act, &some, (char *)room, range);
         combine(act, &kept);
@@ -260,7 +278,8 @@ weft_status weft_batch_scatter(weft_batch *batch, uint32_t term, const weft_scat
     if (!act->direct) {
         wf_tray *tray = wf_tray_open(run, &act->trays, all.count);
         if (!tray) return WEFT_ERROR_MEMORY;
-        wf_tray_add(&act->trays, tray, pack(act, &all, wf_tray_item(&act->trays, tray, tray->count), range).count);
+        wf_tray_add(&act->trays, tray,
+                    pack(act, &all, wf_tray_item(&act->trays, tray, tray->count), range).count);
     } else if (range.gaps) {
         combine_with_gaps(act, &all, range);
     } else {

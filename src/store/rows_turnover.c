@@ -120,7 +120,8 @@ static weft_status reserve(wf_turnover_plan *plan) {
     }
     const wf_table *table = &wf_store_of(world)->table;
     uint32_t known = plan->freed.count;
-    if (known > table->free_count || (known > 0 && plan->freed.items[known - 1] != table->free_head))
+    if (known > table->free_count ||
+        (known > 0 && plan->freed.items[known - 1] != table->free_head))
         plan->freed.count = 0;
     if (!WF_VEC_RESERVE(&world->allocator, &plan->freed, plan->freed.count + gaps) ||
         (plan->lists_born && !WF_VEC_RESERVE(&world->allocator, &plan->born, plan->births)))

@@ -47,7 +47,7 @@ typedef struct wf_turnover {
     uint32_t reused;
     uint32_t fills;                // gaps below the group's new end
     uint32_t filler_chunk, passed; // its first filler comes after so many live rows of this chunk
-    uint32_t freed_before;            // by the turnovers before it
+    uint32_t freed_before;         // by the turnovers before it
     uint32_t first_freed, last_freed; // the ends of a list of records
 
     uint64_t dead[WF_MASK_WORDS], parents[WF_MASK_WORDS];

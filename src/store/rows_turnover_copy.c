@@ -73,9 +73,10 @@ WF_INLINE wf_record *edit_record(wf_page *pages, uint64_t epoch, weft_entity ent
 }
 
 // Stores that miss the cache wait in line, where prefetches overlap.
-static void prefetch_records(const wf_page *pages, const weft_entity *entities, const uint16_t *rows,
-                             uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) __builtin_prefetch(wf_page_record(pages, entities[rows[i]]), 1);
+static void prefetch_records(const wf_page *pages, const weft_entity *entities,
+                             const uint16_t *rows, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch(wf_page_record(pages, entities[rows[i]]), 1);
 }
 
 // Fetches whole plain columns, if so many of their rows are about to be touched.

@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <weft/act.h>
+#include <weft/shuffle.h>
 
 enum { ROWS = 3 * WEFT_CHUNK_ROWS };
 
@@ -113,6 +114,58 @@ MODE_TEST(claims, the_next_pass_of_the_same_system_has_the_ranks) {
     expect_backwards();
 }
 
+enum { GROUP = 3 };
+
+// Each three rows claim a cell, with their numbers as ties.
+static void claim_in_threes(weft_batch *batch) {
+    const Position *positions = WEFT_CONST_COLUMN(batch, Position, 0);
+    uint32_t cells[WEFT_CHUNK_ROWS];
+    uint64_t ties[WEFT_CHUNK_ROWS];
+    for (uint32_t i = 0; i < batch->count; i++) {
+        ties[i] = (uint64_t)positions[i].x;
+        cells[i] = (uint32_t)ties[i] / GROUP;
+    }
+    OK(weft_batch_claim(batch, 1, &(weft_claim_desc){cells, .ties = ties, .shuffle = true}));
+}
+
+MODE_TEST(claims, a_shuffle_gives_every_order_alike_and_another_in_each_step) {
+    enum { STEPS = 20, ORDERS = 6, TRIALS = STEPS * ROWS / GROUP };
+    spawn_with_tickets();
+    SYSTEM(.terms = {WEFT_READ(position), WEFT_CLAIM(ticket, Ticket, rank)},
+           .each = claim_in_threes);
+    uint32_t counts[ORDERS] = {0}, repeats = 0, last[ROWS / GROUP] = {0};
+    for (uint32_t step = 0; step < STEPS; step++) {
+        STEP();
+        for (uint32_t i = 0; i < ROWS; i += GROUP) {
+            uint32_t a = ticket_of(i).rank, b = ticket_of(i + 1).rank, c = ticket_of(i + 2).rank;
+            CHECK(a < GROUP && b < GROUP && a != b && a + b + c == 3);
+            uint32_t order = 2 * a + (b < c);
+            counts[order]++;
+            repeats += order == last[i / GROUP];
+            last[i / GROUP] = order;
+        }
+    }
+    double expected = (double)TRIALS / ORDERS, limit = 4 * sqrt(expected * (ORDERS - 1) / ORDERS);
+    for (uint32_t order = 0; order < ORDERS; order++) CHECK(fabs(counts[order] - expected) < limit);
+    CHECK(fabs(repeats - expected) < limit);
+}
+
+MODE_TEST(claims, a_shuffle_by_the_callers_keys_does_not_depend_on_ids_or_rows) {
+    spawn_with_tickets();
+    SYSTEM(.terms = {WEFT_READ(position), WEFT_CLAIM(ticket, Ticket, rank)},
+           .each = claim_in_threes);
+    weft_snapshot start = weft_snapshot_create(world);
+    OK(weft_snapshot_take(world, start));
+    STEP();
+    static uint32_t ranks[ROWS];
+    for (uint32_t i = 0; i < ROWS; i++) ranks[i] = ticket_of(i).rank;
+    OK(weft_snapshot_restore(world, start));
+    for (uint32_t i = 0; i < ROWS; i++)
+        OK(WEFT_SET(world, entities[i], position, &(Position){(float)(ROWS - 1 - i)}));
+    STEP();
+    for (uint32_t i = 0; i < ROWS; i++) CHECK(ticket_of(ROWS - 1 - i).rank == ranks[i]);
+}
+
 // Of each four rows the first dies and the second gets a copy.
 static void turn_over(weft_batch *batch) {
     bool dies[WEFT_CHUNK_ROWS], breeds[WEFT_CHUNK_ROWS];
@@ -186,6 +239,29 @@ MODE_TEST(births, what_observers_change_is_played_after_all_of_them) {
     observe(position, NULL, NULL);
     CHECK(weft_query_count(world, QUERY(WEFT_WITH(frozen))) == ROWS / 4);
     CHECK(weft_query_count(world, QUERY(WEFT_WITH(team))) == ROWS / 4 && !validate_world(world));
+}
+
+static void take_turns(weft_batch *batch) {
+    OK(weft_batch_shuffled(batch, &(weft_shuffled_desc){*(weft_batch_fn **)batch->user}));
+}
+
+static void swap_for_a_copy(weft_batch *batch) {
+    static const bool all[] = {true};
+    CHECK(batch->count == 1 && weft_batch_spawn(batch, 1, &(weft_births_desc){all}) == 1);
+    WEFT_NEWBORN(batch, Position, 2)->x += 1;
+    OK(weft_batch_destroy(batch, 0, all));
+}
+
+MODE_TEST(births, a_shuffled_pass_may_make_them_too) {
+    spawn_numbered(entities, ROWS, (weft_value){0});
+    SYSTEM(.terms = {WEFT_DEATHS, WEFT_BIRTHS, WEFT_READ(position)}, .once = take_turns,
+           .user = (void *)&(weft_batch_fn *){swap_for_a_copy});
+    STEP();
+    double sum = 0;
+    for (weft_iter it = weft_query_iter(world, QUERY(WEFT_READ(position))); weft_iter_next(&it);)
+        for (uint32_t i = 0; i < it.batch.count; i++) sum += x_of(it.batch.entities[i]);
+    CHECK(sum == ROWS * (ROWS + 1.0) / 2 && entity_count() == ROWS && !validate_world(world));
+    for (uint32_t i = 0; i < ROWS; i++) CHECK(!weft_alive(world, entities[i]));
 }
 
 static void found_a_town(weft_batch *batch) {

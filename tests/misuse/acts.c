@@ -128,6 +128,17 @@ SCENE_TEST(acts, a_mistaken_call_says_what_is_wrong_and_does_nothing) {
     }
 }
 
+static void scatter_into_cell_zero(weft_batch *batch) {
+    weft_batch_scatter(batch, 0, &(weft_scatter_desc){1, .cells = &(uint32_t){0}});
+}
+
+SCENE_TEST(acts, a_scatter_into_a_lattice_that_is_not_there_is_an_error) {
+    add_stall();
+    SYSTEM(.terms = {WEFT_AFRESH(WEFT_SCATTER_LATTICE(WEFT_COMBINE_ADD, stall, Stall, rank))},
+           .once = scatter_into_cell_zero);
+    FAILS(weft_step(world, 0), WEFT_ERROR_MISSING, "Stall has no lattice");
+}
+
 static bool spawn_in_a_condition(weft_batch *batch) {
     return weft_batch_spawn(batch, 0, &(weft_births_desc){.count = 1}) > 0;
 }

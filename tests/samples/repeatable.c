@@ -8,13 +8,13 @@
 TestSuite(repeatable, .timeout = 120);
 
 /// The kinds after the steady ones are games, which spawn as they go and need longer to get going.
-enum { KINDS = 7, STEADY_KINDS = 4, STEPS = 12, GAME_STEPS = 45 };
+enum { KINDS = 8, STEADY_KINDS = 4, STEPS = 12, GAME_STEPS = 45 };
 
 /// Large enough for several chunks, blocks of the grid and a parallel stage of transforms.
 static const workload_desc kinds[KINDS] = {
     {"wave", .count = 9001},     {"wave-local", .count = 5001}, {"boids", .count = 9001},
     {"reynolds", .count = 4200}, {"arena", .count = 2500},      {"pathfind", .count = 40},
-    {"epidemic", .count = 5001}};
+    {"epidemic", .count = 5001}, {"wolves", .count = 3001}};
 
 static uint32_t length_of(const workload_desc *desc) {
     for (size_t k = 0; k < STEADY_KINDS; k++)

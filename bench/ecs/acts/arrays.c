@@ -6,8 +6,9 @@
 typedef struct town {
     uint32_t people, target_count;
     uint32_t *targets;
-    acts_number *values, *sums; // for claims: priorities, and one more than each cell's last claimant
-    uint32_t *ranks, *earlier;  // for claims
+    acts_number *values,
+        *sums; // for claims: priorities, and one more than each cell's last claimant
+    uint32_t *ranks, *earlier; // for claims
 } town;
 
 static void teardown(void *state) {
@@ -24,8 +25,13 @@ static void *setup(const bench_case *spec) {
     town *t = malloc(sizeof *t);
     if (!t) return NULL;
     uint32_t people = (uint32_t)spec->n, count = acts_target_count(spec);
-    *t = (town){people,           count,           calloc(people, 4), calloc(people, 4),
-                calloc(count, 4), calloc(people, 4), calloc(people, 4)};
+    *t = (town){people,
+                count,
+                calloc(people, 4),
+                calloc(people, 4),
+                calloc(count, 4),
+                calloc(people, 4),
+                calloc(people, 4)};
     if (!t->targets || !t->values || !t->sums || !t->ranks || !t->earlier) {
         teardown(t);
         return NULL;

@@ -8,7 +8,7 @@
 
 typedef struct town {
     weft_world *world;
-    weft_component result; // a household's sum, or a claimant's rank
+    weft_component result;       // a household's sum, or a claimant's rank
     uint32_t *cells, cell_count; // of scatter_cells
     bool failed;
 } town;
@@ -52,12 +52,13 @@ static void populate(town *t, const bench_case *spec, uint32_t *targets, acts_nu
     weft_component target =
         by_cell ? WEFT_COMPONENT(t->world, uint32_t) : WEFT_COMPONENT(t->world, weft_entity);
     weft_entity *homes = by_cell ? NULL : find_homes(t, spec, targets);
-    weft_spawn_desc people = {(uint32_t)spec->n,
-                              .with = {{target, by_cell ? (void *)targets : homes, .per_entity = true},
-                                       {value, values, .per_entity = true}}};
-    weft_system_desc system = {.terms = {WEFT_READ(target), WEFT_READ(value),
-                                         WEFT_SCATTER(WEFT_COMBINE_ADD, t->result, acts_number, whole)},
-                               .each = add_to_households};
+    weft_spawn_desc people = {
+        (uint32_t)spec->n, .with = {{target, by_cell ? (void *)targets : homes, .per_entity = true},
+                                    {value, values, .per_entity = true}}};
+    weft_system_desc system = {
+        .terms = {WEFT_READ(target), WEFT_READ(value),
+                  WEFT_SCATTER(WEFT_COMBINE_ADD, t->result, acts_number, whole)},
+        .each = add_to_households};
     if (claims) {
         people.with[2].component = t->result;
         system.terms[2] = WEFT_CLAIM(t->result, acts_number, whole);
@@ -104,7 +105,8 @@ static uint64_t checksum(void *state) {
     uint64_t sum = acts_weigh(t->cells, 0, t->cell_count);
     weft_query results = weft_query_create(t->world, &(weft_query_desc){{WEFT_READ(t->result)}});
     for (weft_iter it = weft_query_iter(t->world, results); weft_iter_next(&it);)
-        sum += acts_weigh(WEFT_CONST_COLUMN(&it.batch, uint32_t, 0), it.batch.first, it.batch.count);
+        sum +=
+            acts_weigh(WEFT_CONST_COLUMN(&it.batch, uint32_t, 0), it.batch.first, it.batch.count);
     return t->failed ? 0 : sum;
 }
 

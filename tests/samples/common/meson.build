@@ -18,7 +18,7 @@ foreach name, program : sample_programs
   programs += program
   test('cli-' + name, find_program('cli.sh'), args: program, suite: 'programs', kwargs: test_defaults)
 endforeach
-foreach name : ['arena', 'epidemic', 'pathfind']
+foreach name : ['arena', 'epidemic', 'pathfind', 'wolves']
   script = find_program('..' / name / 'program.sh')
   test('program-' + name, script, args: sample_programs[name], suite: 'programs', kwargs: test_defaults)
 endforeach
