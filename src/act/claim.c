@@ -73,6 +73,8 @@ static void keep_claims(const wf_run *run, const weft_claim_desc *desc, const ui
     uint64_t salt =
         scramble(scramble(scramble(given.seed + GOLDEN_RATIO) + batch->step) + batch->tick);
     uint32_t first_location = wf_location(run->chunk, 0), first_row = batch->internal.row;
+    for (size_t at = 0; at < count * sizeof *out; at += WF_LINE)
+        __builtin_prefetch((char *)out + at, 1);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t row = rows[i] - first_row;
         uint64_t target = given.cells ? given.cells[row] : given.entities[row].id;

@@ -11,6 +11,7 @@
 enum {
     BITS_PER_CLAIM = 8, // at least: at most 12% of lone claims are then taken for contested
     LONGEST_LIST = 12,
+    AHEAD = 8,        // claims, by which fetches lead
     SORTED = 1 << 30, // in a bucket's head: it is too long. A shard has fewer claims than this.
     LINK = SORTED - 1,
 };
@@ -78,6 +79,11 @@ static bool compare_in_buckets(const workspace *work, uint32_t count, uint32_t l
     bool unsorted = false;
     for (uint32_t i = 0; i < count; i++) {
         contested *later = &claims[i];
+        if (i + 2 * AHEAD < count) {
+            __builtin_prefetch(&heads[later[2 * AHEAD].claim.key << left >> (64 - bits)], 1);
+            uint32_t rival = heads[later[AHEAD].claim.key << left >> (64 - bits)] & LINK;
+            __builtin_prefetch(&claims[rival - (rival > 0)], 1);
+        }
         uint32_t *head = &heads[later->claim.key << left >> (64 - bits)];
         uint32_t flag = *head & SORTED, rank = 0, rivals = 0;
         later->next = *head & LINK;

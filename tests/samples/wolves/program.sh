@@ -10,7 +10,7 @@ the_files_agree_with_the_report() {
     same "$(head -2 series.csv | cut -d, -f1-3 | xargs)" "step,sheep,wolves 0,1000,500"
     same "$(tail -1 series.csv | cut -d, -f1-3)" "20,$(key sheep),$(key wolves)"
     same "$(grep -c ,sheep, last.csv) $(grep -c ,wolf, last.csv)" "$(key sheep) $(key wolves)"
-    same "$(awk -F, 'NR > 1 && ($3 > 99 || $4 > 99 || $5 < 0)' last.csv)" ""
+    same "$(awk -F, 'NR > 1 && ($3 > 99 || $4 > 99 || $5 < 0)' last.csv | wc -l)" 0
 }
 
 odd_input_does_no_harm() {
