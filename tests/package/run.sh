@@ -89,6 +89,13 @@ pkg_config_from_c_and_cpp() {
     build gcc weft -std=c11 -c user/drift.c -o drift-avx2.o "${avx2[@]}"
     build gcc weft -std=c11 user/first.c user/drift.c drift-avx2.o -o first
     ./first
+    if [[ $(uname -m) == x86_64 ]]; then
+        local wide=(-O2 -c user/wide.c -DWEFT_NO_FLOAT_WARNINGS -fno-tree-vectorize)
+        build gcc weft "${wide[@]}" -o wide-avx2.o "${avx2[@]}"
+        build gcc weft "${wide[@]}" -o wide-avx512.o -march=x86-64-v4 -DWEFT_KERNEL_AVX512
+        build gcc weft -std=c11 user/wide.c wide-avx2.o wide-avx512.o -o wide
+        ./wide
+    fi
     build g++ weft -std=c++17 user/program.cpp -o program
     ./program
 }

@@ -10,7 +10,10 @@ WFV_INLINE wfv_floats wfv_splat(float x) {
 }
 
 WFV_INLINE wfv_floats wfv_select(wfv_ints mask, wfv_floats yes, wfv_floats no) {
-#if WFV_WIDTH == 8
+#if WFV_WIDTH == 16
+    // One instruction, where gcc makes two of the bitwise form.
+    return (wfv_floats)_mm512_ternarylogic_epi32((__m512i)mask, (__m512i)yes, (__m512i)no, 0xca);
+#elif WFV_WIDTH == 8
     return simde_mm256_blendv_ps(no, yes, (wfv_floats)mask);
 #else
     return (wfv_floats)((mask & (wfv_ints)yes) | (~mask & (wfv_ints)no));
