@@ -99,13 +99,14 @@ static inline attempt try_hat(draw_sequence *sequence, hat h) {
 /// of k - 1 times `rise / k - fall`. A draw that rounding leaves beyond the last is made again.
 static double invert(draw_sequence *sequence, double u, double none, double rise, double fall,
                      double most) {
-    for (;; u = weft_random_to_double_(draw_next(sequence))) {
+    for (;;) {
         double chance = none;
         for (uint32_t k = 0; k <= most && chance > 0; k++) {
             if (u < chance) return k;
             u -= chance;
             chance *= rise / (k + 1) - fall;
         }
+        u = weft_random_to_double_(draw_next(sequence));
     }
 }
 
