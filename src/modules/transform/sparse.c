@@ -107,10 +107,12 @@ static void compute_lowest(transform_tree *tree, tree_group *nodes, tree_group *
 
 void wm_tree_compute_sparse(transform_tree *tree) {
     const tree_chunk *chunks = tree->chunks.items, *end = chunks + tree->chunk_count;
-    size_t touched = 0;
+    size_t touched_inner = 0, touched_leaves = 0;
     for (const tree_chunk *chunk = chunks; chunk < end; chunk++)
-        touched += chunk->touched && !chunk->leaves ? chunk->count : 0;
-    tree->dense |= touched > tree->links_left;
+        if (chunk->touched) *(chunk->leaves ? &touched_leaves : &touched_inner) += chunk->count;
+    // Where most nodes are computed anyway, a look at the others costs less than following links.
+    tree->dense |= touched_inner > tree->links_left ||
+                   (touched_inner > 0 && touched_leaves > tree->node_count - tree->node_count / 4);
     for (const tree_chunk *chunk = chunks; chunk < end && !tree->dense; chunk++)
         for (uint32_t row = 0; chunk->touched && !chunk->leaves && row < chunk->count; row++)
             wm_tree_queue(tree, chunk->entities[row]);
