@@ -59,6 +59,10 @@ static void *setup_boids(const bench_case *spec) {
     return start("boids", spec);
 }
 
+static void *setup_avx2_wave(const bench_case *spec) {
+    return start_with("wave", spec, WEFT_ISA_AVX2);
+}
+
 static void *setup_avx2_boids(const bench_case *spec) {
     return start_with("boids", spec, WEFT_ISA_AVX2);
 }
@@ -146,7 +150,7 @@ static uint64_t check_boids(void *state) {
 #define STEPS(entities, steps) .n = (entities), .units = (double)(entities) * (steps)
 
 static const bench_case cases[] = {
-    {"wave", STEPS(50000, 20), .rounds = 31, .targets = {{"scalar", .at_least = 6}}},
+    {"wave", STEPS(50000, 20), .rounds = 31, .targets = {{"scalar", .at_least = 6}, {"avx2", .at_least = 1.5}}},
     {"boids", STEPS(50000, 20), .rounds = 31, .pause_ms = 2,
      .targets = {{"scalar", .at_least = 4.5}, {"avx2", .at_least = 1.25}}},
     {"boids_threads", STEPS(50000, 20), .threads = 2, .rounds = 31, .pause_ms = 2,
@@ -173,15 +177,24 @@ static const bench_trial scalar_trials[] = {
 };
 
 static const bench_trial avx2_trials[] = {
+    {"wave", setup_avx2_wave, NULL, run_weft, check_wave, teardown},
     {"boids", setup_avx2_boids, NULL, run_weft, check_boids, teardown},
 };
 
 #define LIST(array) (array), sizeof(array) / sizeof *(array)
 
+static bool has_wider_than_avx2(void) {
+#ifdef BENCH_RELEASED
+    return false;
+#else
+    return weft_isa_resolve_wide(WEFT_ISA_AUTO) == WEFT_ISA_AVX512;
+#endif
+}
+
 int main(int argc, char **argv) {
     bench_subject subjects[] = {
         {"weft", LIST(weft_trials)}, {"scalar", LIST(scalar_trials)}, {"avx2"}};
-    if (weft_isa_resolve_wide(WEFT_ISA_AUTO) == WEFT_ISA_AVX512)
+    if (has_wider_than_avx2())
         subjects[2] = (bench_subject){"avx2", LIST(avx2_trials)};
     return bench_main(&(bench_suite){LIST(cases), LIST(subjects)}, argc, argv);
 }
