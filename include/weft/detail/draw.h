@@ -11,9 +11,9 @@
 #define WEFT_ABSORB_(hash, word)                                                                   \
     ((hash) ^= WEFT_ROTATE_((word)*WEFT_PRIME2_, 31) * WEFT_PRIME1_,                               \
      (hash) = WEFT_ROTATE_(hash, 27) * WEFT_PRIME1_ + WEFT_PRIME4_)
-#define WEFT_AVALANCHE_(hash)                                                                      \
-    ((hash) = ((hash) ^ (hash) >> 33) * WEFT_PRIME2_,                                              \
-     (hash) = ((hash) ^ (hash) >> 29) * WEFT_PRIME3_, (hash) ^= (hash) >> 32)
+#define WEFT_MIX_HIGH_(hash) \
+    ((hash) = ((hash) ^ (hash) >> 33) * WEFT_PRIME2_, (hash) = ((hash) ^ (hash) >> 29) * WEFT_PRIME3_)
+#define WEFT_AVALANCHE_(hash) (WEFT_MIX_HIGH_(hash), (hash) ^= (hash) >> 32)
 #define WEFT_DRAW_ static inline __attribute__((always_inline, unused))
 
 WEFT_DRAW_ uint64_t weft_random_start_(weft_random_key key) {
@@ -21,19 +21,25 @@ WEFT_DRAW_ uint64_t weft_random_start_(weft_random_key key) {
     return WEFT_ABSORB_(hash_, key.step);
 }
 
+/// The hash before its last step, which leaves the high 32 bits as they are.
 WEFT_DRAW_ uint64_t weft_random_attempt_(weft_random_key key, uint64_t attempt_) {
     uint64_t hash_ = weft_random_start_(key);
     WEFT_ABSORB_(hash_, key.entity);
     WEFT_ABSORB_(hash_, attempt_ << 32 | key.stream);
-    return WEFT_AVALANCHE_(hash_);
+    return WEFT_MIX_HIGH_(hash_);
 }
 
 WEFT_DRAW_ uint64_t weft_random_bits_(weft_random_key key) {
-    return weft_random_attempt_(key, 0);
+    uint64_t hash_ = weft_random_attempt_(key, 0);
+    return hash_ ^ hash_ >> 32;
 }
 
 WEFT_DRAW_ float weft_random_to_float_(uint64_t bits_) {
     return (float)(int32_t)(bits_ >> 40) * (1.0f / 16777216);
+}
+
+WEFT_DRAW_ float weft_random_uniform_(weft_random_key key) {
+    return weft_random_to_float_(weft_random_attempt_(key, 0));
 }
 
 WEFT_DRAW_ double weft_random_to_double_(uint64_t bits_) {
@@ -54,7 +60,7 @@ WEFT_DRAW_ bool weft_random_is_fair_(uint64_t scaled_, uint32_t bound) {
 }
 
 WEFT_DRAW_ uint32_t weft_random_below_(weft_random_key key, uint32_t bound) {
-    uint64_t scaled_ = (weft_random_bits_(key) >> 32) * bound;
+    uint64_t scaled_ = (weft_random_attempt_(key, 0) >> 32) * bound;
     for (uint32_t attempt_ = 1; !weft_random_is_fair_(scaled_, bound); attempt_++)
         scaled_ = (weft_random_attempt_(key, attempt_) >> 32) * bound;
     return (uint32_t)(scaled_ >> 32);
