@@ -150,7 +150,8 @@ static uint64_t check_boids(void *state) {
 #define STEPS(entities, steps) .n = (entities), .units = (double)(entities) * (steps)
 
 static const bench_case cases[] = {
-    {"wave", STEPS(50000, 20), .rounds = 31, .targets = {{"scalar", .at_least = 6}, {"avx2", .at_least = 1.5}}},
+    {"wave", STEPS(50000, 20), .rounds = 31,
+     .targets = {{"scalar", .at_least = 6}, {"avx2", .at_least = 1.5}}},
     {"boids", STEPS(50000, 20), .rounds = 31, .pause_ms = 2,
      .targets = {{"scalar", .at_least = 4.5}, {"avx2", .at_least = 1.25}}},
     {"boids_threads", STEPS(50000, 20), .threads = 2, .rounds = 31, .pause_ms = 2,
@@ -194,7 +195,6 @@ static bool has_wider_than_avx2(void) {
 int main(int argc, char **argv) {
     bench_subject subjects[] = {
         {"weft", LIST(weft_trials)}, {"scalar", LIST(scalar_trials)}, {"avx2"}};
-    if (has_wider_than_avx2())
-        subjects[2] = (bench_subject){"avx2", LIST(avx2_trials)};
+    if (has_wider_than_avx2()) subjects[2] = (bench_subject){"avx2", LIST(avx2_trials)};
     return bench_main(&(bench_suite){LIST(cases), LIST(subjects)}, argc, argv);
 }

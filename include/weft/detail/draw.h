@@ -11,8 +11,9 @@
 #define WEFT_ABSORB_(hash, word)                                                                   \
     ((hash) ^= WEFT_ROTATE_((word)*WEFT_PRIME2_, 31) * WEFT_PRIME1_,                               \
      (hash) = WEFT_ROTATE_(hash, 27) * WEFT_PRIME1_ + WEFT_PRIME4_)
-#define WEFT_MIX_HIGH_(hash) \
-    ((hash) = ((hash) ^ (hash) >> 33) * WEFT_PRIME2_, (hash) = ((hash) ^ (hash) >> 29) * WEFT_PRIME3_)
+#define WEFT_MIX_HIGH_(hash)                                                                       \
+    ((hash) = ((hash) ^ (hash) >> 33) * WEFT_PRIME2_,                                              \
+     (hash) = ((hash) ^ (hash) >> 29) * WEFT_PRIME3_)
 #define WEFT_AVALANCHE_(hash) (WEFT_MIX_HIGH_(hash), (hash) ^= (hash) >> 32)
 #define WEFT_DRAW_ static inline __attribute__((always_inline, unused))
 
