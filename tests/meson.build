@@ -97,6 +97,14 @@ unit_tests = {
     'schedule/modes.c',
     'store/fixture.c',
   ),
+  'view': files(
+    'schedule/modes.c',
+    'store/fixture.c',
+    'view/mirror.c',
+    'view/past.c',
+    'view/tick_inputs.c',
+    'view/views.c',
+  ),
   'message': files(
     'message/delivery.c',
     'message/inboxes.c',

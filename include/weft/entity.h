@@ -85,7 +85,7 @@ WEFT_API const void *weft_peek(const weft_world *world, weft_entity entity,
                                weft_component component);
 
 /// As weft_peek, but writable, and for plain components only. It marks the component as changed,
-/// and the pointer also expires at the next step or snapshot.
+/// and the pointer also expires at the next step, run of views or snapshot.
 WEFT_API void *weft_edit(weft_world *world, weft_entity entity, weft_component component);
 
 /// Switches an enableable component on or off, with no move. Components start on.

@@ -90,6 +90,13 @@ WEFT_API weft_status weft_input_set(weft_world *world, const weft_message *messa
 /// Drops the inputs for steps before `step`. Any thread may call this.
 WEFT_API weft_status weft_input_forget(weft_world *world, uint64_t step);
 
+/// The same two by tick, for a host whose steps are not its ticks. Such an input is delivered right
+/// before the fixed phases run that tick. A step takes the inputs of its ticks as it starts.
+/// `message->step` must be zero. The first tick is 1.
+WEFT_API weft_status weft_tick_input_set(weft_world *world, const weft_message *message,
+                                         uint64_t tick, uint64_t key);
+WEFT_API weft_status weft_tick_input_forget(weft_world *world, uint64_t tick);
+
 /// Called on the stepping thread as a message is delivered, under the rules of weft_observer_fn.
 typedef void weft_listener_fn(weft_world *world, const weft_message *message, void *user);
 

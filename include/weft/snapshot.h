@@ -55,8 +55,8 @@ WEFT_API weft_status weft_snapshot_take(weft_world *world, weft_snapshot snapsho
 WEFT_API weft_status weft_snapshot_restore(weft_world *world, weft_snapshot snapshot);
 
 /// State that lives outside the world, and joins its snapshots, hashes and saves. Give either
-/// `data` and `size`, or `save` and `load`. Callbacks run on the calling thread, and may only read
-/// the world.
+/// `data` and `size`, or `load` and one of `save` and `save_into`. Callbacks run on the calling
+/// thread, and may only read the world.
 typedef struct weft_outside_desc {
     const char *name; ///< Saves match by it. Copied.
     void *data;       ///< Plain bytes with no pointers or padding, which stay at this address.
@@ -68,6 +68,10 @@ typedef struct weft_outside_desc {
     bool (*load)(const void *data, size_t size, void *user);
     uint64_t (*hash)(void *user); ///< NULL hashes the bytes.
     void *user;
+    /// As `save`, but straight into the snapshot's memory, which is aligned as malloc's is. Returns
+    /// the size of the state, or SIZE_MAX for failure. If that is over `capacity`, what it wrote is
+    /// ignored, and it is called again with room.
+    size_t (*save_into)(void *to, size_t capacity, void *user);
 } weft_outside_desc;
 
 /// Adding a name again replaces its description, as a moved buffer or a reloaded plug-in needs.

@@ -26,6 +26,17 @@ typedef struct weft_tick_desc {
 /// step that fails.
 WEFT_API weft_status weft_tick(weft_world *world, const weft_tick_desc *desc);
 
+/// As in weft_world_info.
+typedef struct weft_clock_desc {
+    uint64_t step, tick; ///< The last that have run. Below 2^62.
+    double time;
+    float alpha;
+} weft_clock_desc;
+
+/// Sets the clock, as a client does to join a server's. Waiting messages and inputs keep their
+/// numbers, and no later step counts as resimulated. A journal gets the whole state. Between steps.
+WEFT_API weft_status weft_clock_set(weft_world *world, const weft_clock_desc *desc);
+
 WEFT_END_C
 
 #endif

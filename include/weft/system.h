@@ -26,10 +26,12 @@ typedef struct weft_phase_desc {
     weft_phase before, after;
     /// Runs once for each tick. The fixed phases stand together, and each tick runs all in order.
     bool fixed;
+    /// Runs in weft_view_run, and never in a step: see view.h. View phases come after all others.
+    bool view;
 } weft_phase_desc;
 
 /// Adding a name again returns the phase that has it, and logs a message if that is not where
-/// `desc` asks. Null on failure, which a known name with another `fixed` is too.
+/// `desc` asks. Null on failure, which a known name with another `fixed` or `view` is too.
 WEFT_API weft_phase weft_phase_add(weft_world *world, const weft_phase_desc *desc);
 
 /// Gets a batch with no rows, through which it may read singletons, lookups and messages.
@@ -81,6 +83,8 @@ typedef struct weft_system_desc {
     /// The dt of its batches and of its condition is the time since it last ran, or was added or
     /// enabled. In a fixed phase that is whole ticks. Snapshots and saves keep it.
     bool dt_since_last_run;
+    /// For a view that runs once or exclusively: see weft_batch_entity_changes.
+    bool tracks_entities;
 } weft_system_desc;
 
 /// Null on failure, such as terms that would race or an ordering cycle.

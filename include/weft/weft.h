@@ -18,6 +18,7 @@
 #include <weft/snapshot.h>
 #include <weft/step.h>
 #include <weft/system.h>
+#include <weft/view.h>
 #include <weft/world.h>
 
 #endif

@@ -12,6 +12,13 @@ WF_NOINLINE static wf_stream *open_stream(weft_commands *commands, const char *c
     weft_world *world = commands->world;
     wf_source *source = commands->source;
     if (commands->woken) return NULL;
+    if (commands->view) {
+        wf_fail(world, WEFT_ERROR_ACCESS,
+                "%s: a view makes no commands: set an input, or move the change to a phase of the "
+                "step",
+                call);
+        return NULL;
+    }
     if (commands->row_pure) {
         wf_fail(world, WEFT_ERROR_ACCESS,
                 "%s: conditions and row-pure systems make no commands or posts: drop row_pure, or "

@@ -96,6 +96,7 @@ struct weft_commands {
     uint32_t index;
     bool row_pure;
     bool woken; // commands are refused as if it were row-pure, but with no report
+    bool view;  // they are refused with a report of their own
 };
 
 typedef struct wf_own_commands {

@@ -12,6 +12,7 @@ typedef struct wf_reader {
     uint64_t cursor;
     bool active;       // messages are kept for it
     bool by_recipient; // it reads inboxes
+    bool view;         // what is kept for it alone is no part of the state, and gives way
     const char *system;
 } wf_reader;
 
@@ -97,6 +98,9 @@ typedef struct wf_inputs {
     wf_bins bins;
 } wf_inputs;
 
+/// The lists of what a step takes from outside. In the last, a message's `step` is its tick.
+enum { WF_STEP_INPUTS, WF_POSTS, WF_TICK_INPUTS, WF_ARRIVAL_LISTS };
+
 typedef struct wf_bus {
     WF_VEC(wf_channel *) channels; // changed under the mutex
     WF_VEC(wf_channel *) by_name;  // the same, in the order of their names
@@ -108,11 +112,11 @@ typedef struct wf_bus {
     wf_channel *expecting; // the channels that the running playback has posts for
     /// Replaces the provisional handles in posts. Any thread may call it during a playback.
     void (*resolve)(const weft_world *world, const wf_type *type, wf_slice posts);
-    wf_message_list arrived[2]; // the inputs, then the posts, that the starting step delivers
+    wf_message_list arrived[WF_ARRIVAL_LISTS];
 
     wf_mutex mutex;
     wf_message_list incoming; // posts from outside
-    wf_inputs inputs;
+    wf_inputs inputs, tick_inputs;
     bool replayed_step; // is running
     bool holds_handles; // provisional ones, here or in `arrived`; also read without the mutex
 } wf_bus;
@@ -165,7 +169,7 @@ WF_INLINE const wf_queue *wf_channel_waiting(wf_channel *channel) {
     return wf_waiting_pack(&channel->type, &channel->waiting);
 }
 
-/// How many delivered messages some active reader has yet to see.
+/// How many delivered messages some active reader, other than a view, has yet to see.
 uint32_t wf_channel_kept(const wf_channel *channel);
 
 /// Forgets the messages that every active reader has seen.
@@ -186,8 +190,8 @@ weft_status wf_incoming_post(weft_world *world, const weft_message *message, con
 /// message still has one that can become real.
 void wf_incoming_rewrite(weft_world *world, bool (*rewrite)(weft_world *, wf_message *));
 
-/// Fills `arrived` with a step's inputs and the incoming posts. On failure nothing is taken.
-weft_status wf_incoming_collect(weft_world *world, uint64_t step);
+/// Fills `arrived` for the next step, which has this many ticks. On failure nothing is taken.
+weft_status wf_incoming_collect(weft_world *world, uint32_t ticks);
 
 /// A replayed step has the journal's posts, among them those that the run's own jobs made. The
 /// replay's jobs make these again, so the first call drops the incoming posts that came from a job

@@ -38,6 +38,7 @@ void wf_bus_shrink(weft_world *world) {
     wf_mutex_lock(&bus->mutex);
     if (bus->incoming.used == 0) wf_bytes_free(&world->allocator, &bus->incoming.bytes);
     wf_bins_drain(&world->allocator, &bus->inputs.bins);
+    wf_bins_drain(&world->allocator, &bus->tick_inputs.bins);
     wf_mutex_unlock(&bus->mutex);
 }
 
@@ -45,6 +46,7 @@ void wf_bus_free(weft_world *world) {
     wf_bus *bus = world->bus;
     if (!bus) return;
     wf_inputs_drop_through(&bus->inputs, UINT64_MAX);
+    wf_inputs_drop_through(&bus->tick_inputs, UINT64_MAX);
     bus->incoming.used = 0;
     wf_bus_shrink(world);
     for (uint32_t i = 0; i < bus->channels.count; i++) channel_free(world, bus->channels.items[i]);

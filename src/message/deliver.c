@@ -4,33 +4,40 @@
 #include "message/inbox.h"
 
 // The first of the active readers that are furthest behind. NULL if none has anything to read.
-static const wf_reader *slowest_reader(const wf_channel *channel) {
+static const wf_reader *slowest_reader(const wf_channel *channel, bool views_too) {
     const wf_reader *slowest = NULL;
     for (uint32_t i = 0; i < channel->readers.count; i++) {
         const wf_reader *reader = channel->readers.items[i];
-        if (reader->active && reader->cursor < (slowest ? slowest->cursor : channel->delivered))
+        if (reader->active && (views_too || !reader->view) && reader->cursor < (slowest ? slowest->cursor : channel->delivered))
             slowest = reader;
     }
     return slowest;
 }
 
-uint32_t wf_channel_kept(const wf_channel *channel) {
-    const wf_reader *slowest = slowest_reader(channel);
+static uint32_t kept_for(const wf_channel *channel, bool views_too) {
+    const wf_reader *slowest = slowest_reader(channel, views_too);
     return slowest
                ? (uint32_t)WF_MIN(channel->delivered - slowest->cursor, channel->log.targets.count)
                : 0;
 }
 
-void wf_channel_trim(wf_channel *channel) {
+uint32_t wf_channel_kept(const wf_channel *channel) {
+    return kept_for(channel, false);
+}
+
+static void keep_last(wf_channel *channel, size_t kept) {
     wf_queue *log = &channel->log;
     assert(channel->copies.count == 0);
-    if (log->targets.count == 0) return;
-    size_t kept = wf_channel_kept(channel), gone = log->targets.count - kept;
+    size_t gone = log->targets.count - kept;
     if (gone == 0) return;
     size_t size = channel->type.size;
     memmove(log->payloads.data, log->payloads.data + gone * size, kept * size);
     memmove(log->targets.items, log->targets.items + gone, kept * sizeof(weft_entity));
     log->targets.count = (uint32_t)kept;
+}
+
+void wf_channel_trim(wf_channel *channel) {
+    if (channel->log.targets.count > 0) keep_last(channel, kept_for(channel, true));
 }
 
 weft_messages wf_channel_unread(const wf_channel *channel, const wf_reader *reader) {
@@ -48,6 +55,7 @@ uint32_t wf_channel_make_room(const weft_world *world, wf_channel *channel) {
     if (wf_channel_kept(channel) < channel->log.targets.count) {
         wf_channel_finish_copies(world, channel);
         wf_channel_trim(channel);
+        if (wf_channel_room(channel) == 0) keep_last(channel, wf_channel_kept(channel));
     }
     return wf_channel_room(channel);
 }
@@ -68,7 +76,7 @@ weft_status wf_channel_overflow(const weft_world *world, wf_channel *channel, bo
                    "channel \"%s\" is full at %u messages, and drops the rest: system \"%s\" has "
                    "yet to read %u of them. Raise the capacity, run that system more often, or "
                    "mark its term with WEFT_NO_BACKLOG",
-                   channel->type.name, channel->capacity, slowest_reader(channel)->system, unread);
+                   channel->type.name, channel->capacity, slowest_reader(channel, false)->system, unread);
 }
 
 weft_status wf_channel_no_memory(const weft_world *world, const wf_channel *channel) {

@@ -63,6 +63,8 @@ void wf_incoming_rewrite(weft_world *world, bool (*rewrite)(weft_world *, wf_mes
         left |= rewrite_list(world, &bus->arrived[i], rewrite);
     for (wf_input *input = bus->inputs.first[0]; input; input = input->next[0])
         left |= rewrite(world, &input->message);
+    for (wf_input *input = bus->tick_inputs.first[0]; input; input = input->next[0])
+        left |= rewrite(world, &input->message);
     __atomic_store_n(&bus->holds_handles, left, __ATOMIC_RELAXED);
     wf_mutex_unlock(&bus->mutex);
 }
@@ -91,44 +93,77 @@ weft_status wf_incoming_post(weft_world *world, const weft_message *message, con
     return status;
 }
 
-static weft_status set_input_locked(weft_world *world, const weft_message *message, uint64_t key,
-                                    const char *call) {
+// `tick` is NULL for an input by step.
+static weft_status set_input_locked(weft_world *world, const weft_message *message,
+                                    const uint64_t *tick, uint64_t key, const char *call) {
+    wf_bus *bus = world->bus;
     wf_message checked;
     WF_TRY(wf_message_check(world, message, call, &checked));
-    if (message->step == 0)
-        return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: an input needs a step; the first is 1",
-                       call);
-    WF_TRY(wf_inputs_set(world, &checked, key, call));
-    note_handles(world->bus, &checked);
+    if (tick && message->step != 0)
+        return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: the message's step must be zero", call);
+    if (tick) checked.step = *tick;
+    if (checked.step == 0)
+        return wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: an input needs a %s; the first is 1", call,
+                       tick ? "tick" : "step");
+    WF_TRY(wf_inputs_set(world, tick ? &bus->tick_inputs : &bus->inputs, &checked, key, call));
+    note_handles(bus, &checked);
     return WEFT_OK;
 }
 
-weft_status weft_input_set(weft_world *world, const weft_message *message, uint64_t key) {
-    WF_TRY(wf_enter(world, WF_NEED_NOTHING, __func__));
+static weft_status set_input(weft_world *world, const weft_message *message, const uint64_t *tick,
+                             uint64_t key, const char *call) {
+    WF_TRY(wf_enter(world, WF_NEED_NOTHING, call));
     wf_mutex_lock(&world->bus->mutex);
-    weft_status status = set_input_locked(world, message, key, __func__);
+    weft_status status = set_input_locked(world, message, tick, key, call);
     wf_mutex_unlock(&world->bus->mutex);
     return status;
 }
 
-weft_status weft_input_forget(weft_world *world, uint64_t step) {
-    WF_TRY(wf_enter(world, WF_NEED_NOTHING, __func__));
-    wf_mutex_lock(&world->bus->mutex);
-    if (step > 0) wf_inputs_drop_through(&world->bus->inputs, step - 1);
-    wf_mutex_unlock(&world->bus->mutex);
+weft_status weft_input_set(weft_world *world, const weft_message *message, uint64_t key) {
+    return set_input(world, message, NULL, key, __func__);
+}
+
+weft_status weft_tick_input_set(weft_world *world, const weft_message *message, uint64_t tick,
+                                uint64_t key) {
+    return set_input(world, message, &tick, key, __func__);
+}
+
+static weft_status forget_inputs(weft_world *world, bool by_tick, uint64_t end, const char *call) {
+    WF_TRY(wf_enter(world, WF_NEED_NOTHING, call));
+    wf_bus *bus = world->bus;
+    wf_mutex_lock(&bus->mutex);
+    if (end > 0) wf_inputs_drop_through(by_tick ? &bus->tick_inputs : &bus->inputs, end - 1);
+    wf_mutex_unlock(&bus->mutex);
     return WEFT_OK;
 }
 
-weft_status wf_incoming_collect(weft_world *world, uint64_t step) {
+weft_status weft_input_forget(weft_world *world, uint64_t step) {
+    return forget_inputs(world, false, step, __func__);
+}
+
+weft_status weft_tick_input_forget(weft_world *world, uint64_t tick) {
+    return forget_inputs(world, true, tick, __func__);
+}
+
+// Lists the inputs for the `count` steps or ticks after `last`.
+static bool copy_inputs(const weft_world *world, wf_inputs *inputs, uint64_t last, uint32_t count,
+                        wf_message_list *list) {
+    if (!inputs->first[0]) return true;
+    for (const wf_input *input = wf_inputs_from(inputs, last + 1);
+         input && input->message.step - last <= count; input = input->next[0])
+        if (!wf_message_list_add(world, list, &input->message)) return false;
+    return true;
+}
+
+weft_status wf_incoming_collect(weft_world *world, uint32_t ticks) {
     wf_bus *bus = world->bus;
-    wf_message_list *inputs = &bus->arrived[0], *posts = &bus->arrived[1];
-    inputs->used = posts->used = 0;
+    wf_message_list *arrived = bus->arrived, *posts = &arrived[WF_POSTS];
+    for (uint32_t i = 0; i < WF_ARRIVAL_LISTS; i++) arrived[i].used = 0;
     if (bus->channels.count == 0) return WEFT_OK;
     wf_mutex_lock(&bus->mutex);
-    bool copied = true;
-    for (const wf_input *input = wf_inputs_from(&bus->inputs, step);
-         copied && input && input->message.step == step; input = input->next[0])
-        copied = wf_message_list_add(world, inputs, &input->message);
+    bool copied =
+        copy_inputs(world, &bus->inputs, world->clock.step, 1, &arrived[WF_STEP_INPUTS]) &&
+        copy_inputs(world, &bus->tick_inputs, world->clock.tick, ticks, &arrived[WF_TICK_INPUTS]);
     if (copied && bus->incoming.used > 0) {
         wf_message_list empty = *posts;
         *posts = bus->incoming;

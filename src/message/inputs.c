@@ -34,9 +34,8 @@ static uint32_t draw_levels(wf_inputs *inputs) {
     return levels;
 }
 
-weft_status wf_inputs_set(const weft_world *world, const wf_message *message, uint64_t key,
-                          const char *call) {
-    wf_inputs *inputs = &world->bus->inputs;
+weft_status wf_inputs_set(const weft_world *world, wf_inputs *inputs, const wf_message *message,
+                          uint64_t key, const char *call) {
     wf_channel *channel = message->channel;
     wf_input **links[WF_INPUT_LEVELS];
     wf_input *input = find(inputs, message, key, links);
@@ -44,7 +43,7 @@ weft_status wf_inputs_set(const weft_world *world, const wf_message *message, ui
         if (channel->inputs >= channel->capacity)
             return wf_fail(world, WEFT_ERROR_LIMIT,
                            "%s: channel \"%s\" already keeps %u inputs: drop old ones with "
-                           "weft_input_forget",
+                           "weft_input_forget or weft_tick_input_forget",
                            call, channel->type.name, channel->inputs);
         uint32_t levels = draw_levels(inputs);
         input = wf_bins_take(&world->allocator, &inputs->bins, input_size(channel, levels));

@@ -1,4 +1,5 @@
-// The inputs that a world keeps, in the order of step, channel name and key.
+// The inputs that a world keeps, in the order of step, channel name and key. Those that are
+// keyed by tick have a list of their own, in which a message's `step` is its tick.
 //
 // They form a skip list, so that setting one costs about the logarithm of their number, in whatever
 // order they come. Every input is on level 0, and a quarter of each level's are on the next too.
@@ -21,7 +22,7 @@ struct wf_input {
 };
 
 /// Keeps an input, in place of any with the same step, channel and key.
-weft_status wf_inputs_set(const weft_world *world, const wf_message *message, uint64_t key,
+weft_status wf_inputs_set(const weft_world *world, wf_inputs *inputs, const wf_message *message, uint64_t key,
                           const char *call);
 
 /// The first input for `step` or a later one, or NULL. `next[0]` leads to the rest.

@@ -149,7 +149,7 @@ static void put_words(const report *r) {
             put_phrase(r, found++ ? ", " : "\n  disabled: ", phase->systems.items[i]->name, "");
     wf_print_text(r->out, "\n");
     put_stages(r);
-    if (phase->order.count > 0) wf_print_text(r->out, "  then commands and posts take effect\n");
+    if (phase->order.count > 0 && !phase->view) wf_print_text(r->out, "  then commands and posts take effect\n");
 }
 
 // A node is named for its phase's place and its own in the order, so no user's text is an id. The
@@ -221,12 +221,13 @@ weft_status wf_print_schedule(wf_printer *out, weft_world *world, bool dot) {
     const wf_schedule *schedule = world->schedule;
     for (uint32_t i = 0; i < schedule->phase_count; i++)
         WF_TRY(wf_phase_compile(world, schedule->phases[i]));
-    report r = {out, dot, .marks = wf_alloc(&world->allocator, schedule->systems.count)};
+    uint32_t systems = schedule->systems.count + schedule->views.count;
+    report r = {out, dot, .marks = wf_alloc(&world->allocator, systems)};
     if (!r.marks) return wf_no_memory(world, "explaining the schedule");
     if (dot)
         wf_print_text(out, "digraph schedule {\n  labeljust=l;\n  node [shape=box];\n"
                            "  edge [fontsize=10];\n");
-    else if (schedule->systems.count == 0)
+    else if (systems == 0)
         wf_print_text(out, "no systems\n");
     const wf_phase *before = NULL;
     for (uint32_t before_place = 0; r.place < schedule->phase_count; r.place++) {
@@ -239,6 +240,6 @@ weft_status wf_print_schedule(wf_printer *out, weft_world *world, bool dot) {
         before_place = r.place;
     }
     if (dot) wf_print_text(out, "}\n");
-    wf_free(&world->allocator, r.marks, schedule->systems.count);
+    wf_free(&world->allocator, r.marks, systems);
     return WEFT_OK;
 }

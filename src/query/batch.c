@@ -18,10 +18,7 @@ static bool singleton_value(wf_run *run, const wf_term *term, bool write, void *
                           wf_term_name(term));
         return (term->flags & WEFT_TERM_OPTIONAL) != 0;
     }
-    if (write) {
-        singleton->change = run->change;
-        singleton->stamp = run->scope.world->epoch;
-    }
+    if (write) wf_singleton_mark(run->scope.world, singleton, run->change, run->commands.view);
     *out = singleton->data;
     return true;
 }
@@ -165,6 +162,10 @@ WF_NOINLINE static weft_status enable_fully(weft_batch *batch, uint32_t term, ui
     if (run->entry.slots[term] == WF_NO_SLOT)
         return wf_lacks(run->scope.world, (wf_row){run->chunk, row}, found->component);
     if (run->woken) return WEFT_ERROR_ACCESS;
+    if (run->commands.view)
+        return wf_scope_fail(&run->scope, WEFT_ERROR_ACCESS,
+                             "%s: the enable bit of %s is state, which a view may only read", call,
+                             wf_term_name(found));
     const wf_column *column = &run->chunk->columns[run->entry.slots[term]];
     wf_run_fetch(run, term);
     wf_note_switch(run->chunk, run->entry.slots[term], row, enabled, wf_run_change(run));

@@ -107,6 +107,9 @@ weft_status wf_query_init(weft_world *world, wf_query *query, const weft_term *i
                           bool system);
 void wf_query_free(const weft_world *world, wf_query *query);
 
+/// Treats every written column as WEFT_IF_FETCHED.
+void wf_query_mark_only_fetched(wf_query *query);
+
 /// Frees the cached lists, which the next refresh makes again.
 void wf_query_forget(const weft_world *world, wf_query *query);
 

@@ -16,7 +16,7 @@ typedef struct wf_run {
     weft_column_ *columns;
     wf_chunk *chunk; // NULL while the batch has no rows
     wf_entry entry;
-    uint64_t change; // that writes are marked with
+    uint64_t change; // that writes are marked with; for a view, their stamp
     bool per_batch;  // other batches of this system may be running
     bool read_only;  // in a condition
     bool in_loop;    // a plain one, whose body may do anything to the world
@@ -47,11 +47,22 @@ WF_INLINE uint64_t wf_run_change(const wf_run *run) {
 /// store the same two values, which nothing reads until the system is done, so no order is needed.
 WF_INLINE void wf_run_mark(const wf_run *run, wf_column *column) {
     uint64_t change = wf_run_change(run), stamp = run->scope.world->epoch;
+    if (WF_UNLIKELY(run->woken | run->commands.view)) { // they leave change numbers alone
+        __atomic_store_n(&column->stamp, run->woken ? stamp : change, __ATOMIC_RELAXED);
+        return;
+    }
     if (__atomic_load_n(&column->change, __ATOMIC_RELAXED) == change &&
         __atomic_load_n(&column->stamp, __ATOMIC_RELAXED) == stamp)
         return;
     __atomic_store_n(&column->change, change, __ATOMIC_RELAXED);
     __atomic_store_n(&column->stamp, stamp, __ATOMIC_RELAXED);
+}
+
+/// Marks a singleton as written by a system whose run has this number.
+WF_INLINE void wf_singleton_mark(const weft_world *world, wf_singleton *singleton, uint64_t number,
+                                 bool view) {
+    if (!view) singleton->change = number;
+    singleton->stamp = view ? number : world->epoch;
 }
 
 /// Call this when a batch fetches a term's column for writing.

@@ -218,6 +218,15 @@ void wf_query_forget(const weft_world *world, wf_query *query) {
     }
 }
 
+void wf_query_mark_only_fetched(wf_query *query) {
+    WF_EACH_TERM(index, query->marked) {
+        query->terms[index].flags |= WEFT_TERM_IF_FETCHED;
+        query->blank_columns[index].write_size = 0;
+        query->blank_columns[index].writes = false;
+    }
+    query->marked = 0;
+}
+
 void wf_query_free(const weft_world *world, wf_query *query) {
     wf_query_forget(world, query);
     for (uint32_t i = 0; query->terms && i < query->term_count; i++) {

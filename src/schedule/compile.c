@@ -13,9 +13,10 @@ void wf_phase_free_stages(const weft_world *world, wf_phase *phase) {
     WF_VEC_FREE(&world->allocator, &phase->stages);
 }
 
+// A view's filter looks at every chunk before it runs, and again after.
 static bool can_share(const wf_system *system) {
     return system->way == WF_EACH && !system->on_stepping_thread &&
-           system->query.matches.batch_rows == 0;
+           system->query.matches.batch_rows == 0 && !(system->viewer && system->query.changed);
 }
 
 // A system joins the last stage that it depends on, if it needs only its own rows from there.

@@ -3,9 +3,10 @@
 // The stepping thread goes through the stages in order, by what each cost when it last ran:
 //
 //   a cheap phase, or one thread      every stage here, with no use of the pool
-//   a costly stage                    a job, which spreads its items; here if all the rest wait for
-//   it a cheap stage behind a job        a job, so that later stages can start many cheap stages of
-//   one wave     one parallel loop over them any other stage                   here
+//   a costly stage                    a job that spreads its items; here if all the rest wait
+//   a cheap stage behind a job        a job, so that later stages can start
+//   many cheap stages of one wave     one parallel loop over them
+//   any other stage                   here
 #include "jobs/os/clock.h"
 #include "schedule/runner.h"
 #include "schedule/schedule.h"
@@ -147,19 +148,25 @@ static void report_errors(const weft_world *world, const wf_phase *phase, wf_sco
     world->schedule->failed = false;
 }
 
-void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope) {
-    uint32_t count = phase->order.count;
+void wf_phase_run_systems(weft_world *world, wf_phase *phase, uint64_t first_mark,
+                          wf_scope *scope) {
     assert(!phase->stale && world->lock == WF_OPEN && *wf_scope_slot() == scope);
-    if (count == 0) return;
-    wf_own_commands *commands = world->commands;
-    commands->phase_change = world->clock.change + 1;
-    commands->phase = phase->sources.items;
-    commands->phase_systems = count;
+    if (phase->order.count == 0) return;
+    world->commands->phase_change = first_mark;
     wf_lock_for_systems(world);
     run_systems(world, phase);
     world->lock = WF_OPEN;
-    world->clock.change = commands->phase_change + count;
     if (world->schedule->failed) report_errors(world, phase, scope);
+}
+
+void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope) {
+    uint32_t count = phase->order.count;
+    if (count == 0) return;
+    wf_own_commands *commands = world->commands;
+    commands->phase = phase->sources.items;
+    commands->phase_systems = count;
+    wf_phase_run_systems(world, phase, world->clock.change + 1, scope);
+    world->clock.change = commands->phase_change + count;
     wf_phase_find_suspects(world, phase);
     commands->phase_count = count;
     wf_zone zone;

@@ -16,4 +16,6 @@ weft_sources += files(
   'stage.c',
   'step.c',
   'system.c',
+  'view.c',
+  'view_entities.c',
 )

@@ -129,7 +129,7 @@ weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
     wf_pass_run(&pass, spread ? &system->pass_costs.items[system->passes++] : NULL);
     wf_pass_fold(&pass);
     if (system->query.acts) wf_system_settle(world, system);
-    if (system->way == WF_EXCLUSIVE) world->lock = WF_OPEN;
+    if (system->way == WF_EXCLUSIVE) world->lock = wf_exclusive_lock(system);
     if (wf_commands_recorded(&run->commands) != recorded) wf_handles_out_of_order(world);
     run->commands.index = system->source.streams.count - 1;
     return WEFT_OK;

@@ -23,8 +23,7 @@ void wf_reductions_reset(const weft_world *world, const wf_system *system) {
         if (starts_from_default(term))
             memcpy(singleton->data, term->component->defaults, term->component->type.size);
         singleton->set = true;
-        singleton->change = system->source.change;
-        singleton->stamp = world->epoch;
+        wf_singleton_mark(world, singleton, system->source.change, system->viewer != NULL);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "query/declared.h"
 #include "query/occupants.h"
 #include "schedule/runner.h"
+#include "schedule/view.h"
 
 #include <float.h>
 #include <stdio.h>
@@ -90,7 +91,8 @@ static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
         wf_delivery_begin(&system->query.terms[term]);
     }
     WF_EACH_TERM(term, system->query.occupants) {
-        if (!wf_occupants_list(world, &system->query.terms[term], source->change)) return false;
+        uint64_t change = system->viewer ? 0 : source->change; // a view lists them every time
+        if (!wf_occupants_list(world, &system->query.terms[term], change)) return false;
     }
     *wanted = !system->condition || call_without_rows(world, system, true);
     if (!*wanted) return true;
@@ -99,21 +101,24 @@ static bool prepare(weft_world *world, wf_system *system, bool *wanted) {
                                   system->way == WF_EXCLUSIVE))
             return false;
     }
-    system->wakes_on_resets =
-        system->query.changed && !system->query.acts && wf_system_wakes_on_resets(world, system);
-    if (system->query.changed && !wf_filter_ahead(world, system)) return false;
+    if (system->query.changed && !system->viewer) {
+        system->wakes_on_resets = !system->query.acts && wf_system_wakes_on_resets(world, system);
+        if (!wf_filter_ahead(world, system)) return false;
+    }
     WF_EACH_TERM(term, system->reductions) {
         if (!wf_singleton_reserve(world, system->query.terms[term].component)) return false;
     }
     wf_pass pass = wf_own_pass(world, system);
     return (system->way != WF_EACH || wf_pass_begin(&pass)) &&
-           (!system->query.acts || wf_acts_begin(system->query.acts, source->change));
+           (!system->query.acts || wf_acts_begin(system->query.acts, source->change)) &&
+           (!system->viewer || wf_view_begin(world, system)); // last, since it cannot be undone
 }
 
 static bool has_turn(const weft_world *world, const wf_system *system) {
     const weft_batch *now = &world->schedule->batch;
-    return system->every == 1 ||
-           (system->phase->fixed ? now->tick : now->step) % system->every == 0;
+    const wf_phase *phase = system->phase;
+    if (system->every == 1) return true;
+    return (phase->view ? phase->view_runs : phase->fixed ? now->tick : now->step) % system->every == 0;
 }
 
 void wf_phase_sort_inboxes(weft_world *world, const wf_phase *phase) {
@@ -170,6 +175,7 @@ void wf_system_end(weft_world *world, wf_system *system) {
         wf_reductions_reset(world, system);
         wf_pass_fold(&pass);
     }
+    if (WF_UNLIKELY(system->viewer)) wf_view_end(system);
     system->last_run = system->source.change;
     if (system->dt_since_last_run) system->ran_at = wf_system_clock(world, system);
     WF_EACH_TERM(index, system->readers) {
@@ -190,8 +196,8 @@ static void run_system(weft_world *world, wf_system *system) {
         system->passes = 0;
         wf_reductions_reset(world, system);
         if (system->way == WF_EXCLUSIVE) {
-            world->clock.change = system->source.change;
-            world->lock = WF_OPEN;
+            if (!system->viewer) world->clock.change = system->source.change;
+            world->lock = wf_exclusive_lock(system);
         }
         wf_zone zone;
         wf_zone_begin(world, &zone, WF_IN_CALL, system);

@@ -36,6 +36,11 @@ WF_INLINE wf_pass wf_own_pass(weft_world *world, wf_system *system) {
     return (wf_pass){world, system, system->call, system->user, 0, false, true};
 }
 
+/// The world's lock in the callback of an exclusive system.
+WF_INLINE wf_lock wf_exclusive_lock(const wf_system *system) {
+    return system->viewer ? WF_READ_ONLY : WF_OPEN;
+}
+
 /// True if threads other than the system's own may run the pass's batches.
 WF_INLINE bool wf_pass_shareable(const wf_pass *pass) {
     return pass->parallel && !pass->system->passes_on_stepping_thread;
@@ -144,7 +149,7 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     batch->internal.term_count = query->term_count;
     run->scope = (wf_scope){world, system->name, wf_system_report};
     run->batch = batch;
-    run->commands = (weft_commands){world, &system->source, 0, system->row_pure};
+    run->commands = (weft_commands){world, &system->source, 0, system->row_pure, false, system->viewer != NULL};
     run->query = query;
     run->owner = system;
     run->columns = columns;

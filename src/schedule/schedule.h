@@ -59,6 +59,7 @@ struct wf_system {
     uint64_t readers, reductions;   // sets of terms
     WF_VEC(wf_system *) after;      // as the user asked, from either side
     wf_ring ring;
+    struct wf_viewer *viewer; // NULL unless it is a view
 
     // State, along with the cursors of the terms' readers.
     bool enabled;
@@ -117,7 +118,9 @@ typedef struct wf_stage {
 struct wf_phase {
     const char *name;
     uint64_t id;
-    bool fixed;
+    bool fixed, view;
+    uint64_t view_runs;          // what a view phase has in place of the world's clock
+    double view_time;            // likewise
     WF_VEC(wf_system *) systems; // as added, disabled ones included
     wf_ring ring;                // its head
     bool stale;                  // what follows needs compiling
@@ -129,10 +132,11 @@ struct wf_phase {
 };
 
 typedef struct wf_schedule {
-    wf_registry systems;
-    wf_map system_names;
+    wf_registry systems, views;
+    wf_map system_names; // of both
     wf_phase *phases[WEFT_MAX_PHASES]; // in running order
     uint32_t phase_count;
+    uint32_t step_phase_count; // the view phases come after these
     float fixed_dt, snap_seconds;
     bool told_of_dropped_ticks;
     uint32_t max_ticks;
@@ -162,6 +166,7 @@ wf_phase *wf_phase_get(const weft_world *world, weft_phase handle, const char *c
 
 /// The present in the system's phase: ticks if that is fixed, and otherwise seconds.
 WF_INLINE double wf_system_clock(const weft_world *world, const wf_system *system) {
+    if (system->phase->view) return system->phase->view_time;
     return system->phase->fixed ? (double)world->clock.tick : world->clock.time;
 }
 
@@ -186,7 +191,10 @@ bool wf_phase_connect(const weft_world *world, wf_phase *phase);
 weft_status wf_phase_compile(weft_world *world, wf_phase *phase);
 void wf_phase_free_stages(const weft_world *world, wf_phase *phase);
 
-/// Runs a compiled phase and plays its commands. Errors go to `scope`, which is the thread's.
+/// Runs a compiled phase's systems, which mark their writes with the numbers from `first_mark` on.
+/// Errors go to `scope`, which is the thread's.
+void wf_phase_run_systems(weft_world *world, wf_phase *phase, uint64_t first_mark, wf_scope *scope);
+/// The same for a phase of the step, and then plays its commands.
 void wf_phase_run(weft_world *world, wf_phase *phase, wf_scope *scope);
 
 /// Tells playback where the systems that have just run may have stored provisional handles.

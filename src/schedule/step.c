@@ -40,10 +40,14 @@ static void tell_of_dropped_ticks(const weft_world *world, float dt, double due)
                 (double)dt, due, schedule->max_ticks);
 }
 
+static double ticks_due(const weft_world *world, float dt) {
+    return floor((world->clock.banked + dt) / world->schedule->fixed_dt + TICK_TOLERANCE);
+}
+
 static uint32_t take_due_ticks(weft_world *world, float dt) {
     wf_clock *clock = &world->clock;
+    double due = ticks_due(world, dt);
     clock->banked += dt;
-    double due = floor(clock->banked / world->schedule->fixed_dt + TICK_TOLERANCE);
     double left = clock->banked - due * world->schedule->fixed_dt;
     clock->banked = left > 0 && left < world->schedule->fixed_dt ? left : 0;
     if (due <= world->schedule->max_ticks) return (uint32_t)due;
@@ -78,11 +82,26 @@ static void run_phases(weft_world *world, const wf_step *step, uint32_t begin, u
 static void deliver_arrivals(weft_world *world) {
     wf_bus_begin_step(world);
     (void)wf_finish_change(world, WEFT_OK);
-    for (uint32_t i = 0; i < WF_COUNT(world->bus->arrived); i++) {
+    for (uint32_t i = 0; i < WF_TICK_INPUTS; i++) {
         wf_message message;
         for (size_t at = 0; wf_message_list_next(&world->bus->arrived[i], &at, &message);)
             (void)wf_finish_change(world, wf_bus_accept(world, &message, false));
     }
+}
+
+// `*at` is the place of the first in the list that has yet to be delivered.
+static void deliver_tick_inputs(weft_world *world, size_t *at) {
+    const wf_message_list *inputs = &world->bus->arrived[WF_TICK_INPUTS];
+    wf_zone zone;
+    wf_zone_begin(world, &zone, WF_IN_DELIVERY, NULL);
+    wf_message message;
+    for (size_t next = *at;
+         wf_message_list_next(inputs, &next, &message) && message.step <= world->clock.tick;
+         *at = next) {
+        message.step = 0;
+        (void)wf_finish_change(world, wf_bus_accept(world, &message, false));
+    }
+    wf_zone_end(world, &zone);
 }
 
 static void advance(weft_world *world, const wf_step *step, wf_scope *scope) {
@@ -104,22 +123,35 @@ static void advance(weft_world *world, const wf_step *step, wf_scope *scope) {
     uint32_t end_fixed = first_fixed;
     while (end_fixed < schedule->phase_count && schedule->phases[end_fixed]->fixed) end_fixed++;
     run_phases(world, step, 0, first_fixed, scope);
-    while (ticks-- > 0) {
+    for (size_t input = 0; ticks > 0; ticks--) {
         clock->tick++;
+        if (input < world->bus->arrived[WF_TICK_INPUTS].used) deliver_tick_inputs(world, &input);
         run_phases(world, step, first_fixed, end_fixed, scope);
     }
-    run_phases(world, step, end_fixed, schedule->phase_count, scope);
+    run_phases(world, step, end_fixed, schedule->step_phase_count, scope);
 
     wf_bus_end_step(world);
     world->epoch++;
 }
 
+static weft_status collect_arrivals(weft_world *world, const wf_step *step) {
+    uint32_t ticks = 1;
+    if (!step->single_tick && world->bus->channels.count > 0) {
+        wj_fpenv host = wj_fpenv_enter();
+        // Volatile, so that it is worked out before the host's environment is back.
+        volatile double due = ticks_due(world, step->dt);
+        wj_fpenv_leave(host);
+        ticks = (uint32_t)WF_MIN(due, world->schedule->max_ticks);
+    }
+    return wf_incoming_collect(world, ticks);
+}
+
 weft_status wf_step_run(weft_world *world, const wf_step *step) {
     wf_schedule *schedule = world->schedule;
     // Nothing has changed yet, so these failures leave the step wholly undone.
-    for (uint32_t i = 0; i < schedule->phase_count; i++)
+    for (uint32_t i = 0; i < schedule->step_phase_count; i++)
         if (schedule->phases[i]->stale) WF_TRY(wf_phase_compile(world, schedule->phases[i]));
-    if (!step->replayed) WF_TRY(wf_incoming_collect(world, world->clock.step + 1));
+    if (!step->replayed) WF_TRY(collect_arrivals(world, step));
     schedule->threads = weft_pool_threads(world->pool);
     wf_throwaway_free(&world->queries->throwaway);
 
@@ -158,6 +190,10 @@ weft_status weft_tick(weft_world *world, const weft_tick_desc *desc) {
         if (!desc->phase_list && !desc->phases[i].id) continue;
         WF_TRY(wf_phase_place(world, desc->phase_list ? desc->phase_list[i] : desc->phases[i],
                               __func__, &place));
+        if (world->schedule->phases[place]->view)
+            return wf_fail(world, WEFT_ERROR_ARGUMENT,
+                           "weft_tick: phase \"%s\" is a view: run it with weft_view_run",
+                           world->schedule->phases[place]->name);
         step.phases |= 1ULL << place;
     }
     bool chosen = step.phases != 0;

@@ -1,6 +1,6 @@
 // Adding, removing, switching and rebinding systems.
 #include "message/recorder.h"
-#include "schedule/schedule.h"
+#include "schedule/view.h"
 
 #include <stdio.h>
 
@@ -8,8 +8,18 @@ enum { OWNER_SIZE = WEFT_MAX_NAME + 16 };
 
 static wf_system *system_get(const weft_world *world, weft_system handle, const char *call) {
     wf_system *system = wf_registry_find(&world->schedule->systems, handle.id);
+    if (!system) system = wf_registry_find(&world->schedule->views, handle.id);
     if (!system) wf_stale_handle(world, call, "system");
     return system;
+}
+
+static wf_registry *registry_of(const weft_world *world, const wf_system *system) {
+    return system->phase->view ? &world->schedule->views : &world->schedule->systems;
+}
+
+// A view leaves the state's singletons as they are.
+static bool supplies_singleton(const wf_system *system, const wf_term *term) {
+    return wf_term_lacks_singleton(term) && (!system->phase->view || term->component->transient);
 }
 
 static weft_status way_of(const weft_world *world, const weft_system_desc *desc, const char *name,
@@ -32,6 +42,7 @@ static void take_callbacks(wf_system *system, const weft_system_desc *desc) {
 
 static const char *race_of(const wf_system *system, const wf_term *term) {
     const wf_term_traits *traits = term->traits;
+    if (system->phase->view && wf_view_objection(term)) return wf_view_objection(term);
     if (system->row_pure && traits->not_if_row_pure) return traits->not_if_row_pure;
     if (system->way == WF_EXCLUSIVE) return traits->not_if_exclusive;
     if (system->way != WF_EACH) return NULL;
@@ -60,11 +71,29 @@ static weft_status check_terms(const weft_world *world, wf_system *system) {
     return WEFT_OK;
 }
 
+static weft_status describe_view(const weft_world *world, wf_system *system,
+                                 const weft_system_desc *desc) {
+    if (desc->tracks_entities && (!system->phase->view || system->way == WF_EACH))
+        return wf_fail(world, WEFT_ERROR_ARGUMENT,
+                       "system \"%s\" has tracks_entities, which is for a view that runs once or "
+                       "exclusively",
+                       system->name);
+    if (!system->phase->view) return WEFT_OK;
+    wf_query_mark_only_fetched(&system->query);
+    system->viewer = wf_viewer_create(world, &system->query, desc->tracks_entities);
+    return system->viewer ? WEFT_OK : wf_no_memory(world, "adding a system");
+}
+
 static weft_status describe(weft_world *world, wf_system *system, const weft_system_desc *desc) {
     char owner[OWNER_SIZE];
+    const wf_schedule *schedule = world->schedule;
     const char *name = desc->name;
     if (!name) {
-        (void)snprintf(owner, sizeof owner, "system %u", world->schedule->systems.last_serial + 1);
+        bool view = false;
+        for (uint32_t i = schedule->step_phase_count; i < schedule->phase_count; i++)
+            view |= schedule->phases[i]->id == desc->phase.id;
+        uint32_t number = (view ? &schedule->views : &schedule->systems)->last_serial + 1;
+        (void)snprintf(owner, sizeof owner, view ? "view %u" : "system %u", number & INT32_MAX);
         name = owner;
     }
     WF_TRY(wf_check_name(world, name, "system"));
@@ -73,7 +102,7 @@ static weft_status describe(weft_world *world, wf_system *system, const weft_sys
                        "there is already a system \"%s\": give this one another name, or use "
                        "weft_system_rebind",
                        name);
-    if (world->schedule->systems.count == WEFT_MAX_SYSTEMS)
+    if (schedule->systems.count + schedule->views.count == WEFT_MAX_SYSTEMS)
         return wf_fail(world, WEFT_ERROR_LIMIT, "system \"%s\" is one more than the limit of %d",
                        name, WEFT_MAX_SYSTEMS);
     WF_TRY(way_of(world, desc, name, &system->way));
@@ -98,6 +127,7 @@ static weft_status describe(weft_world *world, wf_system *system, const weft_sys
     system->on_stepping_thread = desc->on_stepping_thread || system->way == WF_EXCLUSIVE;
     take_callbacks(system, desc);
     WF_TRY(check_terms(world, system));
+    WF_TRY(describe_view(world, system, desc));
     return wf_acts_init(world, &system->query, system->name);
 }
 
@@ -132,12 +162,12 @@ static weft_status add_order(weft_world *world, wf_system *system, const weft_sy
 
 static weft_status reserve(weft_world *world, wf_system *system, const weft_system_desc *desc) {
     const weft_allocator *allocator = &world->allocator;
-    bool reserved = wf_registry_room(allocator, &world->schedule->systems) &&
+    bool reserved = wf_registry_room(allocator, registry_of(world, system)) &&
                     wf_map_room(allocator, &world->schedule->system_names) &&
                     WF_VEC_ADD(allocator, &system->phase->systems, system);
     for (uint32_t i = 0; reserved && i < system->query.term_count; i++) {
         const wf_term *term = &system->query.terms[i];
-        if (wf_term_lacks_singleton(term)) reserved = wf_singleton_reserve(world, term->component);
+        if (supplies_singleton(system, term)) reserved = wf_singleton_reserve(world, term->component);
         if (wf_term_reads_channel(term))
             reserved = WF_VEC_RESERVE(allocator, &term->channel->readers,
                                       term->channel->readers.count + WEFT_MAX_TERMS);
@@ -163,12 +193,12 @@ weft_system weft_system_add(weft_world *world, const weft_system_desc *desc) {
         wf_system_free(world, system);
         return (weft_system){0};
     }
-    system->id = wf_registry_add(&world->schedule->systems, world->tag, system);
+    system->id = wf_registry_add(registry_of(world, system), world->tag, system);
     wf_map_put(&world->schedule->system_names, wf_hash_text(system->name), system);
     for (uint32_t i = 0; i < system->query.term_count; i++) {
         wf_term *term = &system->query.terms[i];
         // A default needs neither memory nor the copy hook, so this cannot fail.
-        if (wf_term_lacks_singleton(term)) (void)wf_singleton_set(world, term->component, NULL);
+        if (supplies_singleton(system, term)) (void)wf_singleton_set(world, term->component, NULL);
         if (wf_term_reads_channel(term)) WF_VEC_PUSH(&term->channel->readers, &term->reader);
     }
     wf_system_switch(world, system, !desc->disabled);
@@ -183,7 +213,7 @@ void wf_system_switch(const weft_world *world, wf_system *system, bool enabled) 
     WF_EACH_TERM(index, system->readers) {
         wf_term *term = &system->query.terms[index];
         term->reader = (wf_reader){term->channel->delivered, enabled, term->traits->by_recipient,
-                                   system->name};
+                                   system->phase->view, system->name};
         wf_channel_trim(term->channel);
     }
 }
@@ -193,7 +223,7 @@ void wf_system_notify(weft_world *world, wf_system *system, wf_lock lock) {
     if (!event) return;
     bool were_pending = wf_commands_pending(world);
     wf_callback callback;
-    wf_callback_begin(world, &callback, lock);
+    wf_callback_begin(world, &callback, system->viewer ? WF_READ_ONLY : lock);
     world->in_callback = true;
     event(world, system->user);
     if (!were_pending && wf_commands_pending(world)) (void)weft_flush(world);
@@ -202,6 +232,7 @@ void wf_system_notify(weft_world *world, wf_system *system, wf_lock lock) {
 }
 
 void wf_system_free(weft_world *world, wf_system *system) {
+    wf_viewer_free(world, system->viewer);
     wf_source_free(world, &system->source);
     wf_acts_free(world, system->query.acts);
     wf_query_free(world, &system->query);
@@ -221,6 +252,7 @@ weft_status weft_system_enable(weft_world *world, weft_system system, bool enabl
     if (found->enabled == enabled) return WEFT_OK;
     wf_system_switch(world, found, enabled);
     wf_system_notify(world, found, WF_OPEN);
+    if (found->viewer) return WEFT_OK;
     return world->recorder ? world->recorder->switched(world, found->name, enabled) : WEFT_OK;
 }
 
@@ -239,7 +271,7 @@ weft_status weft_system_remove(weft_world *world, weft_system system) {
                 WF_VEC_ERASE(&term->channel->readers, i);
     }
     wf_ordering_remove(found);
-    wf_registry_remove(&world->schedule->systems, found->id);
+    wf_registry_remove(registry_of(world, found), found->id);
     wf_map_remove(&world->schedule->system_names, wf_hash_text(found->name), found);
     void (*release)(void *) = found->release, *user = found->user;
     wf_system_free(world, found);

@@ -1,4 +1,5 @@
 weft_sources += files(
+  'clock.c',
   'file/check_links.c',
   'file/decode.c',
   'file/encode.c',
@@ -33,6 +34,7 @@ weft_sources += files(
   'piece.c',
   'snapshot/copy.c',
   'snapshot/image.c',
+  'snapshot/past.c',
   'snapshot/restore.c',
   'snapshot/snapshot.c',
   'snapshot/take.c',

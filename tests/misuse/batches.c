@@ -101,6 +101,7 @@ SCENE_TEST(batches, a_null_batch_loop_or_view_is_reported_on_stderr) {
     ON_STDERR(!weft_batch_refuse_(NULL, 0, 4, 0, false), "the batch is NULL");
     ON_STDERR(!WEFT_COLUMN(&(weft_batch){0}, Health, 0), "not one that Weft made");
     ON_STDERR(weft_batch_next_recipient(NULL, 0, 0) == 0, "the batch is NULL");
+    ON_STDERR(!weft_batch_entity_changes(NULL).appeared, "the batch is NULL");
     ON_STDERR(weft_batch_each(NULL, NULL) == WEFT_ERROR_ARGUMENT, "the batch is NULL");
     ON_STDERR(weft_batch_fail(NULL, WEFT_ERROR_LIMIT, "") == WEFT_ERROR_LIMIT, "the batch is NULL");
     ON_STDERR(!weft_iter_next(NULL), "the iterator is NULL");

@@ -1,6 +1,7 @@
 // One correct call of each function that takes a world, or something that belongs to one.
 #include "misuse/sweep.h"
 
+#include <weft/past.h>
 #include <weft/lattice.h>
 #include <weft/transform.h>
 
@@ -203,6 +204,8 @@ static void calls_on_systems(void) {
     TRY(IDLE,
         weft_system_rebind(WORLD, A_SYSTEM, POINTER(&(weft_system_desc){.once = do_nothing})));
     TRY(IDLE, weft_step(WORLD, 1));
+    TRY(IDLE, weft_view_run(WORLD, (weft_phase){0}, 0));
+    TRY(IDLE, weft_clock_set(WORLD, POINTER(&(weft_clock_desc){.step = 7})));
     TRY(IDLE, weft_tick(WORLD, POINTER(&(weft_tick_desc){
                                    1, .phase_list = POINTER(&PICK(phase, IS_PHASE, good.phase)),
                                    .phase_count = COUNT(1)})));
@@ -217,6 +220,8 @@ static void calls_on_messages(void) {
     TRY(CHANGES, weft_send(WORLD, MESSAGE(0)));
     TRY(ANYWHERE, weft_input_set(WORLD, MESSAGE(UINT64_MAX), UINT64_MAX));
     TRY(ANYWHERE, weft_input_forget(WORLD, UINT64_MAX));
+    TRY(ANYWHERE, weft_tick_input_set(WORLD, MESSAGE(0), UINT64_MAX, UINT64_MAX));
+    TRY(ANYWHERE, weft_tick_input_forget(WORLD, UINT64_MAX));
     TRY_FOR(OPEN, weft_listener_add(WORLD, POINTER(&(weft_listener_desc){
                                                PICK_OR_NULL(channel, IS_CHANNEL), hear_nothing}))
                       .id);
@@ -237,6 +242,14 @@ static void calls_on_snapshots(void) {
     GIVEN(OK(weft_snapshot_take(world, good.snapshot)), OK(weft_destroy(world, loner)),
           loner = weft_create(world, NULL, 0));
     TRY(IDLE, weft_snapshot_restore(WORLD, A_SNAPSHOT));
+    GIVEN(OK(weft_snapshot_take(world, good.snapshot)));
+    TRY(ANYWHERE, weft_snapshot_inspect(WORLD, A_SNAPSHOT, good.entity, POINTER(&(weft_snapshot_info){0})));
+    GIVEN(OK(weft_snapshot_take(world, good.snapshot)));
+    TRY(ANYWHERE, weft_snapshot_get(WORLD, A_SNAPSHOT, good.entity, COMPONENT(position), POINTER(&(Position){0}), SIZE(Position)));
+    GIVEN(OK(weft_snapshot_take(world, good.snapshot)));
+    TRY(ANYWHERE, weft_snapshot_buffer(WORLD, A_SNAPSHOT, good.entity, COMPONENT(path), POINTER(&(weft_span){0}), SIZE(Waypoint)));
+    GIVEN(OK(weft_snapshot_take(world, good.snapshot)));
+    TRY_FOR(ANYWHERE, weft_snapshot_list(WORLD, A_SNAPSHOT, COMPONENT(position), NULL, &(Position){0}, SIZE(Position), 1));
     TRY(IDLE, weft_outside_add(WORLD, POINTER(&(weft_outside_desc){NAME("new"), &loner, 8})));
     GIVEN(add_outside());
     TRY(IDLE, weft_outside_remove(WORLD, POINTER("score")));

@@ -121,6 +121,8 @@ static const char *check_channel(const wf_bus *bus, const wf_channel *channel) {
         posts += message.channel == channel;
     for (const wf_input *input = bus->inputs.first[0]; input; input = input->next[0])
         inputs += input->message.channel == channel;
+    for (const wf_input *input = bus->tick_inputs.first[0]; input; input = input->next[0])
+        inputs += input->message.channel == channel;
     HOLDS(posts == channel->posts && inputs == channel->inputs);
     return NULL;
 }

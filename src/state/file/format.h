@@ -81,6 +81,7 @@ enum {
     WF_COLUMN_HAS_BITS = 1, // flags of a column
     WF_STEP_FAILED = 1,     // flags of a step
     WF_STEP_TICK = 2,
+    WF_STEP_TICK_INPUTS = 4,
 };
 
 uint32_t wf_file_link(const wf_file_header *header);

@@ -65,7 +65,8 @@ void *wf_channel_named(const weft_world *world, const char *name) {
 }
 
 void *wf_system_named(const weft_world *world, const char *name) {
-    return wf_map_find_name(&world->schedule->system_names, name);
+    wf_system *system = wf_map_find_name(&world->schedule->system_names, name);
+    return system && !system->viewer ? system : NULL;
 }
 
 static weft_status read_fields(const wf_schema *schema, wf_cursor *payload, wf_saved_type *saved) {

@@ -68,7 +68,7 @@ static weft_status get_messages(wf_replay *replay, wf_cursor *payload, wf_messag
 // The phase's entry in the running order.
 static void *find_phase(const weft_world *world, const char *name) {
     wf_schedule *schedule = world->schedule;
-    for (uint32_t i = 0; i < schedule->phase_count; i++)
+    for (uint32_t i = 0; i < schedule->step_phase_count; i++)
         if (strcmp(schedule->phases[i]->name, name) == 0) return &schedule->phases[i];
     return NULL;
 }
@@ -97,7 +97,7 @@ static weft_status get_step(wf_replay *replay, wf_cursor *payload, wf_step *step
     wf_get_into(payload, &step->dt, sizeof step->dt);
     uint32_t flags = wf_get_u32(payload);
     WF_TRY(wf_whole(&replay->in, payload));
-    if (flags & ~(uint32_t)(WF_STEP_FAILED | WF_STEP_TICK))
+    if (flags & ~(uint32_t)(WF_STEP_FAILED | WF_STEP_TICK | WF_STEP_TICK_INPUTS))
         return wf_too_new(&replay->in, "a kind of step");
     *failed = flags & WF_STEP_FAILED;
     step->single_tick = flags & WF_STEP_TICK;
@@ -105,8 +105,12 @@ static weft_status get_step(wf_replay *replay, wf_cursor *payload, wf_step *step
         (step->single_tick && step->dt != world->schedule->fixed_dt))
         return wf_corrupt(&replay->in, "a step is out of turn, or its dt is impossible");
     if (step->single_tick) WF_TRY(get_phases(replay, payload, &step->phases));
-    WF_TRY(get_messages(replay, payload, &world->bus->arrived[0]));
-    return get_messages(replay, payload, &world->bus->arrived[1]);
+    wf_message_list *arrived = world->bus->arrived;
+    WF_TRY(get_messages(replay, payload, &arrived[WF_STEP_INPUTS]));
+    WF_TRY(get_messages(replay, payload, &arrived[WF_POSTS]));
+    arrived[WF_TICK_INPUTS].used = 0;
+    if (!(flags & WF_STEP_TICK_INPUTS)) return WEFT_OK;
+    return get_messages(replay, payload, &arrived[WF_TICK_INPUTS]);
 }
 
 static weft_status play_step(wf_replay *replay, wf_cursor *payload) {

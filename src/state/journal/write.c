@@ -129,16 +129,18 @@ static weft_status stepped(weft_world *world, const wf_step *step, weft_status s
     wf_output *out = begin_entry(journal);
     if (journal->systems != systems_version(world)) put_system_names(journal);
     const wf_message_list *arrived = world->bus->arrived;
-    uint32_t inputs = describe_messages(&journal->encoder, &arrived[0]);
-    uint32_t posts = describe_messages(&journal->encoder, &arrived[1]);
+    uint32_t counts[WF_ARRIVAL_LISTS];
+    for (uint32_t i = 0; i < WF_ARRIVAL_LISTS; i++)
+        counts[i] = describe_messages(&journal->encoder, &arrived[i]);
+    bool by_tick = counts[WF_TICK_INPUTS] > 0;
     wf_block_begin(out, WF_BLOCK_STEP);
     wf_put_u64(out, world->clock.step);
     wf_put_bytes(out, &step->dt, sizeof step->dt);
     wf_put_u32(out,
-               (status != WEFT_OK ? WF_STEP_FAILED : 0) | (step->single_tick ? WF_STEP_TICK : 0));
+               (status != WEFT_OK ? WF_STEP_FAILED : 0) | (step->single_tick ? WF_STEP_TICK : 0) | (by_tick ? WF_STEP_TICK_INPUTS : 0));
     if (step->single_tick) put_phases(out, step);
-    for (uint32_t i = 0; i < 2; i++) {
-        wf_put_u32(out, i == 0 ? inputs : posts);
+    for (uint32_t i = 0; i < (by_tick ? WF_ARRIVAL_LISTS : WF_TICK_INPUTS); i++) {
+        wf_put_u32(out, counts[i]);
         wf_message message;
         for (size_t at = 0; wf_message_list_next(&arrived[i], &at, &message);)
             put_message(&journal->encoder, &message);

@@ -13,6 +13,7 @@ typedef struct kept_outside {
     wf_piece *piece;
     size_t size;
     wf_piece *next; // reserved by the take under way
+    size_t next_size;
     bool unfilled;  // that piece is not one that already has the bytes
 } kept_outside;
 
@@ -55,12 +56,31 @@ static void take_cancel(weft_world *world, void *opaque) {
     }
 }
 
+static bool holds(const kept_outside *kept, const void *bytes, size_t size) {
+    return kept && kept->size == size && memcmp(kept->piece->data, bytes, size) == 0;
+}
+
+static weft_status reserve_spare(weft_world *world, wf_outside *outside, kept_outside *kept,
+                                 const kept_outside *latest) {
+    kept->next_size = latest ? latest->size : 0;
+    WF_TRY(wf_outside_save_spare(world, outside, &kept->next_size));
+    kept->unfilled = false;
+    if (holds(latest, outside->spare->data, kept->next_size)) {
+        kept->next = wf_piece_hold(latest->piece);
+    } else {
+        kept->next = outside->spare;
+        outside->spare = NULL;
+    }
+    return WEFT_OK;
+}
+
 static weft_status reserve_piece(weft_world *world, wf_outside *outside, kept_outside *kept,
                                  const kept_outside *latest) {
+    if (outside->desc.save_into) return reserve_spare(world, outside, kept, latest);
     if (outside->desc.save) WF_TRY(wf_outside_save(world, outside, &outside->scratch));
     wf_cursor bytes = bytes_of(outside);
-    kept->unfilled = !latest || latest->size != bytes.left ||
-                     memcmp(latest->piece->data, bytes.at, bytes.left) != 0;
+    kept->next_size = bytes.left;
+    kept->unfilled = !holds(latest, bytes.at, bytes.left);
     if (!kept->unfilled) {
         kept->next = wf_piece_hold(latest->piece);
         return WEFT_OK;
@@ -87,14 +107,14 @@ static weft_status take_reserve(weft_world *world, void *opaque) {
     return status;
 }
 
-static void keep(weft_world *world, kept_outside *kept, const char *name, wf_cursor bytes) {
-    assert(bytes.left <= kept->next->size);
+static void keep(weft_world *world, kept_outside *kept, const char *name, const void *bytes) {
+    assert(kept->next_size <= kept->next->size);
     memcpy(kept->name, name, strlen(name) + 1);
-    if (kept->unfilled) wf_copy(kept->next->data, bytes.at, bytes.left);
+    if (kept->unfilled) wf_copy(kept->next->data, bytes, kept->next_size);
     wf_piece_release(world, kept->piece);
     kept->piece = kept->next;
     kept->next = NULL;
-    kept->size = bytes.left;
+    kept->size = kept->next_size;
 }
 
 static void take(weft_world *world, void *opaque) {
@@ -102,8 +122,12 @@ static void take(weft_world *world, void *opaque) {
     truncate_copy(world, copy, wf_outside_count(world));
     copy->count = wf_outside_count(world);
     for (uint32_t i = 0; i < copy->count; i++) {
-        const wf_outside *outside = wf_outside_at(world, i);
-        keep(world, &copy->items[i], outside->desc.name, bytes_of(outside));
+        wf_outside *outside = wf_outside_at(world, i);
+        wf_piece *old = copy->items[i].piece;
+        if (outside->desc.save_into && !outside->spare && old && old->holders == 1 &&
+            (uintptr_t)old->data % _Alignof(max_align_t) == 0)
+            outside->spare = wf_piece_hold(old);
+        keep(world, &copy->items[i], outside->desc.name, bytes_of(outside).at);
     }
 }
 
@@ -196,8 +220,8 @@ static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
     wf_piece *piece = NULL;
     if (WF_VEC_ROOM(&world->allocator, copy)) piece = wf_piece_create(world, bytes.left, 1);
     if (!piece) return wf_no_memory(world, "loading a save");
-    WF_VEC_PUSH(copy, (kept_outside){.next = piece, .unfilled = true});
-    keep(world, &copy->items[copy->count - 1], outside->desc.name, bytes);
+    WF_VEC_PUSH(copy, (kept_outside){.next = piece, .next_size = bytes.left, .unfilled = true});
+    keep(world, &copy->items[copy->count - 1], outside->desc.name, bytes.at);
     return WEFT_OK;
 }
 

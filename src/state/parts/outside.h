@@ -2,6 +2,7 @@
 #ifndef WF_STATE_PARTS_OUTSIDE_H
 #define WF_STATE_PARTS_OUTSIDE_H
 
+#include "state/piece.h"
 #include "store/store.h"
 
 #include <weft/snapshot.h>
@@ -21,6 +22,7 @@ typedef struct wf_outside {
     size_t incoming_size;
 
     wf_blob scratch; // its present bytes, for the length of one call
+    wf_piece *spare; // held; `save_into` fills it, and a take then exchanges it for its own
 } wf_outside;
 
 /// They are in the order of their names.
@@ -32,6 +34,9 @@ wf_outside *wf_outside_find(const weft_world *world, const char *name);
 
 /// Replaces the blob's bytes with the state's. It reports a failure.
 weft_status wf_outside_save(weft_world *world, const wf_outside *outside, wf_blob *into);
+
+/// Has `save_into` fill the spare piece, and gives the size of the state. It reports a failure.
+weft_status wf_outside_save_spare(weft_world *world, wf_outside *outside, size_t *size);
 
 /// Loads each one that is `loading`, and clears that mark. On failure, which it reports, those
 /// already loaded are put back, so make it the last step of a change that can fail.

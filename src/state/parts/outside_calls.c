@@ -25,8 +25,9 @@ wf_outside *wf_outside_find(const weft_world *world, const char *name) {
     return strcmp(wf_outside_at(world, at)->desc.name, name) == 0 ? wf_outside_at(world, at) : NULL;
 }
 
-static void outside_free(const weft_world *world, wf_outside *outside) {
+static void outside_free(weft_world *world, wf_outside *outside) {
     if (!outside) return;
+    wf_piece_release(world, outside->spare);
     wf_text_free(&world->allocator, outside->desc.name);
     wf_bytes_free(&world->allocator, &outside->scratch.bytes);
     wf_free(&world->allocator, outside, sizeof *outside);
@@ -49,11 +50,12 @@ weft_status weft_outside_add(weft_world *world, const weft_outside_desc *desc) {
     WF_TRY(wf_enter(world, WF_NEED_IDLE, __func__));
     WF_TRY(wf_require(world, desc, __func__, "desc"));
     WF_TRY(wf_check_name(world, desc->name, "piece of outside state"));
-    bool plain = desc->data && desc->size > 0 && !desc->save && !desc->load;
-    bool called = !desc->data && desc->size == 0 && desc->save && desc->load;
+    int savers = (desc->save != NULL) + (desc->save_into != NULL);
+    bool plain = desc->data && desc->size > 0 && savers == 0 && !desc->load;
+    bool called = !desc->data && desc->size == 0 && savers == 1 && desc->load;
     if (!plain && !called)
         return wf_fail(world, WEFT_ERROR_ARGUMENT,
-                       "outside state \"%s\" needs either data and a size, or save and load",
+                       "outside state \"%s\" needs either data and a size, or save and load; save_into may replace save",
                        desc->name);
     wf_outside *outside = wf_outside_find(world, desc->name);
     if (!outside) outside = outside_create(world, desc->name);
@@ -78,8 +80,12 @@ weft_status weft_outside_remove(weft_world *world, const char *name) {
 }
 
 void wf_outsides_shrink(weft_world *world) {
-    for (uint32_t i = 0; i < wf_outside_count(world); i++)
-        wf_bytes_free(&world->allocator, &wf_outside_at(world, i)->scratch.bytes);
+    for (uint32_t i = 0; i < wf_outside_count(world); i++) {
+        wf_outside *outside = wf_outside_at(world, i);
+        wf_bytes_free(&world->allocator, &outside->scratch.bytes);
+        wf_piece_release(world, outside->spare);
+        outside->spare = NULL;
+    }
 }
 
 void wf_outsides_free(weft_world *world) {
@@ -106,10 +112,58 @@ static bool append(const void *data, size_t size, void *user) {
     return true;
 }
 
+static weft_status no_room(const weft_world *world, const wf_outside *outside) {
+    return wf_fail(world, WEFT_ERROR_MEMORY, "out of memory for outside state \"%s\"",
+                   outside->desc.name);
+}
+
+static weft_status save_failed(const weft_world *world, const wf_outside *outside) {
+    return wf_fail(world, WEFT_ERROR_CALLBACK, "the save callback of outside state \"%s\" failed",
+                   outside->desc.name);
+}
+
+static size_t call_save_into(weft_world *world, const wf_outside *outside, void *to, size_t room) {
+    wf_callback callback;
+    wf_callback_begin(world, &callback, WF_READ_ONLY);
+    size_t size = outside->desc.save_into(to, room, outside->desc.user);
+    wf_callback_end(world, &callback);
+    return size;
+}
+
+// A callback that asks for more than it has just been given has failed.
+static weft_status save_into_blob(weft_world *world, const wf_outside *outside, wf_blob *into) {
+    size_t size = 1;
+    for (int tries = 0; tries < 2 && size <= SIZE_MAX / 2; tries++) {
+        if (!wf_bytes_reserve(&world->allocator, &into->bytes, size, _Alignof(max_align_t), 0))
+            return no_room(world, outside);
+        size = call_save_into(world, outside, into->bytes.data, into->bytes.capacity);
+        if (size > into->bytes.capacity) continue;
+        into->size = size;
+        return WEFT_OK;
+    }
+    return save_failed(world, outside);
+}
+
+weft_status wf_outside_save_spare(weft_world *world, wf_outside *outside, size_t *size) {
+    for (int tries = 0; tries < 2 && *size <= SIZE_MAX / 2; tries++) {
+        if (!outside->spare || outside->spare->size < *size) {
+            size_t room = wf_piece_size_after(outside->spare, *size);
+            wf_piece_release(world, outside->spare);
+            outside->spare = wf_piece_create(world, room, _Alignof(max_align_t));
+            if (!outside->spare) return no_room(world, outside);
+        }
+        assert(outside->spare->holders == 1);
+        *size = call_save_into(world, outside, outside->spare->data, outside->spare->size);
+        if (*size <= outside->spare->size) return WEFT_OK;
+    }
+    return save_failed(world, outside);
+}
+
 weft_status wf_outside_save(weft_world *world, const wf_outside *outside, wf_blob *into) {
     const weft_outside_desc *desc = &outside->desc;
     sink to = {&world->allocator, into};
     into->size = 0;
+    if (desc->save_into) return save_into_blob(world, outside, into);
     // Even empty state gets a block, so that nobody is handed a null pointer.
     bool saved = append(desc->data, desc->data ? desc->size : 0, &to);
     if (saved && desc->save) {
@@ -118,12 +172,8 @@ weft_status wf_outside_save(weft_world *world, const wf_outside *outside, wf_blo
         saved = desc->save(&(weft_writer){append, &to}, desc->user);
         wf_callback_end(world, &callback);
     }
-    if (to.exhausted)
-        return wf_fail(world, WEFT_ERROR_MEMORY, "out of memory for outside state \"%s\"",
-                       desc->name);
-    if (saved) return WEFT_OK;
-    return wf_fail(world, WEFT_ERROR_CALLBACK, "the save callback of outside state \"%s\" failed",
-                   desc->name);
+    if (to.exhausted) return no_room(world, outside);
+    return saved ? WEFT_OK : save_failed(world, outside);
 }
 
 static weft_status call_load(weft_world *world, const wf_outside *outside, const void *data,

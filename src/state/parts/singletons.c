@@ -3,7 +3,7 @@
 #include "state/file/encode.h"
 #include "state/hash/diff.h"
 #include "state/hash/digest.h"
-#include "state/parts/part.h"
+#include "state/parts/singletons.h"
 #include "state/piece.h"
 #include "state/state.h"
 
@@ -33,6 +33,11 @@ static bool is_state(const wf_component *component) {
 static const kept_singleton *kept_at(const singletons_copy *copy, uint32_t index) {
     static const kept_singleton unset;
     return copy && index < copy->count ? &copy->items[index] : &unset;
+}
+
+const void *wf_kept_singleton(const wf_copies *copies, const wf_component *component) {
+    const wf_piece *value = kept_at(copies->of[wf_singletons_part_index], component->index)->value;
+    return value ? value->data : NULL;
 }
 
 static bool differs(const singletons_copy *copy, const wf_component *component) {

@@ -18,14 +18,30 @@ weft_snapshot weft_snapshot_create(weft_world *world) {
     return (weft_snapshot){0};
 }
 
-weft_status wf_snapshot_get(weft_world *world, weft_snapshot handle, const char *call,
-                            wf_snapshot **out) {
-    WF_TRY(wf_enter(world, WF_NEED_IDLE, call));
+static weft_status find(const weft_world *world, weft_snapshot handle, const char *call,
+                        wf_snapshot **out) {
     *out = wf_registry_find(&world->state->snapshots, handle.id);
     if (*out) return WEFT_OK;
     wf_fail(world, WEFT_ERROR_HANDLE, "%s: the snapshot is %s", call,
             handle.id ? "destroyed, or another world's" : "null");
     return WEFT_ERROR_HANDLE;
+}
+
+weft_status wf_snapshot_get(weft_world *world, weft_snapshot handle, const char *call,
+                            wf_snapshot **out) {
+    WF_TRY(wf_enter(world, WF_NEED_IDLE, call));
+    return find(world, handle, call, out);
+}
+
+weft_status wf_snapshot_to_read(const weft_world *world, weft_snapshot handle, const char *call,
+                                const wf_snapshot **out) {
+    wf_snapshot *found;
+    WF_TRY(wf_enter(world, WF_NEED_NOTHING, call));
+    WF_TRY(find(world, handle, call, &found));
+    *out = found;
+    if (found->entities) return WEFT_OK;
+    wf_fail(world, WEFT_ERROR_STATE, "%s: the snapshot is empty: take it first", call);
+    return WEFT_ERROR_STATE;
 }
 
 void wf_snapshot_used(weft_world *world, wf_snapshot *snapshot) {

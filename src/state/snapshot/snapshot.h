@@ -52,6 +52,10 @@ typedef struct wf_new_page {
 weft_status wf_snapshot_get(weft_world *world, weft_snapshot handle, const char *call,
                             wf_snapshot **out);
 
+/// The same for any thread, and only for one that has been taken.
+weft_status wf_snapshot_to_read(const weft_world *world, weft_snapshot handle, const char *call,
+                                const wf_snapshot **out);
+
 /// Makes it the latest.
 void wf_snapshot_used(weft_world *world, wf_snapshot *snapshot);
 

@@ -1,6 +1,7 @@
 // Copying the columns of an image that differ back into a chunk.
 #include "state/snapshot/transfer.h"
 
+#include "schedule/view.h"
 #include "state/snapshot/copy.h"
 #include "state/state.h"
 
@@ -123,6 +124,7 @@ void wf_transfer_commit(const weft_world *world, const wf_transfer *transfer, bo
         if (!differs(transfer, slot)) continue;
         const wf_component *component = component_at(transfer, slot);
         wf_chunk_restore_column(to, from, slot);
+        if (component->transient) wf_views_forget_chunk(world, from);
         if (component->transient || component->cell_size == 0) continue;
         if (component->hooks.copy) {
             size_t start = wf_prepared_room(&cursor, component, from->count);
