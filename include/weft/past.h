@@ -6,7 +6,7 @@
 #ifndef WEFT_PAST_H
 #define WEFT_PAST_H
 
-#include <weft/types.h>
+#include <weft/link.h>
 
 WEFT_BEGIN_C
 
@@ -38,6 +38,11 @@ WEFT_API weft_status weft_snapshot_get(const weft_world *world, weft_snapshot sn
 WEFT_API weft_status weft_snapshot_buffer(const weft_world *world, weft_snapshot snapshot,
                                           weft_entity entity, weft_component component,
                                           weft_span *out, size_t size);
+
+/// As weft_link_peek. The lists last as a buffer's elements do.
+WEFT_API weft_links weft_snapshot_links(const weft_world *world, weft_snapshot snapshot,
+                                        weft_entity entity, weft_link link,
+                                        weft_direction direction);
 
 /// Counts the entities that had the component switched on, but for prefabs and disabled ones, and
 /// stores up to `capacity` of them and of their values, in iteration order. Either array may be

@@ -46,13 +46,16 @@ WF_INLINE void wf_copy(void *to, const void *from, size_t size) {
     const char *in = from;
     if (size - 8 <= 8) {
         uint64_t head, tail;
+        assert(to && from);
         memcpy(&head, in, 8);
         memcpy(&tail, in + size - 8, 8);
         memcpy(out, &head, 8);
         memcpy(out + size - 8, &tail, 8);
     } else if (size == 4) {
+        assert(to && from);
         memmove(out, in, 4);
     } else if (size != 0) {
+        assert(to && from);
         memmove(out, in, size);
     }
 }
@@ -121,7 +124,8 @@ void wf_text_free(const weft_allocator *allocator, const char *text);
 // NOLINTEND(bugprone-sizeof-expression)
 #define WF_VEC_ROOM(allocator, vec) WF_VEC_RESERVE(allocator, vec, (size_t)(vec)->count + 1)
 #define WF_VEC_PUSH(vec, ...)                                                                      \
-    (assert((vec)->count < (vec)->capacity), (void)((vec)->items[(vec)->count++] = (__VA_ARGS__)))
+    (assert((vec)->items && (vec)->count < (vec)->capacity),                                       \
+     (void)((vec)->items[(vec)->count++] = (__VA_ARGS__)))
 /// Reserves and pushes. False on failure.
 #define WF_VEC_ADD(allocator, vec, ...)                                                            \
     (WF_VEC_ROOM(allocator, vec) && (WF_VEC_PUSH(vec, __VA_ARGS__), true))

@@ -150,6 +150,7 @@ static void build_entity(builder *self, uint32_t index) {
                                     wf_resolve(self->world, first->entity));
         if (from.chunk) copy_row(self->at, from, effect);
     }
+    assert(self->at.chunk);
     for (; index < plan->end; index = plan->effects[index].next) write_effect(self, index);
 }
 

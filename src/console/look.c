@@ -22,7 +22,8 @@ weft_status wf_do_systems(wf_line *line) {
     WF_TRY(wf_take_end(line));
     if (line->checking) return WEFT_OK;
     const wf_schedule *schedule = line->world->schedule;
-    if (schedule->systems.count + schedule->views.count == 0) wf_print_text(&line->out, "no systems\n");
+    if (schedule->systems.count + schedule->views.count == 0)
+        wf_print_text(&line->out, "no systems\n");
     for (uint32_t p = 0; p < schedule->phase_count; p++) {
         const wf_phase *phase = schedule->phases[p];
         for (uint32_t i = 0; i < phase->systems.count; i++) {

@@ -8,7 +8,8 @@ static const wf_reader *slowest_reader(const wf_channel *channel, bool views_too
     const wf_reader *slowest = NULL;
     for (uint32_t i = 0; i < channel->readers.count; i++) {
         const wf_reader *reader = channel->readers.items[i];
-        if (reader->active && (views_too || !reader->view) && reader->cursor < (slowest ? slowest->cursor : channel->delivered))
+        if (reader->active && (views_too || !reader->view) &&
+            reader->cursor < (slowest ? slowest->cursor : channel->delivered))
             slowest = reader;
     }
     return slowest;
@@ -76,7 +77,8 @@ weft_status wf_channel_overflow(const weft_world *world, wf_channel *channel, bo
                    "channel \"%s\" is full at %u messages, and drops the rest: system \"%s\" has "
                    "yet to read %u of them. Raise the capacity, run that system more often, or "
                    "mark its term with WEFT_NO_BACKLOG",
-                   channel->type.name, channel->capacity, slowest_reader(channel, false)->system, unread);
+                   channel->type.name, channel->capacity, slowest_reader(channel, false)->system,
+                   unread);
 }
 
 weft_status wf_channel_no_memory(const weft_world *world, const wf_channel *channel) {

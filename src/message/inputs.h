@@ -22,8 +22,8 @@ struct wf_input {
 };
 
 /// Keeps an input, in place of any with the same step, channel and key.
-weft_status wf_inputs_set(const weft_world *world, wf_inputs *inputs, const wf_message *message, uint64_t key,
-                          const char *call);
+weft_status wf_inputs_set(const weft_world *world, wf_inputs *inputs, const wf_message *message,
+                          uint64_t key, const char *call);
 
 /// The first input for `step` or a later one, or NULL. `next[0]` leads to the rest.
 wf_input *wf_inputs_from(wf_inputs *inputs, uint64_t step);

@@ -25,6 +25,7 @@ bool wf_queue_grow(const weft_world *world, const wf_type *type, wf_queue *queue
         return false;
     }
     if (kept > 0) {
+        assert(grown.payloads.data && queue->payloads.data && queue->targets.items);
         memcpy(grown.payloads.data, queue->payloads.data, kept * type->size);
         memcpy(grown.targets.items, queue->targets.items, kept * sizeof(weft_entity));
         if (with_steps) memcpy(grown.steps.items, queue->steps.items, kept * sizeof(uint64_t));

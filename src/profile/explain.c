@@ -149,7 +149,8 @@ static void put_words(const report *r) {
             put_phrase(r, found++ ? ", " : "\n  disabled: ", phase->systems.items[i]->name, "");
     wf_print_text(r->out, "\n");
     put_stages(r);
-    if (phase->order.count > 0 && !phase->view) wf_print_text(r->out, "  then commands and posts take effect\n");
+    if (phase->order.count > 0 && !phase->view)
+        wf_print_text(r->out, "  then commands and posts take effect\n");
 }
 
 // A node is named for its phase's place and its own in the order, so no user's text is an id. The

@@ -49,7 +49,8 @@ static void add_sample(samples *all, uint64_t ns) {
 
 // The lower quartile, since other programs can only make a trial longer.
 static double usual_ns(const samples *all, double otherwise) {
-    return all->count > 0 ? (double)all->ns[all->count / 4] : otherwise;
+    uint32_t quartile = all->count / 4;
+    return all->count > 0 ? (double)all->ns[quartile] : otherwise;
 }
 
 static void run_trials(weft_pool *pool, uint64_t pause_ns, samples *start, samples *help,

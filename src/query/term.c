@@ -107,6 +107,7 @@ static void index_term(wf_query *query, uint32_t index) {
     query->switched |= query->linked;
     if (term->traits->names == WF_NAMES_DECLARED) query->declared |= bit;
     if (!wf_term_matches_rows(term)) return;
+    assert(component);
     if (term->traits->inverts_bits) {
         if (component->enableable) query->inverted |= bit;
         query->switched |= query->inverted;

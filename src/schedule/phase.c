@@ -89,7 +89,8 @@ void wf_schedule_free(weft_world *world) {
     wf_schedule *schedule = world->schedule;
     if (!schedule) return;
     if (schedule->profiler) schedule->profiler->release(schedule->profiler);
-    for (uint32_t i = system_count(schedule); i-- > 0;) wf_system_free(world, system_at(schedule, i));
+    for (uint32_t i = system_count(schedule); i-- > 0;)
+        wf_system_free(world, system_at(schedule, i));
     for (uint32_t i = 0; i < schedule->phase_count; i++) {
         wf_phase *phase = schedule->phases[i];
         wf_phase_free_stages(world, phase);
@@ -191,7 +192,6 @@ weft_phase weft_phase_add(weft_world *world, const weft_phase_desc *desc) {
         return (weft_phase){0};
     }
     uint32_t at = 0;
-    const wf_phase *phase =
-        choose_place(world, desc, &at) ? NULL : insert_phase(world, at, desc);
+    const wf_phase *phase = choose_place(world, desc, &at) ? NULL : insert_phase(world, at, desc);
     return (weft_phase){phase ? phase->id : 0};
 }

@@ -118,7 +118,11 @@ static bool has_turn(const weft_world *world, const wf_system *system) {
     const weft_batch *now = &world->schedule->batch;
     const wf_phase *phase = system->phase;
     if (system->every == 1) return true;
-    return (phase->view ? phase->view_runs : phase->fixed ? now->tick : now->step) % system->every == 0;
+    return (phase->view    ? phase->view_runs
+            : phase->fixed ? now->tick
+                           : now->step) %
+               system->every ==
+           0;
 }
 
 void wf_phase_sort_inboxes(weft_world *world, const wf_phase *phase) {

@@ -149,7 +149,8 @@ WF_INLINE void wf_runner_init(wf_runner *runner, const wf_pass *pass, weft_colum
     batch->internal.term_count = query->term_count;
     run->scope = (wf_scope){world, system->name, wf_system_report};
     run->batch = batch;
-    run->commands = (weft_commands){world, &system->source, 0, system->row_pure, false, system->viewer != NULL};
+    run->commands =
+        (weft_commands){world, &system->source, 0, system->row_pure, false, system->viewer != NULL};
     run->query = query;
     run->owner = system;
     run->columns = columns;

@@ -133,7 +133,7 @@ struct wf_phase {
 
 typedef struct wf_schedule {
     wf_registry systems, views;
-    wf_map system_names; // of both
+    wf_map system_names;               // of both
     wf_phase *phases[WEFT_MAX_PHASES]; // in running order
     uint32_t phase_count;
     uint32_t step_phase_count; // the view phases come after these

@@ -167,7 +167,8 @@ static weft_status reserve(weft_world *world, wf_system *system, const weft_syst
                     WF_VEC_ADD(allocator, &system->phase->systems, system);
     for (uint32_t i = 0; reserved && i < system->query.term_count; i++) {
         const wf_term *term = &system->query.terms[i];
-        if (supplies_singleton(system, term)) reserved = wf_singleton_reserve(world, term->component);
+        if (supplies_singleton(system, term))
+            reserved = wf_singleton_reserve(world, term->component);
         if (wf_term_reads_channel(term))
             reserved = WF_VEC_RESERVE(allocator, &term->channel->readers,
                                       term->channel->readers.count + WEFT_MAX_TERMS);

@@ -2,6 +2,7 @@
 #include "schedule/view.h"
 
 #include "jobs/fpenv.h"
+#include "store/links/link.h"
 
 #include <math.h>
 #include <weft/view.h>
@@ -54,9 +55,18 @@ uint64_t wf_view_digest_rows(const wf_query *query, const wf_entry *entry,
     return wf_hash_bytes(mask, words * sizeof *mask, entry->chunk->stamp) | 1;
 }
 
-static uint64_t digest_values(const wf_query *query, const wf_entry *entry) {
-    uint64_t mask[WF_MASK_WORDS], stamps[WEFT_MAX_TERMS];
-    size_t count = 0;
+static uint64_t digest_links(const wf_query *query) {
+    uint64_t digest = 0;
+    WF_EACH_TERM(term, query->changed | query->linked) {
+        if (query->terms[term].link) digest += wf_link_digest(query->terms[term].link);
+    }
+    return digest;
+}
+
+static uint64_t digest_values(const wf_system *system, const wf_entry *entry) {
+    const wf_query *query = &system->query;
+    uint64_t mask[WF_MASK_WORDS], stamps[WEFT_MAX_TERMS + 1] = {system->viewer->links};
+    size_t count = 1;
     WF_EACH_TERM(term, query->changed) {
         uint32_t slot = entry->slots[term];
         stamps[count] = slot == WF_NO_SLOT ? 0 : entry->chunk->columns[slot].stamp;
@@ -72,11 +82,12 @@ static uint64_t digest_values(const wf_query *query, const wf_entry *entry) {
 
 static void apply_filter(wf_system *system) {
     const wf_query *query = &system->query;
+    system->viewer->links = digest_links(query);
     bool changed = false;
     WF_EACH_ENTRY(entry, &query->matches, 0, wf_query_batches(query)) {
         if (entry.row == 0) {
             changed = system->viewer->chunks.items[entry.chunk->id].values !=
-                      digest_values(query, &entry);
+                      digest_values(system, &entry);
             WF_EACH_TERM(term, query->inboxes) {
                 changed |= wf_delivery_reaches(&query->terms[term].delivery, entry.chunk);
             }
@@ -103,7 +114,7 @@ void wf_view_end(wf_system *system) {
     const wf_query *query = &system->query;
     WF_EACH_ENTRY(entry, &query->matches, 0, query->changed ? wf_query_batches(query) : 0) {
         if (entry.row == 0 && system->passed.items[entry.ordinal])
-            system->viewer->chunks.items[entry.chunk->id].values = digest_values(query, &entry);
+            system->viewer->chunks.items[entry.chunk->id].values = digest_values(system, &entry);
     }
 }
 
@@ -146,6 +157,7 @@ weft_status weft_view_run(weft_world *world, weft_phase phase, float dt) {
     }
     for (uint32_t i = begin; i < end; i++) WF_TRY(wf_phase_compile(world, schedule->phases[i]));
     schedule->threads = weft_pool_threads(world->pool);
+    wf_links_stamp(world);
 
     wj_fpenv host = wj_fpenv_enter();
     wf_tally tally;

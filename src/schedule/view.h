@@ -27,6 +27,7 @@ typedef struct wf_viewer {
     bool tracks_entities;
     bool has_transient_terms;
     uint64_t runs;
+    uint64_t links;               // a digest of the kinds that its filter follows, in this run
     WF_VEC(wf_seen_chunk) chunks; // by chunk id
     WF_VEC(weft_entity) appeared, vanished;
     WF_VEC(uint32_t) table; // scratch, for finding the entities that are in both

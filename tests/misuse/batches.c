@@ -1,6 +1,8 @@
 // The calls on batches, loops and views of buffers, with bad arguments and at the wrong time.
 #include "misuse/sweep.h"
 
+#include <weft/past.h>
+
 // The sweep takes term 0 for one of the wrong kind, and row 1 for one past the end.
 enum {
     MEMORY,
@@ -101,6 +103,10 @@ SCENE_TEST(batches, a_null_batch_loop_or_view_is_reported_on_stderr) {
     ON_STDERR(!weft_batch_refuse_(NULL, 0, 4, 0, false), "the batch is NULL");
     ON_STDERR(!WEFT_COLUMN(&(weft_batch){0}, Health, 0), "not one that Weft made");
     ON_STDERR(weft_batch_next_recipient(NULL, 0, 0) == 0, "the batch is NULL");
+    ON_STDERR(
+        !weft_snapshot_links(NULL, good.snapshot, good.entity, (weft_link){0}, WEFT_TO_TARGETS)
+             .count,
+        "the world is NULL");
     ON_STDERR(!weft_batch_entity_changes(NULL).appeared, "the batch is NULL");
     ON_STDERR(weft_batch_each(NULL, NULL) == WEFT_ERROR_ARGUMENT, "the batch is NULL");
     ON_STDERR(weft_batch_fail(NULL, WEFT_ERROR_LIMIT, "") == WEFT_ERROR_LIMIT, "the batch is NULL");

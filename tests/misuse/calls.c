@@ -1,8 +1,8 @@
 // One correct call of each function that takes a world, or something that belongs to one.
 #include "misuse/sweep.h"
 
-#include <weft/past.h>
 #include <weft/lattice.h>
+#include <weft/past.h>
 #include <weft/transform.h>
 
 #define A_QUERY PICK(query, IS_QUERY, good.query)
@@ -243,13 +243,17 @@ static void calls_on_snapshots(void) {
           loner = weft_create(world, NULL, 0));
     TRY(IDLE, weft_snapshot_restore(WORLD, A_SNAPSHOT));
     GIVEN(OK(weft_snapshot_take(world, good.snapshot)));
-    TRY(ANYWHERE, weft_snapshot_inspect(WORLD, A_SNAPSHOT, good.entity, POINTER(&(weft_snapshot_info){0})));
+    TRY(ANYWHERE,
+        weft_snapshot_inspect(WORLD, A_SNAPSHOT, good.entity, POINTER(&(weft_snapshot_info){0})));
     GIVEN(OK(weft_snapshot_take(world, good.snapshot)));
-    TRY(ANYWHERE, weft_snapshot_get(WORLD, A_SNAPSHOT, good.entity, COMPONENT(position), POINTER(&(Position){0}), SIZE(Position)));
+    TRY(ANYWHERE, weft_snapshot_get(WORLD, A_SNAPSHOT, good.entity, COMPONENT(position),
+                                    POINTER(&(Position){0}), SIZE(Position)));
     GIVEN(OK(weft_snapshot_take(world, good.snapshot)));
-    TRY(ANYWHERE, weft_snapshot_buffer(WORLD, A_SNAPSHOT, good.entity, COMPONENT(path), POINTER(&(weft_span){0}), SIZE(Waypoint)));
+    TRY(ANYWHERE, weft_snapshot_buffer(WORLD, A_SNAPSHOT, good.entity, COMPONENT(path),
+                                       POINTER(&(weft_span){0}), SIZE(Waypoint)));
     GIVEN(OK(weft_snapshot_take(world, good.snapshot)));
-    TRY_FOR(ANYWHERE, weft_snapshot_list(WORLD, A_SNAPSHOT, COMPONENT(position), NULL, &(Position){0}, SIZE(Position), 1));
+    TRY_FOR(ANYWHERE, weft_snapshot_list(WORLD, A_SNAPSHOT, COMPONENT(position), NULL,
+                                         &(Position){0}, SIZE(Position), 1));
     TRY(IDLE, weft_outside_add(WORLD, POINTER(&(weft_outside_desc){NAME("new"), &loner, 8})));
     GIVEN(add_outside());
     TRY(IDLE, weft_outside_remove(WORLD, POINTER("score")));

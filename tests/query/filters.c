@@ -66,7 +66,8 @@ MODE_TEST(hidden_changes, only_a_row_that_comes_into_view_wakes_the_filter) {
     SYSTEM(.terms = {WEFT_EVEN_DISABLED(WEFT_WRITE(health))}, .each = add_to_health);
     SYSTEM(.terms = {WEFT_CHANGED(WEFT_READ(position)), WEFT_READ(health)}, .each = count_rows,
            .user = &met);
-    CHECK(step_and_count() == 2 && step_and_count() == 0);
+    CHECK(step_and_count() == 2);
+    CHECK(step_and_count() == 0);
     OK(weft_enable(world, rows[0], health, false));
     OK(weft_enable(world, rows[1], health, true));
     CHECK(step_and_count() == 0);
@@ -75,9 +76,11 @@ MODE_TEST(hidden_changes, only_a_row_that_comes_into_view_wakes_the_filter) {
     OK(weft_enable(world, rows[0], health, true));
     weft_blob save = {0};
     OK(weft_save(world, &(weft_save_desc){.blob = &save}));
-    CHECK(step_and_count() == 2 && step_and_count() == 0);
+    CHECK(step_and_count() == 2);
+    CHECK(step_and_count() == 0);
     OK(weft_load(world, &(weft_load_desc){.data = save.data, .size = save.size}));
-    CHECK(step_and_count() == 2 && step_and_count() == 0);
+    CHECK(step_and_count() == 2);
+    CHECK(step_and_count() == 0);
     weft_blob_free(&save);
 }
 

@@ -35,7 +35,7 @@ Test(snapshot_memory, a_ring_of_a_still_world_takes_about_one_copy) {
     OK(weft_step(world, 0));
     OK(weft_outside_add(world, &(weft_outside_desc){"terrain", &terrain, sizeof terrain}));
     int64_t one_copy = bytes_of_ring(world, 1, NULL);
-    cr_assert_gt(one_copy, 100000 * sizeof(FullPosition));
+    cr_assert_gt(one_copy, 100000 * (int64_t)sizeof(FullPosition));
     cr_assert_lt(bytes_of_ring(world, RING - 1, NULL), one_copy / 2);
     weft_world_destroy(world);
     close_twins();

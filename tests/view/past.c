@@ -5,9 +5,9 @@
 
 WORLD_TEST(past, a_snapshot_gives_every_kind_of_value_as_it_was) {
     const Waypoint route[] = {{1}, {2}, {3}, {4}, {5}, {6}};
-    weft_entity gone = WEFT_CREATE(world, {position, &(Position){1, 2, 3}},
-                                   {velocity, &(Velocity){{4, 5}, 6}}, {team, &(Team){7, 8}},
-                                   {health}, {label, &(Label){"kept"}}, {path, route, sizeof route});
+    weft_entity gone = WEFT_CREATE(
+        world, {position, &(Position){1, 2, 3}}, {velocity, &(Velocity){{4, 5}, 6}},
+        {team, &(Team){7, 8}}, {health}, {label, &(Label){"kept"}}, {path, route, sizeof route});
     OK(weft_enable(world, gone, health, false));
     OK(weft_singleton_set(world, health, &(Health){9}, 0));
     OK(weft_step(world, 0.5F));
@@ -78,6 +78,29 @@ WORLD_TEST(past, a_list_has_what_a_query_had_in_its_order) {
         CHECK(found[i].id == expected[i].id && rows[(uint32_t)positions[i].x].id == found[i].id);
     found[1] = WEFT_NO_ENTITY;
     CHECK(weft_snapshot_list(world, then, health, found, NULL, 0, 1) == COUNT - 2 && !found[1].id);
+}
+
+WORLD_TEST(past, a_snapshot_gives_both_directions_of_its_links) {
+    static weft_entity rows[3000];
+    spawn_numbered(rows, COUNT_OF(rows), (weft_value){0});
+    weft_link knows =
+        weft_link_add(world, &(weft_link_desc){"knows", .many = true, .size = 4, .align = 4});
+    weft_link aims = weft_link_add(world, &(weft_link_desc){"aims"});
+    OK(weft_link_set(world, rows[2900], knows, rows[7], &(int32_t){70}, 0));
+    OK(weft_link_set(world, rows[2900], knows, rows[3], &(int32_t){30}, 0));
+    OK(weft_link_set(world, rows[1500], aims, rows[7], NULL, 0));
+    weft_snapshot then = weft_snapshot_create(world);
+    OK(weft_snapshot_take(world, then));
+    OK(weft_destroy(world, rows[7]));
+    weft_links links = weft_snapshot_links(world, then, rows[2900], knows, WEFT_TO_TARGETS);
+    CHECK(links.count == 2 && links.entities[1].id == rows[7].id);
+    CHECK(((const int32_t *)links.values)[0] == 30);
+    links = weft_snapshot_links(world, then, rows[7], aims, WEFT_TO_SOURCES);
+    CHECK(links.count == 1 && links.entities[0].id == rows[1500].id);
+    CHECK(weft_snapshot_links(world, then, rows[1500], aims, WEFT_TO_TARGETS).count == 1);
+    CHECK(weft_snapshot_links(world, then, rows[1], aims, WEFT_TO_TARGETS).count == 0);
+    CHECK(weft_snapshot_links(world, then, rows[7], aims, (weft_direction)2).count == 0);
+    LOGGED(WEFT_ERROR_ARGUMENT, "the direction");
 }
 
 typedef struct engine {

@@ -66,7 +66,8 @@ WORLD_TEST(tick_inputs, and_a_set_clock_are_replayed_from_a_journal) {
     OK(weft_record_start(world, &(weft_record_desc){{.blob = &journal}, 1}));
     push(2, 2, 0);
     run_ticks(3, 1);
-    OK(weft_clock_set(world, &(weft_clock_desc){.step = 500, .tick = 1000, .time = 9, .alpha = 0.5F}));
+    OK(weft_clock_set(world,
+                      &(weft_clock_desc){.step = 500, .tick = 1000, .time = 9, .alpha = 0.5F}));
     weft_world_info info = weft_world_inspect(world);
     CHECK(info.step == 500 && info.tick == 1000 && info.time == 9 && info.alpha == 0.5F);
     push(3, 1001, 0);
@@ -75,7 +76,8 @@ WORLD_TEST(tick_inputs, and_a_set_clock_are_replayed_from_a_journal) {
     TRACED("2@2 3@1001 ");
     uint64_t hash = weft_world_hash(world);
     OK(weft_tick_input_forget(world, UINT64_MAX));
-    OK(weft_replay_start(world, &(weft_load_desc){.data = journal.data, .size = journal.size}, NULL));
+    OK(weft_replay_start(world, &(weft_load_desc){.data = journal.data, .size = journal.size},
+                         NULL));
     OK(weft_replay_step(world, UINT64_MAX, NULL));
     TRACED("2@2 3@1001 ");
     CHECK(weft_world_hash(world) == hash);

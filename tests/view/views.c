@@ -2,6 +2,7 @@
 #include "schedule/modes.h"
 
 #include <weft/act.h>
+#include <weft/link.h>
 
 // clang-format off
 typedef struct { float x; } Sprite;
@@ -126,6 +127,25 @@ MODE_TEST(views, a_filter_sees_what_other_views_write_before_it_and_after_it) {
     CHECK(view_and_count() == 0);
 }
 
+MODE_TEST(views, a_filter_on_links_sees_them_change_and_come_back) {
+    add_view_phase();
+    weft_entity rows[3];
+    spawn_numbered(rows, 3, (weft_value){0});
+    weft_link aims = weft_link_add(world, &(weft_link_desc){"aims"});
+    SYSTEM(.terms = {WEFT_CHANGED(WEFT_READ(position)), WEFT_HAS_TARGET(aims)}, .each = count_rows,
+           .user = &met, .phase = draw);
+    OK(weft_link_set(world, rows[0], aims, rows[1], NULL, 0));
+    weft_snapshot snapshot = weft_snapshot_create(world);
+    OK(weft_snapshot_take(world, snapshot));
+    CHECK(view_and_count() == 1);
+    CHECK(view_and_count() == 0);
+    OK(weft_link_set(world, rows[0], aims, rows[2], NULL, 0));
+    CHECK(view_and_count() == 1);
+    OK(weft_snapshot_restore(world, snapshot));
+    CHECK(view_and_count() == 1);
+    CHECK(view_and_count() == 0);
+}
+
 static void count_messages(weft_batch *batch) {
     met += weft_batch_messages(batch, 0, sizeof(Hit)).count;
 }
@@ -143,7 +163,8 @@ MODE_TEST(views, read_a_channel_without_holding_its_messages_in_the_state) {
     weft_channel_info info;
     OK(weft_channel_inspect(world, hits, &info));
     uint64_t hash = weft_world_hash(world);
-    CHECK(info.unread == 0 && view_and_count() == 3 && view_and_count() == 0);
+    CHECK(info.unread == 0 && view_and_count() == 3);
+    CHECK(view_and_count() == 0);
     CHECK(weft_world_hash(world) == hash);
     for (int step = 0; step < 6; step++) { // over the capacity, with no error
         OK(weft_post(world, &(weft_message){hits}));
@@ -234,8 +255,8 @@ MODE_TEST(views, are_refused_commands_enable_bits_and_direct_changes) {
     weft_entity entity = WEFT_CREATE(world, {position}, {sprite});
     uint64_t hash = weft_world_hash(world);
     int mistake;
-    weft_system view = SYSTEM(.terms = {WEFT_WRITE(sprite)}, .each = misbehave, .user = &mistake,
-                              .phase = draw);
+    weft_system view =
+        SYSTEM(.terms = {WEFT_WRITE(sprite)}, .each = misbehave, .user = &mistake, .phase = draw);
     for (mistake = 0; mistake < (int)COUNT_OF(texts); mistake++)
         FAILS(weft_view_run(world, draw, 0), WEFT_ERROR_ACCESS, texts[mistake]);
     OK(weft_system_remove(world, view));
@@ -247,10 +268,11 @@ MODE_TEST(views, are_refused_commands_enable_bits_and_direct_changes) {
 WORLD_TEST(views, are_no_part_of_a_snapshot_or_a_journal) {
     add_view_phase();
     WEFT_CREATE(world, {position}, {sprite});
-    weft_system view = SYSTEM(.terms = {WEFT_READ(position)}, .each = count_rows, .user = &met,
-                              .phase = draw);
+    weft_system view =
+        SYSTEM(.terms = {WEFT_READ(position)}, .each = count_rows, .user = &met, .phase = draw);
     SYSTEM(.terms = {WEFT_WRITE(position)}, .each = add_one_to_x);
-    CHECK(weft_system_find(world, "view 1").id == view.id && weft_system_find(world, "system 1").id);
+    CHECK(weft_system_find(world, "view 1").id == view.id &&
+          weft_system_find(world, "system 1").id);
     weft_blob journal = {0};
     weft_snapshot snapshot = weft_snapshot_create(world);
     OK(weft_record_start(world, &(weft_record_desc){{.blob = &journal}, 1}));
@@ -265,7 +287,8 @@ WORLD_TEST(views, are_no_part_of_a_snapshot_or_a_journal) {
     OK(weft_record_stop(world));
     uint64_t hash = weft_world_hash(world);
     OK(weft_system_remove(world, view));
-    OK(weft_replay_start(world, &(weft_load_desc){.data = journal.data, .size = journal.size}, NULL));
+    OK(weft_replay_start(world, &(weft_load_desc){.data = journal.data, .size = journal.size},
+                         NULL));
     OK(weft_replay_step(world, UINT64_MAX, NULL));
     CHECK(weft_world_hash(world) == hash);
     weft_blob_free(&journal);

@@ -183,6 +183,7 @@ static weft_status load_column(wf_decoder *decoder, wf_chunk *chunk, uint32_t sl
 static void load_bits(const wf_column *column, uint32_t to, const char *off, uint32_t from,
                       uint32_t count) {
     uint32_t done = 0;
+    assert(column->off && off);
     if ((to | from) % 8 == 0) {
         memcpy((char *)column->off + to / 8, off + from / 8, count / 8);
         done = count / 8 * 8;

@@ -136,8 +136,9 @@ static weft_status stepped(weft_world *world, const wf_step *step, weft_status s
     wf_block_begin(out, WF_BLOCK_STEP);
     wf_put_u64(out, world->clock.step);
     wf_put_bytes(out, &step->dt, sizeof step->dt);
-    wf_put_u32(out,
-               (status != WEFT_OK ? WF_STEP_FAILED : 0) | (step->single_tick ? WF_STEP_TICK : 0) | (by_tick ? WF_STEP_TICK_INPUTS : 0));
+    wf_put_u32(out, (status != WEFT_OK ? WF_STEP_FAILED : 0) |
+                        (step->single_tick ? WF_STEP_TICK : 0) |
+                        (by_tick ? WF_STEP_TICK_INPUTS : 0));
     if (step->single_tick) put_phases(out, step);
     for (uint32_t i = 0; i < (by_tick ? WF_ARRIVAL_LISTS : WF_TICK_INPUTS); i++) {
         wf_put_u32(out, counts[i]);

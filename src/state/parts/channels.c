@@ -117,7 +117,8 @@ static void restore(weft_world *world, void *copy) {
         channel->dropped = kept->dropped;
         channel->spent = kept->spent;
         for (uint32_t k = 0; k < channel->readers.count; k++)
-            if (channel->readers.items[k]->view) channel->readers.items[k]->cursor = kept->delivered;
+            if (channel->readers.items[k]->view)
+                channel->readers.items[k]->cursor = kept->delivered;
     }
 }
 

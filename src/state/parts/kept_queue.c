@@ -29,7 +29,7 @@ bool wf_kept_queue_create(weft_world *world, const wf_type *type, wf_kept_queue 
 static bool same_messages(const wf_type *type, wf_slice a, wf_slice b) {
     size_t count = b.count;
     return a.count > 0 && a.count == count && !a.steps == !b.steps &&
-           (!a.steps || memcmp(a.steps, b.steps, count * sizeof *a.steps) == 0) &&
+           (!a.steps || !b.steps || memcmp(a.steps, b.steps, count * sizeof *a.steps) == 0) &&
            memcmp(a.targets, b.targets, count * sizeof *a.targets) == 0 &&
            (type->size == 0 || memcmp(a.payloads, b.payloads, count * type->size) == 0);
 }

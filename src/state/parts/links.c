@@ -35,16 +35,6 @@ typedef struct links_copy {
     wf_saved_links saved;
 } links_copy;
 
-void wf_links_stamp(weft_world *world) {
-    wf_links_tidy(world);
-    WF_EACH_LINK(link, world) {
-        for (wf_link_side *side = link->sides; side < link->sides + 2; side++)
-            for (uint32_t i = 0; i < side->pages.count; i++)
-                if (!side->pages.items[i].stamp && side->pages.items[i].cells)
-                    side->pages.items[i].stamp = ++wf_store_of(world)->link_stamps;
-    }
-}
-
 // NULL if the copy, which may be NULL, has no such page.
 static kept_page *kept_at(const links_copy *copy, const wf_link *link, uint32_t side,
                           uint32_t index) {
@@ -156,6 +146,18 @@ static wf_link_page view_of(const wf_link_side *side, const kept_page *kept) {
 static void copy_page(const wf_link_side *side, const wf_link_page *to, const wf_link_page *from) {
     wf_copy(to->lists, from->lists, side->lists_size);
     wf_cells_move(side, to, 0, from, 0, from->used);
+}
+
+weft_links wf_kept_links(const wf_copies *copies, const wf_link *link, weft_entity entity,
+                         weft_direction direction) {
+    const wf_link_side *live = wf_link_side_of(link, direction);
+    uint32_t index = (uint32_t)entity.id;
+    const kept_page *kept = kept_at(copies->of[wf_links_part_index], link,
+                                    (uint32_t)(live - link->sides), index / WF_LINK_PAGE);
+    if (!kept || !kept->piece) return (weft_links){0};
+    wf_link_page page = view_of(live, kept);
+    wf_link_side side = {{&page, 1, 1}, live->lists_size, live->size};
+    return wf_list_read(&side, index % WF_LINK_PAGE);
 }
 
 static void copy_out(uint32_t begin, uint32_t end, void *user) {

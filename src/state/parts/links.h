@@ -7,8 +7,9 @@
 #include "state/parts/part.h"
 #include "store/links/link.h"
 
-/// Makes every list tidy, and gives a stamp to each page that has been written.
-void wf_links_stamp(weft_world *world);
+/// An entity's list in a snapshot, which must have had it alive.
+weft_links wf_kept_links(const wf_copies *copies, const wf_link *link, weft_entity entity,
+                         weft_direction direction);
 
 weft_status wf_links_hash(weft_world *world, uint64_t *hash);
 weft_status wf_links_diff(const struct wf_diff *diff, bool first);

@@ -14,7 +14,7 @@ typedef struct kept_outside {
     size_t size;
     wf_piece *next; // reserved by the take under way
     size_t next_size;
-    bool unfilled;  // that piece is not one that already has the bytes
+    bool unfilled; // that piece is not one that already has the bytes
 } kept_outside;
 
 typedef WF_VEC(kept_outside) outside_copy; // in a snapshot, by name

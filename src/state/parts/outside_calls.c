@@ -55,7 +55,8 @@ weft_status weft_outside_add(weft_world *world, const weft_outside_desc *desc) {
     bool called = !desc->data && desc->size == 0 && savers == 1 && desc->load;
     if (!plain && !called)
         return wf_fail(world, WEFT_ERROR_ARGUMENT,
-                       "outside state \"%s\" needs either data and a size, or save and load; save_into may replace save",
+                       "outside state \"%s\" needs either data and a size, or save and load; "
+                       "save_into may replace save",
                        desc->name);
     wf_outside *outside = wf_outside_find(world, desc->name);
     if (!outside) outside = outside_create(world, desc->name);

@@ -1,9 +1,9 @@
 // Singletons as a part of the state. Transient ones are left out of everything here.
+#include "state/parts/singletons.h"
 #include "state/file/decode.h"
 #include "state/file/encode.h"
 #include "state/hash/diff.h"
 #include "state/hash/digest.h"
-#include "state/parts/singletons.h"
 #include "state/piece.h"
 #include "state/state.h"
 

@@ -1,4 +1,5 @@
-// Reading entities and singletons from a snapshot, without restoring it.
+// Reading entities, singletons and links from a snapshot, without restoring it.
+#include "state/parts/links.h"
 #include "state/parts/singletons.h"
 #include "state/snapshot/snapshot.h"
 #include "store/change.h"
@@ -75,6 +76,18 @@ weft_status weft_snapshot_buffer(const weft_world *world, weft_snapshot snapshot
     weft_buffer buffer = wf_buffer_view(world, of, wf_cell(at.chunk, slot, at.row));
     *out = (weft_span){buffer.data, buffer.count};
     return WEFT_OK;
+}
+
+weft_links weft_snapshot_links(const weft_world *world, weft_snapshot snapshot, weft_entity entity,
+                               weft_link link, weft_direction direction) {
+    const wf_snapshot *found;
+    wf_link *kind;
+    if (wf_snapshot_to_read(world, snapshot, __func__, &found) ||
+        wf_link_get(world, link, __func__, &kind) ||
+        wf_check_direction(world, direction, __func__) ||
+        !wf_kept_row_of(found->entities, entity).chunk)
+        return (weft_links){0};
+    return wf_kept_links(&found->parts, kind, entity, direction);
 }
 
 static bool is_hidden(const wf_archetype *archetype, const wf_component *asked) {

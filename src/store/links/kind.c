@@ -205,3 +205,22 @@ void wf_links_free(weft_world *world) {
     }
     WF_VEC_FREE(&world->allocator, &wf_store_of(world)->links);
 }
+
+void wf_links_stamp(weft_world *world) {
+    wf_links_tidy(world);
+    WF_EACH_LINK(link, world) {
+        for (wf_link_side *side = link->sides; side < link->sides + 2; side++)
+            for (uint32_t i = 0; i < side->pages.count; i++)
+                if (!side->pages.items[i].stamp && side->pages.items[i].cells)
+                    side->pages.items[i].stamp = ++wf_store_of(world)->link_stamps;
+    }
+}
+
+uint64_t wf_link_digest(const wf_link *link) {
+    const wf_link_side *side = &link->sides[WEFT_TO_TARGETS];
+    uint64_t digest = 0;
+    for (uint32_t i = 0; i < side->pages.count; i++)
+        if (side->pages.items[i].cells)
+            digest = wf_hash_bytes(&side->pages.items[i].stamp, sizeof(uint64_t), digest);
+    return digest;
+}

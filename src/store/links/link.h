@@ -79,6 +79,19 @@ WF_INLINE weft_status wf_link_get(const weft_world *world, weft_link handle, con
     return WEFT_OK;
 }
 
+WF_INLINE weft_status wf_check_direction(const weft_world *world, weft_direction direction,
+                                         const char *call) {
+    if (WF_LIKELY((uint32_t)direction <= WEFT_TO_SOURCES)) return WEFT_OK;
+    wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: the direction is WEFT_TO_TARGETS or WEFT_TO_SOURCES",
+            call);
+    return WEFT_ERROR_ARGUMENT;
+}
+
+/// Makes every list tidy, and gives a stamp to each page that has been written.
+void wf_links_stamp(weft_world *world);
+/// Names the content of a kind whose pages all have stamps.
+uint64_t wf_link_digest(const wf_link *link);
+
 /// NULL if there is none. It is a wf_find_fn.
 void *wf_link_named(const weft_world *world, const char *name);
 

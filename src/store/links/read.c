@@ -1,19 +1,11 @@
 // Reading links through the world: one entity's, all of a kind, or a walk.
 #include "store/links/link.h"
 
-static weft_status check_direction(const weft_world *world, weft_direction direction,
-                                   const char *call) {
-    if (WF_LIKELY((uint32_t)direction <= WEFT_TO_SOURCES)) return WEFT_OK;
-    wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: the direction is WEFT_TO_TARGETS or WEFT_TO_SOURCES",
-            call);
-    return WEFT_ERROR_ARGUMENT;
-}
-
 weft_links weft_link_peek(const weft_world *world, weft_entity entity, weft_link link,
                           weft_direction direction) {
     wf_link *found;
     if (wf_enter(world, WF_NEED_READ, __func__) || wf_link_get(world, link, __func__, &found) ||
-        check_direction(world, direction, __func__) || !wf_record_of(world, entity))
+        wf_check_direction(world, direction, __func__) || !wf_record_of(world, entity))
         return (weft_links){0};
     return wf_links_of(found, entity, direction);
 }
@@ -112,7 +104,7 @@ weft_status weft_link_walk(const weft_world *world, weft_link link, const weft_w
     WF_TRY(wf_link_get(world, link, __func__, &found));
     WF_TRY(wf_require(world, desc, __func__, "desc"));
     if (!desc->visit) return wf_require(world, NULL, __func__, "visit");
-    WF_TRY(check_direction(world, desc->direction, __func__));
+    WF_TRY(wf_check_direction(world, desc->direction, __func__));
     WF_TRY(wf_row_get(world, desc->from, __func__, &(wf_row){0}));
     walker self = {world, .capacity = FIRST_REACHED};
     self.reached = self.first;
