@@ -53,17 +53,31 @@ WF_INLINE weft_entity find(const wf_term *term, weft_entity entity) {
     return WEFT_NO_ENTITY;
 }
 
-// The commonest filters look at one cell or one count for each row.
-static uint64_t mask_quickly(const wf_link_side *side, const weft_entity *entities, uint32_t count,
-                             weft_entity wanted) {
+// The commonest filters look at one cell or one count for each row. Neighbours often share a page.
+WF_INLINE uint64_t mask_by(const wf_link_side *side, const weft_entity *entities, uint32_t count,
+                           bool single, uint64_t wanted) {
     uint64_t found = 0;
-    for (uint32_t i = count; i-- > 0;) {
-        uint32_t index = (uint32_t)entities[i].id;
-        const wf_link_page *page = wanted.id ? wf_page_of(side, index) : NULL;
-        found = found << 1 | (wanted.id ? page && page->cells[index % WF_LINK_PAGE].id == wanted.id
-                                        : wf_list_has_any(side, index));
+    for (uint32_t i = count; i > 0;) {
+        uint32_t first = (uint32_t)entities[i - 1].id & ~(WF_LINK_PAGE - 1U), at;
+        const wf_link_page *page = wf_page_of(side, first);
+        if (!page) {
+            found <<= 1;
+            i--;
+            continue;
+        }
+        for (; i > 0 && (at = (uint32_t)entities[i - 1].id - first) < WF_LINK_PAGE; i--)
+            found = found * 2 + (!single  ? page->lists[at].count != 0
+                                 : wanted ? page->cells[at].id == wanted
+                                          : page->cells[at].id != 0);
     }
     return found;
+}
+
+static uint64_t mask_quickly(const wf_link_side *side, const weft_entity *entities, uint32_t count,
+                             weft_entity wanted) {
+    if (!wf_side_is_single(side)) return mask_by(side, entities, count, false, 0);
+    return wanted.id ? mask_by(side, entities, count, true, wanted.id)
+                     : mask_by(side, entities, count, true, 0);
 }
 
 uint64_t wf_link_term_mask(const wf_term *term, const weft_entity *entities, uint64_t rows) {

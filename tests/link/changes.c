@@ -155,6 +155,33 @@ WORLD_TEST(links, copies_of_a_prefab_link_to_their_own_parts_and_to_outsiders) {
     LISTS(DOWN(flag, knows), tank, copies[0], copies[1]);
 }
 
+// So many that pages share blocks of memory, which they leave as they grow.
+WORLD_TEST(links, a_large_build_has_both_directions_and_can_be_changed) {
+    enum { COUNT = 3000, EACH = 100, PAIRS = COUNT * EACH };
+    static weft_entity e[COUNT], sources[PAIRS], targets[PAIRS];
+    static uint32_t values[PAIRS];
+    SPAWN(e, COUNT);
+    weft_link knows = KIND("Knows", .many = true, .size = sizeof(uint32_t));
+    for (uint32_t shuffled = 0; shuffled < 2; shuffled++) {
+        for (uint32_t i = 0; i < PAIRS; i++) {
+            uint32_t pair = shuffled ? i * 7 % PAIRS : i, source = pair / EACH;
+            sources[i] = e[source];
+            targets[i] = e[(source + pair % EACH * 13) % COUNT];
+            values[i] = (uint32_t)targets[i].id + shuffled;
+        }
+        OK(weft_bulk_link(world, knows, &(weft_bulk_link_desc){PAIRS, sources, targets, values}));
+        for (uint32_t i = 0; i < COUNT; i++) {
+            weft_links known = UP(e[i], knows);
+            CHECK(known.count == EACH && DOWN(e[i], knows).count == EACH);
+            CHECK(((const uint32_t *)known.values)[7] == (uint32_t)known.entities[7].id + shuffled);
+        }
+        LINK(e[0], knows, e[1]);
+        OK(weft_link_remove(world, e[0], knows, e[1]));
+        OK(weft_world_shrink(world));
+    }
+    CHECK(!validate_world(world));
+}
+
 WORLD_TEST(links, a_bad_pair_is_named_and_no_link_is_made) {
     static weft_entity sources[3000], targets[3000];
     SPAWN(sources, 3000);

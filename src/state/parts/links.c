@@ -144,7 +144,7 @@ static wf_link_page view_of(const wf_link_side *side, const kept_page *kept) {
 }
 
 static void copy_page(const wf_link_side *side, const wf_link_page *to, const wf_link_page *from) {
-    wf_copy(to->lists, from->lists, side->lists_size);
+    if (to->lists && from->lists) memcpy(to->lists, from->lists, side->lists_size);
     wf_cells_move(side, to, 0, from, 0, from->used);
 }
 

@@ -3,10 +3,12 @@
 //
 // Going through one side in order and appending to the other leaves that one's lists sorted:
 //
-//   pairs ─▶ by target, as they came ─▶ by source, sorted ─▶ by target, sorted
-//                                       repeats fall here    not needed if the sources came in
-//                                       order
+//   pairs ─▶ by target ─▶ by the source's page ─▶ by source, sorted ─▶ by target, sorted
+//            as they came                         repeats fall here    unless they came in order
+//
+// Appending to every source's list in turn would miss the cache each time. A page fits in it.
 #include "store/links/link.h"
+#include "store/links/pages.h"
 
 enum { LEAST_SORTED = 1024 }; // links; below this, whole pages cost more than the links do
 
@@ -40,28 +42,32 @@ WF_INLINE bool count_one(const weft_world *world, wf_link_side *side, weft_entit
 
 // Gives each list room for its count, and leaves it empty.
 static bool lay_out(const weft_world *world, wf_link_side *side) {
-    for (wf_link_page *page = side->pages.items; page != side->pages.items + side->pages.count;
-         page++) {
+    for (uint32_t p = 0; p < side->pages.count; p++) {
+        wf_link_page *page = &side->pages.items[p];
         size_t cells = 0;
         for (uint32_t i = 0; page->lists && i < WF_LINK_PAGE; i++) {
             uint32_t count = page->lists[i].count;
             page->lists[i] = (wf_link_list){(uint32_t)cells, 0};
             cells += count;
         }
-        if (cells > 0 && !wf_page_allocate(world, side, page, cells)) return false;
+        if (cells > WF_MOST_PAGE_CELLS) return false;
+        page->used = (uint32_t)cells;
     }
-    return true;
+    return wf_pages_allocate(world, side);
 }
 
-// Returns the cell.
-WF_INLINE uint32_t append(const wf_link_page *pages, uint32_t index, uint64_t id) {
+// So many lists are filled in turn that the processor does not fetch ahead by itself.
+WF_INLINE void fetch_after(const weft_entity *cell) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the block
+    __builtin_prefetch((const void *)((uintptr_t)cell + WF_LINE), 1);
+}
+
+WF_INLINE void append(const wf_link_page *pages, uint32_t index, uint64_t id) {
     const wf_link_page *page = &pages[index / WF_LINK_PAGE];
     wf_link_list *list = &page->lists[index % WF_LINK_PAGE];
-    uint32_t cell = list->offset + list->count++;
-    page->cells[cell].id = id;
-    // So many lists are filled in turn that the processor does not fetch ahead by itself.
-    __builtin_prefetch((const void *)((uintptr_t)&page->cells[cell] + WF_LINE), 1); // NOLINT
-    return cell;
+    weft_entity *cell = page->cells + list->offset + list->count++;
+    cell->id = id;
+    fetch_after(cell);
 }
 
 // Frees the cells that repeated pairs were counted for and did not take.
@@ -165,50 +171,92 @@ static void group_by_target(const builder *job) {
     }
 }
 
-// Returns how many pairs repeat an earlier one.
-static uint64_t fill_forward(const builder *job) {
+// Each cell of a page gets a target's index, and above that its source's place in the page. If the
+// sources came in order, their lists need only lose their repeats, and that is done here.
+static void group_by_source_page(const builder *job) {
     const wf_link_side side = *job->forward;
     const char *values = job->in->values;
-    uint64_t repeats = 0;
+    for (uint32_t p = 0; p < side.pages.count; p++) side.pages.items[p].used = 0;
     EACH_INDEX(index, job->backward) {
-        weft_links sources = wf_list_read(job->backward, index);
-        uint64_t target = wf_entity_at(job->link->table, index).id;
-        job->link->count += sources.count;
-        for (uint32_t i = 0; i < sources.count; i++) {
-            uint64_t id = sources.entities[i].id;
-            const wf_link_page *page = page_at(&side, (uint32_t)id);
-            const wf_link_list *list = &page->lists[id % WF_LINK_PAGE];
-            uint32_t cell = list->offset + list->count - 1;
-            if (list->count > 0 && WF_UNLIKELY(page->cells[cell].id == target))
-                repeats++;
-            else
-                cell = append(side.pages.items, (uint32_t)id, target);
-            if (side.size > 0)
+        wf_link_list *list = &page_at(job->backward, index)->lists[index % WF_LINK_PAGE];
+        weft_entity *sources = page_at(job->backward, index)->cells + list->offset;
+        uint32_t kept = 0;
+        for (uint32_t i = 0, count = list->count, last = UINT32_MAX; i < count; i++) {
+            uint64_t id = sources[i].id;
+            wf_link_page *page = page_at(&side, (uint32_t)id);
+            uint32_t cell = page->used++;
+            page->cells[cell].id = id % WF_LINK_PAGE << 32 | index;
+            fetch_after(&page->cells[cell]);
+            if (side.size > 0) {
                 wf_copy(wf_value_at(&side, page, cell),
                         values ? values + (id >> 32) * side.size : job->link->value.defaults,
                         side.size);
+                id = wf_entity_at(job->link->table, (uint32_t)id).id;
+            }
+            sources[kept].id = id;
+            kept += (uint32_t)id != last;
+            last = (uint32_t)id;
         }
+        list->count = job->sources_in_order ? kept : 0;
     }
-    job->link->count -= repeats;
+}
+
+// `spare` has room for the page's cells. Returns how many repeat an earlier one.
+static uint32_t sort_page(const builder *job, const wf_link_page *page, const wf_link_page *spare) {
+    const wf_link_side side = *job->forward;
+    const wf_table table = *job->link->table;
+    uint32_t ends[WF_LINK_PAGE], lasts[WF_LINK_PAGE], repeats = 0;
+    wf_cells_move(&side, spare, 0, page, 0, page->used);
+    for (uint32_t i = 0; i < WF_LINK_PAGE; i++) ends[i] = page->lists[i].offset;
+    memset(lasts, 0xFF, sizeof lasts);
+    for (uint32_t i = 0, used = page->used; i < used; i++) {
+        uint32_t source = (uint32_t)(spare->cells[i].id >> 32),
+                 target = (uint32_t)spare->cells[i].id;
+        uint32_t repeated = lasts[source] == target, cell = ends[source] - repeated;
+        repeats += repeated;
+        lasts[source] = target;
+        ends[source] = cell + 1;
+        page->cells[cell] = wf_entity_at(&table, target);
+        if (side.size > 0)
+            wf_copy(wf_value_at(&side, page, cell), wf_value_at(&side, spare, i), side.size);
+    }
+    for (uint32_t i = 0; i < WF_LINK_PAGE; i++)
+        page->lists[i].count = ends[i] - page->lists[i].offset;
     return repeats;
+}
+
+static bool sort_pages(const builder *job, bool *any_repeats) {
+    const wf_link_side *side = job->forward;
+    uint32_t largest = 1;
+    for (uint32_t p = 0; p < side->pages.count; p++)
+        largest = WF_MAX(largest, side->pages.items[p].used);
+    wf_link_page spare = {0};
+    bool allocated = wf_page_allocate(job->world, side, &spare, largest);
+    for (uint32_t p = 0; allocated && p < side->pages.count; p++) {
+        const wf_link_page *page = &side->pages.items[p];
+        uint32_t repeats = page->cells ? sort_page(job, page, &spare) : 0;
+        job->link->count += page->used - repeats;
+        *any_repeats |= repeats > 0;
+    }
+    wf_page_free(job->world, side, &spare);
+    return allocated;
 }
 
 static weft_status build_to_many(builder *job) {
     const wf_new_links *in = job->in;
     wf_link *link = job->link;
+    bool repeats = false;
     WF_TRY(count_pairs(job));
     group_by_target(job);
-    bool repeats = fill_forward(job) > 0;
+    group_by_source_page(job);
+    if (!sort_pages(job, &repeats)) return WEFT_ERROR_MEMORY;
     if (repeats) clear_gaps(job->forward);
     if (link->symmetric) {
         wf_side_clear(job->world, job->backward);
         if (repeats) wf_side_shrink(job->world, job->forward);
-    } else if (repeats || in->values || !job->sources_in_order) {
-        EACH_INDEX(index, job->backward) {
-            page_at(job->backward, index)->lists[index % WF_LINK_PAGE].count = 0;
-        }
-        fill_backward(job);
-        clear_gaps(job->backward);
+    } else {
+        if (!job->sources_in_order) fill_backward(job);
+        if (repeats) clear_gaps(job->backward);
     }
     for (uint32_t i = 0; job->any_history && i < in->count; i++)
         if (wf_is_history(link, in->targets[i]) &&

@@ -157,9 +157,17 @@ WF_INLINE weft_entity commit(wf_link *link, weft_entity source, weft_entity targ
     return WEFT_NO_ENTITY;
 }
 
+// A new target's list and the old one's lie far apart. This lets their cache misses overlap.
+WF_INLINE void fetch_lists(wf_link *link, weft_entity source, weft_entity target) {
+    wf_list_prefetch(backward(link), (uint32_t)target.id);
+    const wf_link_page *page = wf_page_of(forward(link), (uint32_t)source.id);
+    if (page) wf_list_prefetch(backward(link), (uint32_t)page->cells[source.id % WF_LINK_PAGE].id);
+}
+
 bool wf_link_set(const weft_world *world, wf_link *link, weft_entity source, weft_entity target,
                  const void *data) {
     assert(wf_lives(link->table, source) && wf_may_target(link, target));
+    if (!link->many && !link->symmetric) fetch_lists(link, source, target);
     wf_link_value value; // the caller's may be another link's, which may move
     if (link->value.type.size > 0)
         wf_copy_fresh(value.bytes, data ? data : link->value.defaults, link->value.type.size);

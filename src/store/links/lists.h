@@ -43,6 +43,7 @@ typedef struct wf_link_page {
     uint32_t next_untidy;    // one more than the index of that page
     bool untidy;
     uint64_t hashed_stamp, hash;
+    struct wf_cell_block *block; // that holds its cells with those of other pages, or NULL
 } wf_link_page;
 
 typedef struct wf_link_side {
@@ -84,6 +85,18 @@ WF_INLINE weft_links wf_list_read(const wf_link_side *side, uint32_t index) {
     assert(!(list.offset & WF_UNTIDY));
     return (weft_links){page->cells + list.offset,
                         side->size ? wf_value_at(side, page, list.offset) : NULL, list.count};
+}
+
+/// Asks for the ends and the middle of a list, which for a short one is all of it. Not for a single
+/// side.
+WF_INLINE void wf_list_prefetch(const wf_link_side *side, uint32_t index) {
+    const wf_link_page *page = wf_page_of(side, index);
+    if (!page) return;
+    wf_link_list list = page->lists[index % WF_LINK_PAGE];
+    const weft_entity *cells = page->cells + (list.offset & ~WF_UNTIDY);
+    __builtin_prefetch(cells, 1);
+    __builtin_prefetch(cells + list.count / 2, 1);
+    __builtin_prefetch(cells + list.count, 1);
 }
 
 /// An untidy list may count as having some when it has none.

@@ -1,11 +1,36 @@
 // The memory of the pages of links.
 #include "store/links/pages.h"
 
-enum { FIRST_CELLS = 32 };
+#include "base/os/pages.h"
+
+enum { FIRST_CELLS = 32, HUGE_PAGE = 2 << 20, BLOCK_SIZE = 8 * HUGE_PAGE };
+
+/// The start of a block whose cells several pages share, so that a build gets huge pages from the
+/// system. A page leaves it when it is packed, and the last to leave frees it.
+typedef struct wf_cell_block {
+    _Alignas(WF_LINE) size_t size;
+    uint32_t pages;
+    bool has_gaps;
+} wf_cell_block;
 
 bool wf_side_cover(const weft_world *world, wf_link_side *side, uint32_t count) {
     if (!WF_VEC_RESERVE(&world->allocator, &side->pages, count)) return false;
     side->pages.count = WF_MAX(side->pages.count, count);
+    return true;
+}
+
+static size_t size_for(const wf_link_side *side, const wf_link_page *page) {
+    size_t size = wf_cells_size(side, (uint32_t)wf_round_up(page->used, 2));
+    return wf_round_up(size, WEFT_MAX_LINK_ALIGN);
+}
+
+// False if `cells` is NULL.
+static bool give_cells(wf_link_page *page, void *cells, wf_cell_block *block) {
+    if (!cells) return false;
+    page->capacity = (uint32_t)wf_round_up(page->used, 2);
+    page->cells = cells;
+    page->block = block;
+    page->cells[page->capacity - 1] = WEFT_NO_ENTITY;
     return true;
 }
 
@@ -18,17 +43,46 @@ bool wf_page_allocate(const weft_world *world, const wf_link_side *side, wf_link
         if (!page->lists) return false;
     }
     page->used = (uint32_t)capacity;
-    page->capacity = (uint32_t)wf_round_up(capacity, 2);
-    page->cells = wf_alloc_aligned(&world->allocator, wf_cells_size(side, page->capacity),
-                                   WEFT_MAX_LINK_ALIGN);
-    if (page->cells) page->cells[page->capacity - 1] = WEFT_NO_ENTITY;
-    return page->cells != NULL;
+    return give_cells(
+        page, wf_alloc_aligned(&world->allocator, size_for(side, page), WEFT_MAX_LINK_ALIGN), NULL);
+}
+
+static bool allocate_together(const weft_world *world, const wf_link_side *side, wf_link_page *page,
+                              const wf_link_page *end, size_t size) {
+    wf_cell_block *block = wf_alloc_aligned(&world->allocator, size, HUGE_PAGE);
+    if (!block) return false;
+    wf_pages_prefer_huge(block, size / HUGE_PAGE * HUGE_PAGE);
+    *block = (wf_cell_block){size};
+    for (char *cells = (char *)(block + 1); page < end; cells += size_for(side, page++))
+        block->pages += page->used > 0 && give_cells(page, cells, block);
+    return true;
+}
+
+bool wf_pages_allocate(const weft_world *world, wf_link_side *side) {
+    wf_link_page *pages = side->pages.items;
+    for (uint32_t first = 0, end = 0; first < side->pages.count; first = end) {
+        size_t size = sizeof(wf_cell_block);
+        while (end < side->pages.count && size < BLOCK_SIZE) size += size_for(side, &pages[end++]);
+        if (size >= HUGE_PAGE && !allocate_together(world, side, pages + first, pages + end, size))
+            return false;
+        for (uint32_t i = first; size < HUGE_PAGE && i < end; i++)
+            if (pages[i].used > 0 && !wf_page_allocate(world, side, &pages[i], pages[i].used))
+                return false;
+    }
+    return true;
 }
 
 static void free_cells(const weft_world *world, const wf_link_side *side,
                        const wf_link_page *page) {
-    wf_free_aligned(&world->allocator, page->cells, wf_cells_size(side, page->capacity),
-                    WEFT_MAX_LINK_ALIGN);
+    wf_cell_block *block = page->block;
+    if (!block)
+        wf_free_aligned(&world->allocator, page->cells,
+                        wf_round_up(wf_cells_size(side, page->capacity), WEFT_MAX_LINK_ALIGN),
+                        WEFT_MAX_LINK_ALIGN);
+    else if (--block->pages == 0)
+        wf_free_aligned(&world->allocator, block, block->size, HUGE_PAGE);
+    else
+        block->has_gaps = true;
 }
 
 void wf_page_free(const weft_world *world, const wf_link_side *side, wf_link_page *page) {
@@ -102,9 +156,12 @@ bool wf_list_relocate(const weft_world *world, const wf_link_side *side, wf_link
 
 size_t wf_side_bytes(const wf_link_side *side) {
     size_t bytes = side->pages.capacity * sizeof(wf_link_page);
-    for (uint32_t i = 0; i < side->pages.count; i++)
-        if (side->pages.items[i].cells)
-            bytes += side->lists_size + wf_cells_size(side, side->pages.items[i].capacity);
+    for (uint32_t i = 0; i < side->pages.count; i++) {
+        const wf_link_page *page = &side->pages.items[i];
+        if (page->cells)
+            bytes += side->lists_size + (page->block ? page->block->size / page->block->pages
+                                                     : wf_cells_size(side, page->capacity));
+    }
     return bytes;
 }
 
@@ -124,7 +181,7 @@ void wf_side_shrink(const weft_world *world, wf_link_side *side) {
         size_t cells = page->cells ? cells_in_use(side, page) : 0;
         if (cells == 0)
             wf_page_free(world, side, page);
-        else if (cells + 1 < page->capacity)
+        else if (cells + 1 < page->capacity || (page->block && page->block->has_gaps))
             (void)pack(world, side, page, NULL);
         if (cells > 0) count = i + 1;
     }

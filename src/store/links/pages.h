@@ -13,6 +13,9 @@ WF_INLINE void wf_cells_move(const wf_link_side *side, const wf_link_page *to, s
                 count * side->size);
 }
 
+/// wf_page_allocate for every page of a new side, with the page's `used` as its capacity.
+bool wf_pages_allocate(const weft_world *world, wf_link_side *side);
+
 /// Moves a list to where it has room to grow. On failure nothing has changed.
 bool wf_list_relocate(const weft_world *world, const wf_link_side *side, wf_link_page *page,
                       wf_link_list *list);
