@@ -26,7 +26,9 @@ static void on_fatal_signal(int number) {
     static const char hung[] = "the watchdog found a round hung\n";
     if (number == SIGALRM && write(STDERR_FILENO, hung, sizeof hung - 1) < 0) _exit(1);
     print_repeat_line();
-    _exit(1);
+    // Not _exit: ThreadSanitizer aborts with a lock held that its _exit would wait for.
+    signal(number, SIG_DFL);
+    raise(number);
 }
 
 void stress_fail(const char *file, int line, const char *what) {
