@@ -69,16 +69,22 @@ static inline uint64_t wj_deque_newest(wj_deque *deque) {
     return wj_deque_cell(deque, atomic_load(&deque->bottom) - 1);
 }
 
-/// The newest id, or 0. Owner only.
-static inline uint64_t wj_deque_pop(wj_deque *deque) {
-    int64_t last = atomic_load(&deque->bottom) - 1;
-    if (last < atomic_load(&deque->top)) return 0;
+/// Removes the newest entry, and gives its position. False if there is none. Owner only.
+static inline bool wj_deque_drop(wj_deque *deque, int64_t *position) {
+    int64_t last = *position = atomic_load(&deque->bottom) - 1;
+    if (last < atomic_load(&deque->top)) return false;
     atomic_store(&deque->bottom, last);
     int64_t top = atomic_load(&deque->top);
-    if (top < last) return wj_deque_cell(deque, last);
+    if (top < last) return true;
     bool won = top == last && atomic_compare_exchange_strong(&deque->top, &top, top + 1);
     atomic_store(&deque->bottom, last + 1);
-    return won ? wj_deque_cell(deque, last) : 0;
+    return won;
+}
+
+/// The newest id, or 0. Owner only.
+static inline uint64_t wj_deque_pop(wj_deque *deque) {
+    int64_t position;
+    return wj_deque_drop(deque, &position) ? wj_deque_cell(deque, position) : 0;
 }
 
 /// The first half of a steal: the oldest id, or 0, and the position to pass to wj_deque_take.

@@ -139,12 +139,13 @@ static weft_status wait_as_any_thread(weft_pool *pool, weft_job handle) {
     if (wj_job_finished(job, handle.id)) return WEFT_OK;
     wj_worker *worker = wj_self(pool);
     if (worker) return wait_as(worker, job, handle.id);
-    weft_status status = WEFT_OK;
-    while (status == WEFT_OK && (worker = wj_guest_enter(pool, handle.id))) {
-        status = wait_as(worker, job, handle.id);
-        wj_guest_leave(worker);
+    while ((worker = wj_guest_enter(pool, handle.id))) {
+        weft_status status = wait_as(worker, job, handle.id);
+        bool over = status != WEFT_OK || wj_job_finished(job, handle.id);
+        wj_guest_leave(worker); // If the job is done, the pool may be freed straight after.
+        if (over) return status;
     }
-    return status;
+    return WEFT_OK;
 }
 
 weft_status weft_job_wait(weft_pool *pool, weft_job handle) {
@@ -156,11 +157,12 @@ weft_status weft_job_wait(weft_pool *pool, weft_job handle) {
         const weft_job_tap_ *tap = atomic_load(&pool->job_tap);
         return tap->wait(pool, handle, wait_as_any_thread);
     }
-    if (wj_job_finished(job, handle.id)) return WEFT_OK;
-    wj_worker *worker = wj_self(pool);
-    if (worker && !may_lack_stack(worker) && wj_try_run(worker, job, handle.id, false))
+    // A state with no flag is that of a frame job that is ready, which any worker may run.
+    const uint64_t ready = wj_generation(handle.id);
+    wj_worker *worker = atomic_load(&job->state) == ready ? wj_self(pool) : NULL;
+    if (worker && !may_lack_stack(worker) && wj_claim_and_run(worker, job, handle.id, ready))
         return WEFT_OK;
-    return wait_as_any_thread(pool, handle);
+    return wj_job_finished(job, handle.id) ? WEFT_OK : wait_as_any_thread(pool, handle);
 }
 
 bool weft_job_done(weft_pool *pool, weft_job handle) {

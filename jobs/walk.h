@@ -29,15 +29,20 @@ static inline bool wj_may_run(const wj_worker *worker, uint64_t state, bool any_
                                   : any_background || place == worker->crew->place;
 }
 
+/// For a job whose `state` was seen to be ready. False if that state has changed since.
+static inline bool wj_claim_and_run(wj_worker *worker, wj_job *job, uint64_t id, uint64_t state) {
+    if (!wj_job_claim(job, state, worker->index)) return false;
+    int64_t position;
+    if (wj_deque_newest(&worker->deque) == id) wj_deque_drop(&worker->deque, &position);
+    wj_run(worker, job, state, false);
+    return true;
+}
+
 /// Claims and runs the job, if it is ready and this thread may.
 static inline bool wj_try_run(wj_worker *worker, wj_job *job, uint64_t id, bool any_background) {
     uint64_t state = atomic_load(&job->state);
-    if (!wj_state_ready(state, id) || !wj_may_run(worker, state, any_background) ||
-        !wj_job_claim(job, state, worker->index))
-        return false;
-    if (wj_deque_newest(&worker->deque) == id) wj_deque_pop(&worker->deque);
-    wj_run(worker, job, state, false);
-    return true;
+    return wj_state_ready(state, id) && wj_may_run(worker, state, any_background) &&
+           wj_claim_and_run(worker, job, id, state);
 }
 
 #endif

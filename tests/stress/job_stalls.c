@@ -145,6 +145,20 @@ static void idle_guests(uint64_t seed) {
     weft_pool_destroy(pool);
 }
 
+// Only the guest can run the job, so it has its slot by then. A sanitizer sees any later access.
+static void last_guest(uint64_t seed) {
+    (void)seed;
+    open_pool((weft_pool_desc){.threads = 1});
+    weft_job job = SUBMIT(.run = arrive);
+    pthread_t thread;
+    pthread_create(&thread, NULL, wait_as_guest, &job);
+    await_arrivals(1);
+    await_done(job);
+    weft_pool_destroy(pool);
+    pthread_join(thread, NULL);
+    STRESS_CHECK(arrived == 1);
+}
+
 static _Atomic uint32_t refusals;
 
 static void nest(void *unused) {
@@ -241,6 +255,7 @@ int main(int argc, char **argv) {
         {"parked-waiter", parked_waiter, 3}, {"second-branch", second_branch, 3},
         {"idle-guests", idle_guests, 5},     {"deep-waits", deep_waits, 1},
         {"late-threads", late_threads, 1},   {"wrapped-tags", wrapped_tags, 1},
+        {"last-guest", last_guest, 10},
     };
     return stress_main(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);
 }
