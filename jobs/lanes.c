@@ -27,8 +27,8 @@ uint64_t wj_loop_next_id(wj_worker *worker) {
     wj_loop *loop = wj_loop_of(worker, worker->loop_depth);
     assert(!(atomic_load(&loop->gate) & (WJ_GATE_OPEN | WJ_GATE_MEMBERS)));
     uint64_t generation = worker->loop_generation[worker->loop_depth] += WJ_GENERATION;
-    if (wj_counter_tag(generation) ==
-        0) { // The tags have wrapped, so an old one could look current.
+    // When the tags wrap, an old one could look current.
+    if (wj_counter_tag(generation) == 0) {
         for (uint32_t i = 0; i < WJ_BRANCHES; i++) atomic_store(&loop->packed_taken[i], 0);
         for (uint32_t i = 0; i < worker->crew->lanes; i++) atomic_store(&loop->nodes[i].taken, 0);
     }

@@ -3,8 +3,8 @@
 // Each worker parks on a lock and a condition of its own. Two things end a park:
 //
 //   an order       from the one thread that took the worker out of `sleepers`
-//   an interrupt   from anybody: the awaited job is done, a main-thread job is ready, the pool
-//   stops
+//   an interrupt   from anybody: the awaited job is done, a main-thread job is ready, or the pool
+//                  stops
 //
 // Whoever takes a worker out of `sleepers` counts it as a searcher again: a waker, or the worker.
 #include "loop.h"

@@ -43,8 +43,8 @@ struct weft_pool {
     void (*_Atomic tap)(const weft_loop_ *loop); // Set before `tappers` rises.
     const weft_job_tap_ *_Atomic job_tap; // Set before `job_tappers` rises, and never cleared.
     size_t stack_bytes;
-    uint64_t
-        first_timeout_ns; // Of a wait inside a job. A test raises it, to show that none is needed.
+    // Of a wait inside a job. A test raises it, to show that none is needed.
+    uint64_t first_timeout_ns;
     weft_allocator allocator;
     weft_logger logger;
     wj_thread_settings thread_settings; // The main thread's, when it made the pool.
@@ -251,8 +251,8 @@ static inline bool wj_in_group(const wj_worker *worker) {
 void wj_set_busy(wj_worker *worker, bool busy);
 
 static inline bool wj_running(const _Atomic uint64_t *stopwatch) {
-    return atomic_load_explicit(stopwatch, memory_order_relaxed) &
-           1; // Pairs with nothing: only statistics.
+    // Pairs with nothing: only statistics.
+    return atomic_load_explicit(stopwatch, memory_order_relaxed) & 1;
 }
 
 // Relaxed, and pairs with nothing: a counter has one writer, and orders no other memory.

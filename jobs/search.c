@@ -7,8 +7,7 @@ enum {
     // Every so many jobs the oldest goes first, or one that resubmits itself could starve the rest.
     FAIRNESS_PERIOD = 64,
     // Stealing a job costs its owner a few cache misses. If a stolen job ran for less than this,
-    // the
-    // worker waits before it steals again, and for twice as long each time.
+    // the worker waits before it steals again, and for twice as long each time.
     SHORT_JOB_NS = 400,
     FIRST_DELAY_NS = 500,
     LAST_DELAY_NS = 16000,

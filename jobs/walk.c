@@ -32,8 +32,7 @@ typedef struct path {
     uint64_t walk_number; // Differs from that of every other walk in the pool.
 } path;
 
-// It is 0 from before a claim: what a thread has just claimed is not held up by the wait beneath
-// it.
+// It is 0 from before a claim, since the wait beneath a job does not hold that job up.
 void wj_set_waits_for(wj_worker *worker, uint64_t id) {
     if (atomic_load(&worker->waits_for) == id) return;
     atomic_store(&worker->waits_for, id);

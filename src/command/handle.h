@@ -13,9 +13,8 @@
 //                                   └─────────────────────┴───────────┘
 //                                                          `width` bits
 //
-//   bit 31    is set. No record of the entity table has such an index, so the handle is never
-//   alive. salt      is the low bits of the change number of the system's run, which names the
-//   phase and
+//   bit 31    is set. No record of the entity table has such an index, so it is never alive.
+//   salt      is the low bits of the change number of the system's run, which names the phase and
 //             the system. For the world's own streams it is those of `clock.flushes`.
 //   width     is how many bits the stream's index needs, or one of two values that name the world's
 //             own streams, which have no index.
