@@ -33,11 +33,21 @@ WEFT_API weft_index weft_index_add(weft_world *world, const weft_index_desc *des
 /// Frees the index. The searches of a system that still declares it fail.
 WEFT_API weft_status weft_index_remove(weft_world *world, weft_index index);
 
+/// weft_index_find for `count` keys that lie end to end, and several times as fast in a large
+/// index. Several texts must each be an array as long as the field. Returns how many were found. On
+/// failure `out` is as it was.
+WEFT_API uint32_t weft_index_gather(weft_world *world, weft_index index, const void *keys,
+                                    size_t size, weft_entity *out, uint32_t count);
+
 /// The entity whose field equals `key`, and of several the one with the lowest index. Null, with no
 /// message, if there is none. `key` has the field's type, and `size` is checked unless zero. For
 /// text, `key` is a string and `size` is ignored. Zero equals minus zero, and all NaNs are one key.
-WEFT_API weft_entity weft_index_find(weft_world *world, weft_index index, const void *key,
-                                     size_t size);
+static inline weft_entity weft_index_find(weft_world *world, weft_index index, const void *key,
+                                          size_t size) {
+    weft_entity found = {0};
+    (void)weft_index_gather(world, index, key, size, &found, 1);
+    return found;
+}
 
 /// `WEFT_FIND(world, by_id, &(uint32_t){42})` checks the size for you.
 #define WEFT_FIND(world, index, ...)                                                               \

@@ -167,6 +167,8 @@ static void calls_on_indexes(void) {
         OPEN,
         weft_index_add(WORLD, POINTER(&(weft_index_desc){COMPONENT(team), POINTER("pace")})).id);
     TRY(OPEN, weft_index_remove(WORLD, AN_INDEX));
+    TRY_FOR(READS, weft_index_gather(WORLD, AN_INDEX, POINTER((uint8_t[2]){0}), 1,
+                                     POINTER((weft_entity[2]){{0}}), 2));
     TRY_FOR(READS, weft_index_find(WORLD, AN_INDEX, POINTER(&side), 1).id);
     TRY_FOR(READS,
             weft_index_range(WORLD, AN_INDEX, &side, &side, 1, POINTER(&(weft_entity){0}), 1));

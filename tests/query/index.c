@@ -95,6 +95,24 @@ WORLD_TEST(index, text_and_arrays_are_found_by_their_whole_value) {
     CHECK(weft_index_range(world, titles, "captain", "captain", 0, e, 2) == 1 && e[0].id == a.id);
 }
 
+WORLD_TEST(index, many_keys_are_found_at_once_and_those_that_are_absent_give_null) {
+    weft_component badge = add_badge(WEFT_KIND_PLAIN);
+    int32_t ids[100];
+    weft_entity found[100];
+    spawn_badges(badge, e, 100);
+    for (int32_t i = 0; i < 100; i++) ids[i] = 2 * i - 10;
+    CHECK(weft_index_gather(world, INDEX(badge, "id"), ids, sizeof *ids, found, 100) == 50);
+    for (uint32_t i = 0; i < 100; i++)
+        CHECK(found[i].id == (ids[i] >= 0 && ids[i] < 100 ? e[ids[i]].id : 0));
+    OK(WEFT_SET(world, e[7], badge, &(Badge){.title = "cook"}));
+    const char titles[100][16] = {"king", "cook"};
+    weft_index by_title = INDEX(badge, "title");
+    CHECK(weft_index_gather(world, by_title, titles, 16, found, 100) == 99);
+    CHECK(!found[0].id && found[1].id == e[7].id && found[99].id == e[0].id);
+    CHECK(weft_index_gather(world, by_title, titles, 8, found, 2) == 0);
+    LOGGED(WEFT_ERROR_TYPE, "Badge.title is 16 bytes");
+}
+
 WORLD_TEST(index, a_clash_is_logged_once_and_the_lowest_index_has_the_key) {
     weft_component badge = add_badge(WEFT_KIND_PLAIN);
     weft_index by_id = INDEX(badge, "id", .unique = true);

@@ -52,6 +52,9 @@ static void teardown(void *state) {
     free(s);
 }
 
-static const bench_trial trials[] = {{"index_find", setup, NULL, find, checksum, teardown}};
+static const bench_trial trials[] = {
+    {"index_find", setup, NULL, find, checksum, teardown},
+    {"index_gathered", setup, NULL, find, checksum, teardown},
+};
 
 FAMILY_TRIALS(index, arrays, trials);

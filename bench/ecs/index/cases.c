@@ -5,6 +5,7 @@ enum { M = 1000000 };
 
 static const bench_case cases[] = {
     {"index_find", M, .targets = {{"arrays", .at_most = 1.3}}},
+    {"index_gathered", M, .targets = {{"arrays", .at_most = 1.3}}}, // the same, 1,024 to a call
     // Per entity of the world. Before a restore, every key of one chunk in a hundred is changed.
     {"index_rebuild", M, .rounds = 7},
     {"index_restore", M, .rounds = 7, .targets = {{BENCH_PREVIOUS, .at_most = 0.1}}},

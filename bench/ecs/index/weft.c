@@ -87,6 +87,18 @@ static void find(void *state) {
     s->sum += sum;
 }
 
+static void gather(void *state) {
+    scene *s = state;
+    weft_entity found[WEFT_CHUNK_ROWS];
+    uint64_t sum = 0;
+    for (uint32_t first = 0; first < s->count; first += WEFT_CHUNK_ROWS) {
+        uint32_t count = s->count - first < WEFT_CHUNK_ROWS ? s->count - first : WEFT_CHUNK_ROWS;
+        weft_index_gather(s->world, s->index, s->keys + first, sizeof *s->keys, found, count);
+        for (uint32_t i = 0; i < count; i++) sum += found[i].id;
+    }
+    s->sum += sum;
+}
+
 static void remove_index(void *state) {
     const scene *s = state;
     must(weft_index_remove(s->world, s->index) == WEFT_OK);
@@ -148,6 +160,7 @@ static void teardown(void *state) {
 
 static const bench_trial trials[] = {
     {"index_find", setup_index, NULL, find, sum_of_finds, teardown},
+    {"index_gathered", setup_index, NULL, gather, sum_of_finds, teardown},
     {"index_rebuild", setup_index, remove_index, rebuild, sum_of_finds, teardown},
     {"index_restore", setup_index, write_some_chunks, restore, sum_of_finds, teardown},
     {"ordered_rebuild", setup_index, remove_index, rebuild, sum_of_finds, teardown},
