@@ -108,7 +108,7 @@ static void search_lattice(finder *job, const wf_component *component) {
     size_t size = component->type.size;
     for (uint32_t i = 0; i < component->type.entity_offsets.count; i++) {
         for (uint32_t page = 0; page < lattice->pages; page++) {
-            if (lattice->stamps[page] != job->world->epoch) continue;
+            if (lattice->stamps[page] < wf_open_epoch(job->world)) continue;
             const char *field =
                 wf_lattice_page(component, lattice, page) + component->type.entity_offsets.items[i];
             search_fields(job, (fields){field, size, wf_page_cells(lattice->count, page)}, NULL,
