@@ -50,6 +50,7 @@ unit_tests = {
     'store/hierarchy.c',
     'store/memory.c',
     'store/observers.c',
+    'store/recipes.c',
     'store/register_again.c',
     'store/shrink.c',
   ),
@@ -74,10 +75,12 @@ unit_tests = {
     'command/parallel.c',
     'command/playback.c',
     'command/provisional.c',
+    'command/runs.c',
     'schedule/modes.c',
     'store/fixture.c',
   ),
   'schedule': files(
+    'schedule/accessors.c',
     'schedule/batches.c',
     'schedule/elapsed.c',
     'schedule/filters.c',
@@ -125,6 +128,7 @@ unit_tests = {
     'store/fixture.c',
   ),
   'misuse': files(
+    'misuse/accessors.c',
     'misuse/acts.c',
     'misuse/batches.c',
     'misuse/calls.c',

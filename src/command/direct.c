@@ -38,11 +38,14 @@ weft_status wf_spawn_values(const weft_world *world, const weft_spawn_desc *desc
 
 weft_status wf_spawn_checked(weft_world *world, wf_spawn spawn, const weft_value *values,
                              const char *call, weft_entity *out) {
-    weft_entity entity;
-    if (spawn.count == 1 && !spawn.prefab.id && !spawn.parent.id &&
-        wf_quick_create(world, values, spawn.value_count, out ? out : &entity))
-        return WEFT_OK;
     assert(values || spawn.value_count == 0);
+    if (spawn.count == 1 && !spawn.prefab.id && !spawn.parent.id) {
+        wf_recipe *recipe = wf_recipe_find(world, values, spawn.value_count);
+        weft_entity entity;
+        weft_status status;
+        if (recipe && wf_recipe_follow(world, recipe, values, out ? out : &entity, &status))
+            return status;
+    }
     wf_value checked[WEFT_MAX_ENTITY_COMPONENTS];
     for (uint32_t i = 0; i < spawn.value_count; i++)
         WF_TRY(wf_value_check(world, &values[i], call, &checked[i]));
@@ -76,21 +79,40 @@ WF_NOINLINE static weft_entity create_fully(weft_world *world, const weft_value 
     return entity;
 }
 
-WF_NOINLINE static weft_entity create_by_recipe(weft_world *world, const weft_value *values,
+WF_NOINLINE static weft_entity create_by_search(weft_world *world, const weft_value *values,
+                                                uint32_t count);
+
+// `guessed` if the recipe is only the one that was followed last.
+WF_NOINLINE static weft_entity create_by_any_recipe(weft_world *world, const weft_value *values,
+                                                    wf_recipe *recipe, bool guessed) {
+    weft_entity entity = {0};
+    weft_status status;
+    if (WF_LIKELY(wf_recipe_follow(world, recipe, values, &entity, &status))) return entity;
+    return (guessed ? create_by_search : create_fully)(world, values, recipe->count);
+}
+
+WF_NOINLINE static weft_entity create_by_search(weft_world *world, const weft_value *values,
                                                 uint32_t count) {
+    wf_recipe *recipe = WF_LIKELY(count <= WEFT_MAX_ENTITY_COMPONENTS)
+                            ? wf_recipe_find(world, values, count)
+                            : NULL;
+    if (WF_UNLIKELY(!recipe)) return create_fully(world, values, count);
+    wf_store_of(world)->recipes.last = recipe;
+    if (!recipe->plain) return create_by_any_recipe(world, values, recipe, false);
     weft_entity entity;
-    if (WF_LIKELY(world && world->lock == WF_OPEN && values &&
-                  wf_quick_create(world, values, count, &entity)))
-        return entity;
+    if (WF_LIKELY(wf_recipe_follow_plain(world, recipe, values, &entity))) return entity;
     return create_fully(world, values, count);
 }
 
 weft_entity weft_create(weft_world *world, const weft_value *values, uint32_t count) {
+    if (WF_UNLIKELY(!world || world->lock != WF_OPEN || !values))
+        return create_fully(world, values, count);
+    wf_recipe *last = wf_store_of(world)->recipes.last;
+    if (!last || last->count != count) return create_by_search(world, values, count);
+    if (!last->plain) return create_by_any_recipe(world, values, last, true);
     weft_entity entity;
-    if (WF_LIKELY(world && world->lock == WF_OPEN && values &&
-                  wf_quick_create_again(world, values, count, &entity)))
-        return entity;
-    return create_by_recipe(world, values, count);
+    if (WF_LIKELY(wf_recipe_follow_plain(world, last, values, &entity))) return entity;
+    return create_by_search(world, values, count);
 }
 
 WF_NOINLINE static weft_status destroy_fully(weft_world *world, weft_entity entity) {

@@ -69,6 +69,15 @@ weft_status wf_handles_reserve(const weft_commands *commands, wf_stream *stream,
 void wf_handles_issue(const weft_commands *commands, wf_stream *stream, uint32_t count,
                       weft_entity *out);
 
+/// The stream's next handle, if it has given out others and needs no more room. Otherwise null.
+WF_INLINE weft_entity wf_handle_next(const weft_commands *commands, const wf_stream *stream) {
+    uint32_t width = wf_handle_width(commands->source ? commands->index : 0);
+    uint64_t sequence = (uint64_t)stream->spawned << width;
+    bool ready = stream->spawned > 0 && stream->spawned < stream->real.capacity &&
+                 sequence < WEFT_MAX_ENTITIES;
+    return (weft_entity){ready ? stream->first_handle.id + sequence : 0};
+}
+
 /// A number that rises whenever a system's batch records a command or a post.
 uint64_t wf_commands_recorded(const weft_commands *commands);
 
@@ -99,6 +108,14 @@ weft_entity wf_resolve_provisional(const weft_world *world, weft_entity entity);
 /// The same for any handle.
 WF_INLINE weft_entity wf_resolve(const weft_world *world, weft_entity entity) {
     return wf_is_provisional(entity) ? wf_resolve_provisional(world, entity) : entity;
+}
+
+/// True if a described entity field in `size` bytes of whole structs holds a provisional handle.
+WF_INLINE bool wf_holds_handle(const wf_type *type, const char *values, size_t size) {
+    for (uint32_t i = 0; i < type->entity_offsets.count; i++)
+        for (size_t at = type->entity_offsets.items[i]; at < size; at += type->size)
+            if (wf_is_provisional(wf_field_get(values + at))) return true;
+    return false;
 }
 
 bool wf_resolve_fields(const weft_world *world, const wf_type *type, char *values, size_t size);

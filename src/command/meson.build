@@ -12,6 +12,7 @@ weft_sources += files(
   'plan_read.c',
   'plan_sort.c',
   'play.c',
+  'play_quick.c',
   'post.c',
   'posts_play.c',
   'posts_record.c',

@@ -20,8 +20,7 @@ static bool fits_inline(const wf_component *component, const wf_command *command
 static bool dies_silently(const weft_world *world, const wf_archetype *archetype) {
     for (uint32_t slot = 0; archetype->owns && slot < archetype->slot_count; slot++)
         if (archetype->slots[slot].component->hooks.destroy) return false;
-    return !archetype->in_hierarchy &&
-           !(wf_store_of(world)->observers > 0 && wf_archetype_observed(archetype, false));
+    return !archetype->in_hierarchy && !wf_is_observed(world, archetype, false);
 }
 
 // The components that a spawn lists. False if it is a fence.

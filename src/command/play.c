@@ -1,14 +1,11 @@
 // Playing commands back.
 #include "command/handle_sites.h"
 #include "command/link.h"
+#include "command/play_quick.h"
 #include "command/window.h"
-#include "store/quick.h"
 
 // Callbacks that keep causing one another are cut off after this many rounds.
 enum { MOST_ROUNDS = 1 << 20 };
-
-// After a run shorter than this, as many commands go one by one before the next is tried.
-enum { SHORT_RUN = 16 };
 
 /// A spawn that is being played, and where its ids go.
 typedef struct spawned {
@@ -88,25 +85,6 @@ static void play_parent(weft_world *world, const wf_command *command, weft_entit
         world->clock.skipped_commands++;
 }
 
-// A provisional handle is never alive, so a command on one goes the full way.
-WF_INLINE bool play_quickly(weft_world *world, const wf_command *command, const char *payload) {
-    weft_entity entity = command->entity;
-    wf_row at = wf_row_of(world, entity);
-    uint32_t index = command->subject;
-    if (WF_UNLIKELY(!at.chunk)) return false;
-    switch (command->op) {
-    case WF_OP_PUT:
-        return wf_store_of(world)->components.items[index]->type.entity_offsets.count == 0 &&
-               (wf_quick_move(world, entity, at, index, true, payload, 0) ||
-                (command->flag == WF_PUT_REPLACE &&
-                 wf_quick_overwrite(world, at, index, payload, 0)));
-    case WF_OP_REMOVE: return wf_quick_move(world, entity, at, index, false, NULL, 0);
-    case WF_OP_DESTROY: return wf_quick_destroy(world, entity, at);
-    case WF_OP_ENABLE: return wf_quick_enable(world, at, index, command->flag);
-    default: return false;
-    }
-}
-
 // Errors reach the thread's scope, so the statuses are not needed here.
 WF_NOINLINE static void play_change(weft_world *world, const wf_command *command, char *payload,
                                     const char *end) {
@@ -148,57 +126,16 @@ void wf_play_postponed(weft_world *world, const wf_postponed *postponed) {
         play_change(world, command, payload, bytes + at);
 }
 
-WF_INLINE bool comes_in_runs(const wf_command *command) {
-    return command->op == WF_OP_PUT || command->op == WF_OP_REMOVE || command->op == WF_OP_DESTROY;
-}
-
-// Commands that differ only in their entities and values, and so have one length.
-WF_INLINE bool alike(const wf_command *a, const char *b) {
-    return memcmp(a, b, offsetof(wf_command, entity)) == 0;
-}
-
-// Plays a run of like adds, removes or destroys, or the start of one. Returns how many it played.
-WF_NOINLINE static uint32_t play_run(weft_world *world, const wf_command *first,
-                                     const char *payload, size_t stride, size_t left) {
-    wf_row at = wf_row_of(world, first->entity);
-    if (!at.chunk || (1U << first->align_bits) > _Alignof(wf_command)) return 0;
-    const wf_edge *edge = NULL;
-    if (first->op != WF_OP_DESTROY) {
-        edge = wf_quick_edge(at.chunk, first->subject, first->op == WF_OP_PUT, 0);
-        if (!edge || (payload && edge->component->type.entity_offsets.count > 0)) return 0;
-    } else if (!wf_dies_quietly(world, at.chunk->archetype)) {
-        return 0;
-    }
-    uint32_t count = 1, most = (uint32_t)WF_MIN(left / stride, WF_RUN_LENGTH);
-    while (count < most && alike(first, (const char *)first + count * stride)) count++;
-    if (!edge) return wf_run_move(world, at, NULL, NULL, &first->entity, stride, count);
-    wf_group *target = edge->to->group;
-    wf_row to = wf_group_row(target, target->rows);
-    count = wf_run_move(world, at, target, &edge->plan, &first->entity, stride, count);
-    if (first->op == WF_OP_PUT)
-        wf_column_fill(to.chunk, edge->slot, to.row, count,
-                       payload ? payload : edge->component->defaults, payload ? stride : 0);
-    return count;
-}
-
 // Plays the commands that start from byte `at` up to `size`, between which no post is a fence.
 // Returns where the last one ends.
 static size_t play_range(wf_post_player *player, wf_stream *stream, wf_posts *posts, char *bytes,
                          size_t at, size_t size) {
     weft_world *world = player->world;
-    for (size_t next_try = 0; at < size;) {
+    wf_quick_player quick = {0};
+    while (at < size && (at = wf_play_quickly(world, &quick, stream, bytes, at, size)) < size) {
         char *payload;
         size_t start = at;
         const wf_command *command = wf_command_next(bytes, &at, &payload);
-        if (at < size && start >= next_try && comes_in_runs(command) &&
-            alike(command, bytes + at)) {
-            size_t stride = at - start;
-            size_t played = play_run(world, command, payload, stride, size - start) * stride;
-            if (played < SHORT_RUN * stride) next_try = start + SHORT_RUN * stride;
-            at = WF_MAX(at, start + played);
-            if (played > 0) continue;
-        }
-        if (play_quickly(world, command, payload)) continue;
         wf_posts_deliver_before(player, posts, start);
         if (command->op == WF_OP_SPAWN)
             play_next_spawn(world, stream, command, bytes, &at);

@@ -4,8 +4,7 @@
 
 enum {
     MARK_BYTES = 4096, // about 170 commands: the least that one thread plans
-    QUICK_VALUE_BYTES = 16,
-    QUICK_BYTES = sizeof(wf_command) + QUICK_VALUE_BYTES,
+    QUICK_BYTES = sizeof(wf_command) + WF_SMALL_BYTES,
 };
 
 WF_NOINLINE static wf_stream *open_stream(weft_commands *commands, const char *call) {
@@ -67,7 +66,7 @@ WF_NOINLINE static void mark(const weft_world *world, wf_stream *stream, size_t 
         last = at;
     }
     size_t room = stream->bytes.capacity - WF_MIN(stream->bytes.capacity, QUICK_BYTES);
-    stream->quick_end = WF_MIN(last + MARK_BYTES, room);
+    stream->quick_end = WF_MIN(last + MARK_BYTES - 1, room);
 }
 
 // Appends a command, whose payload is the caller's to fill. `align` is zero if it has none.
@@ -84,7 +83,7 @@ WF_INLINE weft_status append(const weft_world *world, wf_stream *stream, wf_comm
         return WEFT_ERROR_MEMORY;
     }
     if (command.op != WF_OP_VALUE) {
-        if (WF_UNLIKELY(at == 0 || at >= stream->quick_end)) mark(world, stream, at);
+        if (WF_UNLIKELY(at == 0 || at > stream->quick_end)) mark(world, stream, at);
         stream->commands++;
     }
     *(wf_command *)(stream->bytes.data + at) = command;
@@ -118,7 +117,9 @@ WF_INLINE weft_status append_value(const weft_world *world, wf_stream *stream, w
     command.subject = component->index & 0xFFFFU;
     command.size = (uint32_t)size;
     char *payload;
-    WF_TRY(append(world, stream, command, NULL, value->data ? component->type.align : 0, &payload));
+    // Only hooks see a payload in place. Any other is copied out as bytes.
+    uint32_t align = component->hooks.copy ? component->type.align : 1;
+    WF_TRY(append(world, stream, command, NULL, value->data ? align : 0, &payload));
     if (!value->data) return WEFT_OK;
     if (WF_LIKELY(!component->hooks.copy)) {
         wf_copy_fresh(payload, value->data, size);
@@ -135,34 +136,52 @@ WF_INLINE weft_status begin_for(weft_commands *commands, weft_entity entity, con
     return WF_LIKELY(entity.id) ? WEFT_OK : wf_dead_entity(commands->world, entity, call);
 }
 
-// Appends a command on a small value of plain bytes, if nothing needs opening, growing or refusing.
-WF_INLINE bool append_quickly(const weft_commands *commands, wf_op op, uint32_t flag,
-                              weft_entity entity, const weft_value *value) {
-    if (WF_UNLIKELY(!commands || commands->row_pure || !entity.id)) return false;
-    weft_world *world = commands->world;
+// The stream, if a command on a small value needs no opening, growing or marking there.
+WF_INLINE wf_stream *ready_stream(const weft_commands *commands) {
+    if (WF_UNLIKELY(!commands || commands->row_pure)) return NULL;
+    const weft_world *world = commands->world;
     wf_stream *stream = commands->source         ? commands->source->streams.items[commands->index]
                         : world->lock == WF_OPEN ? &world->commands->user
                                                  : NULL;
+    return WF_LIKELY(stream && stream->used - 1 < stream->quick_end) ? stream : NULL;
+}
+
+// Writes a command, for which there is room, on a small value that is just its bytes. Returns the
+// command's length, or zero if the value is any other, or is wrong.
+WF_INLINE size_t write_quickly(const weft_world *world, char *to, wf_op op, uint32_t flag,
+                               weft_entity entity, const weft_value *value) {
     const wf_component *component = wf_component_of(world, value->component);
-    if (WF_UNLIKELY(!stream || !component || !component->trivial || component->managed))
-        return false;
-    size_t at = stream->used, size = value->data ? component->type.size : 0;
-    if (WF_UNLIKELY(at == 0 || at >= stream->quick_end ||
-                    (value->size != size && value->size != 0) || size > QUICK_VALUE_BYTES ||
-                    (value->data && (size < 4 || component->type.align > _Alignof(wf_command)))))
-        return false;
-    wf_command *command = (wf_command *)(stream->bytes.data + at);
-    *command =
-        (wf_command){op & 7U,        flag & 3U, value->data != NULL, 0, component->index & 0xFFFFU,
-                     (uint32_t)size, entity};
+    if (WF_UNLIKELY(!component || !component->small_bytes)) return 0;
+    size_t size = component->type.size;
+    if (WF_UNLIKELY(value->size != size && value->size != 0)) return 0;
+    wf_command command = {.op = op & 7U, .flag = flag & 3U, .entity = entity};
+    command.subject = component->index & 0xFFFFU;
+    if (!value->data) {
+        *(wf_command *)to = command;
+        return sizeof command;
+    }
+    command.has_payload = true;
+    command.size = (uint32_t)size;
+    *(wf_command *)to = command;
+    wf_copy_value(to, sizeof command, value->data, size);
+    return wf_round_up(sizeof command + size, _Alignof(wf_command));
+}
+
+WF_INLINE bool append_quickly(const weft_commands *commands, wf_op op, uint32_t flag,
+                              weft_entity entity, const weft_value *value) {
+    wf_stream *stream = ready_stream(commands);
+    if (WF_UNLIKELY(!stream || !entity.id)) return false;
+    size_t at = stream->used;
+    size_t length =
+        write_quickly(commands->world, stream->bytes.data + at, op, flag, entity, value);
+    if (WF_UNLIKELY(length == 0)) return false;
+    stream->used = at + length;
     stream->commands++;
-    stream->used = at + sizeof *command + wf_round_up(size, _Alignof(wf_command));
-    wf_copy_fresh(command + 1, value->data, size);
     return true;
 }
 
-WF_NOINLINE static weft_status defer_put(weft_commands *commands, weft_entity entity,
-                                         const weft_value *given, wf_put put, const char *call) {
+WF_INLINE weft_status defer_put(weft_commands *commands, weft_entity entity,
+                                const weft_value *given, wf_put put, const char *call) {
     wf_stream *stream;
     wf_value value;
     WF_TRY(begin_for(commands, entity, call, &stream));
@@ -175,10 +194,22 @@ WF_NOINLINE static weft_status defer_put(weft_commands *commands, weft_entity en
                         1);
 }
 
+WF_NOINLINE static weft_status defer_add_fully(weft_commands *commands, weft_entity entity,
+                                               weft_component component) {
+    return defer_put(commands, entity, &(weft_value){component}, WF_PUT_KEEP, "weft_defer_add");
+}
+
+WF_NOINLINE static weft_status defer_set_fully(weft_commands *commands, weft_entity entity,
+                                               weft_component component, const void *data,
+                                               size_t size) {
+    return defer_put(commands, entity, &(weft_value){component, data, size}, WF_PUT_REPLACE,
+                     "weft_defer_set");
+}
+
 weft_status weft_defer_add(weft_commands *commands, weft_entity entity, weft_component component) {
     if (append_quickly(commands, WF_OP_PUT, WF_PUT_KEEP, entity, &(weft_value){component}))
         return WEFT_OK;
-    return defer_put(commands, entity, &(weft_value){component}, WF_PUT_KEEP, __func__);
+    return defer_add_fully(commands, entity, component);
 }
 
 weft_status weft_defer_set(weft_commands *commands, weft_entity entity, weft_component component,
@@ -186,8 +217,7 @@ weft_status weft_defer_set(weft_commands *commands, weft_entity entity, weft_com
     if (append_quickly(commands, WF_OP_PUT, WF_PUT_REPLACE, entity,
                        &(weft_value){component, data, size}))
         return WEFT_OK;
-    return defer_put(commands, entity, &(weft_value){component, data, size}, WF_PUT_REPLACE,
-                     __func__);
+    return defer_set_fully(commands, entity, component, data, size);
 }
 
 weft_status weft_defer_append(weft_commands *commands, weft_entity entity, weft_component component,
@@ -196,15 +226,21 @@ weft_status weft_defer_append(weft_commands *commands, weft_entity entity, weft_
                      __func__);
 }
 
+WF_NOINLINE static weft_status defer_remove_fully(weft_commands *commands, weft_entity entity,
+                                                  weft_component component) {
+    static const char call[] = "weft_defer_remove";
+    wf_stream *stream;
+    wf_value value;
+    WF_TRY(begin_for(commands, entity, call, &stream));
+    WF_TRY(wf_value_check(commands->world, &(weft_value){component}, call, &value));
+    return append_value(commands->world, stream, (wf_command){.op = WF_OP_REMOVE, .entity = entity},
+                        &value, 1);
+}
+
 weft_status weft_defer_remove(weft_commands *commands, weft_entity entity,
                               weft_component component) {
     if (append_quickly(commands, WF_OP_REMOVE, 0, entity, &(weft_value){component})) return WEFT_OK;
-    wf_stream *stream;
-    wf_value value;
-    WF_TRY(begin_for(commands, entity, __func__, &stream));
-    WF_TRY(wf_value_check(commands->world, &(weft_value){component}, __func__, &value));
-    return append_value(commands->world, stream, (wf_command){.op = WF_OP_REMOVE, .entity = entity},
-                        &value, 1);
+    return defer_remove_fully(commands, entity, component);
 }
 
 weft_status weft_defer_enable(weft_commands *commands, weft_entity entity, weft_component component,
@@ -219,11 +255,21 @@ weft_status weft_defer_enable(weft_commands *commands, weft_entity entity, weft_
                         1);
 }
 
-weft_status weft_defer_destroy(weft_commands *commands, weft_entity entity) {
+WF_NOINLINE static weft_status defer_destroy_fully(weft_commands *commands, weft_entity entity) {
     wf_stream *stream;
-    WF_TRY(begin_for(commands, entity, __func__, &stream));
+    WF_TRY(begin_for(commands, entity, "weft_defer_destroy", &stream));
     return append(commands->world, stream, (wf_command){.op = WF_OP_DESTROY, .entity = entity},
                   NULL, 0, NULL);
+}
+
+weft_status weft_defer_destroy(weft_commands *commands, weft_entity entity) {
+    wf_stream *stream = ready_stream(commands);
+    if (WF_UNLIKELY(!stream || !entity.id)) return defer_destroy_fully(commands, entity);
+    wf_command *command = (wf_command *)(stream->bytes.data + stream->used);
+    stream->used += sizeof *command;
+    stream->commands++;
+    *command = (wf_command){.op = WF_OP_DESTROY, .entity = entity};
+    return WEFT_OK;
 }
 
 static weft_status defer_hierarchy(weft_commands *commands, wf_hierarchy_op op, weft_entity entity,
@@ -294,18 +340,31 @@ weft_status wf_defer_post(weft_commands *commands, const wf_message *message, bo
                            list_index);
 }
 
-static weft_status append_spawn(const weft_world *world, wf_stream *stream, const wf_spawn *spawn,
-                                const weft_value *values, const char *call) {
+WF_NOINLINE static weft_status append_spawn_value(const weft_world *world, wf_stream *stream,
+                                                  const weft_value *given, uint32_t count,
+                                                  const char *call) {
+    wf_value value;
+    WF_TRY(wf_value_check(world, given, call, &value));
+    return append_value(world, stream, (wf_command){.op = WF_OP_VALUE, .flag = value.per_entity},
+                        &value, value.per_entity ? count : 1);
+}
+
+WF_INLINE weft_status append_spawn(const weft_world *world, wf_stream *stream,
+                                   const wf_spawn *spawn, const weft_value *values,
+                                   const char *call) {
     wf_argument argument = {spawn->parent, .count = spawn->count,
                             .value_count = spawn->value_count};
     WF_TRY(append(world, stream, (wf_command){.op = WF_OP_SPAWN, .entity = spawn->prefab},
                   &argument, 0, NULL));
-    for (uint32_t i = 0; i < spawn->value_count; i++) {
-        wf_value value;
-        WF_TRY(wf_value_check(world, &values[i], call, &value));
-        WF_TRY(append_value(world, stream,
-                            (wf_command){.op = WF_OP_VALUE, .flag = value.per_entity}, &value,
-                            value.per_entity ? spawn->count : 1));
+    for (size_t i = 0, count = spawn->value_count; i < count; i++) {
+        const weft_value *value = &values[i];
+        size_t at = stream->used, length = 0;
+        if (WF_LIKELY(at + QUICK_BYTES <= stream->bytes.capacity && !value->per_entity))
+            length = write_quickly(world, stream->bytes.data + at, WF_OP_VALUE, 0, WEFT_NO_ENTITY,
+                                   value);
+        stream->used = at + length;
+        if (WF_UNLIKELY(length == 0))
+            WF_TRY(append_spawn_value(world, stream, value, spawn->count, call));
     }
     return WEFT_OK;
 }
@@ -338,12 +397,38 @@ weft_status weft_defer_spawn(weft_commands *commands, const weft_spawn_desc *des
                        __func__, out);
 }
 
-weft_entity weft_defer_create(weft_commands *commands, const weft_value *values, uint32_t count) {
+WF_NOINLINE static weft_entity defer_create_fully(weft_commands *commands, const weft_value *values,
+                                                  uint32_t count) {
+    static const char call[] = "weft_defer_create";
     wf_stream *stream;
     weft_entity entity = {0};
-    if (begin(commands, __func__, &stream) == WEFT_OK &&
-        wf_check_value_list(commands->world, values, count, __func__) == WEFT_OK)
+    if (begin(commands, call, &stream) == WEFT_OK &&
+        wf_check_value_list(commands->world, values, count, call) == WEFT_OK)
         (void)defer_spawn(commands, stream, &(wf_spawn){.count = 1, .value_count = count}, values,
-                          __func__, &entity);
+                          call, &entity);
+    return entity;
+}
+
+weft_entity weft_defer_create(weft_commands *commands, const weft_value *values, uint32_t count) {
+    wf_stream *stream = ready_stream(commands);
+    weft_entity entity = stream ? wf_handle_next(commands, stream) : WEFT_NO_ENTITY;
+    if (WF_UNLIKELY(!entity.id || !values || count > WEFT_MAX_ENTITY_COMPONENTS ||
+                    stream->used + (count + 1) * (size_t)QUICK_BYTES > stream->bytes.capacity))
+        return defer_create_fully(commands, values, count);
+    const weft_world *world = commands->world;
+    wf_command *command = (wf_command *)(stream->bytes.data + stream->used);
+    wf_argument *argument = (wf_argument *)(command + 1);
+    *command = (wf_command){.op = WF_OP_SPAWN};
+    *argument = (wf_argument){.count = 1, .value_count = count};
+    char *next = (char *)(argument + 1);
+    for (const weft_value *value = values; value < values + count; value++) {
+        size_t length = write_quickly(world, next, WF_OP_VALUE, 0, WEFT_NO_ENTITY, value);
+        if (WF_UNLIKELY(length == 0 || value->per_entity))
+            return defer_create_fully(commands, values, count);
+        next += length;
+    }
+    stream->used = (size_t)(next - stream->bytes.data);
+    stream->commands++;
+    stream->spawned++;
     return entity;
 }

@@ -61,7 +61,7 @@ typedef struct wf_mark {
 typedef struct wf_stream {
     wf_bytes bytes;
     size_t used;
-    size_t quick_end;      // a command that starts before this has room, and needs no mark
+    size_t quick_end;      // a command that starts no later has room, and needs no mark
     uint32_t commands;     // at least as many as there are; means nothing while `used` is zero
     WF_VEC(wf_mark) marks; // every few kilobytes; likewise
     uint32_t spawned;      // provisional handles given out

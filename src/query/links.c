@@ -173,7 +173,8 @@ uint32_t weft_batch_gather_linked(weft_batch *batch, uint32_t term, void *out, s
         }
         char *items = (char *)out + first * size;
         if (found->component)
-            linked = wf_gather_entities(run->scope.world, found->component, targets, count, items);
+            linked = wf_gather_entities(run->scope.world, found->component,
+                                        &(wf_gathering){targets, count, items});
         else
             memcpy(items, targets, count * size);
         had += linked;

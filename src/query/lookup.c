@@ -1,6 +1,7 @@
 // Reaching the components of other entities from a system.
-#include "query/run.h"
-#include "store/shortcut.h"
+#include "query/lookup.h"
+
+#include <weft/accessor.h>
 
 #define KIND(kind) (1U << WEFT_KIND_##kind)
 
@@ -10,6 +11,13 @@ typedef struct found {
     wf_row at;
     uint32_t slot;
 } found;
+
+weft_status wf_lookup_prepare(weft_world *world, wf_term *term) {
+    wf_component *component = term->component;
+    if (component->kind == WEFT_KIND_PLAIN && !term->aliases_writes)
+        term->peeked_size = component->cell_size;
+    return wf_shortcuts_complete(world, component);
+}
 
 bool wf_races_with_own_writes(wf_run *run, const wf_term *lookup) {
     WF_EACH_TERM(term, run->query->writes) {
@@ -42,6 +50,14 @@ WF_INLINE bool permit(weft_batch *batch, uint32_t index, size_t size, bool write
     return true;
 }
 
+const wf_term *wf_lookup_term(weft_batch *batch, uint32_t term, size_t size, const char *call,
+                              wf_run **run) {
+    found place;
+    if (!permit(batch, term, size, false, UINT32_MAX, call, &place)) return NULL;
+    *run = place.run;
+    return &place.run->query->terms[term];
+}
+
 WF_INLINE bool find(weft_batch *batch, uint32_t index, weft_entity entity, size_t size, bool write,
                     uint32_t kinds, const char *call, found *out) {
     if (!permit(batch, index, size, write, kinds, call, out)) return false;
@@ -67,11 +83,12 @@ const void *weft_lookup_peek(weft_batch *batch, uint32_t term, weft_entity entit
     const wf_run *run = wf_trusted_run(batch);
     if (WF_LIKELY(run && term < batch->internal.term_count)) {
         const wf_term *of = &run->query->terms[term];
-        const void *value;
-        if (WF_LIKELY(of->kind == WEFT_TERM_LOOKUP && !of->aliases_writes &&
-                      of->component->cell_size == size &&
-                      wf_shortcut(run->scope.world, of->component, entity, &value)))
-            return value;
+        if (WF_LIKELY(of->peeked_size == size && size != 0)) {
+            const wf_record *record = wf_record_of(run->scope.world, entity);
+            if (!record) return NULL;
+            const char *values = of->component->shortcuts.values[record->location >> WF_ROW_BITS];
+            return WF_LIKELY(values) ? values + size * (record->location % WEFT_CHUNK_ROWS) : NULL;
+        }
     }
     return peek_fully(batch, term, entity, size);
 }
@@ -96,18 +113,22 @@ bool weft_lookup_get(weft_batch *batch, uint32_t term, weft_entity entity, void 
     return true;
 }
 
+uint32_t wf_lookup_gather(weft_batch *batch, uint32_t term, const wf_gathering *list, size_t size,
+                          const char *call) {
+    found place;
+    if (!permit(batch, term, size, false, KIND(PLAIN) | KIND(SPLIT) | KIND(SHARED), call, &place) ||
+        list->count == 0)
+        return 0;
+    if (list->entities && list->out)
+        return wf_gather_entities(place.run->scope.world, place.component, list);
+    wf_scope_fail(&place.run->scope, WEFT_ERROR_ARGUMENT, "%s: %s is NULL", call,
+                  list->out ? "entities" : "out");
+    return 0;
+}
+
 uint32_t weft_lookup_gather(weft_batch *batch, uint32_t term, const weft_entity *entities,
                             uint32_t count, void *out, size_t size) {
-    found place;
-    if (!permit(batch, term, size, false, KIND(PLAIN) | KIND(SPLIT) | KIND(SHARED), __func__,
-                &place) ||
-        count == 0)
-        return 0;
-    if (entities && out)
-        return wf_gather_entities(place.run->scope.world, place.component, entities, count, out);
-    wf_scope_fail(&place.run->scope, WEFT_ERROR_ARGUMENT, "%s: %s is NULL", __func__,
-                  out ? "entities" : "out");
-    return 0;
+    return wf_lookup_gather(batch, term, &(wf_gathering){entities, count, out}, size, __func__);
 }
 
 bool weft_lookup_set(weft_batch *batch, uint32_t term, weft_entity entity, const void *data,
@@ -141,6 +162,23 @@ weft_span weft_lookup_span(weft_batch *batch, uint32_t term, weft_entity entity,
     if (!find(batch, term, entity, size, false, KIND(BUFFER), __func__, &place))
         return (weft_span){0};
     return wf_buffer_span(place.component, wf_cell(place.at.chunk, place.slot, place.at.row));
+}
+
+weft_status weft_lookup_enable(weft_batch *batch, uint32_t term, weft_entity entity, bool enabled) {
+    found place = {0};
+    bool has = find(batch, term, entity, 0, true, UINT32_MAX, __func__, &place);
+    if (!place.run) return WEFT_ERROR_ACCESS;
+    const weft_world *world = place.run->scope.world;
+    WF_TRY(wf_check_enableable(world, place.component));
+    if (!place.at.chunk) return wf_dead_entity(world, entity, __func__);
+    if (!has) return wf_lacks(world, place.at, place.component);
+    if (place.run->commands.view)
+ return wf_scope_fail(&place.run->scope, WEFT_ERROR_ACCESS, "%s: enable bits are state, which a view may not change", __func__);
+    if (place.run->woken) return WEFT_ERROR_ACCESS;
+    mark(&place);
+    wf_note_switch(place.at.chunk, place.slot, place.at.row, enabled, wf_run_change(place.run));
+    wf_row_enable(&place.at.chunk->columns[place.slot], place.at.row, enabled);
+    return WEFT_OK;
 }
 
 bool weft_lookup_enabled(weft_batch *batch, uint32_t term, weft_entity entity) {

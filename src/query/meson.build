@@ -1,4 +1,5 @@
 weft_sources += files(
+  'accessor.c',
   'array.c',
   'arrays.c',
   'batch.c',

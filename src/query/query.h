@@ -28,7 +28,8 @@ typedef struct wf_term {
     void *value;         // that a shared component must have, in canonical form
     size_t size;         // as given: for an acting term, a field's offset or a count of cells
     weft_fold_fn *fold;
-    bool aliases_writes; // a lookup of a component that the system also writes as a column
+    bool aliases_writes;  // a lookup of a component that the system also writes as a column
+    uint32_t peeked_size; // of a plain component whose lookup needs no more checks; otherwise zero
 
     wf_reader reader;
     wf_delivery delivery;

@@ -127,11 +127,15 @@ WF_INLINE wf_term *wf_run_term(wf_run *run, uint32_t term, weft_term_kind kind, 
     return NULL;
 }
 
+WF_INLINE bool wf_run_may_write(const wf_run *run, const wf_term *term) {
+    return (term->flags & WEFT_TERM_WRITES) && !run->read_only &&
+           (!run->per_batch || term->traits->gives_column);
+}
+
 /// False, with a report, unless the term allows this size and, if asked for, writing.
 WF_INLINE bool wf_run_allows(wf_run *run, const wf_term *term, size_t size, bool write) {
-    bool may_write = (term->flags & WEFT_TERM_WRITES) && !run->read_only &&
-                     (!run->per_batch || term->traits->gives_column);
-    if (WF_LIKELY((size == wf_term_type(term)->size || size == 0) && (may_write || !write)))
+    if (WF_LIKELY((size == wf_term_type(term)->size || size == 0) &&
+                  (!write || wf_run_may_write(run, term))))
         return true;
     wf_run_refuse_use(run, term, size, write);
     return false;

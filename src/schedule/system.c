@@ -1,5 +1,6 @@
 // Adding, removing, switching and rebinding systems.
 #include "message/recorder.h"
+#include "query/lookup.h"
 #include "schedule/view.h"
 
 #include <stdio.h>
@@ -54,7 +55,7 @@ static const char *race_of(const wf_system *system, const wf_term *term) {
     return NULL;
 }
 
-static weft_status check_terms(const weft_world *world, wf_system *system) {
+static weft_status check_terms(weft_world *world, wf_system *system) {
     wf_query *query = &system->query;
     for (uint32_t i = 0; i < query->term_count; i++) {
         wf_term *term = &query->terms[i];
@@ -65,6 +66,7 @@ static weft_status check_terms(const weft_world *world, wf_system *system) {
         if (race)
             return wf_fail(world, WEFT_ERROR_ACCESS, "system \"%s\" declares %s, %s", system->name,
                            wf_term_name(term), race);
+        if (term->kind == WEFT_TERM_LOOKUP) WF_TRY(wf_lookup_prepare(world, term));
         if (wf_term_reads_channel(term)) system->readers |= 1ULL << i;
         if (term->traits->reduces) system->reductions |= 1ULL << i;
     }

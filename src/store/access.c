@@ -64,21 +64,25 @@ weft_status weft_get(const weft_world *world, weft_entity entity, weft_component
     return WEFT_OK;
 }
 
-uint32_t weft_gather(const weft_world *world, const weft_entity *entities, uint32_t count,
-                     weft_component component, void *out, size_t size) {
+uint32_t wf_gather(const weft_world *world, weft_component component, const wf_gathering *list,
+                   size_t size, const char *call) {
     wf_component *found;
-    if (wf_enter(world, WF_NEED_READ, __func__) ||
-        wf_component_get(world, component, __func__, &found))
+    if (wf_enter(world, WF_NEED_READ, call) || wf_component_get(world, component, call, &found))
         return 0;
     if (!wf_kind_of(found->kind)->one_struct) {
-        wf_wrong_kind(world, found, __func__);
+        wf_wrong_kind(world, found, call);
         return 0;
     }
-    if (wf_type_check(world, &found->type, size) || count == 0 ||
-        wf_require(world, entities, __func__, "entities") ||
-        wf_require(world, out, __func__, "out"))
+    if (wf_type_check(world, &found->type, size) || list->count == 0 ||
+        wf_require(world, list->entities, call, "entities") ||
+        wf_require(world, list->out, call, "out"))
         return 0;
-    return wf_gather_entities(world, found, entities, count, out);
+    return wf_gather_entities(world, found, list);
+}
+
+uint32_t weft_gather(const weft_world *world, const weft_entity *entities, uint32_t count,
+                     weft_component component, void *out, size_t size) {
+    return wf_gather(world, component, &(wf_gathering){entities, count, out}, size, __func__);
 }
 
 WF_NOINLINE static const void *peek_without_shortcut(const weft_world *world, weft_entity entity,

@@ -31,14 +31,6 @@ void wf_set_remove(wf_set *set, uint32_t component) {
     if (at < set->count && set->items[at] == component) WF_VEC_ERASE(set, at);
 }
 
-bool wf_archetype_observed(const wf_archetype *archetype, bool added) {
-    for (uint32_t slot = 0; slot < archetype->slot_count; slot++) {
-        const wf_component *component = archetype->slots[slot].component;
-        if (added ? component->on_add : component->on_remove) return true;
-    }
-    return false;
-}
-
 // An archetype, its slots and its plan are one block.
 static size_t plan_offset(uint32_t slot_count) {
     return sizeof(wf_archetype) + slot_count * sizeof(wf_slot);
@@ -61,7 +53,9 @@ static void describe(wf_archetype *restrict archetype, const wf_store *store, co
         archetype->enableable_count += component->enableable;
         archetype->shared_count += component->kind == WEFT_KIND_SHARED;
         archetype->refers |= component->type.entity_offsets.count > 0;
+        archetype->component_bits |= wf_component_bit(component->index);
         if (component->cell_size == 0) continue;
+        archetype->hooked |= component->hooks.destroy != NULL;
         archetype->owns |= component->owns;
         archetype->in_hierarchy |= component->managed;
         archetype->align = WF_MAX(archetype->align, component->cell_align);
@@ -89,7 +83,7 @@ static void fill_slots(wf_archetype *restrict archetype, const wf_store *store, 
                       (uint16_t)component->index,
                       component->kind == WEFT_KIND_SPLIT,
                       component->enableable,
-                      component->kind == WEFT_KIND_PLAIN && component->trivial &&
+                      component->trivial &&
                           !component->managed && !component->indexed,
                       component->switches_watched};
         archetype->hints[component->index % WF_SLOT_HINTS] = (uint8_t)slot;
@@ -205,7 +199,7 @@ void wf_watch_switches(weft_world *world, wf_component *component) {
         uint32_t slot = wf_slot_of(archetype, component->index);
         if (slot != WF_NO_SLOT) archetype->slots[slot].switches_watched = true;
     }
-    component->switches_watched = true;
+    component->switches_watched = component->shortcuts.switches_watched = true;
 }
 
 void wf_count_writes(weft_world *world, wf_component *component) {
@@ -215,5 +209,5 @@ void wf_count_writes(weft_world *world, wf_component *component) {
         uint32_t slot = wf_slot_of(archetype, component->index);
         if (slot != WF_NO_SLOT) archetype->slots[slot].overwritable = false;
     }
-    component->indexed = true;
+    component->indexed = component->shortcuts.indexed = true;
 }

@@ -18,7 +18,7 @@ typedef struct wf_slot {
     uint32_t size;  // the component's cell size
     uint16_t index; // the component's
     bool split : 1, enableable : 1;
-    bool overwritable : 1;     // plain, with no index, and users may overwrite it as bytes
+    bool overwritable : 1;     // trivial, with no index, and users may overwrite it
     bool switches_watched : 1; // as in the component
 } wf_slot;
 
@@ -27,6 +27,7 @@ struct wf_archetype {
     uint32_t slot_count;
     uint8_t hints[WF_SLOT_HINTS]; // by low bits of a component's index: the first slot with those
     bool owns;                    // some cells need destroying
+    bool hooked;                  // some of those by a hook
     bool refers;                  // some cells or shared values have entity fields
     bool in_hierarchy;            // has WF_PARENT or WF_CHILDREN
     uint8_t shared_count, enableable_count;
@@ -41,6 +42,7 @@ struct wf_archetype {
     uint32_t least_rows;  // in a first chunk
     uint32_t align;       // of the most demanding column
     size_t row_bytes;
+    uint64_t component_bits; // wf_component_bit of each
     wf_group *shared_groups; // the first of its groups, if it has shared components
     wf_slot slots[];         // by component index
 };
@@ -62,7 +64,13 @@ WF_INLINE bool wf_archetype_has(const wf_archetype *archetype, uint32_t componen
 }
 
 /// True if any of its components has an on-add observer or, if not `added`, an on-remove one.
-bool wf_archetype_observed(const wf_archetype *archetype, bool added) __attribute__((pure));
+WF_INLINE bool wf_is_observed(const weft_world *world, const wf_archetype *archetype, bool added) {
+    if (WF_LIKELY(!(archetype->component_bits & wf_store_of(world)->observed[added]))) return false;
+    for (const wf_slot *slot = archetype->slots; slot < archetype->slots + archetype->slot_count;
+         slot++)
+        if (added ? slot->component->on_add : slot->component->on_remove) return true;
+    return false;
+}
 
 /// Starts to keep wf_switch_change for an enableable component, for good.
 void wf_watch_switches(weft_world *world, wf_component *component);

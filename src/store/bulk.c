@@ -7,6 +7,7 @@
 // the values that are not trivial. Any of that may fail. `commit` cannot.
 #include "store/change.h"
 #include "store/links/link.h"
+#include "store/rows_leave.h"
 
 /// What becomes of one selection.
 typedef struct route {
@@ -148,15 +149,31 @@ static void move_group(bulk *job, wf_group *from, const route *way, wf_chunk *co
     }
 }
 
+// Moves the first of the entities, and as many more as one run can take. Returns how many.
+static uint32_t move_some(weft_world *world, const weft_entity *entities, uint32_t count,
+                          const route *way) {
+    wf_row first = wf_row_of_live(world, *entities);
+    wf_chunk *to = wf_group_open_chunk(way->to);
+    if (!to) {
+        wf_row_move(world, first, way->to, way->plan);
+        return 1;
+    }
+    wf_leaving run;
+    wf_leaving_begin(&run, first.chunk->group);
+    wf_way *out = wf_leaving_way(&run, to);
+    uint32_t done = 0;
+    while (done < WF_MIN(count, run.most) && wf_leave(world, &run, done, out, entities[done]))
+        done++;
+    wf_leaving_end(world, &run, done);
+    return done;
+}
+
 static void move_listed(bulk *job, const wf_selection *selection, const route *way) {
     wf_group *to = way->to;
     uint32_t slot = wf_slot_of(to->archetype, job->value->component->index);
     for (uint32_t done = 0, length; done < selection->count; done += length) {
-        const weft_entity *entities = selection->entities + done;
         wf_row at = wf_group_row(to, to->rows);
-        length =
-            wf_run_move(job->world, wf_row_of_live(job->world, *entities), to, way->plan, entities,
-                        sizeof *entities, WF_MIN(selection->count - done, WF_RUN_LENGTH));
+        length = move_some(job->world, selection->entities + done, selection->count - done, way);
         write_values(job, at.chunk, slot, at.row, length);
     }
 }

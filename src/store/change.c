@@ -52,7 +52,11 @@ WF_NOINLINE static weft_status replace_slowly(weft_world *world, wf_row at, uint
                                               const wf_value *value, wf_put put) {
     const wf_component *component = value->component;
     if (component->kind == WEFT_KIND_SHARED) {
-        wf_group *group;
+        wf_group *group = wf_group_find_like(world, at.chunk->archetype, at.chunk->group, value);
+        if (group && group != at.chunk->group && wf_group_open_chunk(group)) {
+            wf_row_move(world, at, group, group->archetype->plan);
+            return WEFT_OK;
+        }
         WF_TRY(prepare(world, at, at.chunk->archetype, value, &group));
         if (group != at.chunk->group) wf_row_move(world, at, group, group->archetype->plan);
         wf_group_unpin(world, group);

@@ -53,7 +53,7 @@ static wf_chunk *create_header(weft_world *world, wf_group *group, uint32_t capa
     wf_store *store = wf_store_of(world);
     wf_archetype *archetype = group->archetype;
     size_t total = (size_t)store->chunks_allocated + 1;
-    if (total > WF_MAX_CHUNKS || !WF_VEC_RESERVE(&world->allocator, &store->chunks, total) ||
+    if (total > WF_MAX_CHUNKS || !wf_chunk_ids_reserve(world, total) ||
         !WF_VEC_RESERVE(&world->allocator, &store->free_chunk_ids, total))
         return NULL;
     wf_chunk *chunk = wf_bins_take(&world->allocator, &store->bins, header_size(archetype));

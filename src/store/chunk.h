@@ -67,14 +67,23 @@ void wf_outgrown_free(weft_world *world);
 uint32_t wf_chunk_capacity(const wf_archetype *archetype, uint32_t rows);
 size_t wf_chunk_bytes(const wf_chunk *chunk);
 
+/// The stamp that a write gets. Without the barrier, gcc loads it as half of a vector whose other
+/// half is `layout_version`. That has just been stored, so the load waits for every store before
+/// it.
+WF_INLINE uint64_t wf_present_stamp(const weft_world *world) {
+    uint64_t stamp = world->epoch;
+    __asm__("" : "+r"(stamp));
+    return stamp;
+}
+
 WF_INLINE void wf_chunk_touch(const weft_world *world, wf_chunk *chunk) {
     chunk->change = world->clock.change;
-    chunk->stamp = world->epoch;
+    chunk->stamp = wf_present_stamp(world);
 }
 
 WF_INLINE void wf_column_touch(const weft_world *world, wf_column *column) {
     column->change = world->clock.change;
-    column->stamp = world->epoch;
+    column->stamp = wf_present_stamp(world);
 }
 
 WF_INLINE uint64_t wf_column_change(const wf_chunk *chunk, uint32_t slot) {
@@ -139,6 +148,22 @@ WF_INLINE void wf_note_switch(const wf_chunk *chunk, uint32_t slot, uint32_t row
 /// Copies a split value out of its lanes, as a whole struct with its padding zeroed.
 void wf_lanes_read(const wf_chunk *chunk, uint32_t slot, uint32_t row, void *out);
 
+/// Copies a whole struct into the lanes of a split column.
+WF_INLINE void wf_lanes_write(const wf_component *component, char *column, size_t lane_rows,
+                              size_t row, const char *from) {
+    for (size_t at = 0, end = 4 * (size_t)component->word_lanes; at < end; at += 4)
+        memcpy(column + at * lane_rows + 4 * row, from + at, 4);
+    for (uint32_t i = component->word_lanes; i < component->lanes.count; i++) {
+        wf_lane lane = component->lanes.items[i];
+        wf_copy_value(column, lane.offset * lane_rows + lane.size * row, from + lane.offset,
+                      lane.size);
+    }
+}
+
+/// Copies whole structs into `count` rows, each from the address that `from` has for it.
+void wf_column_gather(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count,
+                      const char *const *from);
+
 /// Copies the bytes of `count` whole structs or cells into rows. `stride` is zero to repeat one.
 void wf_column_fill(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count, const void *from,
                     size_t stride);
@@ -156,7 +181,7 @@ WF_INLINE void wf_row_read(const wf_chunk *chunk, uint32_t slot, uint32_t row, v
 WF_INLINE void wf_row_write(wf_chunk *chunk, uint32_t slot, uint32_t row, const void *from) {
     const wf_slot *of = &chunk->archetype->slots[slot];
     if (of->split)
-        wf_column_fill(chunk, slot, row, 1, from, 0);
+        wf_lanes_write(of->component, chunk->columns[slot].data, chunk->lane_rows, row, from);
     else if (of->size > 0)
         wf_copy(wf_cell(chunk, slot, row), from, of->size);
 }

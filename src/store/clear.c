@@ -46,7 +46,7 @@ void wf_store_clear(weft_world *world, bool observe) {
     observe = observe && store->observers > 0;
     for (const wf_group *group = store->first_group; group; group = group->next) {
         if (!wf_archetype_has(group->archetype, WF_PARENT)) continue;
-        observed_children |= observe && wf_archetype_observed(group->archetype, false);
+        observed_children |= observe && wf_is_observed(world, group->archetype, false);
         hooked_children |= has_destroy_hook(group->archetype);
     }
     // Every entity is whole until all observers have been told, so any may be read by any of them.

@@ -4,6 +4,12 @@
 void wf_lanes_read(const wf_chunk *chunk, uint32_t slot, uint32_t row, void *out) {
     assert(chunk->archetype->slots[slot].split);
     const wf_component *component = chunk->archetype->slots[slot].component;
+    if (WF_LIKELY(component->word_lanes > 0)) {
+        const char *first = chunk->columns[slot].data + 4 * (size_t)row;
+        for (size_t at = 0, end = component->type.size, rows = chunk->lane_rows; at < end; at += 4)
+            memcpy((char *)out + at, first + at * rows, 4);
+        return;
+    }
     if (component->type.padded) memset(out, 0, component->type.size);
     for (uint32_t i = 0; i < component->lanes.count; i++) {
         wf_lane lane = component->lanes.items[i];
@@ -42,6 +48,32 @@ void wf_column_fill(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count
         wf_lane lane = of->component->lanes.items[i];
         fill(wf_lane_at(chunk, slot, lane, row), (const char *)from + lane.offset, lane.size,
              stride, count);
+    }
+}
+
+WF_INLINE void gather_sized(char *to, const char *const *from, size_t offset, size_t size,
+                            uint32_t count) {
+    for (size_t i = 0; i < count; i++) memcpy(to + i * size, from[i] + offset, size);
+}
+
+static void gather(char *to, const char *const *from, size_t offset, size_t size, uint32_t count) {
+    switch (size) {
+    case 4: gather_sized(to, from, offset, 4, count); break;
+    case 8: gather_sized(to, from, offset, 8, count); break;
+    case 12: gather_sized(to, from, offset, 12, count); break;
+    case 16: gather_sized(to, from, offset, 16, count); break;
+    default: gather_sized(to, from, offset, size, count);
+    }
+}
+
+void wf_column_gather(wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count,
+                      const char *const *from) {
+    assert(slot < chunk->archetype->slot_count && row + count <= chunk->capacity);
+    const wf_slot *of = &chunk->archetype->slots[slot];
+    if (!of->split && of->size > 0) gather(wf_cell(chunk, slot, row), from, 0, of->size, count);
+    for (uint32_t i = 0; i < of->component->lanes.count; i++) {
+        wf_lane lane = of->component->lanes.items[i];
+        gather(wf_lane_at(chunk, slot, lane, row), from, lane.offset, lane.size, count);
     }
 }
 

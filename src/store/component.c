@@ -1,5 +1,5 @@
 // Registering component types.
-#include "store/component.h"
+#include "store/shortcut.h"
 
 #include "store/lattice.h"
 
@@ -26,7 +26,7 @@ static void component_free(weft_world *world, wf_component *component) {
     wf_free(allocator, component->lane_sizes, type->size);
     WF_VEC_FREE(allocator, &component->lanes);
     wf_slabs_drain(allocator, &component->slabs);
-    WF_VEC_FREE(allocator, &component->shortcuts);
+    wf_shortcuts_free(world, &component->shortcuts);
     WF_VEC_FREE(allocator, &component->observers);
     wf_type_free(world, &component->type);
     wf_free(allocator, component, sizeof *component);
@@ -64,6 +64,10 @@ static bool find_lanes(const weft_world *world, wf_component *component) {
             component->lane_sizes[lane.offset] = (uint8_t)size;
         }
     }
+    bool words = component->type.size == 4 * component->lanes.count;
+    for (uint32_t i = 0; i < component->lanes.count; i++)
+        words &= component->lanes.items[i].size == 4;
+    component->word_lanes = words ? component->lanes.count : 0;
     return true;
 }
 
@@ -107,6 +111,8 @@ static weft_status describe(weft_world *world, wf_component *component,
     component->owns = hooks->destroy || component->kind == WEFT_KIND_BUFFER;
     component->trivial =
         !component->owns && !hooks->init && !hooks->copy && component->kind != WEFT_KIND_SHARED;
+    component->small_bytes =
+        component->kind != WEFT_KIND_BUFFER && !hooks->copy && desc->size <= WF_SMALL_BYTES;
     component->enableable = desc->enableable;
     component->transient = desc->transient;
     component->inline_count = desc->inline_count;
@@ -209,8 +215,10 @@ weft_status wf_components_init(weft_world *world) {
         return wf_no_memory(world, "creating a world");
     for (uint32_t i = 0; i < WF_COUNT(built_in); i++)
         if (!weft_component_add(world, &built_in[i]).id) return WEFT_ERROR_MEMORY;
-    store->components.items[WF_PARENT]->managed = true;
-    store->components.items[WF_CHILDREN]->managed = true;
+    for (uint32_t i = WF_PARENT; i <= WF_CHILDREN; i++) {
+        store->components.items[i]->managed = true;
+        store->components.items[i]->small_bytes = false;
+    }
     return WEFT_OK;
 }
 

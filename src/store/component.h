@@ -14,6 +14,8 @@
 /// The indices of the built-in components, which are also their handles.
 enum { WF_PREFAB = 1, WF_DISABLED, WF_PARENT, WF_CHILDREN, WF_FIRST_USER_COMPONENT };
 
+enum { WF_SMALL_BYTES = 128 };
+
 /// One scalar of a split component. Its lane starts `offset * lane_rows` bytes into the column.
 typedef struct wf_lane {
     uint32_t offset, size;
@@ -32,12 +34,22 @@ typedef struct wf_observer {
     uint64_t id; // of its handle; zero for the one in a component's descriptor
 } wf_observer;
 
+/// See shortcut.h. Both arrays are by chunk id.
+typedef struct wf_shortcuts {
+    char **values;              // all NULL unless the component's kind is addressable
+    struct wf_column **columns; // only if they are complete
+    uint32_t capacity;
+    bool complete;
+    bool switches_watched, indexed; // as in the component, for accessors
+} wf_shortcuts;
+
 struct wf_component {
     wf_type type; // first, for wf_map_find_name
     uint32_t index;
     weft_kind kind;
     uint32_t cell_size, cell_align; // the size is zero for tags and shared components
     bool trivial;                   // a value is its bytes: no hooks, not a buffer, not shared
+    bool small_bytes;               // users give values as at most WF_SMALL_BYTES, with no hook
     bool owns;                      // cells need destroying
     bool enableable, transient;
     bool switches_watched;  // its enable bits hide rows from some change filter
@@ -47,12 +59,13 @@ struct wf_component {
     void *defaults;
     void *spare_cell; // room to build one cell or value, on the thread that has the world
     WF_VEC(wf_lane) lanes;
+    uint32_t word_lanes; // how many there are, if each is the next four bytes; otherwise zero
     uint8_t *lane_sizes; // by offset in the struct; zero where no lane starts
     weft_hooks hooks;
     weft_reparent_fn *reparent;
-    void *user;               // for the hooks and `reparent`
-    wf_slabs slabs;           // columns of full chunks
-    WF_VEC(char *) shortcuts; // see shortcut.h; its count is not used
+    void *user;     // for the hooks and `reparent`
+    wf_slabs slabs; // columns of full chunks
+    wf_shortcuts shortcuts;
     wf_singleton singleton;
     struct wf_lattice *lattice;          // or NULL
     wf_shared_use *first_use, *last_use; // see shared_lists.h
@@ -79,6 +92,11 @@ void wf_component_take_callbacks(weft_world *world, wf_component *component,
 /// `fresh` is what `desc` describes, and has the name of `known`. Fails if their layouts differ.
 weft_status wf_component_register_again(weft_world *world, wf_component *known,
                                         const wf_component *fresh, const weft_component_desc *desc);
+
+/// A set of these bits tells cheaply that a component is not among some others.
+WF_INLINE uint64_t wf_component_bit(uint32_t index) {
+    return 1ULL << index % 64;
+}
 
 /// NULL for a null, made-up or foreign handle.
 WF_INLINE wf_component *wf_component_of(const weft_world *world, weft_component handle) {
@@ -135,6 +153,43 @@ WF_INLINE weft_status wf_value_check(const weft_world *world, const weft_value *
     return wf_type_check(world, &component->type, in->size);
 }
 
+/// Copies a value that the caller has probably just written to `offset` bytes past `base`, which
+/// may be NULL if `size` is zero. It makes no call, which would cost the caller its registers.
+/// Small values go by words, for the reason that wf_copy_fresh gives.
+WF_INLINE void wf_copy_value(char *base, size_t offset, const void *value, size_t size) {
+    const char *from = value;
+    if (WF_LIKELY(size - 4 <= 12)) {
+        char *to = base + offset;
+        memmove(to, from, 4);
+        if (size == 4) return;
+        memmove(to + size - 4, from + size - 4, 4);
+        if (size <= 8) return;
+        memmove(to + 4, from + 4, 4);
+        if (size > 12) memmove(to + 8, from + 8, 4);
+    } else if (size > 16) {
+        char *to = base + offset, piece[16];
+        for (size_t at = 0; at < size - 16; at += 16) {
+            memcpy(piece, from + at, 16);
+            __asm__("" : "+r"(at)); // or the compiler makes a call of this loop
+            memcpy(to + at, piece, 16);
+        }
+        memcpy(piece, from + size - 16, 16);
+        memcpy(to + size - 16, piece, 16);
+    } else if (size > 0) {
+        base[offset] = from[0];
+        base[offset + size / 2] = from[size / 2];
+        base[offset + size - 1] = from[size - 1];
+    }
+}
+
+/// memcmp, without the call for a few whole words.
+WF_INLINE bool wf_same_bytes(const char *a, const char *b, size_t size) {
+    if (size % 4 != 0 || size > 16) return memcmp(a, b, size) == 0;
+    for (size_t at = 0; at < size; at += 4)
+        if (memcmp(a + at, b + at, 4) != 0) return false;
+    return true;
+}
+
 /// Fills an uninitialised cell with a copy of a value, or with the default if `data` is NULL. For a
 /// split component the cell is a whole struct. It logs nothing; see wf_cell_failed.
 weft_status wf_cell_make(const weft_world *world, const wf_component *component, void *cell,
@@ -164,6 +219,16 @@ WF_INLINE char *wf_buffer_data(const wf_component *component, const wf_buffer *b
 
 WF_INLINE weft_span wf_buffer_span(const wf_component *component, const wf_buffer *buffer) {
     return (weft_span){wf_buffer_data(component, buffer), buffer->count};
+}
+
+/// Fills an uninitialised cell with `size` bytes of whole elements, if they fit inline.
+WF_INLINE bool wf_buffer_make_inline(const wf_component *component, char *cell, const void *data,
+                                     size_t size) {
+    uint32_t element = component->type.size;
+    if (size > (size_t)component->inline_count * element) return false;
+    *(wf_buffer *)cell = (wf_buffer){NULL, (uint32_t)size / element, component->inline_count};
+    wf_copy_value(cell, component->inline_offset, data, size);
+    return true;
 }
 
 /// Makes the buffer its first `keep` elements and then `count` more: those at `data`, which may be

@@ -1,17 +1,27 @@
 // Making copy plans and edges, and each archetype's hash table of the edges that leave it.
 #include "store/edge.h"
 
+// Which of a plan's lists has a whole column of this size.
+static uint32_t size_class(uint32_t size) {
+    return size % 4 == 0 && size / 4 <= WF_USUAL_SIZES ? size / 4 - 1 : WF_USUAL_SIZES;
+}
+
 void wf_copy_plan_make(wf_copy_plan *plan, const wf_archetype *archetype) {
-    wf_copy_step *whole = (wf_copy_step *)(plan + 1), *split = whole + archetype->whole_count;
+    wf_copy_step *steps = (wf_copy_step *)(plan + 1), *split = steps + archetype->whole_count;
     wf_copy_step *bits = split + archetype->split_count;
-    *plan = (wf_copy_plan){archetype->whole_count,
-                           (uint16_t)(archetype->whole_count + archetype->split_count),
-                           wf_archetype_steps(archetype)};
-    for (uint32_t slot = 0, count = archetype->slot_count; slot < count; slot++) {
-        wf_slot of = archetype->slots[slot];
-        wf_copy_step step = {of.size, wf_column_offset(slot), wf_column_offset(slot)};
-        if (of.enableable) *bits++ = step;
-        if (of.size > 0) *(of.split ? split++ : whole++) = step;
+    *plan = (wf_copy_plan){.whole = archetype->whole_count,
+                           .split = (uint8_t)(archetype->whole_count + archetype->split_count),
+                           .count = (uint16_t)wf_archetype_steps(archetype)};
+    uint8_t next[WF_USUAL_SIZES + 2] = {0};
+    const wf_slot *first = archetype->slots, *end = first + archetype->slot_count;
+    for (const wf_slot *of = first; of < end; of++)
+        if (of->size > 0 && !of->split) next[size_class(of->size) + 1]++;
+    for (uint32_t i = 0; i < WF_USUAL_SIZES; i++) plan->sized[i] = next[i + 1] += next[i];
+    for (const wf_slot *of = first; of < end; of++) {
+        uint16_t column = wf_column_offset((uint32_t)(of - first));
+        wf_copy_step step = {of->size, column, column};
+        if (of->enableable) *bits++ = step;
+        if (of->size > 0) *(of->split ? split++ : &steps[next[size_class(of->size)]++]) = step;
     }
     assert(bits == wf_copy_plan_steps(plan) + plan->count);
 }
@@ -37,6 +47,14 @@ static void derive_plan(wf_copy_plan *plan, const wf_copy_plan *own, uint32_t sl
         if (step.from >= changed)
             step.to = step.from == changed && !adding ? 0 : (uint16_t)(step.from + shift);
         steps[i] = step;
+    }
+    for (uint32_t i = 0, usual = own->sized[WF_USUAL_SIZES - 1]; !adding && i < usual; i++) {
+        wf_copy_step dropped = steps[i];
+        if (dropped.to) continue;
+        for (; i + 1 < usual; i++) steps[i] = steps[i + 1];
+        steps[i] = dropped;
+        for (uint32_t k = 0; k < WF_USUAL_SIZES; k++)
+            plan->sized[k] -= k >= size_class(dropped.size);
     }
 }
 

@@ -2,8 +2,11 @@
 //
 // A copy plan lists what a row consists of, so that moving one looks at no slot and skips nothing:
 //
-//   | whole columns | split columns | enable bits |
-//   0               whole           split         count
+//   | 4 bytes | 8 | 12 | 16 | other whole columns | split columns | enable bits |
+//   0                      sized[3]             whole           split         count
+//
+// The usual sizes are sorted so that each has a loop with no branch in it. The column that an edge
+// drops is among the others, whatever its size.
 #ifndef WF_STORE_EDGE_H
 #define WF_STORE_EDGE_H
 
@@ -23,14 +26,25 @@ WF_INLINE const wf_column *wf_column_at(const wf_chunk *chunk, size_t offset) {
     return (const wf_column *)((const char *)chunk + offset);
 }
 
-WF_INLINE const wf_component *wf_step_component(const wf_archetype *from, wf_copy_step step) {
-    return from->slots[(step.from - wf_column_offset(0)) / sizeof(wf_column)].component;
+WF_INLINE uint32_t wf_column_slot(size_t offset) {
+    return (uint32_t)((offset - wf_column_offset(0)) / sizeof(wf_column));
 }
+
+WF_INLINE const wf_component *wf_column_component(const wf_archetype *archetype, size_t offset) {
+    return archetype->slots[wf_column_slot(offset)].component;
+}
+
+WF_INLINE const wf_component *wf_step_component(const wf_archetype *from, wf_copy_step step) {
+    return wf_column_component(from, step.from);
+}
+
+enum { WF_USUAL_SIZES = 4 };
 
 /// Its steps follow it in memory.
 struct wf_copy_plan {
-    uint16_t whole, split;
-    uint32_t count;
+    uint8_t sized[WF_USUAL_SIZES]; // where the steps of each size end
+    uint8_t whole, split;
+    uint16_t count;
 };
 
 WF_INLINE const wf_copy_step *wf_copy_plan_steps(const wf_copy_plan *plan) {
@@ -51,7 +65,8 @@ typedef struct wf_copy_room {
     wf_copy_step steps[2 * WEFT_MAX_ENTITY_COMPONENTS];
 } wf_copy_room;
 
-/// Makes a plan for two archetypes that no one edge joins.
+/// Makes a plan for two archetypes that no one edge joins. It is for wf_row_copy alone, since the
+/// columns that it drops keep their places.
 void wf_copy_plan_between(wf_copy_room *room, const wf_archetype *from, const wf_archetype *to);
 
 /// Whether a move along an edge is nothing but copying bytes, and if so which way it goes.

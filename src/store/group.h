@@ -114,6 +114,28 @@ wf_group *wf_group_find(const weft_world *world, const wf_archetype *archetype,
 wf_group *wf_group_find_like(const weft_world *world, const wf_archetype *archetype,
                              const wf_group *like, const wf_value *value);
 
+/// The key in wf_store.shared_groups of the archetype's group that has these shared values.
+WF_INLINE uint64_t wf_group_key(const wf_archetype *archetype, wf_shared *const *shared) {
+    uint64_t key = (uintptr_t)archetype;
+    for (uint32_t i = 0; i < archetype->shared_count; i++)
+        key = key * 0x9E3779B97F4A7C15ULL + (uintptr_t)shared[i];
+    return key;
+}
+
+/// That group, or NULL. Any number of threads may call it.
+WF_INLINE wf_group *wf_group_with(const weft_world *world, const wf_archetype *archetype,
+                                  wf_shared *const *shared) {
+    uint64_t key = wf_group_key(archetype, shared);
+    for (uint32_t cursor = 0;;) {
+        wf_group *group = wf_map_next(&wf_store_of(world)->shared_groups, key, &cursor);
+        if (!group) return NULL;
+        if (group->archetype != archetype) continue;
+        uint32_t same = 0;
+        while (same < archetype->shared_count && group->shared[same] == shared[same]) same++;
+        if (same == archetype->shared_count) return group;
+    }
+}
+
 /// Frees an unused group, except for its struct: see wf_store.unused_groups.
 void wf_group_recycle(weft_world *world, wf_group *group);
 

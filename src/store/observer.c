@@ -12,6 +12,9 @@ static void update_flags(wf_store *store, wf_component *component) {
     store->observers -= component->on_add || component->on_remove;
     store->observers += on_add || on_remove;
     store->death_watchers = store->observers + store->links.count;
+    if (on_add) store->observed[true] |= wf_component_bit(component->index);
+    if (on_remove) store->observed[false] |= wf_component_bit(component->index);
+    if (store->observers == 0) store->observed[true] = store->observed[false] = 0;
     component->on_add = on_add;
     component->on_remove = on_remove;
 }
@@ -135,7 +138,7 @@ void wf_observe(weft_world *world, wf_chunk *chunk, uint32_t slot, uint32_t row,
 static void tell_rows(weft_world *world, wf_row at, uint32_t count, bool added,
                       bool skipping_only) {
     const wf_archetype *archetype = at.chunk->archetype;
-    if (!wf_archetype_observed(archetype, added)) return;
+    if (!wf_is_observed(world, archetype, added)) return;
     wf_callback callback;
     wf_callback_begin(world, &callback, WF_DEFERRING);
     for (uint32_t end = at.row + count; at.row < end; at.row++)

@@ -31,18 +31,31 @@ WF_INLINE bool wf_quick_enable(weft_world *world, wf_row at, uint64_t index, boo
     return true;
 }
 
-/// The edge along which the chunk's rows gain or lose a component, if that only copies bytes, tells
-/// no observer, and leads to a group whose last chunk has room. `size` is as in weft_value.
+/// The edge along which the chunk's rows gain or lose a component, if that only copies bytes and
+/// tells no observer. `size` is as in weft_value.
 WF_INLINE const wf_edge *wf_quick_edge(const wf_chunk *from, uint64_t index, bool adding,
                                        size_t size) {
     const wf_edge *edge = wf_edge_find(from->archetype, index);
-    if (WF_UNLIKELY(!edge || edge->way != (adding ? WF_EDGE_ADDS_BYTES : WF_EDGE_REMOVES_BYTES)))
-        return NULL;
-    const wf_group *group = edge->to->group;
-    if (WF_UNLIKELY(!group || !wf_group_open_chunk(group) || (size != edge->size && size != 0) ||
+    if (WF_UNLIKELY(!edge || edge->way != (adding ? WF_EDGE_ADDS_BYTES : WF_EDGE_REMOVES_BYTES) ||
+                    (size != edge->size && size != 0) ||
                     (adding ? edge->component->on_add : edge->component->on_remove)))
         return NULL;
     return edge;
+}
+
+/// The chunk to which such an edge takes the next row, if it has rows and room for another.
+WF_INLINE wf_chunk *wf_quick_target(const weft_world *world, const wf_chunk *from,
+                                    const wf_edge *edge) {
+    const wf_group *group = edge->to->group;
+    if (WF_UNLIKELY(!group) && edge->to->shared_count > 0)
+        group = wf_group_with(world, edge->to, from->group->shared);
+    return WF_LIKELY(group) ? wf_group_open_chunk(group) : NULL;
+}
+
+/// Whether a row can leave without its group's last chunk closing. That takes a call, which would
+/// cost every move its registers.
+WF_INLINE bool wf_leaves_quickly(wf_row from) {
+    return WF_LIKELY(from.chunk->group->last->count > 1);
 }
 
 /// Adds or removes a component along such an edge. `data` is the value to add, or NULL for the
@@ -50,47 +63,83 @@ WF_INLINE const wf_edge *wf_quick_edge(const wf_chunk *from, uint64_t index, boo
 WF_INLINE bool wf_quick_move(weft_world *world, weft_entity entity, wf_row from, uint64_t index,
                              bool adding, const void *data, size_t size) {
     const wf_edge *edge = wf_quick_edge(from.chunk, index, adding, size);
-    if (WF_UNLIKELY(!edge)) return false;
-    wf_chunk *to = edge->to->group->last;
-    wf_moves move = wf_move_to(&from, (wf_row){to, to->count}, &edge->plan);
-    if (to->count == 0) __builtin_unreachable();
-    // A chunk that closes takes a call, which would cost every move its registers.
-    if (WF_UNLIKELY(move.filler.row == 0)) return false;
+    wf_chunk *to = WF_LIKELY(edge) ? wf_quick_target(world, from.chunk, edge) : NULL;
+    if (WF_UNLIKELY(!to) || !wf_leaves_quickly(from)) return false;
     // The value goes in first, because it may lie in a row that the move overwrites.
-    if (adding && edge->size > 0) {
-        if (WF_UNLIKELY(edge->component->kind == WEFT_KIND_SPLIT)) return false;
-        wf_copy_fresh(move.to.chunk->columns[edge->slot].data + (size_t)edge->size * move.to.row,
-                      data ? data : edge->component->defaults, edge->size);
+    if (adding) {
+        const wf_component *component = edge->component;
+        char *column = to->columns[edge->slot].data;
+        if (!data) data = component->defaults;
+        if (WF_UNLIKELY(component->kind == WEFT_KIND_SPLIT))
+            wf_lanes_write(component, column, to->lane_rows, to->count, data);
+        else
+            wf_copy_value(column, (size_t)edge->size * to->count, data, edge->size);
     }
-    wf_move_rows(world, &move, &entity, 0, 1);
+    wf_move_row(world, entity, from, to, &edge->plan);
     return true;
 }
 
-/// Overwrites a value that is plain bytes. `size` is as in weft_value.
+/// Overwrites a buffer that has the room, or gives a shared component the value that it has.
+WF_INLINE bool wf_quick_assign(weft_world *world, wf_row at, size_t slot, const void *data,
+                               size_t size) {
+    const wf_component *component = at.chunk->archetype->slots[slot].component;
+    wf_column *column = &at.chunk->columns[slot];
+    uint32_t element = component->type.size;
+    if (!data || size > UINT32_MAX || component->indexed) return false;
+    if (component->kind == WEFT_KIND_SHARED)
+        return (size == element || size == 0) && wf_same_bytes(column->data, data, element);
+    if (component->kind != WEFT_KIND_BUFFER) return false;
+    wf_buffer *buffer = (wf_buffer *)(column->data + (size_t)component->cell_size * at.row);
+    uint32_t count = (uint32_t)size / element;
+    if (count * element != size || count > buffer->capacity) return false;
+    wf_column_touch(world, column);
+    buffer->count = count;
+    wf_copy(wf_buffer_data(component, buffer), data, size);
+    return true;
+}
+
+/// Overwrites a value, if that needs no hook, memory or move. `data` and `size` are as in
+/// weft_value.
 WF_INLINE bool wf_quick_overwrite(weft_world *world, wf_row at, uint64_t index, const void *data,
                                   size_t size) {
     size_t slot;
     if (!wf_quick_slot(at.chunk, index, &slot)) return false;
     const wf_slot *of = &at.chunk->archetype->slots[slot];
-    if (WF_UNLIKELY(!of->overwritable || !data || (size != of->size && size != 0))) return false;
+    if (WF_UNLIKELY(!of->overwritable)) return wf_quick_assign(world, at, slot, data, size);
+    if (WF_UNLIKELY(size != of->size && size != 0)) return false;
+    if (WF_UNLIKELY(!data)) data = of->component->defaults;
     wf_column *column = &at.chunk->columns[slot];
     wf_column_touch(world, column);
-    wf_copy_fresh(column->data + (size_t)of->size * at.row, data, of->size);
+    if (WF_UNLIKELY(of->split))
+        wf_lanes_write(of->component, column->data, at.chunk->lane_rows, at.row, data);
+    else
+        wf_copy_value(column->data, (size_t)of->size * at.row, data, of->size);
     return true;
 }
 
-/// Whether its entities can be destroyed by moving rows and nothing else.
+/// Whether its entities can be destroyed with no callback, and no change to any other.
 WF_INLINE bool wf_dies_quietly(const weft_world *world, const wf_archetype *archetype) {
-    return !archetype->owns && !archetype->in_hierarchy &&
+    return !archetype->hooked && !archetype->in_hierarchy &&
            !(wf_store_of(world)->death_watchers > 0 &&
-             (wf_store_of(world)->links.count > 0 || wf_archetype_observed(archetype, false)));
+             (wf_store_of(world)->links.count > 0 || wf_is_observed(world, archetype, false)));
+}
+
+/// For an archetype whose only cells that own anything are buffers.
+WF_INLINE bool wf_row_has_heap(wf_row at) {
+    const wf_archetype *archetype = at.chunk->archetype;
+    for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
+        if (archetype->slots[slot].component->owns &&
+            ((const wf_buffer *)wf_cell(at.chunk, slot, at.row))->heap)
+            return true;
+    return false;
 }
 
 WF_INLINE bool wf_quick_destroy(weft_world *world, weft_entity entity, wf_row at) {
-    if (WF_UNLIKELY(!wf_dies_quietly(world, at.chunk->archetype))) return false;
-    wf_moves move = wf_move_out(&at);
-    if (WF_UNLIKELY(move.filler.row == 0)) return false;
-    wf_move_rows(world, &move, &entity, 0, 1);
+    const wf_archetype *archetype = at.chunk->archetype;
+    if (WF_UNLIKELY(!wf_dies_quietly(world, archetype)) ||
+        (WF_UNLIKELY(archetype->owns) && wf_row_has_heap(at)) || !wf_leaves_quickly(at))
+        return false;
+    wf_move_row(world, entity, at, NULL, archetype->plan);
     return true;
 }
 

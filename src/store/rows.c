@@ -69,63 +69,64 @@ void wf_group_truncate(weft_world *world, wf_group *group, uint32_t rows) {
     if (emptied) settle(world, group);
 }
 
-// Bits past a chunk's count are clear, and most rows are switched on, so most moves write none.
-static void shift_bits(const wf_moves *move, wf_copy_step step) {
-    bool kept = move->to.chunk && step.to;
-    const wf_column *last = wf_column_at(move->filler.chunk, step.from);
-    for (uint32_t k = 0; k < move->count; k++) {
-        wf_row gap = move->gaps[k];
-        const wf_column *column = wf_column_at(gap.chunk, step.from);
-        bool moved_off = wf_bit_is_set(column->off, gap.row);
-        bool filler_off = wf_bit_is_set(last->off, move->filler.row - k);
-        if (!(moved_off | filler_off)) continue;
-        if (kept)
-            wf_row_enable(wf_column_at(move->to.chunk, step.to), move->to.row + k, !moved_off);
-        wf_row_enable(column, gap.row, !filler_off);
-        wf_row_enable(last, move->filler.row - k, true);
+static void shift_lanes(const wf_component *component, wf_copy_step step, wf_row to, wf_row gap,
+                        wf_row filler) {
+    for (uint32_t k = 0; k < component->lanes.count; k++) {
+        wf_lane lane = component->lanes.items[k];
+        uint32_t from = wf_column_slot(step.from);
+        char *hole = wf_lane_at(gap.chunk, from, lane, gap.row);
+        wf_shift_cell(to.chunk ? wf_lane_at(to.chunk, wf_column_slot(step.to), lane, to.row) : hole,
+                      hole, wf_lane_at(filler.chunk, from, lane, filler.row), lane.size, true);
     }
 }
 
-void wf_shift_lanes_and_bits(const wf_moves *move) {
-    const wf_copy_plan *plan = move->plan;
-    const wf_copy_step *steps = wf_copy_plan_steps(plan);
-    for (uint32_t i = plan->whole; i < plan->split; i++) {
-        const wf_component *component = wf_step_component(move->filler.chunk->archetype, steps[i]);
-        for (uint32_t k = 0; k < component->lanes.count; k++) {
-            wf_lane lane = component->lanes.items[k];
-            wf_shift_lane(move, steps[i], lane.offset, lane.size, true);
-        }
+WF_INLINE void shift_word_lanes(uint32_t lanes, wf_copy_step step, wf_row to, wf_row gap,
+                                wf_row filler) {
+    char *hole = wf_column_at(gap.chunk, step.from)->data + 4 * (size_t)gap.row;
+    const char *filling = wf_column_at(filler.chunk, step.from)->data + 4 * (size_t)filler.row;
+    char *kept = to.chunk ? wf_column_at(to.chunk, step.to)->data + 4 * (size_t)to.row : hole;
+    size_t hole_lane = 4 * (size_t)gap.chunk->lane_rows;
+    size_t filling_lane = 4 * (size_t)filler.chunk->lane_rows;
+    size_t kept_lane = to.chunk ? 4 * (size_t)to.chunk->lane_rows : hole_lane;
+    for (;; kept += kept_lane, hole += hole_lane, filling += filling_lane) {
+        wf_shift_bytes(kept, hole, filling, 4, true);
+        if (--lanes == 0) return;
     }
-    for (uint32_t i = plan->split; i < plan->count; i++) shift_bits(move, steps[i]);
+}
+
+void wf_shift_lanes_and_bits(const wf_copy_plan *plan, wf_chunk *to, wf_row gap, wf_chunk *last) {
+    const wf_copy_step *first = wf_copy_plan_steps(plan), *step = first + plan->whole;
+    wf_row filler = {last, last->count};
+    uint32_t to_row = to ? to->count - 1 : 0;
+    for (; step < first + plan->split; step++) {
+        const wf_component *component = wf_step_component(last->archetype, *step);
+        wf_row kept = {step->to ? to : NULL, to_row};
+        if (WF_LIKELY(component->word_lanes > 0))
+            shift_word_lanes(component->word_lanes, *step, kept, gap, filler);
+        else
+            shift_lanes(component, *step, kept, gap, filler);
+    }
+    for (; step < first + plan->count; step++)
+        wf_shift_bit(to && step->to ? wf_column_at(to, step->to) : NULL, to_row,
+                     wf_column_at(gap.chunk, step->from), gap.row, wf_column_at(last, step->from),
+                     filler.row);
 }
 
 wf_row wf_row_move(weft_world *world, wf_row from, wf_group *to, const wf_copy_plan *plan) {
-    wf_moves move = wf_move_to(&from, wf_group_row(to, to->rows), plan);
-    wf_move_rows(world, &move, &from.chunk->entities[from.row], 0, 1);
-    return move.to;
+    wf_chunk *last = from.chunk->group->last;
+    wf_row target = wf_group_row(to, to->rows);
+    if (!target.chunk) __builtin_unreachable();
+    if (target.row == 0) wf_chunk_open(world, target.chunk);
+    wf_move_row(world, from.chunk->entities[from.row], from, target.chunk, plan);
+    if (last->count == 0) wf_chunk_close(world, last);
+    return target;
 }
 
 void wf_row_destroy(weft_world *world, wf_row at) {
+    wf_chunk *last = at.chunk->group->last;
     if (at.chunk->archetype->owns) wf_values_destroy(world, at.chunk, at.row, 1);
-    wf_moves move = wf_move_out(&at);
-    wf_move_rows(world, &move, &at.chunk->entities[at.row], 0, 1);
-}
-
-uint32_t wf_run_move(weft_world *world, wf_row first, wf_group *target, const wf_copy_plan *plan,
-                     const void *entities, size_t stride, uint32_t most) {
-    assert(most > 0 && most <= WF_RUN_LENGTH && (target || !first.chunk->archetype->owns));
-    if (stride == 0) __builtin_unreachable();
-    wf_row gaps[WF_RUN_LENGTH];
-    gaps[0] = first;
-    // Two calls, so that each is compiled knowing whether there is a target.
-    if (target) {
-        wf_moves move = wf_move_to(gaps, wf_group_row(target, target->rows), plan);
-        wf_move_rows(world, &move, entities, stride, most);
-        return move.count;
-    }
-    wf_moves move = wf_move_out(gaps);
-    wf_move_rows(world, &move, entities, stride, most);
-    return move.count;
+    wf_move_row(world, at.chunk->entities[at.row], at, NULL, at.chunk->archetype->plan);
+    if (last->count == 0) wf_chunk_close(world, last);
 }
 
 // Passes rows, id and common columns from a full chunk to its target, and frees the former.

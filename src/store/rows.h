@@ -8,8 +8,7 @@
 //   target  [ x  y ]                          target  [ x  y  b ]
 //                    to
 //
-// wf_move_rows does that for one row or for a run of them, to another group or to none. The ids go
-// first, which settles where each gap is. Then each column follows in a loop of its own.
+// wf_move_row does that for one row, to another group or to none. rows_leave.h does it for many.
 #ifndef WF_STORE_ROWS_H
 #define WF_STORE_ROWS_H
 
@@ -44,32 +43,6 @@ WF_INLINE weft_entity wf_row_create(weft_world *world, wf_chunk *chunk) {
     wf_chunk_add_rows(world, chunk, 1);
     world->layout_version++;
     return wf_table_take(world, chunk, row);
-}
-
-/// Move k takes its row from `gaps[k]` to `to.row + k`, and fills the gap from `filler.row - k`.
-typedef struct wf_moves {
-    const wf_copy_plan *plan;
-    wf_row to; // its chunk is NULL if the rows are destroyed
-    wf_row filler;
-    wf_row *gaps;
-    uint32_t count;
-} wf_moves;
-
-WF_INLINE wf_row wf_filler_of(const wf_chunk *chunk) {
-    wf_chunk *last = chunk->group->last;
-    return (wf_row){last, last->count - 1};
-}
-
-/// A move of the row at `gaps[0]` to the first reserved row of another group.
-WF_INLINE wf_moves wf_move_to(wf_row *gaps, wf_row to, const wf_copy_plan *plan) {
-    assert(to.chunk->group != gaps->chunk->group && to.row == to.chunk->count);
-    if (!to.chunk) __builtin_unreachable();
-    return (wf_moves){plan, to, wf_filler_of(gaps->chunk), gaps, 1};
-}
-
-/// A move that ends the life of the entity at `gaps[0]`. Its values must have been destroyed.
-WF_INLINE wf_moves wf_move_out(wf_row *gaps) {
-    return (wf_moves){gaps->chunk->archetype->plan, {NULL, 0}, wf_filler_of(gaps->chunk), gaps, 1};
 }
 
 // `gap` may be `filler`, so bytes go by way of registers.
@@ -107,126 +80,89 @@ WF_INLINE void wf_shift_cell(char *to, char *gap, const char *filler, size_t siz
     }
 }
 
-// Shifts one lane of a column for every row of a move. A whole column is one lane at offset zero.
-WF_INLINE void wf_shift_cells(const wf_moves *move, wf_copy_step step, size_t offset, size_t size,
-                              bool kept) {
-    const wf_chunk *to = move->to.chunk, *last = move->filler.chunk;
-    char *filler =
-        wf_column_at(last, step.from)->data + offset * last->lane_rows + size * move->filler.row;
-    char *target =
-        kept ? wf_column_at(to, step.to)->data + offset * to->lane_rows + size * move->to.row
-             : NULL;
-    const wf_row *gaps = move->gaps;
-    for (size_t k = 0, count = move->count; k < count; k++) {
-        const wf_chunk *chunk = gaps[k].chunk;
-        char *gap =
-            wf_column_at(chunk, step.from)->data + offset * chunk->lane_rows + size * gaps[k].row;
-        wf_shift_cell(kept ? target + size * k : gap, gap, filler - size * k, size, kept);
-    }
+/// The same for an enable bit. `to` is NULL unless it is kept. Bits past a chunk's count are clear,
+/// and most rows are switched on, so most moves write none.
+WF_INLINE void wf_shift_bit(const wf_column *to, uint32_t to_row, const wf_column *gap,
+                            uint32_t gap_row, const wf_column *filler, uint32_t filler_row) {
+    bool moved_off = wf_bit_is_set(gap->off, gap_row);
+    bool filler_off = wf_bit_is_set(filler->off, filler_row);
+    if (!(moved_off | filler_off)) return;
+    if (to) wf_row_enable(to, to_row, !moved_off);
+    wf_row_enable(gap, gap_row, !filler_off);
+    wf_row_enable(filler, filler_row, true);
 }
 
-// In a run, the usual sizes get loops of their own.
-WF_INLINE void wf_shift_lane(const wf_moves *move, wf_copy_step step, size_t offset, size_t size,
-                             bool run) {
-    bool kept = move->to.chunk && step.to;
-    if (!kept)
-        wf_shift_cells(move, step, offset, size, false);
-    else if (run && size == 4)
-        wf_shift_cells(move, step, offset, 4, true);
-    else if (run && size == 8)
-        wf_shift_cells(move, step, offset, 8, true);
-    else if (run && size == 12)
-        wf_shift_cells(move, step, offset, 12, true);
-    else if (run && size == 16)
-        wf_shift_cells(move, step, offset, 16, true);
-    else
-        wf_shift_cells(move, step, offset, size, true);
-}
-
-/// The steps of a move's plan that follow the whole columns.
-void wf_shift_lanes_and_bits(const wf_moves *move);
-
-WF_INLINE void wf_shift_values(const wf_moves *move, bool run) {
-    const wf_copy_plan *plan = move->plan;
-    for (const wf_copy_step *step = wf_copy_plan_steps(plan), *end = step + plan->whole; step < end;
-         step++)
-        wf_shift_lane(move, *step, 0, step->size, run);
-    if (WF_LIKELY(plan->whole == plan->count)) return;
-    // Copies, so that the caller's own can stay in registers.
-    wf_row gap = move->gaps[0];
-    wf_shift_lanes_and_bits(
-        &(wf_moves){plan, move->to, move->filler, run ? move->gaps : &gap, move->count});
-}
-
-// Moves the ids and the records, and returns for how many rows.
-WF_INLINE uint32_t wf_shift_ids(weft_world *world, const wf_moves *move, const char *entities,
-                                size_t stride, uint32_t most) {
-    // Locals, since the compiler cannot tell that the records being written are none of these.
-    wf_page *pages = wf_store_of(world)->table.pages.items;
-    uint64_t epoch = world->epoch, change = world->clock.change;
-    const weft_entity *fillers = move->filler.chunk->entities + move->filler.row;
-    wf_chunk *to = move->to.chunk;
-    weft_entity *arrivals = to ? to->entities + move->to.row : NULL, entity;
-    uint32_t arrival = to ? wf_location(to, move->to.row) : 0;
-    memcpy(&entity, entities, sizeof entity);
-    wf_row gap = move->gaps[0];
+/// The same for the ids, with their records. If `to` has no chunk, the entity's life ends.
+WF_INLINE void wf_shift_ids(weft_world *world, weft_entity entity, wf_record *record, wf_row gap,
+                            weft_entity filler, wf_row to) {
     assert(gap.chunk->entities[gap.row].id == entity.id);
-    wf_record *record = wf_page_record(pages, entity);
-    for (uint32_t k = 0;;) {
-        weft_entity filler = gap.chunk->entities[gap.row] = *fillers--;
-        wf_page_record(pages, filler)->location = record->location;
-        pages[(uint32_t)filler.id / WF_PAGE_RECORDS].stamp = gap.chunk->stamp = epoch;
-        gap.chunk->change = change;
-        if (to) {
-            record->location = arrival + k;
-            arrivals[k] = entity;
-        } else {
-            wf_record_release(&wf_store_of(world)->table, record, entity);
-        }
-        pages[(uint32_t)entity.id / WF_PAGE_RECORDS].stamp = epoch;
-        if (++k == most) return k;
-        memcpy(&entity, entities + k * stride, sizeof entity);
-        record = (wf_record *)wf_record_of(world, entity);
-        if (WF_UNLIKELY(!record)) return k;
-        gap = move->gaps[k] = wf_row_at(world, record->location);
-        if (WF_UNLIKELY(gap.chunk->group != move->filler.chunk->group)) return k;
+    wf_table *table = &wf_store_of(world)->table;
+    wf_page *pages = table->pages.items;
+    uint64_t epoch = wf_present_stamp(world);
+    uint32_t location = record->location;
+    wf_chunk_touch(world, gap.chunk);
+    gap.chunk->entities[gap.row] = filler;
+    wf_page_record(pages, filler)->location = location;
+    pages[(uint32_t)filler.id / WF_PAGE_RECORDS].stamp = epoch;
+    pages[(uint32_t)entity.id / WF_PAGE_RECORDS].stamp = epoch;
+    if (to.chunk) {
+        record->location = wf_location(to.chunk, to.row);
+        to.chunk->entities[to.row] = entity;
+    } else {
+        wf_record_release(table, record, entity);
     }
 }
 
-/// Makes the move for the first entity, which is the one at `gaps[0]`, and for as many of the next
-/// as are alive and in the same group, up to `most` in all and to the edge of a chunk. It sets
-/// `move->count`. Each entity is `stride` bytes after the last, and `gaps` has room for `most`.
-/// For one row, pass constants for those two: 0 and 1.
-///
-/// The values that the rows leave behind must have been destroyed, and those that they gain are the
-/// caller's to write. The source group may be freed.
-WF_INLINE void wf_move_rows(weft_world *world, wf_moves *move, const void *entities, size_t stride,
-                            uint32_t most) {
-    wf_row to = move->to, filler = move->filler;
-    if (most > 1) most = WF_MIN(most, filler.row + 1);
-    if (most > 1 && to.chunk) most = WF_MIN(most, to.chunk->capacity - to.row);
-    if (to.chunk && WF_UNLIKELY(to.row == 0)) wf_chunk_open(world, to.chunk);
-    uint32_t count = move->count = wf_shift_ids(world, move, entities, stride, most);
-    if (to.chunk) wf_chunk_add_rows(world, to.chunk, (int32_t)count);
-    wf_chunk_add_rows(world, filler.chunk, -(int32_t)count);
-    world->layout_version++;
-    wf_shift_values(move, stride > 0);
-    if (WF_UNLIKELY(filler.row + 1 == count)) wf_chunk_close(world, filler.chunk);
+// Shifts the whole columns from `step` up to `end`. A `size` of zero stands for each step's own.
+WF_INLINE const wf_copy_step *wf_shift_columns(const wf_copy_step *step, const wf_copy_step *end,
+                                               size_t size, wf_row to, wf_row gap, wf_row filler) {
+    for (; step != end; step++) {
+        size_t cell = size ? size : step->size, from = step->from;
+        bool kept = to.chunk && (size || step->to);
+        char *hole = wf_column_at(gap.chunk, from)->data + cell * gap.row;
+        const char *filling = wf_column_at(filler.chunk, from)->data + cell * filler.row;
+        if (kept)
+            wf_shift_cell(wf_column_at(to.chunk, step->to)->data + cell * to.row, hole, filling,
+                          cell, true);
+        else
+            wf_shift_cell(hole, hole, filling, cell, false);
+    }
+    return step;
 }
 
-/// Moves one row to the reserved end of another group, under the rules of wf_move_rows.
+/// The steps of a plan that follow the whole columns, once the counts of rows have changed.
+void wf_shift_lanes_and_bits(const wf_copy_plan *plan, wf_chunk *to, wf_row gap, wf_chunk *last);
+
+/// Moves a live entity's row from `gap` to the first reserved row of another group's last chunk or,
+/// with no chunk, ends its life. The values that it leaves behind must have been destroyed, and
+/// those that it gains are the caller's to write. The caller opens and closes chunks.
+WF_INLINE void wf_move_row(weft_world *world, weft_entity entity, wf_row gap, wf_chunk *target,
+                           const wf_copy_plan *plan) {
+    wf_chunk *last = gap.chunk->group->last;
+    assert(!target || (target->group != last->group && target == target->group->last));
+    wf_row to = {target, target ? target->count : 0}, filler = {last, last->count - 1};
+    wf_shift_ids(world, entity, wf_record_at(world, (uint32_t)entity.id), gap,
+                 last->entities[filler.row], to);
+    if (target) wf_chunk_add_rows(world, target, 1);
+    wf_chunk_add_rows(world, last, -1);
+    world->layout_version++;
+    const wf_copy_step *first = wf_copy_plan_steps(plan), *step = first;
+    step = wf_shift_columns(step, first + plan->sized[0], 4, to, gap, filler);
+    step = wf_shift_columns(step, first + plan->sized[1], 8, to, gap, filler);
+    step = wf_shift_columns(step, first + plan->sized[2], 12, to, gap, filler);
+    if (step == first + plan->count) return;
+    step = wf_shift_columns(step, first + plan->sized[3], 16, to, gap, filler);
+    step = wf_shift_columns(step, first + plan->whole, 0, to, gap, filler);
+    if (WF_UNLIKELY(step != first + plan->count)) wf_shift_lanes_and_bits(plan, target, gap, last);
+}
+
+/// Moves one row to the reserved end of another group, as wf_move_row does. It opens and closes
+/// chunks, so the source group may be freed.
 wf_row wf_row_move(weft_world *world, wf_row from, wf_group *to, const wf_copy_plan *plan);
 
 /// Destroys one entity that is no longer attached to a parent or a child, without telling
 /// observers.
 void wf_row_destroy(weft_world *world, wf_row at);
-
-enum { WF_RUN_LENGTH = 128 };
-
-/// wf_move_rows for up to WF_RUN_LENGTH entities, of which the first is at `first`. With no
-/// `target`, they are destroyed and must own nothing. Returns how many went.
-uint32_t wf_run_move(weft_world *world, wf_row first, wf_group *target, const wf_copy_plan *plan,
-                     const void *entities, size_t stride, uint32_t most);
 
 /// Passes a group's first `count` chunks, which are full, to another group without copying a row.
 /// Each becomes one of `targets`, from wf_chunk_create_target, and goes in before the other group's

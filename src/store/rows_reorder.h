@@ -1,6 +1,6 @@
 // Many arrivals in one group and departures from it, worked out on indices and then made at once.
 //
-// The result is that of wf_move_rows for each in turn, but no row is copied more than twice, and
+// The result is that of wf_move_row for each in turn, but no row is copied more than twice, and
 // any number of threads can copy. A row is named by where it started: those that were there by
 // their row, and arrival k by `before + k`. Only the last `departures` rows can become fillers, so
 // the work follows the events and not the size of the group.

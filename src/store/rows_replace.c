@@ -40,7 +40,7 @@ void wf_groups_reshape(weft_world *world, const wf_group_rows *groups, uint32_t 
 
 bool wf_chunks_reserve_ids(weft_world *world, uint32_t id_count) {
     wf_store *store = wf_store_of(world);
-    return WF_VEC_RESERVE(&world->allocator, &store->chunks, id_count) &&
+    return wf_chunk_ids_reserve(world, id_count) &&
            WF_VEC_RESERVE(&world->allocator, &store->free_chunk_ids, id_count);
 }
 

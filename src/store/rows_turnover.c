@@ -116,7 +116,7 @@ static weft_status reserve(wf_turnover_plan *plan) {
         if (!wf_group_reserve(world, of->group, of->appended))
             return wf_no_room(world, "making room for births");
         gaps += of->gaps;
-        plan->lists_born |= wf_archetype_observed(of->group->archetype, true);
+        plan->lists_born |= wf_is_observed(world, of->group->archetype, true);
     }
     const wf_table *table = &wf_store_of(world)->table;
     uint32_t known = plan->freed.count;
@@ -132,7 +132,7 @@ static weft_status reserve(wf_turnover_plan *plan) {
 static void observe_deaths(const wf_turnover_plan *plan) {
     for (uint32_t i = 0; i < plan->turnovers.count; i++) {
         const wf_turnover *turnover = plan->turnovers.items[i];
-        if (!turnover->chunk || !wf_archetype_observed(turnover->chunk->archetype, false)) continue;
+        if (!turnover->chunk || !wf_is_observed(plan->world, turnover->chunk->archetype, false)) continue;
         uint16_t rows[WEFT_CHUNK_ROWS];
         for (uint32_t k = 0, count = wf_list_rows(turnover->dead, rows); k < count; k++)
             wf_observe_rows(plan->world, turnover->chunk, rows[k], 1, false);

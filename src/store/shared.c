@@ -48,10 +48,6 @@ static size_t list_size(const wf_archetype *archetype) {
     return archetype->shared_count * sizeof(wf_shared *);
 }
 
-static uint64_t group_key(const wf_archetype *archetype, wf_shared *const *shared) {
-    return wf_hash_bytes(shared, list_size(archetype), (uintptr_t)archetype);
-}
-
 static wf_group *group_create(weft_world *world, wf_archetype *archetype) {
     wf_store *store = wf_store_of(world);
     if (!wf_group_log_fit(world)) return NULL;
@@ -72,7 +68,7 @@ void wf_group_recycle(weft_world *world, wf_group *group) {
     archetype->group = NULL;
     if (group->shared) {
         wf_lists_leave_archetype(group);
-        wf_map_remove(&store->shared_groups, group_key(archetype, group->shared), group);
+        wf_map_remove(&store->shared_groups, wf_group_key(archetype, group->shared), group);
         for (uint32_t i = 0; i < archetype->shared_count; i++)
             shared_release(world, group->shared[i]);
         wf_bins_give(&store->bins, group->shared, wf_shared_block_size(archetype));
@@ -80,17 +76,6 @@ void wf_group_recycle(weft_world *world, wf_group *group) {
     *group = (wf_group){.chunks = {group->chunks.items, 0, group->chunks.capacity},
                         .next = store->unused_groups};
     store->unused_groups = group;
-}
-
-static wf_group *group_with(const weft_world *world, const wf_archetype *archetype,
-                            wf_shared *const *list) {
-    uint64_t key = group_key(archetype, list);
-    wf_group *group;
-    for (uint32_t cursor = 0;
-         (group = wf_map_next(&wf_store_of(world)->shared_groups, key, &cursor));)
-        if (group->archetype == archetype && memcmp(group->shared, list, list_size(archetype)) == 0)
-            break;
-    return group;
 }
 
 static wf_shared *shared_peek(const weft_world *world, const wf_component *component,
@@ -110,14 +95,14 @@ wf_group *wf_group_find(const weft_world *world, const wf_archetype *archetype,
         if (component->kind == WEFT_KIND_SHARED)
             list[count++] = shared_peek(world, component, values[slot]);
     }
-    return group_with(world, archetype, list);
+    return wf_group_with(world, archetype, list);
 }
 
 wf_group *wf_group_find_like(const weft_world *world, const wf_archetype *archetype,
                              const wf_group *like, const wf_value *value) {
     if (archetype->shared_count == 0) return archetype->group;
     if (value->component->kind != WEFT_KIND_SHARED)
-        return group_with(world, archetype, like->shared);
+        return wf_group_with(world, archetype, like->shared);
     wf_shared *list[WEFT_MAX_ENTITY_COMPONENTS];
     for (uint32_t slot = 0, count = 0, next = 0; slot < archetype->slot_count; slot++) {
         const wf_component *component = archetype->slots[slot].component;
@@ -126,12 +111,12 @@ wf_group *wf_group_find_like(const weft_world *world, const wf_archetype *archet
         list[count++] = component == value->component ? shared_peek(world, component, value->data)
                                                       : like->shared[next];
     }
-    return group_with(world, archetype, list);
+    return wf_group_with(world, archetype, list);
 }
 
 static wf_group *shared_group(weft_world *world, wf_archetype *archetype, wf_shared *const *list) {
     wf_store *store = wf_store_of(world);
-    wf_group *group = group_with(world, archetype, list);
+    wf_group *group = wf_group_with(world, archetype, list);
     if (group) return group;
     if (!wf_map_room(&world->allocator, &store->shared_groups)) return NULL;
     group = group_create(world, archetype);
@@ -143,7 +128,7 @@ static wf_group *shared_group(weft_world *world, wf_archetype *archetype, wf_sha
     }
     memcpy(group->shared, list, list_size(archetype));
     for (uint32_t i = 0; i < archetype->shared_count; i++) group->shared[i]->groups++;
-    wf_map_put(&store->shared_groups, group_key(archetype, list), group);
+    wf_map_put(&store->shared_groups, wf_group_key(archetype, list), group);
     wf_lists_join_archetype(group);
     return group;
 }

@@ -2,6 +2,7 @@
 //
 // Only addresses change. Ids, rows, chunk ids and stamps stay, so hashes and snapshots hold.
 #include "store/change.h"
+#include "store/recipe.h"
 #include "store/shortcut.h"
 
 static void shrink_buffers(const weft_world *world, const wf_chunk *chunk) {
@@ -64,8 +65,7 @@ static void pack_slabs(weft_world *world) {
 void wf_store_shrink(weft_world *world) {
     wf_store *store = wf_store_of(world);
     // Recipes point at groups. The reset makes queries forget theirs, and changes layout_version.
-    memset(store->recipes, 0, sizeof store->recipes);
-    store->last_recipe = NULL;
+    wf_recipes_forget(world);
     wf_groups_visit(world, shrink_group, NULL);
     store->promised_ids = 0;
     wf_groups_reset(world);

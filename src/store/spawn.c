@@ -223,26 +223,6 @@ static void attach_and_observe(const spawning *job, weft_entity *ids) {
     if (observed) wf_links_tell(world);
 }
 
-static void remember_recipe(const spawning *job) {
-    const wf_spawn *spawn = job->spawn;
-    wf_group *group = job->nodes->group;
-    if (spawn->prefab.id || spawn->parent.id || spawn->value_count > WF_RECIPE_VALUES) return;
-    wf_recipe recipe = {.group = group, .count = spawn->value_count, .few_words = true};
-    weft_value values[WF_RECIPE_VALUES];
-    for (uint32_t i = 0; i < spawn->value_count; i++) {
-        const wf_component *component = spawn->values[i].component;
-        if (!component->trivial) return;
-        values[i].component = wf_component_handle(job->world, component);
-        recipe.values[i] =
-            (wf_recipe_value){values[i].component.id, component->defaults, component->cell_size,
-                              (uint8_t)wf_slot_of(group->archetype, component->index),
-                              component->kind == WEFT_KIND_SPLIT};
-        recipe.few_words &=
-            !recipe.values[i].split && component->cell_size <= 16 && component->cell_size % 4 == 0;
-    }
-    *wf_recipe_for(job->world, values, recipe.count) = recipe;
-}
-
 static weft_status reserve(spawning *job) {
     weft_world *world = job->world;
     const wf_spawn *spawn = job->spawn;
@@ -288,7 +268,8 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
     if (status == WEFT_OK) {
         commit(&job, out);
         if (spawn->overwrite) spawn->overwrite(job.nodes->group, job.nodes->first_row, spawn->user);
-        remember_recipe(&job);
+        if (spawn->count == 1 && !prefab.id && !spawn->parent.id)
+            wf_recipe_remember(world, spawn->values, spawn->value_count, job.nodes->group);
         if (listing_ids)
             attach_and_observe(&job, (weft_entity *)(world->scratch.data + node_bytes));
         else if (job.regrouped)

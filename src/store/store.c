@@ -1,5 +1,6 @@
 // The store as a whole: setting it up, emptying its caches and freeing it.
 #include "store/change.h"
+#include "store/shortcut.h"
 
 weft_status wf_store_init(weft_world *world) {
     wf_store *store = wf_store_of(world);
@@ -21,7 +22,8 @@ void wf_store_drain(weft_world *world) {
     for (uint32_t i = 1; i < store->components.count; i++) {
         wf_component *component = store->components.items[i];
         wf_slabs_drain(allocator, &component->slabs);
-        if (component->slabs.total == 0) WF_VEC_FREE(allocator, &component->shortcuts);
+        if (component->slabs.total == 0 && !component->shortcuts.complete)
+            wf_shortcuts_free(world, &component->shortcuts);
     }
     wf_table_trim(world);
     wf_bytes_free(allocator, &world->scratch);

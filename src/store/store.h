@@ -21,6 +21,7 @@ typedef struct wf_edge wf_edge;
 typedef struct wf_copy_plan wf_copy_plan;
 typedef struct wf_group wf_group;
 typedef struct wf_chunk wf_chunk;
+typedef struct wf_recipe wf_recipe;
 typedef struct wf_shared_use wf_shared_use;
 typedef struct wf_link wf_link;
 
@@ -51,26 +52,6 @@ typedef struct wf_outgrown {
     size_t size;
 } wf_outgrown;
 
-enum { WF_RECIPE_VALUES = 16, WF_RECIPES = 16 };
-
-/// One value that a recipe expects, and the column that it goes to.
-typedef struct wf_recipe_value {
-    uint64_t id; // the component's handle
-    const void *defaults;
-    uint32_t size;
-    uint8_t slot;
-    bool split;
-} wf_recipe_value;
-
-/// The group and the columns that a list of trivial components went to when it was last spawned.
-/// See recipe.h.
-typedef struct wf_recipe {
-    wf_group *group;
-    uint32_t count;
-    bool few_words; // every value is plain, and at most four whole words
-    wf_recipe_value values[WF_RECIPE_VALUES + 1]; // ended by a null id
-} wf_recipe;
-
 /// A value with entity fields that an observer or a listener may have written in place.
 typedef struct wf_edit {
     weft_entity entity; // null for a singleton
@@ -100,12 +81,27 @@ typedef struct wf_group_log {
     uint64_t shortest[WF_SHORTEST_GROUP_LOG];
 } wf_group_log;
 
+// Room for 128 lists of five components, or 204 of two.
+enum { WF_RECIPE_WORDS = 2048, WF_RECIPE_PLACE_BITS = 9 };
+
+/// See recipe.h. It is part of the store, so that remembering a recipe needs no memory.
+typedef struct wf_recipes {
+    wf_recipe *last; // that was followed, or NULL
+    uint32_t used;   // words
+    /// A hash table: one more than the word at which a recipe starts, or zero.
+    uint16_t places[1 << WF_RECIPE_PLACE_BITS];
+    uint64_t words[WF_RECIPE_WORDS];
+} wf_recipes;
+
 typedef struct wf_store {
     wf_table table;
     WF_VEC(wf_component *) components; // by index; item 0 is NULL
     WF_VEC(wf_chunk *) chunks;         // the live ones by id; NULL at free ids
     WF_VEC(uint32_t) free_chunk_ids;   // this and `chunks` have room for `chunks_allocated`
     uint32_t chunks_allocated;
+    uint32_t shortcut_ids; // complete shortcuts have room for this many; see shortcut.h
+    /// For `on_remove` and `on_add`: wf_component_bit of every component that has had it set.
+    uint64_t observed[2];
     uint32_t observers;      // components whose `on_add` or `on_remove` is set, and observed links
     uint32_t death_watchers; // those, and every kind of link
     WF_VEC(wf_edit) edits;   // since the last change was complete
@@ -123,9 +119,7 @@ typedef struct wf_store {
     wf_bins bins;            // chunk headers, small chunks and shared values
     wf_slabs id_slabs;       // the entity ids of full-sized chunks
     WF_VEC(wf_outgrown) outgrown;
-    wf_map spawn_map; // for the length of one spawn
-    const wf_recipe *last_recipe;
-    wf_recipe recipes[WF_RECIPES];
+    wf_map spawn_map;     // for the length of one spawn
     uint64_t shared_mark; // see wf_shared.mark
 
     WF_VEC(wf_group *) reserving; // the groups that have reserved rows; see reserve.c
@@ -139,6 +133,7 @@ typedef struct wf_store {
     WF_VEC(wf_link *) links; // the kinds; see links/link.h
     uint64_t link_stamps;    // the last that a page of them was given
     wf_component *names;     // NULL until names are first used; see name.h
+    wf_recipes recipes;
 } wf_store;
 
 /// A world and its store are one block, so reaching an entity costs no load of a pointer.

@@ -136,12 +136,18 @@ static const char *check_chunk(const weft_world *world, const wf_chunk *chunk, t
 }
 
 static const char *check_shortcuts(const weft_world *world, const wf_component *component) {
-    for (uint32_t id = 0; id < component->shortcuts.capacity; id++) {
-        if (!component->shortcuts.items[id]) continue;
-        const wf_chunk *chunk =
-            id < wf_store_of(world)->chunks.count ? wf_store_of(world)->chunks.items[id] : NULL;
+    const wf_shortcuts *shortcuts = &component->shortcuts;
+    const wf_store *store = wf_store_of(world);
+    HOLDS(!shortcuts->complete || shortcuts->capacity >= store->chunks.count);
+    HOLDS(shortcuts->switches_watched == component->switches_watched);
+    for (uint32_t id = 0; id < shortcuts->capacity; id++) {
+        const wf_chunk *chunk = id < store->chunks.count ? store->chunks.items[id] : NULL;
         uint32_t slot = chunk ? wf_slot_of(chunk->archetype, component->index) : WF_NO_SLOT;
-        HOLDS(slot != WF_NO_SLOT && chunk->columns[slot].data == component->shortcuts.items[id]);
+        const wf_column *column = slot == WF_NO_SLOT ? NULL : &chunk->columns[slot];
+        const char *values =
+            column && wf_kind_of(component->kind)->addressable ? column->data : NULL;
+        HOLDS(shortcuts->values[id] == values || (!shortcuts->values[id] && !shortcuts->complete));
+        HOLDS(!shortcuts->complete || shortcuts->columns[id] == column);
     }
     return NULL;
 }
