@@ -86,6 +86,7 @@ if has_cpp
   endif
 endif
 
+executable('weft-bench-cliffs', 'cliffs.c', dependencies: [weft_dep, harness_dep], install: true)
 executable('weft-bench-state', 'state.c', dependencies: [weft_dep, harness_dep], install: true)
 executable('weft-bench-random', 'random.c', dependencies: [weft_dep, harness_dep], install: true)
 

@@ -5,6 +5,7 @@ ecs_families = {
   'links': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c'],
   'index': ['cases.c', 'weft.c', 'arrays.c'],
   'acts': ['cases.c', 'weft.c', 'arrays.c'],
+  'mixed': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp'],
   'steps': ['cases.c', 'weft.c', 'arrays.c'],
   'tree': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp'],
 }
@@ -22,7 +23,8 @@ if has_cpp and cxx.has_header('entt/entity/registry.hpp', dependencies: peers_de
   ecs_peers += {'entt': [[], 'cpp_std=c++17']}
 endif
 if has_cpp and cxx.has_header('gaia.h', dependencies: peers_dep)
-  ecs_peers += {'gaia': [[threads_dep], 'cpp_std=c++17']}
+  # Its headers draw warnings once they are inlined, though they are system headers.
+  ecs_peers += {'gaia': [[threads_dep, declare_dependency(compile_args: '-w')], 'cpp_std=c++17']}
 endif
 
 ecs_include = include_directories('.', '..')

@@ -61,6 +61,17 @@ static inline work_vec3 work_start(uint32_t index, int vector) {
 /// Zeroed, and on huge pages, as Weft's columns are. Free it with free.
 void *work_allocate(size_t size);
 
+/// Random bits that depend on nothing but the arguments.
+static inline uint64_t work_random(uint64_t step, uint32_t draw) {
+    uint64_t bits = (step << 32 | draw) * 0x9e3779b97f4a7c15ULL;
+    bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93ULL;
+    return bits ^ bits >> 32;
+}
+
+static inline uint32_t work_below(uint64_t bits, uint32_t bound) {
+    return (uint32_t)((bits >> 32) * bound >> 32);
+}
+
 /// Arrays of the starting values, for bulk creation. Free them with free.
 work_vec3 *work_start_array(uint32_t count, int vector);
 

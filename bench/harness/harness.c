@@ -9,6 +9,7 @@ enum { DEFAULT_ROUNDS = 11, EXIT_USAGE = 2 };
 typedef struct options {
     const char *only;             ///< The name of the cases to run, or NULL for all.
     uint32_t rounds;              ///< Zero leaves it to each case.
+    uint64_t seed;
     const bench_subject *subject; ///< The one to run, or NULL for all.
     bool json, checksums, instructions, help;
 } options;
@@ -30,6 +31,14 @@ static bool parse_rounds(const char *text, options *opt) {
     opt->rounds = (uint32_t)rounds;
     if (!*end && rounds >= 1 && rounds <= BENCH_MAX_ROUNDS) return true;
     fprintf(stderr, "--rounds takes a number from 1 to %d, not \"%s\"\n", BENCH_MAX_ROUNDS, text);
+    return false;
+}
+
+static bool parse_seed(const char *text, options *opt) {
+    char *end;
+    opt->seed = strtoull(text, &end, 10);
+    if (*text >= '0' && *text <= '9' && !*end && opt->seed <= UINT32_MAX) return true;
+    fprintf(stderr, "--seed takes a number from 0 to %u, not \"%s\"\n", UINT32_MAX, text);
     return false;
 }
 
@@ -67,6 +76,8 @@ static bool parse(const bench_suite *suite, int argc, char **argv, options *opt)
             opt->help = true;
         } else if (strcmp(argv[i], "--case") == 0) {
             if (!parse_case(suite, ++i < argc ? argv[i] : "", opt)) return false;
+        } else if (strcmp(argv[i], "--seed") == 0) {
+            if (!parse_seed(++i < argc ? argv[i] : "", opt)) return false;
         } else if (strcmp(argv[i], "--rounds") == 0) {
             if (!parse_rounds(++i < argc ? argv[i] : "", opt)) return false;
         } else {
@@ -83,6 +94,7 @@ static void print_help(const bench_suite *suite, const char *program) {
             "  --case NAME     run only this case\n"
             "  --subject NAME  run only this subject\n"
             "  --rounds N      take the median of N interleaved rounds\n"
+            "  --seed N        draw other work, in the cases that draw it at random\n"
             "  --json          one object a line: case, subject, n, threads, and ns or bytes\n"
             "  --checksums     add each case's checksum to the objects\n"
             "  --instructions  under callgrind, dump the count of one run of each case\n"
@@ -92,6 +104,7 @@ static void print_help(const bench_suite *suite, const char *program) {
 }
 
 static bench_case with_defaults(bench_case spec, const options *opt) {
+    spec.seed = opt->seed;
     if (spec.threads == 0) spec.threads = 1;
     if (spec.units == 0) spec.units = (double)spec.n;
     if (opt->rounds) spec.rounds = opt->rounds;

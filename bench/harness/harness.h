@@ -9,7 +9,8 @@ WEFT_BEGIN_C
 
 /// What a target compares Weft with, besides a subject's name.
 #define BENCH_BEST_PEER "best peer"
-#define BENCH_PREVIOUS "previous" ///< Weft in the case listed before, which is run alongside.
+#define BENCH_PREVIOUS "previous"       ///< Weft in the case listed before, which is run alongside.
+#define BENCH_EVERY_OTHER "every other" ///< Makes `at_most` bound the others, against Weft.
 
 /// A bound on Weft's median. Set one of the two figures.
 typedef struct bench_target {
@@ -35,7 +36,8 @@ typedef struct bench_case {
     bool cpu_time; ///< Measures the CPU time of all the process's threads, not elapsed time.
     bench_target targets[BENCH_MAX_TARGETS];
     bool either_target; ///< It is enough to meet one of them.
-    bool counted; ///< Set by the harness under callgrind, where a long `setup` is best cut short.
+    bool counted;  ///< Set by the harness under callgrind, where a long `setup` is best cut short.
+    uint64_t seed; ///< Set by the harness, for cases that draw their work at random.
 } bench_case;
 
 /// One way in which a subject does a case. Where a subject has several, its fastest counts.

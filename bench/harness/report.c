@@ -22,7 +22,7 @@ void bench_print_json(const bench_suite *suite, const bench_result *result, bool
 void bench_print_heading(const bench_suite *suite) {
     fprintf(suite->out, "Median ns, or bytes, per entity, job or frame; in brackets, divided by "
                         "weft's.\n\n");
-    fprintf(suite->out, "%-16s %9s %7s", "case", "n", "threads");
+    fprintf(suite->out, "%-18s %9s %7s", "case", "n", "threads");
     for (size_t s = 0; s < suite->subject_count; s++)
         if (suite->subjects[s].trials) fprintf(suite->out, " %17s", suite->subjects[s].name);
     fprintf(suite->out, "  target\n");
@@ -48,6 +48,18 @@ static double yardstick(const bench_suite *suite, const bench_result *result, co
     return best;
 }
 
+static void print_dearest(const bench_suite *suite, const bench_result *result, double at_most) {
+    size_t dearest = 0;
+    for (size_t s = 1; s < suite->subject_count; s++)
+        if (!(result->cost[s] <= result->cost[dearest]) && !isnan(result->cost[s])) dearest = s;
+    double figure = result->cost[dearest] / cost_of(suite, result, "weft");
+    fprintf(suite->out, "each at most %g x weft: %s %.2f, %s", at_most,
+            suite->subjects[dearest].name, figure,
+            isnan(figure)       ? "not measured"
+            : figure <= at_most ? "met"
+                                : "missed");
+}
+
 static void print_target(const bench_suite *suite, const bench_result *result,
                          const bench_target *target) {
     double cost = cost_of(suite, result, "weft") / yardstick(suite, result, target->against);
@@ -71,7 +83,7 @@ static void print_target(const bench_suite *suite, const bench_result *result,
 
 void bench_print_row(const bench_suite *suite, const bench_result *result) {
     const bench_case *spec = &result->spec;
-    fprintf(suite->out, "%-16s %9" PRIu64 " %7" PRIu32, spec->name, spec->n, spec->threads);
+    fprintf(suite->out, "%-18s %9" PRIu64 " %7" PRIu32, spec->name, spec->n, spec->threads);
     double own = cost_of(suite, result, "weft");
     for (size_t s = 0; s < suite->subject_count; s++) {
         if (!suite->subjects[s].trials) continue;
@@ -89,7 +101,10 @@ void bench_print_row(const bench_suite *suite, const bench_result *result) {
         const bench_target *target = &spec->targets[t];
         if (target->at_least <= 0 && target->at_most <= 0) continue;
         fputs(t == 0 ? "  " : spec->either_target ? "; or " : "; ", suite->out);
-        print_target(suite, result, target);
+        if (target->against && strcmp(target->against, BENCH_EVERY_OTHER) == 0)
+            print_dearest(suite, result, target->at_most);
+        else
+            print_target(suite, result, target);
     }
     fputc('\n', suite->out);
 }

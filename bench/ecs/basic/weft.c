@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <weft/transform.h>
 #include <weft/weft.h>
+#ifndef BENCH_RELEASED
+#include <weft/accessor.h>
+#endif
 
 enum { SUBSET_PARTS = 17, FEW_ROWS = 16, GATHERED = 512 };
 
@@ -40,8 +43,7 @@ static void *setup_empty(const bench_case *spec) {
     s->health = weft_component_add(
         s->world, &(weft_component_desc){.name = "Health",
                                          .size = sizeof(int),
-                                         .enableable = work_is(spec, "toggle") ||
-                                                       work_is(spec, "toggle_rows")});
+                                         .enableable = strncmp(spec->name, "toggle", 6) == 0});
     s->moving = query_of(s, WEFT_READ(s->vectors[WORK_POSITION]));
     if (spec->memory) return s;
     s->entities = calloc(s->count, sizeof *s->entities);
@@ -211,7 +213,7 @@ static void toggle_rows(void *state) {
     for (int step = 0; step < 2; step++) weft_step(s->world, WORK_DT);
 }
 
-static void toggle(void *state) {
+static void toggle_called(void *state) {
     const scene *s = state;
     for (uint32_t i = 0; i < s->count; i++) weft_enable(s->world, s->entities[i], s->health, true);
     for (uint32_t i = 0; i < s->count; i++) weft_enable(s->world, s->entities[i], s->health, false);
@@ -247,7 +249,7 @@ static void get_gathered(void *state) {
     s->sum = sum;
 }
 
-static void get_random(void *state) {
+static void get_called(void *state) {
     scene *s = state;
     uint64_t sum = 0;
     for (uint32_t i = 0; i < s->count; i++) {
@@ -256,6 +258,54 @@ static void get_random(void *state) {
     }
     s->sum = sum;
 }
+
+#ifndef BENCH_RELEASED
+static void toggle_through(const scene *s, weft_accessor health) {
+    const weft_entity *first = s->entities, *end = first + s->count;
+    for (const weft_entity *at = first; at < end; at++) weft_accessor_enable(&health, *at, true);
+    for (const weft_entity *at = first; at < end; at++) weft_accessor_enable(&health, *at, false);
+}
+
+static void get_through(scene *s, weft_accessor positions) {
+    uint64_t sum = 0;
+    for (const weft_entity *at = s->entities, *end = at + s->count; at < end; at++) {
+        const work_vec3 *position = weft_accessor_peek(&positions, *at);
+        if (position) sum += (uint32_t)position->x;
+    }
+    s->sum = sum;
+}
+
+static void toggle(void *state) {
+    const scene *s = state;
+    toggle_through(s, weft_accessor_open(s->world, s->health, sizeof(int)));
+}
+
+static void get_random(void *state) {
+    scene *s = state;
+    get_through(s, weft_accessor_open(s->world, s->vectors[WORK_POSITION], sizeof(work_vec3)));
+}
+
+static void toggle_in_system(weft_batch *batch) {
+    toggle_through(batch->user, weft_lookup_accessor(batch, 0, sizeof(int)));
+}
+
+static void get_in_system(weft_batch *batch) {
+    get_through(batch->user, weft_lookup_accessor(batch, 0, sizeof(work_vec3)));
+}
+
+static void *setup_lookups(const bench_case *spec) {
+    bool toggles = work_is(spec, "toggle_in_system");
+    scene *s = toggles ? setup_toggle(spec) : setup_shuffled(spec);
+    if (!s) return NULL;
+    weft_term term =
+        toggles ? WEFT_WRITE_LOOKUP(s->health) : WEFT_READ_LOOKUP(s->vectors[WORK_POSITION]);
+    weft_system_add(s->world,
+                    &(weft_system_desc){.terms = {term},
+                                        .once = toggles ? toggle_in_system : get_in_system,
+                                        .user = s});
+    return s;
+}
+#endif
 
 static void remove_each(void *state) {
     const scene *s = state;
@@ -350,10 +400,19 @@ static const bench_trial trials[] = {
     {"destroy", setup_empty, create_shuffled, destroy, checksum, teardown},
     {"destroy_bulk", setup_empty, create_bulk, destroy_bulk, checksum, teardown},
     {"add_remove", setup, NULL, add_remove, checksum, teardown},
+#ifndef BENCH_RELEASED
     {"toggle", setup_toggle, NULL, toggle, checksum, teardown},
+    {"toggle_in_system", setup_lookups, NULL, iterate, checksum, teardown},
+    {"get_random", setup_shuffled, NULL, get_random, checksum, teardown},
+    {"get_in_system", setup_lookups, NULL, iterate, checksum, teardown},
+#else
+    {"toggle", setup_toggle, NULL, toggle_called, checksum, teardown},
+    {"get_random", setup_shuffled, NULL, get_called, checksum, teardown},
+#endif
+    {"toggle_called", setup_toggle, NULL, toggle_called, checksum, teardown},
     {"toggle_rows", setup_toggle_rows, NULL, toggle_rows, checksum, teardown},
     {"add_remove_bulk", setup, NULL, add_remove_bulk, checksum, teardown},
-    {"get_random", setup_shuffled, NULL, get_random, checksum, teardown},
+    {"get_called", setup_shuffled, NULL, get_called, checksum, teardown},
     {"get_gathered", setup_shuffled, NULL, get_gathered, checksum, teardown},
     {"deferred", setup, remove_each, deferred, checksum, teardown},
     {"small_systems", setup_systems, NULL, frames, checksum, teardown},

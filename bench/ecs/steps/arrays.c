@@ -53,8 +53,8 @@ static void inboxes(void *state) {
     s->step++;
     for (uint32_t i = 0; i < s->count; i++)
         for (uint32_t k = 0; k < steps_posts_of(i); k++, posted++) {
-            uint64_t bits = steps_random(s->step, 3 * i + k);
-            s->targets[posted] = steps_below(bits, s->count);
+            uint64_t bits = work_random(s->step, 3 * i + k);
+            s->targets[posted] = work_below(bits, s->count);
             s->messages[posted] = (steps_message){i, (uint32_t)bits};
         }
     for (uint32_t i = 0; i < posted; i++)

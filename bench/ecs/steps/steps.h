@@ -25,24 +25,13 @@ typedef struct steps_bins {
     uint32_t count[STEPS_BINS];
 } steps_bins;
 
-/// Random bits that depend on nothing but the arguments.
-static inline uint64_t steps_random(uint64_t step, uint32_t draw) {
-    uint64_t bits = (step << 32 | draw) * 0x9e3779b97f4a7c15ULL;
-    bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93ULL;
-    return bits ^ bits >> 32;
-}
-
-static inline uint32_t steps_below(uint64_t bits, uint32_t bound) {
-    return (uint32_t)((bits >> 32) * bound >> 32);
-}
-
 /// How many messages a row of `inboxes` posts.
 static inline uint32_t steps_posts_of(uint32_t row) {
     return 2 + row % 2;
 }
 
 static inline uint32_t steps_bin_of(uint32_t row) {
-    return steps_below(steps_random(0, row), STEPS_BINS);
+    return work_below(work_random(0, row), STEPS_BINS);
 }
 
 /// Order matters to both of these.

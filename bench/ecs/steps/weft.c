@@ -54,10 +54,10 @@ static void post_targeted(weft_batch *batch) {
     const scene *s = batch->user;
     for (uint32_t i = batch->first; i < batch->first + batch->count; i++)
         for (uint32_t k = 0; k < steps_posts_of(i); k++) {
-            uint64_t bits = steps_random(batch->step, 3 * i + k);
+            uint64_t bits = work_random(batch->step, 3 * i + k);
             weft_batch_post(batch, 0,
                             &(weft_message){.data = &(steps_message){i, (uint32_t)bits},
-                                            .target = s->entities[steps_below(bits, s->count)]});
+                                            .target = s->entities[work_below(bits, s->count)]});
         }
 }
 
@@ -128,8 +128,8 @@ static void record_changes(weft_batch *batch) {
     const scene *s = batch->user;
     weft_commands *commands = batch->commands;
     for (uint32_t row = 0; row < batch->count; row += STEPS_ROWS_PER_COMMAND) {
-        uint64_t bits = steps_random(batch->step, batch->first + row);
-        weft_entity target = s->entities[steps_below(bits, s->listed)];
+        uint64_t bits = work_random(batch->step, batch->first + row);
+        weft_entity target = s->entities[work_below(bits, s->listed)];
         uint32_t value = (uint32_t)bits;
         weft_component part = s->parts[(value >> 8) % PARTS];
         switch (value % 5) {
