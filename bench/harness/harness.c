@@ -7,8 +7,8 @@
 enum { DEFAULT_ROUNDS = 11, EXIT_USAGE = 2 };
 
 typedef struct options {
-    const char *only;             ///< The name of the cases to run, or NULL for all.
-    uint32_t rounds;              ///< Zero leaves it to each case.
+    const char *only; ///< The name of the cases to run, or NULL for all.
+    uint32_t rounds;  ///< Zero leaves it to each case.
     uint64_t seed;
     const bench_subject *subject; ///< The one to run, or NULL for all.
     bool json, checksums, instructions, help;

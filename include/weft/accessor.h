@@ -74,7 +74,11 @@ WEFT_API uint32_t weft_accessor_gather(const weft_accessor *accessor, const weft
 #define WEFT_LIKELY_(x) __builtin_expect(!!(x), 1)
 
 WEFT_INLINE_ bool weft_accessor_allows_(const weft_accessor *accessor, uint32_t lock) {
-    return WEFT_LIKELY_(accessor->internal.lock && *accessor->internal.lock == lock);
+    // A choice of pointer, which a compiler takes out of a loop, where it would keep a branch.
+    static const uint32_t closed = UINT32_MAX - 1;
+    const uint32_t *present = accessor->internal.lock ? accessor->internal.lock : &closed;
+    __asm__("" : "+r"(present));
+    return WEFT_LIKELY_(*present == lock);
 }
 
 /// Internal: false if the entity is dead.
@@ -127,7 +131,8 @@ WEFT_INLINE_ void *weft_accessor_edit(const weft_accessor *accessor, weft_entity
     if (weft_accessor_allows_(accessor, accessor->internal.edits)) {
         uint32_t row = 0;
         const weft_chunk_column_ *column = weft_accessor_column_(accessor, entity, &row);
-        if (weft_accessor_marked_(accessor, column) && WEFT_LIKELY_(!accessor->internal.shortcuts->indexed))
+        if (weft_accessor_marked_(accessor, column) &&
+            WEFT_LIKELY_(!accessor->internal.shortcuts->indexed))
             return column->data + accessor->internal.stride * row;
     }
     if (accessor->internal.batch)

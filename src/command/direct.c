@@ -158,16 +158,21 @@ WF_NOINLINE static weft_status set_fully(weft_world *world, weft_entity entity,
     return put(world, entity, &(weft_value){component, data, size}, WF_PUT_REPLACE, "weft_set");
 }
 
+// Apart from weft_set, so that a move has all the registers.
+WF_NOINLINE static weft_status set_in_place(weft_world *world, wf_row at, uint64_t index,
+                                            const void *data, size_t size) {
+    if (WF_LIKELY(wf_quick_overwrite(world, at, index, data, size))) return WEFT_OK;
+    return set_fully(world, at.chunk->entities[at.row], (weft_component){index ^ world->tag}, data,
+                     size);
+}
+
 weft_status weft_set(weft_world *world, weft_entity entity, weft_component component,
                      const void *data, size_t size) {
     wf_row at;
-    if (find_quickly(world, entity, &at)) {
-        uint64_t index = wf_quick_index(world, component);
-        if (wf_quick_move(world, entity, at, index, true, data, size) ||
-            wf_quick_overwrite(world, at, index, data, size))
-            return WEFT_OK;
-    }
-    return set_fully(world, entity, component, data, size);
+    if (!find_quickly(world, entity, &at)) return set_fully(world, entity, component, data, size);
+    uint64_t index = wf_quick_index(world, component);
+    if (wf_quick_move(world, entity, at, index, true, data, size)) return WEFT_OK;
+    return set_in_place(world, at, index, data, size);
 }
 
 WF_NOINLINE static weft_status remove_fully(weft_world *world, weft_entity entity,

@@ -106,16 +106,18 @@ WF_NOINLINE static uint32_t play_run(weft_world *world, wf_group *group, char **
     for (uint32_t i = 0; i < KIND_PLACES; i++) of.kinds[i].header = 0;
     char *next = *at;
     size_t count = 0;
+    size_t most = of.rows.most;
     do {
         const wf_command *command = (const wf_command *)next;
         kind *given = &of.kinds[command->subject % KIND_PLACES];
+        WF_AFRESH(given);
         if (WF_UNLIKELY(given->header != header_of(command)) &&
             !(given = find_kind(world, &of, command)))
             break;
         *given->next_value++ = next + sizeof *command;
         if (!wf_leave(world, &of.rows, count, given->way, command->entity)) break;
         next += wf_round_up(sizeof *command + command->size, _Alignof(wf_command));
-    } while (++count < of.rows.most && next < end);
+    } while (++count < most && next < end);
     wf_leaving_end(world, &of.rows, (uint32_t)count);
     write_values(&of);
     *at = next;

@@ -61,8 +61,9 @@ weft_accessor weft_lookup_accessor(weft_batch *batch, uint32_t term, size_t size
     const wf_term *lookup = wf_lookup_term(batch, term, size, __func__, &run);
     if (!lookup) return (weft_accessor){0};
     const weft_world *world = run->scope.world;
-    weft_accessor accessor = describe(world, lookup->component, world->lock,
-                                      wf_run_may_write(run, lookup) && !run->woken && !run->commands.view);
+    weft_accessor accessor =
+        describe(world, lookup->component, world->lock,
+                 wf_run_may_write(run, lookup) && !run->woken && !run->commands.view);
     accessor.internal.change = &run->change;
     accessor.internal.batch = batch;
     accessor.internal.term = term;

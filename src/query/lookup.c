@@ -173,7 +173,8 @@ weft_status weft_lookup_enable(weft_batch *batch, uint32_t term, weft_entity ent
     if (!place.at.chunk) return wf_dead_entity(world, entity, __func__);
     if (!has) return wf_lacks(world, place.at, place.component);
     if (place.run->commands.view)
- return wf_scope_fail(&place.run->scope, WEFT_ERROR_ACCESS, "%s: enable bits are state, which a view may not change", __func__);
+        return wf_scope_fail(&place.run->scope, WEFT_ERROR_ACCESS,
+                             "%s: enable bits are state, which a view may not change", __func__);
     if (place.run->woken) return WEFT_ERROR_ACCESS;
     mark(&place);
     wf_note_switch(place.at.chunk, place.slot, place.at.row, enabled, wf_run_change(place.run));

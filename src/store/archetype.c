@@ -83,8 +83,7 @@ static void fill_slots(wf_archetype *restrict archetype, const wf_store *store, 
                       (uint16_t)component->index,
                       component->kind == WEFT_KIND_SPLIT,
                       component->enableable,
-                      component->trivial &&
-                          !component->managed && !component->indexed,
+                      component->trivial && !component->managed && !component->indexed,
                       component->switches_watched};
         archetype->hints[component->index % WF_SLOT_HINTS] = (uint8_t)slot;
     }

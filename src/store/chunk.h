@@ -67,23 +67,20 @@ void wf_outgrown_free(weft_world *world);
 uint32_t wf_chunk_capacity(const wf_archetype *archetype, uint32_t rows);
 size_t wf_chunk_bytes(const wf_chunk *chunk);
 
-/// The stamp that a write gets. Without the barrier, gcc loads it as half of a vector whose other
-/// half is `layout_version`. That has just been stored, so the load waits for every store before
-/// it.
-WF_INLINE uint64_t wf_present_stamp(const weft_world *world) {
-    uint64_t stamp = world->epoch;
-    __asm__("" : "+r"(stamp));
-    return stamp;
+/// The store is volatile so that gcc does not make one vector of the two marks. It would load
+/// `layout_version` with the epoch, and that has just been stored, so the load would wait for every
+/// store before it.
+WF_INLINE void wf_write_marks(const weft_world *world, uint64_t *change, volatile uint64_t *stamp) {
+    *change = world->clock.change;
+    *stamp = world->epoch;
 }
 
 WF_INLINE void wf_chunk_touch(const weft_world *world, wf_chunk *chunk) {
-    chunk->change = world->clock.change;
-    chunk->stamp = wf_present_stamp(world);
+    wf_write_marks(world, &chunk->change, &chunk->stamp);
 }
 
 WF_INLINE void wf_column_touch(const weft_world *world, wf_column *column) {
-    column->change = world->clock.change;
-    column->stamp = wf_present_stamp(world);
+    wf_write_marks(world, &column->change, &column->stamp);
 }
 
 WF_INLINE uint64_t wf_column_change(const wf_chunk *chunk, uint32_t slot) {

@@ -158,14 +158,17 @@ WF_INLINE weft_status wf_value_check(const weft_world *world, const weft_value *
 /// Small values go by words, for the reason that wf_copy_fresh gives.
 WF_INLINE void wf_copy_value(char *base, size_t offset, const void *value, size_t size) {
     const char *from = value;
-    if (WF_LIKELY(size - 4 <= 12)) {
+    if (size == 4) {
+        memmove(base + offset, from, 4);
+    } else if (size == 12) {
+        for (size_t at = 0; at < 12; at += 4) memmove(base + offset + at, from + at, 4);
+    } else if (WF_LIKELY(size - 4 <= 12)) {
         char *to = base + offset;
         memmove(to, from, 4);
-        if (size == 4) return;
         memmove(to + size - 4, from + size - 4, 4);
         if (size <= 8) return;
         memmove(to + 4, from + 4, 4);
-        if (size > 12) memmove(to + 8, from + 8, 4);
+        memmove(to + size - 8, from + size - 8, 4);
     } else if (size > 16) {
         char *to = base + offset, piece[16];
         for (size_t at = 0; at < size - 16; at += 16) {

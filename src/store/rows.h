@@ -98,7 +98,7 @@ WF_INLINE void wf_shift_ids(weft_world *world, weft_entity entity, wf_record *re
     assert(gap.chunk->entities[gap.row].id == entity.id);
     wf_table *table = &wf_store_of(world)->table;
     wf_page *pages = table->pages.items;
-    uint64_t epoch = wf_present_stamp(world);
+    uint64_t epoch = world->epoch;
     uint32_t location = record->location;
     wf_chunk_touch(world, gap.chunk);
     gap.chunk->entities[gap.row] = filler;
@@ -112,6 +112,10 @@ WF_INLINE void wf_shift_ids(weft_world *world, weft_entity entity, wf_record *re
         wf_record_release(table, record, entity);
     }
 }
+
+// Hides where a value came from. gcc otherwise works out addresses for a later part of a move in an
+// earlier one, and keeps them on the stack: a tenth of a move's instructions.
+#define WF_AFRESH(value) __asm__ volatile("" : "+r"(value))
 
 // Shifts the whole columns from `step` up to `end`. A `size` of zero stands for each step's own.
 WF_INLINE const wf_copy_step *wf_shift_columns(const wf_copy_step *step, const wf_copy_step *end,
@@ -138,6 +142,8 @@ void wf_shift_lanes_and_bits(const wf_copy_plan *plan, wf_chunk *to, wf_row gap,
 /// those that it gains are the caller's to write. The caller opens and closes chunks.
 WF_INLINE void wf_move_row(weft_world *world, weft_entity entity, wf_row gap, wf_chunk *target,
                            const wf_copy_plan *plan) {
+    WF_AFRESH(entity.id);
+    WF_AFRESH(gap.row);
     wf_chunk *last = gap.chunk->group->last;
     assert(!target || (target->group != last->group && target == target->group->last));
     wf_row to = {target, target ? target->count : 0}, filler = {last, last->count - 1};
@@ -146,6 +152,9 @@ WF_INLINE void wf_move_row(weft_world *world, weft_entity entity, wf_row gap, wf
     if (target) wf_chunk_add_rows(world, target, 1);
     wf_chunk_add_rows(world, last, -1);
     world->layout_version++;
+    WF_AFRESH(gap.row);
+    WF_AFRESH(filler.row);
+    if (target) WF_AFRESH(to.row);
     const wf_copy_step *first = wf_copy_plan_steps(plan), *step = first;
     step = wf_shift_columns(step, first + plan->sized[0], 4, to, gap, filler);
     step = wf_shift_columns(step, first + plan->sized[1], 8, to, gap, filler);

@@ -132,7 +132,8 @@ static weft_status reserve(wf_turnover_plan *plan) {
 static void observe_deaths(const wf_turnover_plan *plan) {
     for (uint32_t i = 0; i < plan->turnovers.count; i++) {
         const wf_turnover *turnover = plan->turnovers.items[i];
-        if (!turnover->chunk || !wf_is_observed(plan->world, turnover->chunk->archetype, false)) continue;
+        if (!turnover->chunk || !wf_is_observed(plan->world, turnover->chunk->archetype, false))
+            continue;
         uint16_t rows[WEFT_CHUNK_ROWS];
         for (uint32_t k = 0, count = wf_list_rows(turnover->dead, rows); k < count; k++)
             wf_observe_rows(plan->world, turnover->chunk, rows[k], 1, false);

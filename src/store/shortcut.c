@@ -12,7 +12,8 @@ static size_t block_size(size_t capacity, bool complete) {
 void wf_shortcuts_free(const weft_world *world, wf_shortcuts *shortcuts) {
     wf_free(&world->allocator, (void *)shortcuts->values,
             block_size(shortcuts->capacity, shortcuts->complete));
-    *shortcuts = (wf_shortcuts){.switches_watched = shortcuts->switches_watched, .indexed = shortcuts->indexed};
+    *shortcuts = (wf_shortcuts){.switches_watched = shortcuts->switches_watched,
+                                .indexed = shortcuts->indexed};
 }
 
 static bool resize(const weft_world *world, wf_shortcuts *shortcuts, uint32_t capacity,
@@ -26,7 +27,8 @@ static bool resize(const weft_world *world, wf_shortcuts *shortcuts, uint32_t ca
         if (columns && shortcuts->complete) columns[id] = shortcuts->columns[id];
     }
     wf_shortcuts_free(world, shortcuts);
-    *shortcuts = (wf_shortcuts){values, columns, capacity, complete, shortcuts->switches_watched, shortcuts->indexed};
+    *shortcuts = (wf_shortcuts){
+        values, columns, capacity, complete, shortcuts->switches_watched, shortcuts->indexed};
     return true;
 }
 

@@ -7,12 +7,12 @@
 
 /// Entity i's key in a round. They are scattered over all 64 bits.
 static inline uint64_t index_key(uint64_t round, uint32_t i) {
-    return steps_random(round, i);
+    return work_random(round, i);
 }
 
 /// The key of find i, which is that of an entity drawn at random.
 static inline uint64_t index_wanted(uint32_t i, uint32_t count) {
-    return index_key(0, steps_below(steps_random(UINT32_MAX, i), count));
+    return index_key(0, work_below(work_random(UINT32_MAX, i), count));
 }
 
 #endif

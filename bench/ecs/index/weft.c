@@ -132,7 +132,7 @@ static void scatter_keys(void *state) {
     scene *s = state;
     s->round++;
     for (uint32_t i = 0; i < s->count; i++)
-        s->keys[i] = steps_below(index_key(s->round, i), 1000000);
+        s->keys[i] = work_below(index_key(s->round, i), 1000000);
     must(weft_query_write(s->world, s->all, &(weft_array){s->key, s->keys}, 1, s->count) ==
          WEFT_OK);
 }

@@ -9,7 +9,6 @@ typedef struct scene {
     mixed_draw *draws;
     weft_world *world;
     weft_component parts[PART_COUNT];
-    weft_query everyone;
     weft_entity *entities;
     mixed_roster roster;
 } scene;
@@ -31,8 +30,6 @@ static void *setup_empty(const bench_case *spec) {
             desc.fields[0] = (weft_field){.name = "entity", .scalar = WEFT_ENTITY};
         s->parts[part] = weft_component_add(s->world, &desc);
     }
-    s->everyone = weft_query_create(
-        s->world, &(weft_query_desc){.terms = {WEFT_WITH(s->parts[PART_position])}});
     return s;
 }
 
@@ -78,9 +75,11 @@ static void create(void *state) {
     }
 }
 
+// Last first, as the peers do, so that ids come back in the same order.
 static void clear(void *state) {
     const scene *s = state;
-    weft_bulk_destroy(s->world, s->everyone);
+    for (uint32_t i = s->count; i-- > 0 && s->entities[i].id;)
+        weft_destroy(s->world, s->entities[i]);
 }
 
 static void create_afresh(void *state) {
