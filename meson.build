@@ -74,6 +74,7 @@ mimalloc_dep = cc.find_library(
 
 subdir('jobs')
 subdir('src')
+subdir('src/addons')
 subdir('packaging')
 
 if not meson.is_subproject()

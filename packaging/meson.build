@@ -30,6 +30,21 @@ packages = {
   'weft-jobs': {'static': weft_jobs_dep, 'shared': [weft_jobs_shared]},
   'weft': {'static': weft_dep, 'shared': [weft_shared, weft_jobs_shared]},
 }
+shared_libraries = [weft_shared, weft_jobs_shared]
+foreach name, addon : addons
+  below = packages['weft']['shared']
+  foreach used : addon.get('uses', [])
+    below += packages['weft-' + used]['shared'][0]
+  endforeach
+  shared_libraries += shared_library(
+    'weft-' + name,
+    objects: addon['static'].extract_all_objects(recursive: true),
+    link_with: below,
+    dependencies: [threads_dep, math_dep, addon['dependencies']],
+    kwargs: shared,
+  )
+  packages += {'weft-' + name: {'static': addon_deps[name], 'shared': [shared_libraries[-1]] + below}}
+endforeach
 foreach name, package : packages
   shared_dep = declare_dependency(
     link_with: package['shared'],
@@ -46,7 +61,7 @@ if meson.is_subproject()
   subdir_done()
 endif
 
-alias_target('shared-libraries', weft_shared, weft_jobs_shared)
+alias_target('shared-libraries', shared_libraries)
 
 install_subdir(meson.project_source_root() / 'include/weft', install_dir: get_option('includedir'))
 
@@ -68,6 +83,23 @@ pkgconfig.generate(
   requires: weft_jobs_shared,
   extra_cflags: public_args,
 )
+cmake_addons = []
+foreach name, addon : addons
+  required = [weft_shared]
+  foreach used : addon.get('uses', [])
+    required += packages['weft-' + used]['shared'][0]
+  endforeach
+  pkgconfig.generate(
+    packages['weft-' + name]['shared'][0],
+    description: addon['description'],
+    requires: required,
+  )
+  cmake_addons += '  weft_import_addon(@0@ "@1@" "@2@")'.format(
+    name,
+    ';'.join(addon.get('uses', [])),
+    ';'.join(addon['links']),
+  )
+endforeach
 
 # The CMake package finds its files relative to itself, so an installed tree can be moved.
 cmake_dir = get_option('libdir') / 'cmake/weft'
@@ -78,6 +110,7 @@ cmake_values = {
   'LIBDIR': get_option('prefix') / get_option('libdir'),
   'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
   'COMPILE_OPTIONS': ';'.join(public_args),
+  'ADDONS': '\n'.join(cmake_addons),
   'STATIC_LIBRARIES': ';'.join(static_links),
 }
 foreach name : ['weft-config.cmake', 'weft-config-version.cmake']

@@ -6,8 +6,11 @@ export LC_ALL=C
 
 here=$(dirname "$0")
 list=$here/symbols.txt
-exported=$(for library in weft weft-jobs; do
-    nm -D --defined-only "$2/lib$library.so" | awk -v library=$library '{ print library, $3 }'
+libraries=(weft weft-jobs)
+shopt -s nullglob
+for addon in "$here"/../src/addons/*/; do libraries+=("weft-$(basename "$addon")"); done
+exported=$(for library in "${libraries[@]}"; do
+    nm -D --defined-only "$2/lib$library.so" | awk -v library="$library" '{ print library, $3 }'
 done | sort)
 
 if [[ $1 == add ]]; then

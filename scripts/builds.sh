@@ -17,11 +17,12 @@ configure() {
     release) ;;
     gcc)
         compilers=(CC=gcc CXX=g++)
-        once=(-Dwerror=true -Dtests=enabled)
+        once=(-Dwerror=true -Dtests=enabled "${addon_options[@]}")
         ;;
     asan)
         compilers=(CC=clang CXX=clang++)
         once=("${sanitized[@]}" "-Db_sanitize=address,undefined" -Doptimization=1 -Dtests=enabled)
+        once+=("${addon_options[@]}")
         ;;
     tsan)
         compilers=(CC=clang CXX=clang++)
@@ -35,6 +36,7 @@ configure() {
     cross)
         once=(--cross-file "$root/scripts/aarch64.ini" -Dwerror=true -Doptimization=2)
         once+=(-Dmimalloc=disabled -Dbench=disabled -Dgraphics=disabled)
+        once+=("${addon_options[@]/%enabled/disabled}")
         ;;
     coverage)
         compilers=(CC=gcc CXX=g++)

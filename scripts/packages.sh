@@ -8,6 +8,31 @@ window_test_packages=(xvfb xauth xdotool)
 clang_packages=(clang libclang-rt-dev)
 cross_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 
+# The add-ons, as in src/addons/meson.build: the packages that build each, those that only its tests
+# need, and the words of `./dev run`, a sample's name or an option, that call for it.
+declare -A addon_packages addon_test_packages addon_words
+
+addon_options=()
+every_addon_package=()
+for addon in $(printf '%s\n' "${!addon_packages[@]}" | sort); do
+    addon_options+=("-D$addon=enabled")
+    read -ra listed <<<"${addon_packages[$addon]} ${addon_test_packages[$addon]:-}"
+    every_addon_package+=("${listed[@]}")
+done
+test_packages+=("${every_addon_package[@]}")
+
+# need_addons_for WORD...: installs the packages of the add-ons that a sample's command line uses.
+need_addons_for() {
+    local addon word listed
+    for addon in "${!addon_words[@]}"; do
+        for word in "$@"; do
+            [[ " ${addon_words[$addon]} " == *" ${word%%=*} "* ]] || continue
+            read -ra listed <<<"${addon_packages[$addon]}"
+            need "${listed[@]}"
+        done
+    done
+}
+
 has_apt() {
     command -v dpkg-query >/dev/null && command -v apt-get >/dev/null
 }

@@ -296,6 +296,9 @@ test_deps = [
   get_variable('harness_dep', []),
   get_variable('scaling_formats_dep', []),
 ]
+foreach name, addon : addons
+  test_deps += addon_deps[name]
+endforeach
 
 # Without abort_on_error a leak inside a Criterion test still exits with 0.
 test_env = {
@@ -306,6 +309,9 @@ test_env = {
 test_defaults = {'env': test_env, 'timeout': 300}
 
 criterion_dep = dependency('criterion', required: get_option('tests'))
+fuzz_targets = {}
+subdir('addons')
+
 foreach folder, sources : unit_tests
   if criterion_dep.found() and sources.length() > 0
     program = executable('test-' + folder, sources, dependencies: [test_deps, criterion_dep])
@@ -443,7 +449,7 @@ if not meson.is_cross_build()
       cc.cmd_array(),
       sanitize == 'none' ? [] : '-fsanitize=' + sanitize,
     ],
-    depends: [weft_shared, weft_jobs_shared],
+    depends: shared_libraries,
     suite: 'build',
     kwargs: test_defaults,
   )

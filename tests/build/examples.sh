@@ -17,7 +17,6 @@ fi
 source_dir=$1
 export PKG_CONFIG_PATH=$2/meson-uninstalled LD_LIBRARY_PATH=$2/packaging
 compiler=("${@:3}")
-read -ra weft_flags <<<"$(pkg-config --cflags --libs weft)"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -48,7 +47,16 @@ complain() {
 }
 
 check() {
-    local name=$1
+    local name=$1 packages=(weft) weft_flags addon
+    for addon in "$source_dir"/src/addons/*/; do
+        addon=$(basename "$addon")
+        if grep -q "<weft/$addon.h>" "$name.c"; then packages+=("weft-$addon"); fi
+    done
+    pkg-config --exists "${packages[@]}" || {
+        echo "$name is left out: it needs ${packages[*]}"
+        return
+    }
+    read -ra weft_flags <<<"$(pkg-config --cflags --libs "${packages[@]}")"
     mkdir "$name"
     if ! "${compiler[@]}" -std=c11 -Wall -Wextra -Wno-missing-field-initializers -Werror \
         "$name.c" -o "$name/example" "${weft_flags[@]}" -lm; then

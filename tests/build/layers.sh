@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Checks that includes point down the layers of docs/architecture.md, that modules, samples and
-# benchmarks keep to the public API, and that only the two os/ folders include system headers.
+# Checks that includes point down the layers of docs/architecture.md, that modules, add-ons,
+# samples and benchmarks keep to the public API, and that of the core only the two os/ folders
+# include system headers.
 # usage: layers.sh SOURCE-FOLDER
 set -euo pipefail
 export LC_ALL=C
@@ -43,7 +44,7 @@ find include jobs src samples bench -type f \( -name '*.[ch]' -o -name '*.[ch]pp
         from = layer_of(file)
         to = layer_of(header)
         if (header == "") {
-            if (from != "samples" && from != "bench" && file !~ /^(jobs|src\/base)\/os\// &&
+            if (from != "samples" && from != "bench" && from != "addons" && file !~ /^(jobs|src\/base)\/os\// &&
                 !(name in portable) && name !~ /^(simde|sanitizer)\/|intrin\.h$/)
                 complain("<" name "> belongs in jobs/os/ or src/base/os/")
         } else if (to == "include") {
@@ -78,7 +79,7 @@ find include jobs src samples bench -type f \( -name '*.[ch]' -o -name '*.[ch]pp
 
     BEGIN {
         list("jobs base core store message command query act schedule state profile console world", rank)
-        list("include modules samples bench", outside)
+        list("include modules addons samples bench", outside)
         list("assert.h ctype.h errno.h fenv.h float.h inttypes.h limits.h math.h stdalign.h " \
              "stdarg.h stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h " \
              "initializer_list arm_neon.h cpuid.h mimalloc.h xxhash.h", portable)

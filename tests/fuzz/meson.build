@@ -1,6 +1,6 @@
 # The fuzz targets. Each is NAME.c, which defines LLVMFuzzerTestOneInput, and the files in seeds/NAME/.
 # NAME.dict, if there is one, lists words for libFuzzer. Beside the name go any further sources.
-fuzz_targets = {
+fuzz_targets += {
   'console': [],
   'journal': files('../fixtures/program.c', 'state.c'),
   'save': files('../fixtures/program.c', 'state.c'),

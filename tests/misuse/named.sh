@@ -2,6 +2,7 @@
 # Fails if a public function is called by no test of misuse.
 # usage: named.sh SOURCE-FOLDER
 set -euo pipefail
+shopt -s nullglob
 cd "$1"
 
 # Takes no argument, or is for the ECS alone: there is no way for a user to misuse it.
@@ -9,7 +10,7 @@ exempt=" weft_allocator_default weft_logger_default weft_pool_default_threads we
     weft_pool_inside_ weft_pool_tap_ weft_pool_top_ weft_thread_scope_ weft_pool_group_
     weft_pool_loop_ weft_pool_place_ weft_pool_tap_jobs_ "
 
-called=$(grep -hv '^ *//' tests/misuse/*.c tests/jobs/misuse.c | grep -o '\bweft_[a-z0-9_]*(')
+called=$(grep -hv '^ *//' tests/misuse/*.c tests/jobs/misuse.c tests/addons/*/misuse.c | grep -o '\bweft_[a-z0-9_]*(')
 status=0 count=0
 while read -r symbol; do
     count=$((count + 1))

@@ -10,6 +10,11 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 cp -r "$root/tests/package" user
 export CC=gcc CXX=g++
+shopt -s nullglob
+addons=("$root"/src/addons/*/)
+addons=("${addons[@]%/}")
+addons=("${addons[@]##*/}")
+shopt -u nullglob
 strict=(-Wall -Wextra -Wno-missing-field-initializers -Werror)
 
 fail() {
@@ -57,7 +62,7 @@ installation() {
     meson install -C debug
     find debug/samples debug/bench -type f -name 'weft-*' -executable -printf '%f\n' | sort >built
     rm -rf debug
-    for library in weft weft-jobs; do
+    for library in weft weft-jobs "${addons[@]/#/weft-}"; do
         [[ -f prefix/lib/lib$library.a ]] || fail "lib$library.a is missing"
         readelf -d "prefix/lib/lib$library.so" | holds "soname: [lib$library.so."
     done
@@ -141,6 +146,26 @@ cmake_package_after_a_move() {
     if ldd cmake/*_static | holds libweft; then fail "a static target links a shared library"; fi
 }
 
+# A program that refers to all of an add-on's functions links in each way.
+addons_in_every_way() {
+    local addon
+    for addon in "${addons[@]}"; do
+        mkdir "$addon"
+        {
+            echo "#include <weft/$addon.h>"
+            echo 'void (*volatile all[])(void) = {'
+            sed -n "s/^weft-$addon \(.*\)/(void (*)(void))\1,/p" archive/packaging/symbols.txt
+            echo '};' 'int main(void) { return !all[0]; }'
+        } >"$addon/all.c"
+        build gcc "weft-$addon" "$addon/all.c" -o "$addon/all"
+        "$addon/all"
+        cmake -S user -B "$addon" -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" -DADDON="$addon"
+        cmake --build "$addon" --target addon addon_static
+        "$addon/addon"
+        LD_LIBRARY_PATH='' "$addon/addon_static"
+    done
+}
+
 subproject_without_mimalloc() {
     unset LD_LIBRARY_PATH PKG_CONFIG_PATH
     mkdir user/subprojects
@@ -161,7 +186,8 @@ export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/l
 failed=0
 for step in release_archive golden_hashes_in_debug samples_without_graphics installation \
     public_symbols installed_programs pkg_config_from_c_and_cpp pkg_config_static jobs_alone \
-    plugin_reload hosts_malloc_left_alone cmake_package_after_a_move subproject_without_mimalloc; do
+    plugin_reload hosts_malloc_left_alone addons_in_every_way cmake_package_after_a_move \
+    subproject_without_mimalloc; do
     # Not `step || ...`, which would switch off `set -e` inside the step.
     set +e
     (
