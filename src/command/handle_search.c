@@ -102,7 +102,7 @@ static void search_singleton(finder *job, const wf_component *component) {
     }
 }
 
-// No handle is older than the present epoch, so only the pages that carry it can hold one.
+// No handle is older than the open epoch, so only the pages written since can hold one.
 static void search_lattice(finder *job, const wf_component *component) {
     const wf_lattice *lattice = component->lattice;
     size_t size = component->type.size;
