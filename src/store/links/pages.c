@@ -110,7 +110,7 @@ static size_t room_to_grow(uint32_t count) {
 
 // The cells that a list gets when its page is packed. With no `growing` list, none is left free.
 static size_t room_for(const wf_link_list *list, const wf_link_list *growing) {
-    if (list == growing) return room_to_grow(list->count);
+    if (growing && list == growing) return room_to_grow(list->count);
     return growing && list->count > 0 ? (size_t)list->count + list->count / 4 + 1 : list->count;
 }
 
