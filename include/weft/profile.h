@@ -1,6 +1,6 @@
 // Where a world's time goes, why its systems run as they do, and what more cores would give.
 //
-// These calls are for the time between steps, but for the two that time a span. Profiling never
+// These calls are for the time between steps, but for the two that time a span and the last. Profiling never
 // changes a step's result.
 #ifndef WEFT_PROFILE_H
 #define WEFT_PROFILE_H
@@ -128,6 +128,11 @@ typedef enum weft_report {
 /// profiling. WEFT_ERROR_CALLBACK if the writer fails. The writer may only read the world.
 WEFT_API weft_status weft_profile_write(weft_world *world, weft_report report,
                                         const weft_writer *out);
+
+/// True if a profiler is timing the caller, as in a system of a measured step. Code that cuts its
+/// work by weft_pool_threads should then cut it as for a large pool, so that the prediction sees
+/// what more cores would get. It must never affect a result. Any thread may call it.
+WEFT_API bool weft_profile_is_timing(void);
 
 WEFT_END_C
 

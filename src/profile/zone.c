@@ -28,6 +28,10 @@ wf_zone **wf_innermost_zone(void) {
     return &zone;
 }
 
+bool weft_profile_is_timing(void) {
+    return *wf_innermost_zone() != NULL;
+}
+
 wf_zone *wf_serial_zone(const weft_pool *pool) {
     wf_zone *zone = *wf_innermost_zone();
     // The executor's own loops and jobs are of stages, which time themselves.

@@ -211,6 +211,7 @@ SCENE_TEST(values, a_call_out_of_turn_says_what_comes_first) {
     REFUSED(weft_record_stop(world), state, "not being recorded");
     REFUSED(weft_replay_step(world, 0, NULL), state, "weft_replay_start first");
     REFUSED(weft_replay_stop(world), state, "weft_replay_start first");
+    CHECK(!weft_profile_is_timing());
     REFUSED(weft_profile_inspect(world, &(weft_profile_info){0}), state, "weft_profile_start");
     REFUSED(weft_profile_write(world, WEFT_REPORT_STATS, &nowhere), state, "weft_profile_start");
     REFUSED(weft_profile_write(world, (weft_report)-1, &nowhere), ARGUMENT, "no weft_report");

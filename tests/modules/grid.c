@@ -244,7 +244,8 @@ Test(grid, a_box_of_any_size_and_place_gives_the_cells_and_sums_that_hashing_doe
             desc.isa = isa;
             grid = weft_grid_create(&desc);
             cr_assert_eq(digest_of(fill(grid, count, NULL), count), expected, "run %zu", run);
-            cr_assert_eq(digest_of(fill(grid, count, pool), count), expected, "run %zu", run);
+            for (int turn = 0; turn < 2; turn++) // the second is cut for the pool
+                cr_assert_eq(digest_of(fill(grid, count, pool), count), expected, "run %zu", run);
             weft_grid_destroy(grid);
         }
     }

@@ -48,6 +48,22 @@ Test(jobs, those_between_two_waits_are_parallel_work_of_their_system) {
     close_world();
 }
 
+static bool timed;
+
+static void ask(weft_batch *batch) {
+    (void)batch;
+    timed = weft_profile_is_timing();
+}
+
+Test(jobs, a_system_can_tell_that_it_is_being_timed) {
+    measure_once(ask);
+    cr_assert(timed && !weft_profile_is_timing());
+    OK(weft_profile_stop(world));
+    OK(weft_step(world, 1));
+    cr_assert(!timed);
+    close_world();
+}
+
 static void chain(weft_batch *batch) {
     weft_job last = {0};
     for (int i = 0; i < JOBS; i++) last = submit(batch, (weft_job_desc){.after = {last}});

@@ -213,6 +213,8 @@ struct weft_grid {
     atomic_bool
         unusual_arithmetic; ///< A thread rounds another way, or flushes tiny numbers to zero.
     uint32_t count, capacity;
+    uint32_t threads; ///< Of the last build. Puts need the bands before the next pool is known.
+    uint32_t cores; ///< Of the machine, or zero until a build has asked.
     grid_cut cut;
     int32_t low[3], high[3]; ///< Bounds of all cells' coordinates.
     weft_grid_info info;
@@ -224,8 +226,8 @@ struct weft_grid {
 void wm_grid_release_lists(weft_grid *grid);
 
 /// The counts of blocks and shards never fall as `count` rises, so arrays that fit one count fit
-/// all smaller ones.
-grid_cut wm_grid_cut(uint32_t count, bool sums_only);
+/// all smaller ones. `threads` decides only the bands; zero stands for many.
+grid_cut wm_grid_cut(uint32_t count, bool sums_only, uint32_t threads);
 
 /// The merge pass for a range of shards.
 void wm_grid_merge(uint32_t begin, uint32_t end, void *grid);

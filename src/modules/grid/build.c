@@ -17,6 +17,9 @@ enum {
 
 /// Enough to keep 64 cores evenly busy.
 enum { MANY_TILES = 512 };
+/// Every tile reads through its whole block, so a small pool gets no more than this for a thread.
+/// With 64 tiles for two threads, the tally pass took twice the work that it takes on one.
+enum { TILES_PER_THREAD = 4 };
 
 static uint32_t divide_up(uint32_t count, uint32_t by) {
     return (count + by - 1) / by;
@@ -30,13 +33,14 @@ static uint32_t count_blocks(uint32_t count, bool sums_only) {
     return divide_up(count, GRID_BLOCK_POINTS * MANY_BLOCKS) * MANY_BLOCKS;
 }
 
-grid_cut wm_grid_cut(uint32_t count, bool sums_only) {
+grid_cut wm_grid_cut(uint32_t count, bool sums_only, uint32_t threads) {
     uint32_t blocks = count_blocks(count, sums_only);
     uint32_t shards = 1U << grid_bits_for(divide_up(count, SHARD_POINTS));
     uint32_t most_shards = sums_only ? SUM_SHARDS : GRID_SHARDS, bands = 1;
     if (shards > most_shards) shards = most_shards;
+    uint32_t tiles = threads == 1 ? 1 : threads > 0 && threads < MANY_BLOCKS ? threads * TILES_PER_THREAD : MANY_TILES;
     // A grid that keeps its points has small blocks already.
-    while (sums_only && bands < GRID_BANDS && bands < shards && blocks * bands < MANY_TILES)
+    while (sums_only && bands < GRID_BANDS && bands < shards && blocks * bands < tiles)
         bands *= 2;
     return (grid_cut){.block_count = blocks,
                       .block_points = divide_up(count, blocks * GRID_PADDING) * GRID_PADDING,
@@ -107,6 +111,14 @@ static void discard_keys_and_bands(weft_grid *grid) {
     grid->far_points = true;
 }
 
+/// Threads beyond the cores only take turns, and need no tiles of their own.
+static uint32_t count_threads(weft_grid *grid, const weft_pool *pool) {
+    uint32_t threads = pool ? weft_pool_threads(pool) : 1;
+    if (threads <= 2 || !grid->desc.sums_only) return threads;
+    if (grid->cores == 0) grid->cores = weft_pool_default_threads();
+    return threads < grid->cores ? threads : grid->cores;
+}
+
 static void run_pass(weft_grid *grid, weft_pool *pool, uint32_t count, uint32_t batch,
                      weft_range_fn *pass) {
     if (pool)
@@ -122,12 +134,13 @@ weft_status weft_grid_build(weft_grid *grid, weft_pool *pool) {
                            "weft_grid_build got a grid that is closed: call weft_grid_begin "
                            "first");
     grid->filling = false;
+    grid->threads = count_threads(grid, pool);
     if (grid->count == 0) return WEFT_OK;
     if (grid->unusual_arithmetic || (!pool && !grid_usual_arithmetic()))
         discard_keys_and_bands(grid);
     const grid_cut cut = grid->cut;
     // The pool picks the ranges, so blocks are cut into tiles only as far as its threads need.
-    uint32_t tiles = cut.block_count * cut.band_count, batch = cut.band_count > 1 ? 0 : 1;
+    uint32_t tiles = cut.block_count * cut.band_count, batch = grid->desc.sums_only ? 0 : 1;
     run_pass(grid, pool, tiles, batch, tally_tiles);
     run_pass(grid, pool, cut.shard_count, 1, wm_grid_merge);
     wm_grid_place_shards(grid);

@@ -2,6 +2,7 @@
 #include "arrays.h"
 
 #include <math.h>
+#include <weft/profile.h>
 
 /// Beyond this, a float position is too coarse to tell the cells at the far end apart.
 enum { MAX_WRAPPED_CELLS = 1 << 20 };
@@ -65,7 +66,7 @@ void weft_grid_destroy(weft_grid *grid) {
 }
 
 static grid_arrays lay_out(module_layout *layout, uint32_t capacity, bool sums_only) {
-    grid_cut cut = wm_grid_cut(capacity, sums_only);
+    grid_cut cut = wm_grid_cut(capacity, sums_only, 0);
     size_t kept = sums_only ? 0 : capacity, blocks = cut.block_count, shards = cut.shard_count;
     grid_arrays at;
     at.unsorted = module_layout_take(layout, capacity, sizeof *at.unsorted);
@@ -122,7 +123,7 @@ weft_status weft_grid_begin(weft_grid *grid, uint32_t count) {
         grid_forget_points(grid, 0, grid->count);
     }
     grid->count = count;
-    grid->cut = wm_grid_cut(count, grid->desc.sums_only);
+    grid->cut = wm_grid_cut(count, grid->desc.sums_only, weft_profile_is_timing() ? 0 : grid->threads);
     for (uint32_t i = 0; count > 0 && i < grid->cut.block_count; i++) {
         atomic_init(&grid->at.bounds[i].low, GRID_NO_BOUNDS.low);
         atomic_init(&grid->at.bounds[i].high, GRID_NO_BOUNDS.high);
