@@ -1,7 +1,7 @@
 // Where a world's time goes, why its systems run as they do, and what more cores would give.
 //
-// These calls are for the time between steps, but for the two that time a span and the last. Profiling never
-// changes a step's result.
+// These calls are for the time between steps, but for the two that time a span and the last.
+// Profiling never changes a step's result.
 #ifndef WEFT_PROFILE_H
 #define WEFT_PROFILE_H
 

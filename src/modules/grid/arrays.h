@@ -214,7 +214,7 @@ struct weft_grid {
         unusual_arithmetic; ///< A thread rounds another way, or flushes tiny numbers to zero.
     uint32_t count, capacity;
     uint32_t threads; ///< Of the last build. Puts need the bands before the next pool is known.
-    uint32_t cores; ///< Of the machine, or zero until a build has asked.
+    uint32_t cores;   ///< Of the machine, or zero until a build has asked.
     grid_cut cut;
     int32_t low[3], high[3]; ///< Bounds of all cells' coordinates.
     weft_grid_info info;

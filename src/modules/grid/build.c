@@ -38,10 +38,11 @@ grid_cut wm_grid_cut(uint32_t count, bool sums_only, uint32_t threads) {
     uint32_t shards = 1U << grid_bits_for(divide_up(count, SHARD_POINTS));
     uint32_t most_shards = sums_only ? SUM_SHARDS : GRID_SHARDS, bands = 1;
     if (shards > most_shards) shards = most_shards;
-    uint32_t tiles = threads == 1 ? 1 : threads > 0 && threads < MANY_BLOCKS ? threads * TILES_PER_THREAD : MANY_TILES;
+    uint32_t tiles = threads == 1                           ? 1
+                     : threads > 0 && threads < MANY_BLOCKS ? threads * TILES_PER_THREAD
+                                                            : MANY_TILES;
     // A grid that keeps its points has small blocks already.
-    while (sums_only && bands < GRID_BANDS && bands < shards && blocks * bands < tiles)
-        bands *= 2;
+    while (sums_only && bands < GRID_BANDS && bands < shards && blocks * bands < tiles) bands *= 2;
     return (grid_cut){.block_count = blocks,
                       .block_points = divide_up(count, blocks * GRID_PADDING) * GRID_PADDING,
                       .shard_count = shards,

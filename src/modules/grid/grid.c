@@ -123,7 +123,8 @@ weft_status weft_grid_begin(weft_grid *grid, uint32_t count) {
         grid_forget_points(grid, 0, grid->count);
     }
     grid->count = count;
-    grid->cut = wm_grid_cut(count, grid->desc.sums_only, weft_profile_is_timing() ? 0 : grid->threads);
+    grid->cut =
+        wm_grid_cut(count, grid->desc.sums_only, weft_profile_is_timing() ? 0 : grid->threads);
     for (uint32_t i = 0; count > 0 && i < grid->cut.block_count; i++) {
         atomic_init(&grid->at.bounds[i].low, GRID_NO_BOUNDS.low);
         atomic_init(&grid->at.bounds[i].high, GRID_NO_BOUNDS.high);
