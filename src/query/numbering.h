@@ -37,13 +37,13 @@ typedef struct wf_stretch {
 WF_INLINE bool wf_stretch_next(const wf_numbering *numbering, const wf_entry *entry,
                                wf_stretch *stretch) {
     if (numbering->batches.count == 0) {
-        if (stretch->chunk) return false;
+        if (stretch->count > 0) return false;
         *stretch = (wf_stretch){entry->chunk, 0, entry->count, entry->first};
         return true;
     }
     const wf_numbered_batch *batch = &numbering->batches.items[entry->ordinal];
     uint32_t begin, end = stretch->row + stretch->count;
-    uint32_t first = stretch->chunk ? stretch->first + stretch->count : batch->first;
+    uint32_t first = stretch->count > 0 ? stretch->first + stretch->count : batch->first;
     if (!wf_mask_next_run(batch->mask, entry->count, &begin, &end)) return false;
     *stretch = (wf_stretch){entry->chunk, begin, end - begin, first};
     return true;
