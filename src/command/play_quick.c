@@ -247,12 +247,15 @@ static char *play_runs(weft_world *world, wf_quick_player *player, char *bytes, 
         if (!group) break;
         if (large && scattered)
             prefetch(world, (wf_command *)at, end,
-                     WF_MIN(4 * player->last_run, WF_MIN(group->last->count, WF_MOST_LEAVING)));
-        uint32_t length = player->last_run = play_run(world, group, &at, end);
+                     WF_MIN(4 * player->recent_run, WF_MIN(group->last->count, WF_MOST_LEAVING)));
+        uint32_t length = play_run(world, group, &at, end);
+        player->recent_run = WF_MAX(length, player->recent_run / 2);
         player->short_runs = length < SHORT_RUN ? player->short_runs + 1 : 0;
-        // One short run may only have met the edge of a chunk.
-        if (length == 0 || player->short_runs > 1)
-            player->pause = WF_MIN(player->short_runs * BLOCK, MOST_PAUSE);
+        if (player->short_runs > 1) player->pause = WF_MIN(player->short_runs * BLOCK, MOST_PAUSE);
+        if (length > 0 || player->pause > 0) continue;
+        // The first failure may only be a chunk that is full, which one command puts right.
+        player->block_end = (size_t)(at - bytes) + 1;
+        return at;
     }
     if (player->pause > 0 && at < end) (void)run_group(world, (wf_command *)at, end, &scattered);
     char *block_end = large && scattered

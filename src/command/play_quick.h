@@ -8,7 +8,7 @@
 typedef struct wf_quick_player {
     size_t block_end;    // commands before this byte are played one by one
     uint32_t pause;      // commands to play in that way before a run is tried again
-    uint32_t last_run;   // its length
+    uint32_t recent_run; // the length of a long one, which fades with each short one
     uint32_t short_runs; // since the last long one
 } wf_quick_player;
 

@@ -141,6 +141,24 @@ Test(harness, a_target_may_be_a_rate_or_else_a_ratio) {
     cr_assert(strstr(output, "at least 5 GB/s: 4.00, missed; or at least 2 x"), "%s", output);
 }
 
+static void *make_as_slow_as_the_seed(const bench_case *spec) {
+    return make('d', spec->seed, spec);
+}
+
+Test(harness, the_seed_reaches_trials_and_a_target_may_bound_every_other_subject) {
+    bench_case bounded = {"walk", 100, .targets = {{BENCH_EVERY_OTHER, .at_most = 4}}};
+    const bench_trial seeded = {"walk", make_as_slow_as_the_seed, NULL, run, count_runs, free};
+    bench_subject subjects[] = {{"weft", fast, 2}, {"drawn", &seeded, 1}, {"rival", two_ways, 2}};
+    bench_suite suite = {&bounded,  1, subjects, 3, fmemopen(output, sizeof output, "w"),
+                         read_clock};
+    cr_assert_eq(bench_main(&suite, 3, (char *[]){"bench", "--seed", "7", NULL}), 0);
+    cr_assert_eq(bench_main(&suite, 3, (char *[]){"bench", "--seed", "9", NULL}), 0);
+    cr_assert_eq(bench_main(&suite, 3, (char *[]){"bench", "--seed", "-1", NULL}), 2);
+    fclose(suite.out);
+    cr_assert(strstr(output, "each at most 4 x weft: drawn 3.50, met"), "%s", output);
+    cr_assert(strstr(output, "each at most 4 x weft: drawn 4.50, missed"), "%s", output);
+}
+
 Test(harness, memory_is_resident_growth_per_entity) {
     cr_assert_eq(compare(two_ways, 2, "--json --case weigh"), 0);
     const char *bytes = strstr(output, "\"bytes\":");
