@@ -124,7 +124,7 @@ static void shift_bits(const wf_leaving *run, uint32_t count, uint32_t slot, con
     const wf_column *filler = &last->columns[slot];
     for (uint32_t k = 0, filler_row = last->count - 1; k < count; k++, filler_row--) {
         const wf_column *gap = &run->gap_chunks[k]->columns[slot];
-        if (WF_UNLIKELY(wf_bit_is_set(gap->off, run->gap_rows[k]) |
+        if (WF_UNLIKELY(wf_bit_is_set(gap->off, run->gap_rows[k]) ||
                         wf_bit_is_set(filler->off, filler_row)))
             wf_shift_bit(kept->columns[run->arrivals[k].way], run->arrivals[k].row, gap,
                          run->gap_rows[k], filler, filler_row);
