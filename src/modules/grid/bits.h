@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 // clang-format off
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define ADD_BIT(byte, bit, above) ((byte) >> (bit) & 1 ? (uint64_t)(bit) : 0) << 8 * COUNT((byte) & ((1 << (bit)) - 1)) | (above)
 #define COUNT(byte) __builtin_popcount(byte)
 #define POSITIONS(b) (ADD_BIT(b, 1, ADD_BIT(b, 2, ADD_BIT(b, 3, ADD_BIT(b, 4, ADD_BIT(b, 5, ADD_BIT(b, 6, ADD_BIT(b, 7, 0))))))))

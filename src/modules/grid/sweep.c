@@ -276,6 +276,7 @@ weft_status wm_grid_check_sweep(const weft_grid *grid, const weft_grid_neighbour
                                 const char *call) {
     weft_status status = wm_grid_check_search(grid, desc, call);
     if (status != WEFT_OK) return status;
+    assert(grid && desc);
     if (!(desc->radius >= 0))
         return module_fail(&grid->desc.logger, WEFT_ERROR_ARGUMENT,
                            "%s got a radius of %g: give zero or more", call, desc->radius);
