@@ -70,8 +70,8 @@ static bool needs_only_streams(const wf_system *system) {
 WF_NOINLINE static bool begin_declared(weft_world *world, wf_system *system) {
     WF_EACH_TERM(term, system->query.declared) {
         char clash[WF_MESSAGE_SIZE], message[WF_MESSAGE_SIZE];
-        weft_status status =
-            wf_declared_begin(world, &system->query.terms[term], system->source.change, clash);
+        uint64_t now = system->viewer ? world->clock.change : system->source.change;
+        weft_status status = wf_declared_begin(world, &system->query.terms[term], now, clash);
         if (status == WEFT_ERROR_MEMORY) return false;
         if (status == WEFT_OK) continue;
         (void)snprintf(message, sizeof message, "system \"%.255s\": %.750s", system->name, clash);

@@ -2,6 +2,7 @@
 #include "schedule/modes.h"
 
 #include <weft/act.h>
+#include <weft/index.h>
 #include <weft/link.h>
 
 // clang-format off
@@ -144,6 +145,22 @@ MODE_TEST(views, a_filter_on_links_sees_them_change_and_come_back) {
     OK(weft_snapshot_restore(world, snapshot));
     CHECK(view_and_count() == 1);
     CHECK(view_and_count() == 0);
+}
+
+static void find_five(weft_batch *batch) {
+    met = weft_index_find(batch->world, *(const weft_index *)batch->user, &(int32_t){5}, 0).id != 0;
+}
+
+WORLD_TEST(views, search_an_index_that_is_written_between_their_runs) {
+    add_view_phase();
+    weft_component hit = WEFT_COMPONENT(world, Hit, .fields = {WEFT_FIELD(Hit, count, WEFT_U32)});
+    weft_index counts = weft_index_add(world, &(weft_index_desc){hit, "count"});
+    weft_entity entity = WEFT_CREATE(world, {hit});
+    SYSTEM(.terms = {WEFT_READ_INDEX(counts)}, .once = find_five, .user = &counts, .phase = draw);
+    for (uint32_t count = 3; count < 8; count++) {
+        OK(weft_set(world, entity, hit, &(Hit){count}, 0));
+        CHECK(view_and_count() == (count == 5));
+    }
 }
 
 static void count_messages(weft_batch *batch) {
