@@ -1,7 +1,7 @@
 # The shared libraries, made from the static ones' objects, and what lets others find them all.
 
 # Raise it when the layout of a public struct changes.
-abi_version = '1'
+abi_version = '2'
 shared = {
   'version': abi_version + '.0.0',
   'soversion': abi_version,

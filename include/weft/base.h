@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #define WEFT_VERSION_MAJOR 1
-#define WEFT_VERSION_MINOR 0
+#define WEFT_VERSION_MINOR 1
 #define WEFT_VERSION_PATCH 0
 
 #define WEFT_API __attribute__((visibility("default")))
