@@ -5,8 +5,11 @@
 #include "store/observer.h"
 #include "store/rows.h"
 
-// Measured on rows of 40 bytes.
-enum { BIRTH_NS = 6, DEATH_NS = 6, ID_RUN = 32 };
+enum {
+    BIRTH_NS = 6, // this and the next are low estimates, for small rows that are in cache
+    DEATH_NS = 6,
+    ID_RUN = 32, // ids that are taken while the next are fetched
+};
 
 bool wf_dies_by_batch(const wf_archetype *archetype) {
     // A prefab may be the source of another chunk's litter.
