@@ -73,7 +73,7 @@ static bool spawn_by_id(weft_world *world, const wf_acts *acts, wf_batch_turnove
 // Pins the group of a litter's newborn.
 static weft_status pin_group(weft_world *world, const wf_acts *acts, wf_litter *litter) {
     wf_group *like = litter->source.chunk ? litter->source.chunk->group : NULL;
-    bool same = litter->parents != 0;
+    bool same = like && litter->parents != 0;
     WF_EACH_TERM(term, acts->born_with) {
         same = same && wf_archetype_has(like->archetype, acts->query->terms[term].component->index);
     }

@@ -12,6 +12,7 @@ WF_INLINE void copy_sized(const row_pairs *pairs, char *to, const char *from, si
                           size_t size) {
     const uint16_t *to_rows = pairs->to_rows, *from_rows = pairs->from_rows;
     for (uint32_t i = 0, count = pairs->count; i < count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): both lists are so long
         memcpy(to + size * to_rows[i], from + from_stride * from_rows[i], size);
 }
 
@@ -175,7 +176,7 @@ void wf_turnover_bear(const wf_turnover_plan *plan, wf_turnover *turnover) {
     if (!turnover->first_litter) return;
     choose_rows(turnover);
     uint32_t count = wf_list_rows(turnover->taken, rows);
-    assert(count == turnover->reused);
+    assert(count == turnover->reused && (chunk || count == 0));
     wf_page *pages = wf_store_of(world)->table.pages.items;
     uint64_t epoch = world->epoch;
     if (chunk) prefetch_records(pages, chunk->entities, rows, count);
