@@ -1,11 +1,11 @@
 # The ECS benchmark. family.h says what a family is.
 
 ecs_families = {
-  'basic': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp'],
+  'basic': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp', 'gaia.cpp'],
   'links': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c'],
   'index': ['cases.c', 'weft.c', 'arrays.c'],
   'acts': ['cases.c', 'weft.c', 'arrays.c'],
-  'mixed': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp'],
+  'mixed': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp', 'gaia.cpp'],
   'steps': ['cases.c', 'weft.c', 'arrays.c'],
   'tree': ['cases.c', 'weft.c', 'arrays.c', 'flecs.c', 'entt.cpp'],
 }
