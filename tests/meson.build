@@ -165,10 +165,12 @@ unit_tests = {
   'console': files(
     'console/commands.c',
     'console/faults.c',
+    'console/filters.c',
     'console/fixture.c',
     'console/links.c',
     'console/names.c',
     'console/script.c',
+    'console/shape.c',
     'console/typos.c',
   ),
   'profile': files(

@@ -11,6 +11,21 @@ WEFT_BEGIN_C
 
 typedef struct weft_console weft_console;
 
+/// A command of the host's own. It hides one of the library's that has the same name.
+typedef struct weft_console_command {
+    const char *name;
+    const char *usage, *summary; ///< For `help`, as "heal ENTITY" and "restore its health".
+    /// Gets the words after the name, in which each = and comma is one, and answers to `out`. It
+    /// may do what a host may between steps, but for calling the console. Returns NULL, or why it
+    /// refused, having changed nothing. A script's words are not checked before their line runs.
+    const char *(*run)(weft_world *world, const char *const *words, uint32_t count,
+                       const weft_writer *out, void *user);
+    void *user;
+    /// It changes the world directly, so a journal gets the whole state after it. A replay does
+    /// not need the command.
+    bool changes;
+} weft_console_command;
+
 typedef struct weft_console_desc {
     /// Gets the answers, and watched messages as steps deliver them. Each ends with a newline, and
     /// a long one comes in pieces. It must not call Weft. Zeroed: stdout.
@@ -23,6 +38,8 @@ typedef struct weft_console_desc {
     bool (*step)(weft_world *world, void *user);
     void *user;
     bool no_files; ///< Refuse `save` and `load`, for a console whose users may not touch files.
+    const weft_console_command *commands; ///< They and their texts must outlive the console.
+    uint32_t command_count;
 } weft_console_desc;
 
 /// `desc` may be NULL. Returns NULL on failure. Destroy the console before its world.
@@ -34,6 +51,11 @@ WEFT_API void weft_console_destroy(weft_console *console);
 /// Runs one line, with or without its line end, or keeps it for later if it starts with `@STEP`.
 /// A line with a mistake changes nothing, and its message counts the calls as line numbers.
 WEFT_API weft_status weft_console_run(weft_console *console, const char *line);
+
+/// Finds what `entities FILTER` would list, as in "Health.points<10 !Frozen skip=40". It counts all
+/// the matches in `total`, and stores up to `capacity` of those after the skipped ones.
+WEFT_API weft_status weft_console_find(weft_console *console, const char *filter, weft_entity *out,
+                                       uint32_t capacity, uint32_t *total);
 
 /// Checks a whole script and keeps its lines for weft_console_poll, or on any mistake reports each
 /// and keeps none. A line that starts with `@STEP` waits until that step is the next to run, and

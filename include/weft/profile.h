@@ -122,9 +122,10 @@ typedef enum weft_report {
     WEFT_REPORT_TRACE,    ///< Chrome trace JSON, which Perfetto opens. Needs `trace_bytes`.
     WEFT_REPORT_SCHEDULE, ///< The order, what may overlap, and why each system waits.
     WEFT_REPORT_DOT,      ///< The schedule for Graphviz.
+    WEFT_REPORT_OUTLINE,  ///< JSON for tools: the schedule, and the channels' names.
 } weft_report;
 
-/// Writes a report as UTF-8, to stdout if `out` is NULL or zeroed. The two of the schedule need no
+/// Writes a report as UTF-8, to stdout if `out` is NULL or zeroed. Only the first two need
 /// profiling. WEFT_ERROR_CALLBACK if the writer fails. The writer may only read the world.
 WEFT_API weft_status weft_profile_write(weft_world *world, weft_report report,
                                         const weft_writer *out);

@@ -1,10 +1,8 @@
 // The commands that change something. Each reads its whole line before it does.
 #include "console/console.h"
 #include "state/journal/journal.h"
-#include "store/name.h"
 
-#include <inttypes.h>
-#include <weft/save.h>
+#include <weft/journal.h>
 
 weft_status wf_do_post(wf_line *line) {
     wf_channel *channel;
@@ -63,9 +61,7 @@ static weft_status read_current_value(wf_line *line, weft_entity entity,
     assert(index >= 0);
     weft_span elements = wf_buffer_span(component, wf_cell(at.chunk, slot, at.row));
     if (index >= elements.count)
-        return WF_LINE_FAIL(
-            line, WEFT_ERROR_MISSING, "%s of %s has no element %" PRId64 "; its length is %u",
-            component->type.name, WF_NAMED(line->world, entity), index, elements.count);
+        return wf_line_lacks_element(line, entity, component, index, elements.count);
     memcpy(line->value.data, (const char *)elements.data + index * component->type.size,
            component->type.size);
     return WEFT_OK;
@@ -107,6 +103,8 @@ weft_status wf_do_set(wf_line *line) {
 }
 
 static weft_status switch_system(wf_line *line, bool enabled) {
+    if (wf_entity_is_next(line) && line->next[1].kind != WF_END)
+        return wf_switch_component(line, enabled);
     wf_system *system;
     WF_TRY(wf_take_system(line, &system));
     WF_TRY(wf_take_end(line));
@@ -150,6 +148,27 @@ weft_status wf_do_load(wf_line *line) {
     const char *path;
     WF_TRY(take_path(line, &path));
     return line->checking ? WEFT_OK : weft_load(line->world, &(weft_load_desc){.path = path});
+}
+
+weft_status wf_do_host(wf_line *line, const weft_console_command *command) {
+    if (line->checking) return WEFT_OK;
+    size_t count = 0;
+    while (line->next[count].kind != WF_END) count++;
+    if (!wf_bytes_reserve(&line->world->allocator, &line->value, (count + 1) * sizeof(char *),
+                          _Alignof(char *), 0))
+        return wf_no_memory(line->world, "reading a line");
+    const char **words = (void *)line->value.data;
+    for (size_t i = 0; i < count; i++) words[i] = line->next[i].text;
+    words[count] = NULL;
+    // Outside the line's scope, the host's calls count as its own, and are journalled as such.
+    wf_scope **slot = wf_scope_slot();
+    *slot = NULL;
+    const char *objection =
+        command->run(line->world, words, (uint32_t)count, &line->out.out, command->user);
+    *slot = &line->scope;
+    if (objection)
+        return WF_LINE_FAIL(line, WEFT_ERROR_CALLBACK, "%.255s: %.512s", command->name, objection);
+    return command->changes ? weft_record_state(line->world) : WEFT_OK;
 }
 
 weft_status wf_do_quit(wf_line *line) {

@@ -10,6 +10,11 @@ enum { REPORTED_MISTAKES = 20 }; // of one script
 
 weft_console *weft_console_create(weft_world *world, const weft_console_desc *desc) {
     if (wf_enter(world, WF_NEED_IDLE, __func__)) return NULL;
+    for (uint32_t i = 0; desc && i < desc->command_count; i++) {
+        if (desc->commands && desc->commands[i].name && desc->commands[i].run) continue;
+        wf_fail(world, WEFT_ERROR_ARGUMENT, "%s: command %u needs a name and a `run`", __func__, i);
+        return NULL;
+    }
     weft_console *console = wf_alloc(&world->allocator, sizeof *console);
     if (!console) {
         wf_no_memory(world, "creating a console");
@@ -169,6 +174,15 @@ weft_status weft_console_run(weft_console *console, const char *line) {
     WF_TRY(keep(console, &source, kind.step));
     sort_kept(console);
     return WEFT_OK;
+}
+
+weft_status weft_console_find(weft_console *console, const char *filter, weft_entity *out,
+                              uint32_t capacity, uint32_t *total) {
+    WF_TRY(enter(console, __func__));
+    WF_TRY(wf_require(console->world, filter, __func__, "the filter"));
+    WF_TRY(wf_require(console->world, total, __func__, "total"));
+    if (capacity > 0) WF_TRY(wf_require(console->world, out, __func__, "out"));
+    return wf_line_find(console, filter, out, capacity, total);
 }
 
 /// Moves to the script's next line, which ends in LF, CR or CRLF. False at the end.

@@ -21,7 +21,7 @@ typedef struct wf_source_line {
     const char *text;
     size_t size;
     const char *script; // NULL for a line on its own
-    uint32_t number;
+    uint32_t number;    // zero for a filter, which has no place
 } wf_source_line;
 
 typedef struct wf_kept_line {
@@ -85,6 +85,11 @@ weft_status wf_take_word(wf_line *line, const char *what, const char **out);
 bool wf_take_keyword(wf_line *line, const char *keyword);
 weft_status wf_take_end(wf_line *line);
 
+/// Not tolower, which in a Turkish locale does not take I to i.
+WF_INLINE char wf_lower(char c) {
+    return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
+}
+
 bool wf_same_but_for_case(const char *a, const char *b);
 
 /// An array of structs that start with their name or, if `indirect`, of pointers to such.
@@ -111,6 +116,21 @@ weft_status wf_take_system(wf_line *line, wf_system **out);
 
 // value.c
 
+typedef union wf_scalar {
+    uint8_t u8;
+    uint16_t u16;
+    uint32_t u32;
+    uint64_t u64;
+    float f32;
+    double f64;
+    weft_entity entity;
+} wf_scalar;
+
+/// Reads a word as one scalar of a field that is not text. `out` starts zeroed.
+weft_status wf_read_scalar(wf_line *line, const weft_field *field, const char *word,
+                           wf_scalar *out);
+/// Finds FIELD, or FIELD[N] as a field of one scalar.
+weft_status wf_find_field(wf_line *line, const wf_type *type, const char *word, weft_field *out);
 /// Digits alone, in decimal or after 0x. False if it is anything else or too large.
 bool wf_read_whole(const char *text, size_t size, uint64_t *out);
 /// Takes a count below 2^32. `what` is as for wf_take_word.
@@ -121,6 +141,9 @@ bool wf_entity_is_next(const wf_line *line);
 weft_status wf_take_entity(wf_line *line, weft_entity *out);
 /// Reports that the entity lacks the component.
 weft_status wf_line_lacks(wf_line *line, weft_entity entity, const wf_component *component);
+/// Reports that its buffer, of `count` elements, lacks this one.
+weft_status wf_line_lacks_element(wf_line *line, weft_entity entity, const wf_component *component,
+                                  int64_t index, uint32_t count);
 
 /// Makes `line->value` a copy of a value to edit.
 weft_status wf_value_start(wf_line *line, const wf_type *type, const void *from);
@@ -133,14 +156,13 @@ void wf_print_entity(wf_printer *out, weft_entity entity);
 /// Prints " /PATH" for a live entity that has a name. It uses `line->value`.
 weft_status wf_print_path(wf_line *line, weft_entity entity);
 
-// The commands, in look.c, watch.c and act.c. Each takes the rest of its line.
+// The commands. Each takes the rest of its line. These are in look.c and watch.c.
 
 weft_status wf_do_status(wf_line *line);
 weft_status wf_do_systems(wf_line *line);
 weft_status wf_do_components(wf_line *line);
 weft_status wf_do_channels(wf_line *line);
 weft_status wf_do_archetypes(wf_line *line);
-weft_status wf_do_entities(wf_line *line);
 weft_status wf_do_show(wf_line *line);
 weft_status wf_do_schedule(wf_line *line);
 weft_status wf_do_stats(wf_line *line);
@@ -148,6 +170,22 @@ weft_status wf_do_watch(wf_line *line);
 weft_status wf_do_unwatch(wf_line *line);
 /// Prints a type's size, or its fields.
 void wf_print_layout(wf_printer *out, const wf_type *type);
+/// Prints a component's name, and its value or its length. It uses `line->value`.
+weft_status wf_print_component(wf_line *line, wf_row at, uint32_t slot);
+
+// list.c
+
+weft_status wf_do_entities(wf_line *line);
+weft_status wf_do_tree(wf_line *line);
+
+// shape.c
+
+weft_status wf_do_spawn(wf_line *line);
+weft_status wf_do_destroy(wf_line *line);
+weft_status wf_do_add(wf_line *line);
+weft_status wf_do_remove(wf_line *line);
+weft_status wf_do_name(wf_line *line);
+weft_status wf_switch_component(wf_line *line, bool enabled);
 
 // links.c
 
@@ -168,6 +206,7 @@ weft_status wf_do_step(wf_line *line);
 weft_status wf_do_save(wf_line *line);
 weft_status wf_do_load(wf_line *line);
 weft_status wf_do_quit(wf_line *line);
+weft_status wf_do_host(wf_line *line, const weft_console_command *command);
 
 // dispatch.c
 
@@ -181,6 +220,9 @@ typedef struct wf_line_kind {
 weft_status wf_line_check(weft_console *console, const wf_source_line *source, wf_line_kind *kind);
 /// Runs a line now, whatever step it names. Its steps are left pending.
 weft_status wf_line_run(weft_console *console, const wf_source_line *source);
+/// As weft_console_find, whose arguments have been checked.
+weft_status wf_line_find(weft_console *console, const char *filter, weft_entity *out,
+                         uint32_t capacity, uint32_t *total);
 /// Reports an error of the line.
 void wf_line_report(const weft_console *console, const wf_source_line *source, weft_status status,
                     const char *message);

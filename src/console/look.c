@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <weft/profile.h>
 
-enum { SHOWN_ROWS = 20 }; // entities, or elements of a buffer, unless the line asks for more
+enum { SHOWN_ROWS = 20 }; // elements of a buffer, or links, unless the line asks for more
 
 weft_status wf_do_status(wf_line *line) {
     WF_TRY(wf_take_end(line));
@@ -109,7 +109,7 @@ static weft_status print_value(wf_line *line, wf_row at, uint32_t slot) {
     return WEFT_OK;
 }
 
-static weft_status print_component(wf_line *line, wf_row at, uint32_t slot) {
+weft_status wf_print_component(wf_line *line, wf_row at, uint32_t slot) {
     const wf_component *component = at.chunk->archetype->slots[slot].component;
     wf_print_text(&line->out, "  ");
     wf_print_name(&line->out, component->type.name, 0);
@@ -132,7 +132,7 @@ static void print_element(wf_printer *out, const wf_component *component, weft_s
 
 static weft_status show_component(wf_line *line, wf_row at, uint32_t slot, uint32_t most_elements) {
     const wf_component *component = at.chunk->archetype->slots[slot].component;
-    WF_TRY(print_component(line, at, slot));
+    WF_TRY(wf_print_component(line, at, slot));
     wf_print_text(&line->out, "\n");
     if (component->kind != WEFT_KIND_BUFFER || component == wf_store_of(line->world)->names)
         return WEFT_OK;
@@ -173,82 +173,6 @@ weft_status wf_do_show(wf_line *line) {
     for (uint32_t slot = 0; slot < archetype->slot_count; slot++)
         WF_TRY(show_component(line, at, slot, SHOWN_ROWS));
     wf_show_links(line, entity, SHOWN_ROWS);
-    return WEFT_OK;
-}
-
-typedef struct filter {
-    uint32_t components[WEFT_MAX_TERMS];
-    bool without[WEFT_MAX_TERMS];
-    uint32_t count;
-    uint64_t limit;
-} filter;
-
-static weft_status take_filter(wf_line *line, filter *f) {
-    while (line->next->kind != WF_END) {
-        const char *word;
-        if (line->next[1].kind == WF_EQUALS && wf_same_but_for_case(line->next->text, "limit")) {
-            line->next += 2;
-            WF_TRY(wf_take_whole(line, "a limit", &f->limit));
-            continue;
-        }
-        if (f->count == WEFT_MAX_TERMS)
-            return WF_LINE_FAIL(line, WEFT_ERROR_LIMIT, "a query has at most %d terms",
-                                WEFT_MAX_TERMS);
-        wf_component *component;
-        f->without[f->count] = wf_take_keyword(line, "!");
-        WF_TRY(wf_take_word(line, "a component", &word));
-        WF_TRY(wf_find_component(line, word, NULL, &component));
-        f->components[f->count++] = component->index;
-        line->next += line->next->kind == WF_COMMA;
-    }
-    return WEFT_OK;
-}
-
-static bool passes(const filter *f, const wf_archetype *archetype) {
-    for (uint32_t i = 0; i < f->count; i++)
-        if (wf_archetype_has(archetype, f->components[i]) == f->without[i]) return false;
-    return true;
-}
-
-/// With the values that the filter asks for and the tags that hide it from systems, or else with
-/// the names of all its components.
-static weft_status list_entity(wf_line *line, const filter *f, wf_row at) {
-    const wf_archetype *archetype = at.chunk->archetype;
-    wf_print_entity(&line->out, at.chunk->entities[at.row]);
-    WF_TRY(wf_print_path(line, at.chunk->entities[at.row]));
-    for (uint32_t slot = 0; slot < archetype->slot_count; slot++) {
-        const wf_component *component = archetype->slots[slot].component;
-        bool asked = component->index == WF_PREFAB || component->index == WF_DISABLED;
-        bool any = false;
-        for (uint32_t i = 0; i < f->count; i++) {
-            asked |= f->components[i] == component->index;
-            any |= !f->without[i];
-        }
-        if (asked) WF_TRY(print_component(line, at, slot));
-        if (asked || any) continue;
-        wf_print_text(&line->out, "  ");
-        wf_print_name(&line->out, component->type.name, 0);
-    }
-    wf_print_text(&line->out, "\n");
-    return WEFT_OK;
-}
-
-weft_status wf_do_entities(wf_line *line) {
-    filter f = {.limit = SHOWN_ROWS};
-    WF_TRY(take_filter(line, &f));
-    if (line->checking) return WEFT_OK;
-    uint32_t total = 0, listed = 0;
-    for (const wf_group *group = wf_store_of(line->world)->first_group; group;
-         group = group->next) {
-        if (!passes(&f, group->archetype)) continue;
-        total += group->rows;
-        for (uint32_t row = 0; row < group->rows && listed < f.limit; row++, listed++)
-            WF_TRY(
-                list_entity(line, &f, (wf_row){wf_group_chunk(group, row), row % WEFT_CHUNK_ROWS}));
-    }
-    wf_print(&line->out, "%u %s", total, total == 1 ? "entity" : "entities");
-    if (listed < total) wf_print(&line->out, "; limit=%u lists them all", total);
-    wf_print_text(&line->out, "\n");
     return WEFT_OK;
 }
 

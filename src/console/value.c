@@ -11,16 +11,6 @@
 
 enum { SHOWN_ELEMENTS = 64 }; // of an array; the rest are counted
 
-typedef union scalar {
-    uint8_t u8;
-    uint16_t u16;
-    uint32_t u32;
-    uint64_t u64;
-    float f32;
-    double f64;
-    weft_entity entity;
-} scalar;
-
 static bool is_signed(weft_scalar type) {
     return type == WEFT_I8 || type == WEFT_I16 || type == WEFT_I32 || type == WEFT_I64;
 }
@@ -113,7 +103,7 @@ weft_status wf_take_entity(wf_line *line, weft_entity *out) {
 }
 
 static weft_status read_integer(wf_line *line, const weft_field *field, const char *word,
-                                scalar *out) {
+                                wf_scalar *out) {
     uint32_t bits = 8 * WEFT_SCALAR_SIZE(field->scalar);
     uint64_t most = UINT64_MAX >> (64 - bits + is_signed(field->scalar));
     uint64_t lowest = is_signed(field->scalar) ? most + 1 : 0, magnitude;
@@ -133,7 +123,7 @@ static weft_status read_integer(wf_line *line, const weft_field *field, const ch
 }
 
 static weft_status read_real(wf_line *line, const weft_field *field, const char *word,
-                             scalar *out) {
+                             wf_scalar *out) {
     char *end;
     wf_numerics numerics = wf_numerics_begin();
     errno = 0;
@@ -151,7 +141,7 @@ static weft_status read_real(wf_line *line, const weft_field *field, const char 
 }
 
 static weft_status read_bool(wf_line *line, const weft_field *field, const char *word,
-                             scalar *out) {
+                             wf_scalar *out) {
     static const char *const words[] = {"false", "true", "0", "1", "off", "on", "no", "yes"};
     for (uint32_t i = 0; i < WF_COUNT(words); i++) {
         out->u8 = i % 2;
@@ -160,8 +150,8 @@ static weft_status read_bool(wf_line *line, const weft_field *field, const char 
     return WF_SYNTAX_ERROR(line, "%s takes true or false, not \"%.255s\"", field->name, word);
 }
 
-static weft_status read_scalar(wf_line *line, const weft_field *field, const char *word,
-                               scalar *out) {
+weft_status wf_read_scalar(wf_line *line, const weft_field *field, const char *word,
+                           wf_scalar *out) {
     switch (field->scalar) {
     case WEFT_BOOL: return read_bool(line, field, word, out);
     case WEFT_F32:
@@ -204,9 +194,9 @@ static weft_status take_values(wf_line *line, const weft_field *field) {
                                "%s takes %u values with commas between, not %zu; %s[0]= sets one",
                                field->name, field->count, count, field->name);
     for (size_t i = 0; i < count; i++) {
-        assert(size <= sizeof(scalar));
-        scalar value = {.u64 = 0};
-        WF_TRY(read_scalar(line, field, first[2 * i].text, &value));
+        assert(size <= sizeof(wf_scalar));
+        wf_scalar value = {.u64 = 0};
+        WF_TRY(wf_read_scalar(line, field, first[2 * i].text, &value));
         memcpy(line->value.data + field->offset + i * size, &value, size);
     }
     return WEFT_OK;
@@ -224,24 +214,37 @@ weft_status wf_value_start(wf_line *line, const wf_type *type, const void *from)
     return WEFT_OK;
 }
 
-weft_status wf_take_fields(wf_line *line, const wf_type *type) {
+weft_status wf_line_lacks_element(wf_line *line, weft_entity entity, const wf_component *component,
+                                  int64_t index, uint32_t count) {
+    return WF_LINE_FAIL(line, WEFT_ERROR_MISSING,
+                        "%s of %s has no element %" PRId64 "; its length is %u",
+                        component->type.name, WF_NAMED(line->world, entity), index, count);
+}
+
+weft_status wf_find_field(wf_line *line, const wf_type *type, const char *word, weft_field *out) {
     weft_field raw = raw_bytes(type);
     bool described = type->fields.count > 0;
     wf_names names = {"field", "\"components\" or \"channels\"",
                       described ? type->fields.items : &raw, sizeof raw,
                       described ? type->fields.count : type->size > 0};
+    int64_t index;
+    const weft_field *found = wf_find_name(line, &names, type->name, word, &index);
+    if (!found) return WEFT_ERROR_MISSING;
+    *out = *found;
+    if (index >= out->count)
+        return WF_SYNTAX_ERROR(line, "%s has no element %" PRId64 "; its last is %u", out->name,
+                               index, out->count - 1);
+    if (index >= 0) {
+        out->offset += (uint32_t)index * WEFT_SCALAR_SIZE(out->scalar);
+        out->count = 1;
+    }
+    return WEFT_OK;
+}
+
+weft_status wf_take_fields(wf_line *line, const wf_type *type) {
     while (wf_is_word(line->next) && line->next[1].kind == WF_EQUALS) {
-        int64_t index;
-        const weft_field *found = wf_find_name(line, &names, type->name, line->next->text, &index);
-        if (!found) return WEFT_ERROR_MISSING;
-        weft_field field = *found;
-        if (index >= field.count)
-            return WF_SYNTAX_ERROR(line, "%s has no element %" PRId64 "; its last is %u",
-                                   field.name, index, field.count - 1);
-        if (index >= 0) {
-            field.offset += (uint32_t)index * WEFT_SCALAR_SIZE(field.scalar);
-            field.count = 1;
-        }
+        weft_field field;
+        WF_TRY(wf_find_field(line, type, line->next->text, &field));
         line->next += 2;
         WF_TRY(take_values(line, &field));
         line->next += line->next->kind == WF_COMMA;
@@ -257,7 +260,7 @@ void wf_print_entity(wf_printer *out, weft_entity entity) {
 }
 
 static void print_scalar(wf_printer *out, weft_scalar type, const char *at) {
-    scalar value = {.u64 = 0};
+    wf_scalar value = {.u64 = 0};
     uint32_t size = WEFT_SCALAR_SIZE(type);
     memcpy(&value, at, size);
     uint64_t bits = size == 1   ? value.u8

@@ -129,14 +129,9 @@ weft_status wf_take_end(wf_line *line) {
                            line->usage);
 }
 
-/// Not tolower, which in a Turkish locale does not take I to i.
-static char lower(char c) {
-    return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
-}
-
 bool wf_same_but_for_case(const char *a, const char *b) {
-    while (*a && lower(*a) == lower(*b)) a++, b++;
-    return lower(*a) == lower(*b);
+    while (*a && wf_lower(*a) == wf_lower(*b)) a++, b++;
+    return wf_lower(*a) == wf_lower(*b);
 }
 
 /// The fewest insertions, deletions, replacements and swaps of neighbours, ignoring case.
@@ -147,10 +142,10 @@ static uint32_t edit_distance(const char *a, const char *b) {
     for (size_t i = 1; i <= rows; i++) {
         cost[i][0] = (uint8_t)i;
         for (size_t j = 1; j <= columns; j++) {
-            int best = cost[i - 1][j - 1] + (lower(a[i - 1]) != lower(b[j - 1]));
+            int best = cost[i - 1][j - 1] + (wf_lower(a[i - 1]) != wf_lower(b[j - 1]));
             best = WF_MIN(best, WF_MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
-            if (i > 1 && j > 1 && lower(a[i - 1]) == lower(b[j - 2]) &&
-                lower(a[i - 2]) == lower(b[j - 1]))
+            if (i > 1 && j > 1 && wf_lower(a[i - 1]) == wf_lower(b[j - 2]) &&
+                wf_lower(a[i - 2]) == wf_lower(b[j - 1]))
                 best = WF_MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = (uint8_t)best;
         }
@@ -186,7 +181,7 @@ static void report_unknown(wf_line *line, const wf_names *names, const char *own
         const char *name = *item_at(names, i);
         // A name that the word abbreviates or extends is nearer than its length would make it.
         size_t common = WF_MIN(strlen(name), strlen(word)), same = 0;
-        while (same < common && lower(name[same]) == lower(word[same])) same++;
+        while (same < common && wf_lower(name[same]) == wf_lower(word[same])) same++;
         uint32_t distance = EDIT_COST * edit_distance(name, word);
         if (same == common && same >= LEAST_PREFIX) distance = WF_MIN(distance, PREFIX_COST);
         // A name that differs in more than half its letters is not a misspelling of the word.

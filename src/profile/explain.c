@@ -13,11 +13,12 @@ typedef struct report {
     const wf_phase *phase;
     uint32_t place; // of the phase
     bool *marks;    // one for each of the phase's systems, or stages
+    bool json;
 } report;
 
 static void put_name(const report *r, const char *name) {
-    if (r->dot)
-        wf_print_escaped(r->out, name, strlen(name), WF_IN_DOT);
+    if (r->dot || r->json)
+        wf_print_escaped(r->out, name, strlen(name), r->dot ? WF_IN_DOT : WF_IN_JSON);
     else
         wf_print_name(r->out, name, 0);
 }
@@ -49,6 +50,22 @@ static void put_traits(const report *r, const wf_system *system) {
     if (system->every > 1)
         wf_print(r->out, ", every %u %s", system->every, system->phase->fixed ? "ticks" : "steps");
     if (system->condition) wf_print_text(r->out, ", on a condition");
+}
+
+void wf_print_system_json(wf_printer *out, const wf_system *system) {
+    const report r = {out, .json = true};
+    wf_print(out, ",\"exclusive\":%s,\"runs\":\"", system->way == WF_EXCLUSIVE ? "true" : "false");
+    put_traits(&r, system);
+    wf_print_text(out, "\",\"waits\":[");
+    for (uint32_t i = 0; system->enabled && i < system->dependencies.count; i++) {
+        const wf_dependency *dependency = &system->dependencies.items[i];
+        put_phrase(&r, i ? ",{\"for\":\"" : "{\"for\":\"", dependency->from->name,
+                   "\",\"reason\":\"");
+        put_reason(&r, dependency);
+        wf_print(out, "\",\"by_batch\":%s}",
+                 dependency->from->stage == system->stage ? "true" : "false");
+    }
+    wf_print_text(out, "]");
 }
 
 static void put_phase(const report *r) {

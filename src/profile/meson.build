@@ -5,6 +5,7 @@ weft_sources += files(
   'jobs.c',
   'loop.c',
   'measure.c',
+  'outline.c',
   'overhead.c',
   'predict.c',
   'profile.c',

@@ -166,6 +166,7 @@ static weft_status print_report(wf_printer *out, weft_world *world, weft_report 
     switch (report) {
     case WEFT_REPORT_SCHEDULE: return wf_print_schedule(out, world, false);
     case WEFT_REPORT_DOT: return wf_print_schedule(out, world, true);
+    case WEFT_REPORT_OUTLINE: return wf_print_outline(out, world);
     case WEFT_REPORT_STATS:
         WF_TRY(wf_profile_get(world, call, &profile));
         return wf_print_stats(out, profile);

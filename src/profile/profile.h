@@ -240,5 +240,8 @@ weft_status wf_print_stats(wf_printer *out, wf_profile *profile);
 // explain.c
 
 weft_status wf_print_schedule(wf_printer *out, weft_world *world, bool dot);
+/// The members of a system's object in the outline that say how it runs and what it waits for.
+void wf_print_system_json(wf_printer *out, const wf_system *system);
+weft_status wf_print_outline(wf_printer *out, weft_world *world);
 
 #endif

@@ -36,7 +36,7 @@ Test(typos, an_unknown_name_gets_the_nearest) {
             {"@5 disable hrut", "no system \"hrut\"; did you mean \"hurt\"?"},
             {"set 0 Postion x=5", "no component \"Postion\"; did you mean \"Position\"?"},
             {"entities !Frozn", "no component \"Frozn\"; did you mean \"Frozen\"?"},
-            {"destroy 5", "no command \"destroy\"; \"help\" lists them"},
+            {"vaporize 5", "no command \"vaporize\"; \"help\" lists them"},
             {"entities kind", "no component \"kind\"; \"components\" lists them"},
             {"post Hit q=1", "Hit has no field \"q\"; \"components\" or \"channels\" lists them"},
             {"set 1 Team side=1", "entity 1:1 has no Team; \"show 1\" lists what it has"},

@@ -333,6 +333,7 @@ static void calls_on_consoles(void) {
     TRY_FOR(IDLE, console = weft_console_create(WORLD, NULL));
     TRY_VOID(ENDS, weft_console_destroy(console));
     TRY(IDLE, weft_console_run(OWNER(console), POINTER("step")));
+    TRY(IDLE, weft_console_find(OWNER(console), POINTER("Position"), NULL, 0, &(uint32_t){0}));
     TRY(IDLE, weft_console_script(OWNER(console), NULL, POINTER("step"), 4));
     GIVEN(OK(weft_console_script(console, NULL, "step", 4)));
     TRY(IDLE, weft_console_poll(OWNER(console)));
