@@ -5,12 +5,20 @@
 #include "epidemic/epidemic.h"
 
 /// Each array of a person's fields, with its type.
-#define TWIN_FIELDS(FIELD)                                                                         \
-    FIELD(uint64_t, key)                                                                           \
-    FIELD(uint64_t, infector)                                                                      \
-    FIELD(uint32_t, home) FIELD(uint32_t, work) FIELD(uint32_t, infected_on)                       \
-        FIELD(uint16_t, district) FIELD(uint16_t, birthday) FIELD(uint16_t, until)                 \
-            FIELD(uint8_t, age) FIELD(uint8_t, stage) FIELD(uint8_t, setting)
+// clang-format off
+#define TWIN_FIELDS(FIELD) \
+    FIELD(uint64_t, key) \
+    FIELD(uint64_t, infector) \
+    FIELD(uint32_t, home) \
+    FIELD(uint32_t, work) \
+    FIELD(uint32_t, infected_on) \
+    FIELD(uint16_t, district) \
+    FIELD(uint16_t, birthday) \
+    FIELD(uint16_t, until) \
+    FIELD(uint8_t, age) \
+    FIELD(uint8_t, stage) \
+    FIELD(uint8_t, setting)
+// clang-format on
 
 #define TWIN_ARRAY(type, name) type *name; // NOLINT(bugprone-macro-parentheses)
 

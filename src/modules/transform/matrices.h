@@ -26,7 +26,8 @@ typedef struct locals {
     _Alignas(weft_fw) float at[LANES / QUAD][3][4][QUAD];
 } locals;
 
-MODULE_INLINE void store_row(locals *out, size_t row, weft_fw c0, weft_fw c1, weft_fw c2, weft_fw c3) {
+MODULE_INLINE void store_row(locals *out, size_t row, weft_fw c0, weft_fw c1, weft_fw c2,
+                             weft_fw c3) {
 #if WEFT_WIDE_LANES == 16
     weft_fw low01 = _mm512_shuffle_f32x4(c0, c1, 0x44), high01 = _mm512_shuffle_f32x4(c0, c1, 0xee);
     weft_fw low23 = _mm512_shuffle_f32x4(c2, c3, 0x44), high23 = _mm512_shuffle_f32x4(c2, c3, 0xee);
@@ -78,7 +79,8 @@ MODULE_INLINE weft_fw factors(const locals *local, size_t node, size_t row, size
 #if WEFT_WIDE_LANES == 16
     return _mm512_permutevar_ps(weft_fw_load(at), _mm512_set1_epi32((int32_t)(node % QUAD)));
 #elif WEFT_WIDE_LANES == 8
-    return simde_mm256_permutevar_ps(weft_fw_load(at), simde_mm256_set1_epi32((int32_t)(node % QUAD)));
+    return simde_mm256_permutevar_ps(weft_fw_load(at),
+                                     simde_mm256_set1_epi32((int32_t)(node % QUAD)));
 #else
     return weft_fw_splat(at[node % QUAD]);
 #endif
@@ -96,12 +98,15 @@ MODULE_INLINE weft_fw translate(weft_fw last, const weft_matrix *parent) {
 }
 
 /// Stores `parent` times one of the local matrices. The result has a bit set if that is a change.
-MODULE_INLINE weft_uw multiply(const weft_matrix *parent, const locals *local, size_t node, weft_matrix *out) {
-    weft_fw x = repeat_column(parent, 0), y = repeat_column(parent, 1), z = repeat_column(parent, 2);
+MODULE_INLINE weft_uw multiply(const weft_matrix *parent, const locals *local, size_t node,
+                               weft_matrix *out) {
+    weft_fw x = repeat_column(parent, 0), y = repeat_column(parent, 1),
+            z = repeat_column(parent, 2);
     weft_uw difference = {0};
 #pragma GCC unroll 4
     for (size_t c = 0; c < 4; c += COLUMNS) {
-        weft_fw value = x * factors(local, node, 0, c) + y * factors(local, node, 1, c) + z * factors(local, node, 2, c);
+        weft_fw value = x * factors(local, node, 0, c) + y * factors(local, node, 1, c) +
+                        z * factors(local, node, 2, c);
         if (c + COLUMNS == 4) value = translate(value, parent);
         difference |= (weft_uw)value ^ (weft_uw)weft_fw_load(&out->m[4 * c]);
         weft_fw_store(&out->m[4 * c], value);
@@ -124,7 +129,8 @@ MODULE_INLINE void store_locals(const locals *local, weft_matrix *out) {
             wfv_transpose(weft_fw_load(local->at[quad][0][c]), weft_fw_load(local->at[quad][1][c]),
                           weft_fw_load(local->at[quad][2][c]), weft_fw_load(last_row[c]), nodes);
 #pragma GCC unroll 4
-            for (size_t i = 0; i < QUAD; i++) weft_fw_store(&out[quad * QUAD + i].m[4 * c], nodes[i]);
+            for (size_t i = 0; i < QUAD; i++)
+                weft_fw_store(&out[quad * QUAD + i].m[4 * c], nodes[i]);
         }
 }
 
