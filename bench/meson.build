@@ -107,7 +107,8 @@ scaling_formats_dep = declare_dependency(
 if get_option('samples').allowed()
   executable('weft-bench-samples', 'samples/main.c', dependencies: [harness_dep, workloads_dep], install: true)
   twin_kernels = []
-  foreach isa, args : kernel_builds
+  # ./dev compare configures this folder in the release's project, which lacks the variable.
+  foreach isa, args : get_variable('kernel_builds', {})
     twin_kernels += static_library('twins-' + isa, 'models/reynolds_arrays.c', c_args: args, dependencies: workloads_dep)
   endforeach
   executable(
