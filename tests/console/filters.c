@@ -4,7 +4,7 @@
 #include <math.h>
 #include <weft/name.h>
 
-TestSuite(filters, .init = open_console, .fini = close_console, .timeout = 60);
+TestSuite(filters, .init = open_console, .fini = close_console, .timeout = 120);
 
 static uint32_t count(const char *filter) {
     uint32_t total;

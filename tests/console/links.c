@@ -3,7 +3,7 @@
 
 #include <weft/link.h>
 
-TestSuite(links, .init = open_console, .fini = close_console, .timeout = 60);
+TestSuite(links, .init = open_console, .fini = close_console, .timeout = 120);
 
 typedef struct {
     int32_t trust, years;

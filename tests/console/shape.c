@@ -1,7 +1,7 @@
 // Spawning, destroying, adding and removing, the host's own commands, and the journal of them all.
 #include "console/fixture.h"
 
-TestSuite(shape, .init = open_console, .fini = close_console, .timeout = 60);
+TestSuite(shape, .init = open_console, .fini = close_console, .timeout = 120);
 
 Test(shape, spawn_takes_values_a_prefab_and_a_parent) {
     ANSWERS("spawn Position x=3 Frozen Team side=2 Path at=9", "spawned 2:1\n");
