@@ -33,6 +33,12 @@ typedef enum weft_scalar {
 
 #define WEFT_SCALAR_SIZE(scalar) ((uint32_t)(scalar)&15U)
 
+/// A named value of an enum.
+typedef struct weft_choice {
+    const char *name;
+    int64_t value;
+} weft_choice;
+
 /// One member of a struct. Describe all of a type's members or none. A type with none is treated
 /// as bytes, so it must have no padding. A member left out is refused, unless it could be padding.
 typedef struct weft_field {
@@ -40,16 +46,23 @@ typedef struct weft_field {
     weft_scalar scalar;
     uint32_t offset;
     uint32_t count; ///< Array length. Zero: 1.
+    /// NULL, or names for the values of an integer, which tools show and take. The list ends at the
+    /// first with no name, within WEFT_MAX_FIELDS. It is no part of the layout, a hash or a save.
+    const weft_choice *choices;
 } weft_field;
 
 /// Describes a member, array or not: `WEFT_FIELD(Position, x, WEFT_F32)`. Registering refuses a
 /// number whose size is not the scalar's, and a float described as an integer or the reverse.
 // clang-format off
-#define WEFT_FIELD(type, member, scalar)                                                           \
-    {#member,                                                                                      \
+#define WEFT_FIELD(type, member, scalar) WEFT_FIELD_(#member, type, member, scalar, NULL)
+/// The same for an enum: `WEFT_ENUM(Body, kind, WEFT_U8, kinds)`.
+#define WEFT_ENUM(type, member, scalar, choices) WEFT_FIELD_(#member, type, member, scalar, choices)
+#define WEFT_FIELD_(name, type, member, scalar, choices)                                           \
+    {name,                                                                                         \
      (weft_scalar)(WEFT_SHAPES_(((type *)0)->member) & WEFT_SHAPE_(scalar) ? (scalar) : 0),        \
      (uint32_t)offsetof(type, member),                                                             \
-     (uint32_t)sizeof(((type *)0)->member) / WEFT_SCALAR_SIZE(scalar)}
+     (uint32_t)sizeof(((type *)0)->member) / WEFT_SCALAR_SIZE(scalar),                             \
+     choices}
 
 // A shape is a bit for a size and for whether it is a float's. Members that are not numbers, nor
 // arrays of them, have every shape. Signs are not checked, since an enum's is the compiler's choice.
@@ -124,7 +137,7 @@ typedef struct weft_component_desc {
     void *user;        ///< For the hooks and that observer.
     bool skip_prefabs; ///< For that observer, as in weft_observer_desc.
     /// If the name is registered already, this descriptor is meant to take the earlier one's place,
-    /// as after a plug-in is reloaded: its defaults count too, and nothing is logged.
+    /// as after a plug-in is reloaded: its defaults and choices count too, and nothing is logged.
     bool replace;
     /// Called by weft_set_parent_in_place, with `user`. For plain and split components with no
     /// hooks. Registering again without one keeps the earlier one, unless `replace` is set.
@@ -141,7 +154,8 @@ WEFT_API weft_component weft_component_add(weft_world *world, const weft_compone
 WEFT_API weft_component weft_component_find(const weft_world *world, const char *name);
 
 /// Gives back a component's descriptor, with the fields in `field_list`, sorted by offset. Its
-/// pointers last as long as the world. Any system may call this.
+/// pointers last as long as the world, but the choices only until they are replaced. Any system may
+/// call this.
 WEFT_API weft_status weft_component_inspect(const weft_world *world, weft_component component,
                                             weft_component_desc *out);
 

@@ -108,6 +108,11 @@ typedef struct weft_import_desc {
     /// Told of each new entity once all are in place, under the rules of weft_observer_fn.
     void (*imported)(weft_world *world, weft_entity saved, weft_entity entity, void *user);
     void *user;
+    /// Also takes a save's singletons and lattices, in place of the same ones of the world's, and
+    /// the values that the file has for components which are transient here.
+    bool all_values;
+    /// Creates the entities in the order of their saved indices, not of their saved rows.
+    bool by_index;
 } weft_import_desc;
 
 /// Adds a file's entities to the world, all or none. They get new ids, and described entity fields

@@ -118,6 +118,11 @@ weft_status wf_component_register_again(weft_world *world, wf_component *known,
                        "component \"%s\" is the library's own, and cannot be replaced", desc->name);
     if (desc->replace) {
         memcpy(known->defaults, fresh->defaults, known->type.size);
+        for (uint32_t i = 0; i < known->type.fields.count; i++) {
+            const weft_choice *old = known->type.fields.items[i].choices;
+            known->type.fields.items[i].choices = fresh->type.fields.items[i].choices;
+            fresh->type.fields.items[i].choices = old; // to be freed with it
+        }
     } else {
         check_defaults(world, known, fresh);
         check_callbacks(world, known, desc);

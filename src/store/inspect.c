@@ -1,5 +1,8 @@
-// Reporting on one archetype.
+// Reporting on archetypes, and listing components.
+#include "store/table.h"
 #include "store/shared_lists.h"
+
+#include <weft/reflect.h>
 
 // Returns the rows that the group has room for.
 static size_t add_group(weft_archetype_info *info, const wf_group *group) {
@@ -31,4 +34,27 @@ weft_status weft_archetype_inspect(const weft_world *world, uint32_t index,
         room += add_group(out, group);
     if (room > 0) out->fill = (float)out->entities / (float)room;
     return WEFT_OK;
+}
+
+bool weft_component_at(const weft_world *world, uint32_t index, weft_component_info *out) {
+    if (wf_enter(world, WF_NEED_NOTHING, __func__) || wf_require(world, out, __func__, "out"))
+        return false;
+    const wf_store *store = wf_store_of(world);
+    if (index >= store->components.count - 1) return false;
+    const wf_component *component = store->components.items[index + 1];
+    *out = (weft_component_info){wf_component_handle(world, component), component->singleton.set,
+                                 component->lattice != NULL};
+    return true;
+}
+
+uint32_t weft_list_components(const weft_world *world, weft_entity entity, weft_component *out,
+                              uint32_t capacity) {
+    wf_row at;
+    if (wf_enter(world, WF_NEED_NOTHING, __func__) || wf_row_get(world, entity, __func__, &at) ||
+        (capacity > 0 && wf_require(world, out, __func__, "out")))
+        return 0;
+    const wf_archetype *archetype = at.chunk->archetype;
+    for (uint32_t slot = 0; slot < WF_MIN(archetype->slot_count, capacity); slot++)
+        out[slot] = wf_component_handle(world, archetype->slots[slot].component);
+    return archetype->slot_count;
 }

@@ -34,6 +34,47 @@ static weft_status bad_field(const weft_world *world, const wf_type_desc *desc, 
                    desc->name, fault);
 }
 
+// A list of choices is one block: the entries, the one that ends them, and then the names.
+static size_t choices_size(const weft_choice *choices, uint32_t *count) {
+    size_t size = sizeof *choices;
+    for (*count = 0; choices[*count].name; ++*count)
+        size += sizeof *choices + strlen(choices[*count].name) + 1;
+    return size;
+}
+
+static weft_status check_choices(const weft_world *world, const wf_type_desc *desc,
+                                 const weft_field *field) {
+    bool is_signed = field->scalar >> 4 == WEFT_I8 >> 4;
+    if (!is_signed && field->scalar >> 4 != WEFT_U8 >> 4)
+        return bad_field(world, desc, field->name, "has choices, so it must be an integer");
+    uint32_t bits = 8 * WEFT_SCALAR_SIZE(field->scalar);
+    for (uint32_t i = 0; field->choices[i].name; i++) {
+        const weft_choice *choice = &field->choices[i];
+        if (i == WEFT_MAX_FIELDS)
+            return bad_field(world, desc, field->name, "has too many choices: end them with {0}");
+        WF_TRY(wf_check_name(world, choice->name, "choice"));
+        if (bits < 64 && ((uint64_t)choice->value + ((uint64_t)is_signed << (bits - 1))) >> bits)
+            return bad_field(world, desc, field->name, "has a choice that it cannot hold");
+        for (uint32_t j = 0; j < i; j++)
+            if (strcmp(field->choices[j].name, choice->name) == 0)
+                return bad_field(world, desc, field->name, "has two choices of one name");
+    }
+    return WEFT_OK;
+}
+
+static const weft_choice *copy_choices(const weft_world *world, const weft_choice *choices) {
+    uint32_t count;
+    weft_choice *copy = wf_alloc(&world->allocator, choices_size(choices, &count));
+    if (!copy) return NULL;
+    char *names = (char *)(copy + count + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        size_t size = strlen(choices[i].name) + 1;
+        copy[i] = (weft_choice){memcpy(names, choices[i].name, size), choices[i].value};
+        names += size;
+    }
+    return copy;
+}
+
 static weft_status copy_fields(const weft_world *world, wf_type *type, const wf_type_desc *desc) {
     const weft_field *fields = desc->field_list ? desc->field_list : desc->fields;
     uint32_t count = desc->field_list ? desc->field_count : 0;
@@ -53,10 +94,13 @@ static weft_status copy_fields(const weft_world *world, wf_type *type, const wf_
         for (uint32_t j = 0; j < i; j++)
             if (strcmp(fields[j].name, field.name) == 0)
                 return bad_field(world, desc, field.name, "is described twice");
+        if (field.choices) WF_TRY(check_choices(world, desc, &field));
         field.count = WF_MAX(field.count, 1);
         field.name = wf_text_copy(&world->allocator, field.name);
         if (!field.name) return wf_no_memory(world, "describing a type");
+        if (field.choices) field.choices = copy_choices(world, field.choices);
         WF_VEC_PUSH(&type->fields, field);
+        if (fields[i].choices && !field.choices) return wf_no_memory(world, "describing a type");
     }
     if (count > 0) qsort(type->fields.items, count, sizeof(weft_field), by_offset);
     return WEFT_OK;
@@ -115,8 +159,12 @@ weft_status wf_type_init(const weft_world *world, wf_type *type, const wf_type_d
 }
 
 void wf_type_free(const weft_world *world, wf_type *type) {
-    for (uint32_t i = 0; i < type->fields.count; i++)
-        wf_text_free(&world->allocator, type->fields.items[i].name);
+    for (uint32_t i = 0, count; i < type->fields.count; i++) {
+        const weft_field *field = &type->fields.items[i];
+        wf_text_free(&world->allocator, field->name);
+        if (field->choices)
+            wf_free(&world->allocator, (void *)field->choices, choices_size(field->choices, &count));
+    }
     WF_VEC_FREE(&world->allocator, &type->fields);
     WF_VEC_FREE(&world->allocator, &type->entity_offsets);
     wf_text_free(&world->allocator, type->name);

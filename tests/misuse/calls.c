@@ -3,6 +3,7 @@
 
 #include <weft/lattice.h>
 #include <weft/past.h>
+#include <weft/reflect.h>
 #include <weft/transform.h>
 
 #define A_QUERY PICK(query, IS_QUERY, good.query)
@@ -43,6 +44,9 @@ static void calls_on_components(void) {
     TRY(OPEN, weft_observer_remove(WORLD, PICK(observer, IS_OBSERVER, good.observer)));
     TRY(ANYWHERE,
         weft_component_inspect(WORLD, COMPONENT(team), POINTER(&(weft_component_desc){0})));
+    TRY_FOR(ANYWHERE, weft_component_at(WORLD, 0, POINTER(&(weft_component_info){0})));
+    TRY_FOR(ANYWHERE, weft_list_components(WORLD, PICK(entity, IS_ENTITY, good.entity),
+                                           POINTER(&(weft_component){0}), 1));
     TRY(CHANGES, weft_singleton_set(WORLD, COMPONENT(health), POINTS, SIZE(Health)));
     TRY(READS, weft_singleton_get(WORLD, COMPONENT(health), POINTER(POINTS), SIZE(Health)));
     TRY(OPEN, weft_lattice_set(WORLD, COMPONENT(health), &(weft_lattice_desc){{3, 2}}));

@@ -285,7 +285,7 @@ weft_status wf_schema_plan(wf_schema *schema, wf_saved_type *saved) {
                                   : (type->size == 0) != (saved->size == 0);
     saved->value = wf_alloc_aligned(allocator, type->size, type->align);
     if (!saved->value) return no_memory(schema);
-    bool transient = component && component->transient;
+    bool transient = component && component->transient && !schema->all_values;
     saved->valueless = saved->encoding == WF_ENCODING_NONE || transient || type->size == 0;
     if (saved->encoding == WF_ENCODING_NONE) return WEFT_OK;
     if (saved->valueless)

@@ -44,6 +44,7 @@ typedef struct wf_schema {
     const weft_load_desc *desc;
     uint32_t version; // the program's, when it saved
     bool migrated;    // something was renamed, converted or dropped
+    bool all_values;  // transient components take the file's values too
     wf_map types;     // by number
 } wf_schema;
 

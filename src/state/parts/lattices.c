@@ -65,6 +65,7 @@ static void free_copy(weft_world *world, void *opaque) {
     lattices_copy *copy = opaque;
     for (uint32_t i = 1; i < copy->count; i++) {
         drop_pages(world, &copy->items[i], 0);
+        wf_lattice_free(world, component_at(world, i), copy->items[i].fresh); // an import failed
         WF_VEC_FREE(&world->allocator, &copy->items[i].pages);
     }
     WF_VEC_FREE(&world->allocator, copy);
@@ -380,6 +381,35 @@ static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
                           wf_page_cells(saved.count, saved.page));
 }
 
+static weft_status import_reserve(weft_world *world, void *opaque, wf_values_fn *remap, void *user) {
+    const lattices_copy *copy = opaque;
+    for (uint32_t i = 1; i < copy->count; i++) {
+        const kept_lattice *kept = &copy->items[i];
+        for (uint32_t page = 0; page < kept->pages.count; page++)
+            remap(component_at(world, i), (char *)kept->pages.items[page].values->data,
+                  wf_page_cells(kept->count, page), user);
+    }
+    return restore_reserve(world, opaque);
+}
+
+static void import(weft_world *world, void *opaque) {
+    lattices_copy *copy = opaque;
+    for (uint32_t i = 1; i < copy->count; i++) {
+        wf_component *component = component_at(world, i);
+        kept_lattice *kept = &copy->items[i];
+        if (kept->fresh) {
+            wf_lattice_free(world, component, component->lattice);
+            component->lattice = kept->fresh;
+            kept->fresh = NULL;
+        }
+        for (uint32_t page = 0; page < kept->pages.count; page++) {
+            const wf_piece *values = kept->pages.items[page].values;
+            memcpy(wf_lattice_page(component, component->lattice, page), values->data, values->size);
+            component->lattice->stamps[page] = world->epoch;
+        }
+    }
+}
+
 const wf_part wf_lattices_part = {
     .copy_size = sizeof(lattices_copy),
     .free_copy = free_copy,
@@ -394,4 +424,6 @@ const wf_part wf_lattices_part = {
     .block_tag = WF_BLOCK_LATTICE,
     .save = save,
     .load = load,
+    .import_reserve = import_reserve,
+    .import = import,
 };

@@ -20,10 +20,15 @@
 
 #include "core/error.h"
 
+struct wf_component;
 struct wf_cursor;
 struct wf_decoder;
 struct wf_diff;
 struct wf_encoder;
+
+/// Gets `count` values that lie end to end, and may change them.
+typedef void wf_values_fn(const struct wf_component *component, char *values, uint32_t count,
+                          void *user);
 
 /// Any function may be NULL. One that returns an error has reported it, and has changed nothing
 /// observable.
@@ -61,6 +66,11 @@ typedef struct wf_part {
     weft_status (*load)(struct wf_decoder *decoder, void *copy, struct wf_cursor *payload);
     /// Makes the copy fit to restore, once every block has been read.
     void (*after_load)(weft_world *world, void *copy);
+
+    // An import of all values loads the parts that have these two. It passes the copy's values to
+    // `remap`, and puts them in the world beside what is there. `restore_cancel` is not called.
+    weft_status (*import_reserve)(weft_world *world, void *copy, wf_values_fn *remap, void *user);
+    void (*import)(weft_world *world, void *copy);
 } wf_part;
 
 /// In the order of hashes, differences and saves. Outside state stays last: its `restore_reserve`

@@ -249,7 +249,7 @@ static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
     if (change > decoder->clock.change) return wf_corrupt(schema->in, "a change is dated ahead");
     WF_TRY(wf_schema_plan(schema, saved));
     wf_component *component = saved->component;
-    if (!component || component->transient) return WEFT_OK;
+    if (!component || (component->transient && !schema->all_values)) return WEFT_OK;
     if (!wf_kind_of(component->kind)->one_struct)
         return wf_schema_lose(schema, "a singleton %s, which is now %s: change its kind",
                               saved->name, wf_kind_name(component->kind));
@@ -267,6 +267,28 @@ static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
     return WEFT_OK;
 }
 
+static weft_status import_reserve(weft_world *world, void *opaque, wf_values_fn *remap, void *user) {
+    const singletons_copy *copy = opaque;
+    for (uint32_t i = 1; i < copy->count; i++)
+        if (copy->items[i].value)
+            remap(component_at(world, i), (char *)copy->items[i].value->data, 1, user);
+    return WEFT_OK;
+}
+
+static void import(weft_world *world, void *opaque) {
+    const singletons_copy *copy = opaque;
+    for (uint32_t i = 1; i < copy->count; i++) {
+        wf_piece *value = copy->items[i].value;
+        if (!value) continue;
+        wf_component *component = component_at(world, i);
+        wf_singleton *singleton = &component->singleton;
+        if (singleton->set) wf_cells_destroy(world, component, singleton->data, 1);
+        memcpy(singleton->data, value->data, component->type.size);
+        value->has_values = false; // what it owns is the world's
+        *singleton = (wf_singleton){singleton->data, true, world->clock.change, world->epoch};
+    }
+}
+
 const wf_part wf_singletons_part = {
     .copy_size = sizeof(singletons_copy),
     .free_copy = free_copy,
@@ -282,4 +304,6 @@ const wf_part wf_singletons_part = {
     .check_savable = check_savable,
     .save = save,
     .load = load,
+    .import_reserve = import_reserve,
+    .import = import,
 };
