@@ -11,6 +11,8 @@ cross_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 # The add-ons, as in src/addons/meson.build: the packages that build each, those that only its tests
 # need, and the words of `./dev run`, a sample's name or an option, that call for it.
 declare -A addon_packages addon_test_packages addon_words
+addon_packages[scene]="libjansson-dev"
+addon_words[scene]="--scene --write-scene"
 
 addon_options=()
 every_addon_package=()

@@ -25,7 +25,7 @@ static bool cannot_write(const run *r, const char *path, int error) {
 
 bool files_check(const run *r) {
     const options *o = &r->options;
-    const char *paths[] = {o->dump, o->series, o->png, o->save, o->trace, o->dot};
+    const char *paths[] = {o->dump, o->series, o->png, o->save, o->trace, o->dot, o->write_scene};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         int error = paths[i] ? why_unwritable(paths[i]) : 0;
         if (error) return cannot_write(r, paths[i], error);

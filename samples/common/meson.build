@@ -48,7 +48,7 @@ sample_dep = declare_dependency(
     'sample',
     sample_sources,
     c_args: edit_dep.found() ? '-DSAMPLES_HAVE_LIBEDIT' : [],
-    dependencies: [weft_dep, graphics_deps, edit_dep],
+    dependencies: [weft_dep, graphics_deps, edit_dep, addon_deps['scene']],
   ),
   include_directories: samples_include,
   dependencies: weft_dep,

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COMMON_OPTIONS = 24 };
+enum { COMMON_OPTIONS = 28 };
 
 /// The sample's own options, then the common ones. Ends at the first with no name.
 typedef struct table {
@@ -39,6 +39,10 @@ static void fill_table(table *t, const sample_desc *desc, options *o) {
          .whole = &o->height, .min = 16, .max = 8192},
         {"--save", "FILE", "save the world after the last frame", .text = &o->save},
         {"--load", "FILE", "start from a saved world", .text = &o->load},
+        {"--scene", "FILE", "start from a scene; with --count, add it to the usual start",
+         .text = &o->scene},
+        {"--write-scene", "FILE", "write the world as a scene after the last frame",
+         .text = &o->write_scene},
         {"--record", "FILE", "write a journal of the run", .text = &o->record},
         {"--replay", "FILE", "run a journal again, and check its hashes", .text = &o->replay},
         {"--stats", NULL, "print where time and memory went", .flag = &o->stats},
@@ -139,12 +143,17 @@ static bool check_together(const options *o, complaint c) {
         return complain(c, "this processor has no %s; use --isa %s",
                         o->isa == WEFT_ISA_AVX2 ? "AVX2" : "AVX-512", options_isa_name(granted));
     const char *other = o->load      ? "--load"
+                        : o->scene   ? "--scene"
                         : o->record  ? "--record"
                         : o->script  ? "--script"
                         : o->console ? "--console"
                                      : NULL;
     if (o->replay && other)
         return complain(c, "--replay takes the whole run from its journal; leave out %s", other);
+#ifndef WEFT_HAVE_SCENE
+    if (o->scene || o->write_scene)
+        return complain(c, "built without weft-scene: install libjansson-dev, and build again");
+#endif
     return true;
 }
 
@@ -170,6 +179,7 @@ bool options_parse(const sample_desc *desc, int argc, char **argv, options *out,
             return complain(c, "%s needs a value: %s %s", option->name, option->name,
                             option->value);
         if (!store(option, value, c)) return false;
+        out->count_given |= option->whole == &out->count;
     }
     if (t.isa != UINT32_MAX) out->isa = (weft_isa)(WEFT_ISA_BASELINE + t.isa);
     return out->help || check_together(out, c);

@@ -16,6 +16,8 @@ typedef struct options {
     const char *dump, *png, *series;
     uint64_t width, height;
     const char *save, *load, *record, *replay;
+    const char *scene, *write_scene;
+    bool count_given;
     bool stats, schedule, console;
     const char *trace, *dot, *script;
 } options;

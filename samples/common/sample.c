@@ -132,7 +132,7 @@ static const char *check_options(run *r) {
     if (objection) return objection;
     if (!bypassed(r)) return o->dump && !r->desc->dump ? "this sample has no --dump" : NULL;
     if (o->png || o->save || o->load || o->record || o->replay || o->stats || o->trace ||
-        o->schedule || o->dot || o->console || o->script)
+        o->schedule || o->dot || o->scene || o->write_scene || o->console || o->script)
         return "this mode runs no world to draw, save, record, profile or command";
     return NULL;
 }
@@ -156,9 +156,10 @@ static int run_program(run *r, int argc, char **argv) {
         .frames = o->frames == OPTIONS_UNSET ? frames : o->frames,
         .isa = weft_isa_resolve_wide(o->isa),
         .json = o->json,
-        .edited = o->load || o->console || o->script,
+        .edited = o->load || o->scene || o->console || o->script,
         .dump_path = o->dump,
         .series_path = o->series,
+        .scene_path = o->scene,
         .user = r->desc->user,
     };
     const char *objection = check_options(r);

@@ -60,8 +60,9 @@ typedef struct sample {
     weft_isa isa;    ///< Never WEFT_ISA_AUTO.
     bool json;       ///< Nothing but the report may go to stdout.
     bool windowed;   ///< A person is at the keyboard. Known from `setup` on.
-    bool edited;     ///< A save, the console or a script may give any field any value.
+    bool edited;     ///< A save, a scene, the console or a script may give any field any value.
     const char *dump_path, *series_path; ///< For `run` to write. NULL unless asked for.
+    const char *scene_path;              ///< Of --scene, or NULL.
     /// The pool of --threads. The viewer may move the world to others; all outlive the world.
     weft_pool *pool;
     weft_world *world; ///< NULL in `check` and `run`.
@@ -95,6 +96,9 @@ typedef struct sample_desc {
     bool (*setup)(sample *s);
     /// Creates the starting entities and singletons. Skipped by --load and --replay.
     bool (*populate)(sample *s);
+    /// With --scene, in place of `populate`. It calls sample_load_scene when it likes. By default
+    /// the scene is all there is, unless --count is given: then it follows `populate`.
+    bool (*populate_scene)(sample *s);
     /// Adds the view's systems and places its camera. It must not change the world.
     bool (*view)(sample *s, view *v);
     /// Called before each step in a window, except in a replay, to turn keys into messages.
@@ -117,6 +121,9 @@ typedef struct sample_desc {
 
 /// The whole program. Returns its exit status.
 int sample_main(int argc, char **argv, const sample_desc *desc);
+
+/// Adds the scene of --scene to the world.
+bool sample_load_scene(sample *s);
 
 /// Prints "weft-NAME: " and one line on stderr. Returns false.
 bool sample_fail(const sample *s, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,7 +1,41 @@
-// --load, --save, --record and --replay. The library's messages name the file and the fault.
+// Saves, scenes and journals. The library's messages name the file and the fault.
 #include "run.h"
 
 #include <inttypes.h>
+#include <weft/scene.h>
+
+// In a build without scenes, the options that lead to these two are refused.
+
+bool sample_load_scene(sample *s) {
+#ifdef WEFT_HAVE_SCENE
+    return weft_scene_load(s->world, &(weft_scene_load_desc){.path = s->scene_path}, NULL) ==
+           WEFT_OK;
+#else
+    return sample_fail(s, "built without weft-scene");
+#endif
+}
+
+static bool write_scene(run *r) {
+#ifdef WEFT_HAVE_SCENE
+    weft_scene_write_desc desc = {.path = r->options.write_scene};
+    return weft_scene_write(r->sample.world, &desc) == WEFT_OK;
+#else
+    return sample_fail(&r->sample, "built without weft-scene");
+#endif
+}
+
+static bool fill_world(run *r) {
+    const options *o = &r->options;
+    sample *s = &r->sample;
+    bool filled = true;
+    if (o->load)
+        filled = weft_load(s->world, &(weft_load_desc){.path = o->load}) == WEFT_OK;
+    else if (o->scene && r->desc->populate_scene)
+        return r->desc->populate_scene(s);
+    else if (!o->scene || o->count_given)
+        filled = r->desc->populate(s);
+    return filled && (!o->scene || sample_load_scene(s));
+}
 
 static bool start_replay(run *r) {
     weft_load_desc from = {.path = r->options.replay};
@@ -17,8 +51,7 @@ bool state_start(run *r) {
     const options *o = &r->options;
     weft_world *world = r->sample.world;
     if (o->replay) return start_replay(r);
-    bool filled = o->load ? weft_load(world, &(weft_load_desc){.path = o->load}) == WEFT_OK
-                          : r->desc->populate(&r->sample);
+    bool filled = fill_world(r);
     if (!filled || !o->record) return filled;
     return weft_record_start(world, &(weft_record_desc){.to.path = o->record}) == WEFT_OK;
 }
@@ -44,5 +77,6 @@ bool state_stop(run *r) {
 
 bool state_save(run *r) {
     const char *path = r->options.save;
-    return !path || weft_save(r->sample.world, &(weft_save_desc){.path = path}) == WEFT_OK;
+    bool saved = !path || weft_save(r->sample.world, &(weft_save_desc){.path = path}) == WEFT_OK;
+    return (!r->options.write_scene || write_scene(r)) && saved;
 }

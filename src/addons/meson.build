@@ -12,6 +12,7 @@
 # It is left out if a dependency is not found, or an add-on that it uses is left out.
 
 addon_names = [
+  'scene',
 ]
 
 addons = {} # Those that are built.

@@ -1,6 +1,6 @@
 // Reporting on archetypes, and listing components.
-#include "store/table.h"
 #include "store/shared_lists.h"
+#include "store/table.h"
 
 #include <weft/reflect.h>
 

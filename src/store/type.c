@@ -163,7 +163,8 @@ void wf_type_free(const weft_world *world, wf_type *type) {
         const weft_field *field = &type->fields.items[i];
         wf_text_free(&world->allocator, field->name);
         if (field->choices)
-            wf_free(&world->allocator, (void *)field->choices, choices_size(field->choices, &count));
+            wf_free(&world->allocator, (void *)field->choices,
+                    choices_size(field->choices, &count));
     }
     WF_VEC_FREE(&world->allocator, &type->fields);
     WF_VEC_FREE(&world->allocator, &type->entity_offsets);

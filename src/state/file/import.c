@@ -26,7 +26,7 @@ typedef struct importer {
     const weft_import_desc *desc;
     wf_input_stream in;
     wf_decoder decoder;
-    WF_VEC(newcomer) newcomers; // in the order of the decoded chunks
+    WF_VEC(newcomer) newcomers;  // in the order of the decoded chunks
     WF_VEC(newcomer *) by_index; // if they are to be created in that order
     wf_map by_saved;
     wf_map saved_types;               // by the index of the component that each is read into

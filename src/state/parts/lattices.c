@@ -381,7 +381,8 @@ static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
                           wf_page_cells(saved.count, saved.page));
 }
 
-static weft_status import_reserve(weft_world *world, void *opaque, wf_values_fn *remap, void *user) {
+static weft_status import_reserve(weft_world *world, void *opaque, wf_values_fn *remap,
+                                  void *user) {
     const lattices_copy *copy = opaque;
     for (uint32_t i = 1; i < copy->count; i++) {
         const kept_lattice *kept = &copy->items[i];
@@ -404,7 +405,8 @@ static void import(weft_world *world, void *opaque) {
         }
         for (uint32_t page = 0; page < kept->pages.count; page++) {
             const wf_piece *values = kept->pages.items[page].values;
-            memcpy(wf_lattice_page(component, component->lattice, page), values->data, values->size);
+            memcpy(wf_lattice_page(component, component->lattice, page), values->data,
+                   values->size);
             component->lattice->stamps[page] = world->epoch;
         }
     }

@@ -267,7 +267,8 @@ static weft_status load(wf_decoder *decoder, void *opaque, wf_cursor *payload) {
     return WEFT_OK;
 }
 
-static weft_status import_reserve(weft_world *world, void *opaque, wf_values_fn *remap, void *user) {
+static weft_status import_reserve(weft_world *world, void *opaque, wf_values_fn *remap,
+                                  void *user) {
     const singletons_copy *copy = opaque;
     for (uint32_t i = 1; i < copy->count; i++)
         if (copy->items[i].value)

@@ -1,0 +1,22 @@
+addon = {
+  'description': 'Scenes for Weft: entities as JSON',
+  'sources': files(
+    'commit.c',
+    'draft_entity.c',
+    'draft_find.c',
+    'draft_tree.c',
+    'draft_value.c',
+    'file.c',
+    'job.c',
+    'json.c',
+    'load.c',
+    'nearest.c',
+    'outline.c',
+    'print.c',
+    'types.c',
+    'value_read.c',
+    'write.c',
+  ),
+  'dependencies': [dependency('jansson', version: '>=2.14', required: wanted)],
+  'links': ['jansson'],
+}
