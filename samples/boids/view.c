@@ -5,48 +5,46 @@
 
 static const view_colour blue = 0x5fd0ffff, amber = 0xffa23aff;
 
-static view_solid *draw(weft_batch *batch, view *v, view_mesh mesh, float scale,
-                        view_colour colour) {
+static void draw(weft_batch *batch, view_solid *solids, float scale, view_colour colour) {
     const_lanes p = read_lanes(batch, TERM_POSITION), f = read_lanes(batch, TERM_HEADING);
-    view_solid *solids = view_solids(v, mesh, batch->count);
-    for (uint32_t i = 0; solids && i < batch->count; i++)
+    for (uint32_t i = 0; i < batch->count; i++)
         solids[i] = (view_solid){{p.x[i], p.y[i], p.z[i]}, {f.x[i], f.y[i], f.z[i]}, scale, colour};
-    return solids;
 }
 
-static void draw_school(weft_batch *batch, view *v, void *user) {
+static void draw_school(weft_batch *batch, view_solid *fish, void *user) {
     (void)user;
     bool second = WEFT_SHARED(batch, School, TERM_SCHOOL)->number % 2;
-    draw(batch, v, VIEW_FISH, 1.3f, second ? amber : blue);
+    draw(batch, fish, 1.3f, second ? amber : blue);
 }
 
 /// Coloured by heading, so that flocks stand out as they form.
-static void draw_flocks(weft_batch *batch, view *v, void *user) {
+static void draw_flocks(weft_batch *batch, view_solid *fish, void *user) {
     (void)user;
-    view_solid *fish = draw(batch, v, VIEW_FISH, 1.8f, 0);
-    for (uint32_t i = 0; fish && i < batch->count; i++) {
+    draw(batch, fish, 1.8f, 0);
+    for (uint32_t i = 0; i < batch->count; i++) {
         view_colour level = view_mix(blue, amber, 0.5f + fish[i].heading[0]);
         fish[i].colour = view_mix(level, 0xff5fa8ff, fish[i].heading[1]);
     }
 }
 
-static void draw_targets(weft_batch *batch, view *v, void *user) {
+static void draw_targets(weft_batch *batch, view_solid *spheres, void *user) {
     (void)user;
-    draw(batch, v, VIEW_SPHERE, 4, 0x8cff6bff);
+    draw(batch, spheres, 4, 0x8cff6bff);
 }
 
-static void draw_predator(weft_batch *batch, view *v, void *user) {
+static void draw_predator(weft_batch *batch, view_solid *sharks, void *user) {
     (void)user;
-    draw(batch, v, VIEW_SHARK, 20, 0xe0384aff);
+    draw(batch, sharks, 20, 0xe0384aff);
 }
 
 /// `which` picks the entities, and may be left zeroed.
-static bool add(view *v, boids *sim, const char *name, weft_term which, view_batch_fn *each) {
+static bool add(view *v, const boids *sim, const char *name, weft_term which, view_mesh mesh,
+                view_solids_fn *solids) {
     return view_add_system(
         v, &(view_system_desc){.name = name,
                                .terms = {WEFT_READ(sim->position), WEFT_READ(sim->heading), which},
-                               .each = each,
-                               .user = sim});
+                               .solids = solids,
+                               .mesh = mesh});
 }
 
 bool boids_view(sample *s, view *v) {
@@ -59,10 +57,10 @@ bool boids_view(sample *s, view *v) {
                                           .radius = 1.7f * half,
                                           .yaw = 0.5f,
                                           .pitch = 0.35f});
-        return add(v, sim, "draw fish", (weft_term){0}, draw_flocks);
+        return add(v, sim, "draw fish", (weft_term){0}, VIEW_FISH, draw_flocks);
     }
     view_set_camera(v, &(view_camera){.radius = 70, .pitch = 0.5f});
-    return add(v, sim, "draw fish", WEFT_READ(sim->school), draw_school) &&
-           add(v, sim, "draw targets", WEFT_WITH(sim->target), draw_targets) &&
-           add(v, sim, "draw predator", WEFT_WITH(sim->obstacle), draw_predator);
+    return add(v, sim, "draw fish", WEFT_READ(sim->school), VIEW_FISH, draw_school) &&
+           add(v, sim, "draw targets", WEFT_WITH(sim->target), VIEW_SPHERE, draw_targets) &&
+           add(v, sim, "draw predator", WEFT_WITH(sim->obstacle), VIEW_SHARK, draw_predator);
 }

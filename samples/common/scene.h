@@ -56,11 +56,14 @@ typedef struct scene_plot {
 
 typedef struct scene_system {
     view_system_desc desc;
-    weft_query query;
+    view *view;
+    view_solid *solids; ///< By `weft_batch.first`, during a parallel pass.
+    uint32_t rows, switched_on;
 } scene_system;
 
 struct view {
     weft_world *world;
+    weft_phase phase; ///< Null until a system is added.
     scene_system systems[SCENE_SYSTEMS];
     uint32_t system_count;
 

@@ -27,22 +27,6 @@ typedef struct view_camera {
 /// May be called again for any picture, to follow something. The user's orbit and zoom stay.
 void view_set_camera(view *v, const view_camera *camera);
 
-/// Gets the batches one at a time, in order, so it may add shapes without locking.
-typedef void view_batch_fn(weft_batch *batch, view *v, void *user);
-/// Called between steps. It may read the world directly: singletons, buffers, its own queries.
-typedef void view_world_fn(weft_world *world, view *v, void *user);
-
-/// A system that runs for each picture, after those added before it. Give `each` or `once`.
-typedef struct view_system_desc {
-    const char *name;
-    weft_term terms[WEFT_INLINE]; ///< For `each`: read-only column, with and without terms.
-    view_batch_fn *each;
-    view_world_fn *once;
-    void *user;
-} view_system_desc;
-
-bool view_add_system(view *v, const view_system_desc *desc);
-
 // Solid scenes.
 
 /// Each fits a cube of edge 1 around its position, and points along +z. A shark is a finer fish.
@@ -56,7 +40,7 @@ typedef struct view_solid {
 } view_solid;
 
 /// Room for `count` more solids, which the caller must fill before its next call on the view.
-/// NULL if memory ran out; the viewer reports that.
+/// NULL if memory ran out; the viewer reports that. For many, add a system with `solids`.
 view_solid *view_solids(view *v, view_mesh mesh, uint32_t count);
 
 // Flat scenes. Lengths are in world units, and nothing gets thinner than about a pixel.
@@ -85,5 +69,31 @@ void view_label(view *v, float x, float y, view_colour colour, const char *forma
     __attribute__((format(printf, 5, 6)));
 /// One more line in the corner of the picture.
 void view_caption(view *v, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// The systems that draw. They are views, in the sense of weft/view.h, and run for each picture.
+
+/// Gets the batches in parallel, and fills in a solid for each row.
+typedef void view_solids_fn(weft_batch *batch, view_solid *solids, void *user);
+/// Gets the batches one at a time, in order, so it may add shapes without locking.
+typedef void view_batch_fn(weft_batch *batch, view *v, void *user);
+/// Runs alone, so it may read the world directly: singletons, buffers, its own queries.
+typedef void view_world_fn(weft_world *world, view *v, void *user);
+
+/// Give one of `solids`, `each` and `once`. Its shapes cover those of systems added before it.
+typedef struct view_system_desc {
+    const char *name;
+    weft_term terms[WEFT_INLINE]; ///< For `solids` and `each`: all that it reads.
+    view_batch_fn *each;
+    view_world_fn *once;
+    view_solids_fn *solids;
+    view_mesh mesh; ///< Of those solids.
+    void *user;
+} view_system_desc;
+
+bool view_add_system(view *v, const view_system_desc *desc);
+
+/// The phase of those systems, for any that a sample adds itself. One that draws must run once, and
+/// declare WEFT_WRITE_MEMORY(v).
+weft_phase view_phase(view *v);
 
 #endif

@@ -47,7 +47,8 @@ static void draw_grid(weft_world *world, view *v, void *user) {
 }
 
 static void draw_blocks(weft_batch *b, view *v, void *user) {
-    int32_t side = read_land(user, b->world).side;
+    (void)user;
+    int32_t side = WEFT_CONST_SINGLETON(b, Land, 2)->side;
     const Box *boxes = WEFT_CONST_COLUMN(b, Box, 0);
     for (uint32_t i = 0; i < b->count; i++) draw_box(v, boxes[i], side, 0xe8894870);
 }
@@ -62,7 +63,8 @@ static void draw_path(view *v, Cell from, weft_span path, float scale, view_colo
 }
 
 static void draw_agents(weft_batch *b, view *v, void *user) {
-    float scale = (float)read_land(user, b->world).side / 256;
+    (void)user;
+    float scale = (float)WEFT_CONST_SINGLETON(b, Land, 2)->side / 256;
     const Agent *agents = WEFT_CONST_COLUMN(b, Agent, 0);
     for (uint32_t i = 0; i < b->count; i++) {
         weft_span path = weft_batch_span(b, 1, i, sizeof(Cell));
@@ -85,13 +87,13 @@ bool pathfind_view(pathfind *sim, weft_world *world, view *v) {
         v, &(view_camera){
                .flat = true, .y_down = true, .centre = {half, half}, .radius = 1.03f * half});
     view_system_desc grid = {.name = "draw grid", .once = draw_grid, .user = sim};
-    view_system_desc blocks = {.name = "draw blocks",
-                               .terms = {WEFT_READ(sim->box), WEFT_WITH(sim->drift)},
-                               .each = draw_blocks,
-                               .user = sim};
-    view_system_desc agents = {.name = "draw agents",
-                               .terms = {WEFT_READ(sim->agent), WEFT_READ(sim->path)},
-                               .each = draw_agents,
-                               .user = sim};
+    view_system_desc blocks = {
+        .name = "draw blocks",
+        .terms = {WEFT_READ(sim->box), WEFT_WITH(sim->drift), WEFT_READ_SINGLETON(sim->land)},
+        .each = draw_blocks};
+    view_system_desc agents = {
+        .name = "draw agents",
+        .terms = {WEFT_READ(sim->agent), WEFT_READ(sim->path), WEFT_READ_SINGLETON(sim->land)},
+        .each = draw_agents};
     return view_add_system(v, &grid) && view_add_system(v, &blocks) && view_add_system(v, &agents);
 }

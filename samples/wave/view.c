@@ -3,11 +3,10 @@
 
 #include "wave.h"
 
-static void draw_cubes(weft_batch *batch, view *v, void *user) {
+static void draw_cubes(weft_batch *batch, view_solid *solids, void *user) {
     const wave *sim = user;
     const weft_matrix *matrices = sim->local ? WEFT_CONST_COLUMN(batch, weft_matrix, 0) : NULL;
-    view_solid *solids = view_solids(v, VIEW_CUBE, batch->count);
-    for (uint32_t i = 0; solids && i < batch->count; i++) {
+    for (uint32_t i = 0; i < batch->count; i++) {
         WavePosition p = wave_locate(sim, batch, i);
         solids[i] = (view_solid){.position = {p.x, p.y, p.z},
                                  .scale = 0.6f,
@@ -24,6 +23,7 @@ bool wave_view(sample *s, view *v) {
         v, &(view_camera){.centre = {0, -12, 0}, .radius = 48, .yaw = -0.62f, .pitch = 0.5f});
     return view_add_system(v, &(view_system_desc){.name = "draw cubes",
                                                   .terms = {wave_place(sim), WEFT_WITH(sim->cube)},
-                                                  .each = draw_cubes,
+                                                  .solids = draw_cubes,
+                                                  .mesh = VIEW_CUBE,
                                                   .user = sim});
 }

@@ -11,8 +11,9 @@ enum {
 static const view_colour EARTH = 0x2b2118ff;
 
 static void draw_field(weft_world *world, view *v, void *user) {
-    const wolves_run *run = user;
+    wolves_run *run = user;
     weft_cells grass;
+    run->cells = NULL;
     if (weft_lattice_open(world, run->sim.grass, sizeof(WolvesGrass), false, &grass)) return;
     uint32_t side = grass.shape.size[0], shown = side < MOST_SHOWN ? side : MOST_SHOWN;
     float half = (float)shown / 2;
@@ -21,6 +22,8 @@ static void draw_field(weft_world *world, view *v, void *user) {
         v, &(view_camera){.flat = true, .centre = {half * 1.25f, half}, .radius = half * 1.04f});
     view_colour *colours = view_cells(v, 0, 0, 1, shown, shown), shades[UINT8_MAX + 1];
     if (!colours) return;
+    run->cells = colours;
+    run->shown = shown;
     for (int left = 0; left <= UINT8_MAX; left++)
         shades[left] =
             view_mix(GRASS_COLOUR, EARTH, left ? 0.6f + 0.4f * (float)left / WOLVES_REGROWTH : 0);
@@ -28,21 +31,38 @@ static void draw_field(weft_world *world, view *v, void *user) {
         for (size_t x = 0; x < shown; x++)
             colours[y * shown + x] =
                 shades[((const WolvesGrass *)grass.values)[y * side + x].countdown];
-    for (int kind = 0; kind < 2; kind++)
-        for (weft_iter it = weft_query_iter(world, run->herds[kind]); weft_iter_next(&it);) {
-            const WolvesPlace *at = WEFT_CONST_COLUMN(&it.batch, WolvesPlace, 0);
-            view_colour colour = kind ? WOLF_COLOUR : SHEEP_COLOUR;
-            for (uint32_t i = 0; i < it.batch.count; i++) {
-                uint32_t x = at[i].x, y = at[i].y;
-                if (side <= DISCS_UP_TO)
-                    view_disc(v, (float)x + 0.5f, (float)y + 0.5f, 0.42f, colour);
-                else if (x < shown && y < shown)
-                    colours[(size_t)y * shown + x] = colour;
-            }
-        }
+}
+
+static void draw_herd(weft_batch *batch, view *v, const wolves_run *run, view_colour colour) {
+    const WolvesPlace *at = WEFT_CONST_COLUMN(batch, WolvesPlace, 0);
+    for (uint32_t i = 0; run->cells && i < batch->count; i++) {
+        uint32_t x = at[i].x, y = at[i].y;
+        if (run->shown <= DISCS_UP_TO)
+            view_disc(v, (float)x + 0.5f, (float)y + 0.5f, 0.42f, colour);
+        else if (x < run->shown && y < run->shown)
+            run->cells[(size_t)y * run->shown + x] = colour;
+    }
+}
+
+static void draw_sheep(weft_batch *batch, view *v, void *user) {
+    draw_herd(batch, v, user, SHEEP_COLOUR);
+}
+
+static void draw_wolves(weft_batch *batch, view *v, void *user) {
+    draw_herd(batch, v, user, WOLF_COLOUR);
 }
 
 bool wolves_view(sample *s, view *v) {
-    return view_add_system(
-        v, &(view_system_desc){.name = "draw the field", .once = draw_field, .user = s->user});
+    wolves_run *run = s->user;
+    const wolves *sim = &run->sim;
+    view_system_desc field = {.name = "draw the field", .once = draw_field, .user = run};
+    view_system_desc sheep = {.name = "draw sheep",
+                              .terms = {WEFT_READ(sim->place), WEFT_WITH(sim->sheep)},
+                              .each = draw_sheep,
+                              .user = run};
+    view_system_desc pack = {.name = "draw wolves",
+                             .terms = {WEFT_READ(sim->place), WEFT_WITH(sim->wolf)},
+                             .each = draw_wolves,
+                             .user = run};
+    return view_add_system(v, &field) && view_add_system(v, &sheep) && view_add_system(v, &pack);
 }

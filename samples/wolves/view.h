@@ -13,6 +13,8 @@
 typedef struct wolves_run {
     wolves sim;
     weft_query herds[2]; ///< The sheep and the wolves, by place and body.
+    view_colour *cells;  ///< Of the picture that is being drawn: `shown` rows of `shown`.
+    uint32_t shown;
 } wolves_run;
 
 bool wolves_view(sample *s, view *v);

@@ -111,3 +111,37 @@ WORLD_TEST(again, the_hierarchy_cannot_be_replaced) {
     CHECK(weft_component_add(world, &desc).id == 0);
     LOGGED(WEFT_ERROR_ARGUMENT, "cannot be replaced");
 }
+
+static weft_component add_mood(weft_scalar scalar, const weft_choice *choices, bool replace) {
+    return weft_component_add(world, &(weft_component_desc){"Mood", 1, .replace = replace,
+                                                            .fields = {{"is", scalar, 0, 1, choices}}});
+}
+
+static const weft_choice *choices_of(weft_component component) {
+    weft_component_desc desc;
+    OK(weft_component_inspect(world, component, &desc));
+    return desc.field_list->choices;
+}
+
+WORLD_TEST(again, choices_are_copied_and_only_a_replacement_changes_them) {
+    char name[] = "calm";
+    weft_component mood = add_mood(WEFT_I8, (weft_choice[]){{name, -128}, {"wild", 127}, {0}}, false);
+    name[0] = 'p';
+    const weft_choice newer[] = {{"tired", 1}, {0}};
+    CHECK(add_mood(WEFT_I8, newer, false).id == mood.id);
+    const weft_choice *kept = choices_of(mood);
+    CHECK(strcmp(kept[0].name, "calm") == 0 && kept[1].value == 127 && !kept[2].name);
+    CHECK(add_mood(WEFT_I8, newer, true).id == mood.id);
+    CHECK(strcmp(choices_of(mood)->name, "tired") == 0);
+}
+
+WORLD_TEST(again, choices_that_do_not_suit_their_field_are_refused) {
+    CHECK(!add_mood(WEFT_I8, (weft_choice[]){{"high", 128}, {0}}, false).id);
+    LOGGED(WEFT_ERROR_ARGUMENT, "cannot hold");
+    CHECK(!add_mood(WEFT_U8, (weft_choice[]){{"low", -1}, {0}}, false).id);
+    LOGGED(WEFT_ERROR_ARGUMENT, "cannot hold");
+    CHECK(!add_mood(WEFT_U8, (weft_choice[]){{"a", 0}, {"a", 1}, {0}}, false).id);
+    LOGGED(WEFT_ERROR_ARGUMENT, "two choices of one name");
+    CHECK(!add_mood(WEFT_BOOL, (weft_choice[]){{"no", 0}, {0}}, false).id);
+    LOGGED(WEFT_ERROR_ARGUMENT, "must be an integer");
+}

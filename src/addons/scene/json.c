@@ -103,10 +103,12 @@ static bool quote_long_integers(ws_job *job, size_t count) {
 static const char *syntax_advice(const ws_job *job, const json_error_t *error) {
     size_t end = (size_t)error->position < job->size ? (size_t)error->position : job->size;
     const char *text = job->text;
-    if (end == 0) return "";
+    if (json_error_code(error) == json_error_invalid_utf8) return "; save the file as UTF-8";
+    if (end == 0) return "; the least that it can be is {}";
+    if (strstr(error->text, "NaN'") || strstr(error->text, "Infinity'"))
+        return "; write \"nan\", \"inf\" or \"-inf\", in quotes";
     char last = text[--end];
     while (end > 0 && (unsigned char)text[end - 1] <= ' ') end--;
-    if (json_error_code(error) == json_error_invalid_utf8) return "; save the file as UTF-8";
     if (last == '/' || last == '#') return "; JSON has no comments: use a \"comment\" key";
     if (last == '\'') return "; use double quotes";
     if ((last == ']' || last == '}') && end > 0 && text[end - 1] == ',')

@@ -34,7 +34,8 @@ static uint32_t edits(const char *from, uint32_t from_size, const char *to, uint
 }
 
 void ws_consider(ws_nearest *nearest, const char *name, size_t size) {
-    if (size == 0 || nearest->compared++ >= COMPARED_NAMES) return;
+    // No path can hold a zero byte.
+    if (size == 0 || memchr(name, 0, size) || nearest->compared++ >= COMPARED_NAMES) return;
     uint32_t word_size = (uint32_t)strnlen(nearest->word, COMPARED_BYTES);
     uint32_t distance = edits(nearest->word, word_size, name, least(size, COMPARED_BYTES));
     // "Pos" is nearer to "Position" than to "Bot".

@@ -92,6 +92,13 @@ static bool read_odd_nan(const char *word, uint32_t size, char *to) {
     return true;
 }
 
+// strtod alone would also take spaces, hexadecimal and words.
+static bool is_decimal(const char *word) {
+    char *end;
+    (void)strtod(word, &end);
+    return end != word && !*end && !word[strspn(word, "0123456789+-.eE")];
+}
+
 static bool read_real(ws_job *job, uint32_t size, ws_json at, char *to) {
     const char *word = ws_word(at), *digits = word ? word + (*word == '-') : "";
     double real = json_number_value(at.value);
@@ -99,7 +106,7 @@ static bool read_real(ws_job *job, uint32_t size, ws_json at, char *to) {
     if (word && read_odd_nan(word, size, to)) return true;
     if (word && strcmp(word, "nan") == 0)
         real = NAN;
-    else if (infinite || (*digits && !digits[strspn(digits, "0123456789")]))
+    else if (infinite || (word && is_decimal(word)))
         real = strtod(word, NULL);
     else if (!json_is_number(at.value))
         return ws_expected(job, at, "a number such as -1.5");

@@ -97,7 +97,8 @@ Test(mistakes, text_that_is_not_json_gets_its_line_and_advice) {
     refused("{// level one\n}", WEFT_ERROR_FORMAT, "JSON has no comments");
     refused("{\"comment\": \"caf\xE9\"}", WEFT_ERROR_FORMAT, "save the file as UTF-8");
     refused("\xFF\xFE{", WEFT_ERROR_FORMAT, "save the file as UTF-8");
-    refused("", WEFT_ERROR_FORMAT, "not JSON");
+    refused("", WEFT_ERROR_FORMAT, "the least that it can be is {}");
+    VALUE(FORMAT, "\"-inf\", in quotes", "Position": {"x": NaN});
     VALUE(FORMAT, "duplicate object key", "Health": {}, "Health": {});
     VALUE(MISSING, "\"a?b?[0m\"", "a\nb\u001b[0m": {});
     cr_assert_eq(stage_load(&one, "\xEF\xBB\xBF{}"), WEFT_OK);

@@ -22,6 +22,15 @@ foreach name : ['arena', 'epidemic', 'pathfind', 'wolves']
   script = find_program('..' / name / 'program.sh')
   test('program-' + name, script, args: sample_programs[name], suite: 'programs', kwargs: test_defaults)
 endforeach
+if 'scene' in addons
+  test(
+    'scenes',
+    find_program('scenes.sh'),
+    args: [meson.project_source_root() / 'samples/boids/scenes/ring.json', sample_programs['boids'], programs],
+    suite: 'programs',
+    kwargs: test_defaults,
+  )
+endif
 test(
   'png',
   find_program('png.sh'),
