@@ -52,10 +52,10 @@ Position boids_in_cube(const Spawner *spawner, uint64_t seed, uint32_t number, u
     return (Position){at[0], at[1], at[2]};
 }
 
-bool boids_spawn(const boids *sim, weft_world *world, Spawner spawner, uint64_t seed,
-                 boids_place_fn *place) {
-    weft_entity entity = WEFT_CREATE(world, {sim->spawner, &spawner});
-    if (!entity.id || !spawner.prefab.id) return false;
+bool boids_run_spawner(const boids *sim, weft_world *world, weft_entity entity, uint64_t seed,
+                       boids_place_fn *place) {
+    Spawner spawner;
+    if (weft_get(world, entity, sim->spawner, &spawner, sizeof spawner) != WEFT_OK) return false;
     uint64_t own_seed = weft_random_bits((weft_random_key){.seed = seed, .entity = entity.id});
     for (uint32_t done = 0; done < spawner.count; done += WEFT_CHUNK_ROWS) {
         Position positions[WEFT_CHUNK_ROWS];
@@ -72,4 +72,10 @@ bool boids_spawn(const boids *sim, weft_world *world, Spawner spawner, uint64_t 
         if (weft_spawn(world, &copies, NULL) != WEFT_OK) return false;
     }
     return true;
+}
+
+bool boids_spawn(const boids *sim, weft_world *world, Spawner spawner, uint64_t seed,
+                 boids_place_fn *place) {
+    weft_entity entity = WEFT_CREATE(world, {sim->spawner, &spawner});
+    return entity.id && spawner.prefab.id && boids_run_spawner(sim, world, entity, seed, place);
 }

@@ -2,6 +2,8 @@
 #include "model.h"
 #include "view.h"
 
+#include <stdlib.h>
+
 static bool setup(sample *s) {
     boids *sim = s->user;
     sim->isa = s->isa;
@@ -22,6 +24,36 @@ static weft_query query_with(const sample *s, weft_term which) {
 static weft_query query_boids(const sample *s) {
     const boids *sim = s->user;
     return query_with(s, sim->model == BOIDS_CELLS ? WEFT_READ(sim->school) : (weft_term){0});
+}
+
+static Position in_cube(const Spawner *spawner, uint64_t seed, uint32_t number) {
+    return boids_in_cube(spawner, seed, number, 0);
+}
+
+/// A scene that lists no boids gets them from its spawners. One that was written has both.
+static bool populate_scene(sample *s) {
+    const boids *sim = s->user;
+    weft_query all = query_boids(s);
+    if (!all.id || (s->count_given && !populate(s))) return false;
+    weft_query spawners =
+        weft_query_create(s->world, &(weft_query_desc){.terms = {WEFT_WITH(sim->spawner)}});
+    uint32_t boids_before = weft_query_count(s->world, all);
+    // Those of `populate` have done their work.
+    if (weft_bulk_remove(s->world, spawners, sim->spawner) != WEFT_OK || !sample_load_scene(s))
+        return false;
+    if (weft_query_count(s->world, all) > boids_before) return true;
+
+    // Spawning would end a loop over the query.
+    uint32_t count = 0;
+    weft_entity *list = calloc(weft_query_count(s->world, spawners) + 1, sizeof *list);
+    if (!list) return sample_fail(s, "out of memory");
+    for (weft_iter it = weft_query_iter(s->world, spawners); weft_iter_next(&it);)
+        for (uint32_t i = 0; i < it.batch.count; i++) list[count++] = it.batch.entities[i];
+    bool spawned = true;
+    for (uint32_t i = 0; spawned && i < count; i++)
+        spawned = boids_run_spawner(sim, s->world, list[i], s->seed, in_cube);
+    free(list);
+    return spawned;
 }
 
 /// After a load, the count is the file's.
@@ -75,6 +107,7 @@ int main(int argc, char **argv) {
                        .user = &sim,
                        .setup = setup,
                        .populate = populate,
+                       .populate_scene = populate_scene,
                        .view = boids_view,
                        .finish = finish,
                        .dump = dump,

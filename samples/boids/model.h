@@ -52,7 +52,11 @@ Position boids_in_cube(const Spawner *spawner, uint64_t seed, uint32_t number, u
 /// Where boid `number` of a spawner starts.
 typedef Position boids_place_fn(const Spawner *spawner, uint64_t seed, uint32_t number);
 
-/// Creates a spawner entity, and its boids with random headings.
+/// Creates the boids of a spawner entity, with random headings.
+bool boids_run_spawner(const boids *sim, weft_world *world, weft_entity entity, uint64_t seed,
+                       boids_place_fn *place);
+
+/// Creates a spawner entity, and its boids.
 bool boids_spawn(const boids *sim, weft_world *world, Spawner spawner, uint64_t seed,
                  boids_place_fn *place);
 

@@ -152,6 +152,7 @@ static int run_program(run *r, int argc, char **argv) {
     uint32_t frames = r->desc->frames ? r->desc->frames : SAMPLE_FRAMES;
     *s = (sample){
         .count = o->count,
+        .count_given = o->count_given,
         .seed = o->seed,
         .frames = o->frames == OPTIONS_UNSET ? frames : o->frames,
         .isa = weft_isa_resolve_wide(o->isa),

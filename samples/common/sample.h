@@ -55,6 +55,7 @@ typedef struct sample_input {
 typedef struct sample {
     /// --count and --seed. The report prints `count`, so correct it after a load or in `run`.
     uint32_t count;
+    bool count_given; ///< On the command line.
     uint64_t seed;
     uint32_t frames; ///< --frames, or the default of a headless run.
     weft_isa isa;    ///< Never WEFT_ISA_AUTO.

@@ -113,8 +113,9 @@ WORLD_TEST(again, the_hierarchy_cannot_be_replaced) {
 }
 
 static weft_component add_mood(weft_scalar scalar, const weft_choice *choices, bool replace) {
-    return weft_component_add(world, &(weft_component_desc){"Mood", 1, .replace = replace,
-                                                            .fields = {{"is", scalar, 0, 1, choices}}});
+    return weft_component_add(world,
+                              &(weft_component_desc){"Mood", 1, .replace = replace,
+                                                     .fields = {{"is", scalar, 0, 1, choices}}});
 }
 
 static const weft_choice *choices_of(weft_component component) {
@@ -125,7 +126,8 @@ static const weft_choice *choices_of(weft_component component) {
 
 WORLD_TEST(again, choices_are_copied_and_only_a_replacement_changes_them) {
     char name[] = "calm";
-    weft_component mood = add_mood(WEFT_I8, (weft_choice[]){{name, -128}, {"wild", 127}, {0}}, false);
+    weft_component mood =
+        add_mood(WEFT_I8, (weft_choice[]){{name, -128}, {"wild", 127}, {0}}, false);
     name[0] = 'p';
     const weft_choice newer[] = {{"tired", 1}, {0}};
     CHECK(add_mood(WEFT_I8, newer, false).id == mood.id);

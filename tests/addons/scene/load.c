@@ -214,8 +214,13 @@ Test(load, a_failed_allocation_anywhere_changes_nothing) {
 }
 
 Test(load, numbers_may_be_spelt_as_other_tools_export_them) {
-    LOAD({"entities" : [ {"name" : "a", "components" : {"Position" : {"x" : "18.5", "y" : 1E2},
-                                                        "Health" : {"now" : "-7", "most" : 3.0e1}}} ]});
+    LOAD({
+        "entities" : [ {
+            "name" : "a",
+            "components" :
+                {"Position" : {"x" : "18.5", "y" : 1E2}, "Health" : {"now" : "-7", "most" : 3.0e1}}
+        } ]
+    });
     Position position = GET(Position, position, "a");
     Health health = GET(Health, health, "a");
     cr_assert(position.x == 18.5f && position.y == 100 && health.now == -7 && health.most == 30);
