@@ -93,6 +93,7 @@ foreach name, addon : addons
     packages['weft-' + name]['shared'][0],
     description: addon['description'],
     requires: required,
+    libraries_private: addon['dependencies'],
   )
   cmake_addons += '  weft_import_addon(@0@ "@1@" "@2@")'.format(
     name,

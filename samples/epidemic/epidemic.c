@@ -209,7 +209,12 @@ static void tally(weft_batch *b) {
     for (size_t i = 0; i < count; i++) table[lines[i]]++;
 }
 
+const char *const epidemic_stage_names[] = {"susceptible", "latent", "infectious", "ill",
+                                            "recovered"};
+
 bool epidemic_setup(epidemic *sim, weft_world *world) {
+    weft_choice stages[EPIDEMIC_STAGES + 1] = {0};
+    for (int i = 0; i < EPIDEMIC_STAGES; i++) stages[i] = (weft_choice){epidemic_stage_names[i], i};
     sim->key = WEFT_COMPONENT(world, Key, .fields = {WEFT_FIELD(Key, bits, WEFT_U64)});
     sim->places = WEFT_COMPONENT(
         world, Places,
@@ -217,7 +222,7 @@ bool epidemic_setup(epidemic *sim, weft_world *world) {
     sim->status = WEFT_COMPONENT(world, Status,
                                  .fields = {WEFT_FIELD(Status, district, WEFT_U16),
                                             WEFT_FIELD(Status, age, WEFT_U8),
-                                            WEFT_FIELD(Status, stage, WEFT_U8)});
+                                            WEFT_ENUM(Status, stage, WEFT_U8, stages)});
     sim->dates = WEFT_COMPONENT(
         world, Dates,
         .fields = {WEFT_FIELD(Dates, birthday, WEFT_U16), WEFT_FIELD(Dates, until, WEFT_U16)});

@@ -17,6 +17,7 @@ enum {
 
 /// The infectious go everywhere. Some of them then fall ill, and stay at home.
 enum { SUSCEPTIBLE, LATENT, INFECTIOUS, ILL, RECOVERED, EPIDEMIC_STAGES };
+extern const char *const epidemic_stage_names[EPIDEMIC_STAGES];
 enum { AT_HOME, AT_WORK, AT_VENUE, EPIDEMIC_SETTINGS, FROM_ABROAD = EPIDEMIC_SETTINGS };
 
 /// The streams of a person's random draws.

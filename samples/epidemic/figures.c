@@ -4,9 +4,6 @@
 #include <string.h>
 #include <weft/lattice.h>
 
-const char *const epidemic_stage_names[] = {"susceptible", "latent", "infectious", "ill",
-                                            "recovered"};
-
 #define KEY WEFT_CONST_COLUMN(batch, Key, 0)[row]
 #define PLACES WEFT_CONST_COLUMN(batch, Places, 1)[row]
 #define STATUS WEFT_CONST_COLUMN(batch, Status, 2)[row]

@@ -7,8 +7,6 @@
 /// The curves: the people in each stage, and then these.
 enum { CURVE_INFECTIONS = EPIDEMIC_STAGES, CURVE_BIRTHS, CURVE_DEATHS, EPIDEMIC_CURVES };
 
-extern const char *const epidemic_stage_names[EPIDEMIC_STAGES];
-
 /// Who somebody is, and how they are, gathered from their components.
 typedef struct Person {
     uint64_t key;

@@ -58,6 +58,7 @@ bool ws_check(ws_job *job, weft_status status);
 
 /// Zeroed memory that lasts as long as the job.
 void *ws_allocate(ws_job *job, size_t size, size_t align);
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `type` is a type
 #define WS_NEW(job, type, count) ((type *)ws_allocate(job, (count) * sizeof(type), _Alignof(type)))
 
 /// Adds `size` bytes at the end, copied from `data` unless that is NULL, and points at them.

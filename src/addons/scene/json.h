@@ -21,9 +21,10 @@ ws_json ws_member(ws_json object, const char *key);
 /// The first member or item, and the one after `at`.
 ws_json ws_first(ws_json container);
 ws_json ws_next(ws_json at);
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `at` is declared here
+// NOLINTBEGIN(bugprone-macro-parentheses): `at` is declared here
 #define WS_EACH(at, container)                                                                     \
     for (ws_json at = ws_first(container); (at).value; (at) = ws_next(at))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Fails with the line and the path of `at`.
 bool ws_mistake(ws_job *job, ws_json at, weft_status status, const char *format, ...)

@@ -12,6 +12,7 @@
 #define LOAD(...) cr_assert_eq(stage_load(&one, #__VA_ARGS__), WEFT_OK, "%s", one.log.message)
 #define SAME(a, b) cr_assert_eq((a).id, (b).id)
 /// A copy of a component of the entity at a path.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `type` is a type
 #define GET(type, component, path) (*(type *)get(path, one.component, &(type){0}, sizeof(type)))
 
 /// Has every feature of the format. The fuzzer starts from it too.
