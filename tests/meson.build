@@ -251,6 +251,7 @@ if get_option('samples').allowed()
   unit_tests += {
     'arena': files(
       'samples/arena/abilities.c',
+      'samples/arena/director.c',
       'samples/arena/field.c',
       'samples/arena/game.c',
       'samples/arena/netsim.c',

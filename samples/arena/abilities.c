@@ -24,7 +24,7 @@ const ability arena_abilities[] = {
      .radius = 1,
      .effects = {{EFFECT_SPAWN, .steps = SECONDS(1.5), .count = 1, .ability = "sphere burst"}}},
 
-    {"sphere burst", .colour = 0xb46bffff, .cast_time = SECONDS(1.5),
+    {"sphere burst", .colour = 0xb46bffff, .shake = 0.25f, .cast_time = SECONDS(1.5),
      .area = AREA_CIRCLE, .radius = 3.5f, .hits = HITS_ENEMIES | HITS_PROPS,
      .effects = {{EFFECT_DAMAGE, 40},
                  {EFFECT_SPAWN, 9, SECONDS(0.8), .count = 8, .ability = "shard sting"}}},
@@ -51,6 +51,6 @@ const ability arena_abilities[] = {
      .cast_time = SECONDS(0.5), .area = AREA_CIRCLE, .radius = 4, .hits = HITS_SELF | HITS_ALLIES,
      .effects = {{EFFECT_HEAL, 8}, {EFFECT_CAST_AGAIN, .steps = SECONDS(0.5), .count = 2}}},
 
-    {0},
+    {""},
 };
 // clang-format on

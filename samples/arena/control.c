@@ -1,20 +1,22 @@
-// Fills in each fighter's Intent: from a bot's wits, from Input, or from a status that compels it.
+// Fills in each fighter's Intent: from a bot's wits, from Input, or from what compels it.
 #include "parts.h"
 
 enum { THINK_EVERY = 12 }; // steps; each bot at its own offset
 static const float sight = 8, reach = 2.5f;
 
 static bool is_visible_enemy(const target *t, void *team) {
-    return t->body.kind != BODY_PROP && t->body.team != *(const uint8_t *)team && !t->invisible;
+    return t->body.kind <= BODY_PLAYER && t->body.team != *(const uint8_t *)team && !t->invisible;
 }
 
 /// Picks by liking, and keeps the pick if an enemy this far away is in its reach.
 static uint32_t pick_ability(const arena *a, weft_random_key key, float distance) {
     uint32_t roll = weft_random_below(key, a->liking);
     for (uint32_t i = 0; i < a->ability_count; i++) {
-        const ability *entry = &a->abilities[i];
-        if (roll < entry->liking)
-            return entry->area == AREA_SELF || distance <= entry->range + entry->radius ? i + 1 : 0;
+        const ability *entry = &a->table[i];
+        if (roll < entry->liking) {
+            bool anywhere = entry->area == AREA_SELF || entry->area == AREA_GLOBAL;
+            return anywhere || distance <= entry->range + entry->radius ? i + 1 : 0;
+        }
         roll -= entry->liking;
     }
     return 0;
@@ -76,6 +78,28 @@ static void take_input(weft_batch *b) {
     }
 }
 
+enum { PUPPET, SUMMONED, INTENTS };
+
+static void follow_masters(weft_batch *b) {
+    const Puppet *puppets = WEFT_CONST_COLUMN(b, Puppet, PUPPET);
+    const Summoned *summons = WEFT_CONST_COLUMN(b, Summoned, SUMMONED);
+    for (uint32_t i = 0; i < b->count; i++) {
+        const Puppet *p = &puppets[i];
+        weft_entity master = p->master.id || !summons ? p->master : summons[i].by;
+        const Intent *led = WEFT_CONST_LOOKUP(b, Intent, INTENTS, master);
+        Intent intent = led ? *led : (Intent){0};
+        intent.move = (Vec){intent.move.x * p->scale.x, intent.move.y * p->scale.y};
+        if (vec_length(intent.move) > 1) intent.move = vec_unit(intent.move, (Vec){0});
+        if (!p->casts) intent.ability = 0;
+        weft_lookup_set(b, INTENTS, b->entities[i], &intent, sizeof intent);
+    }
+}
+
+/// In order, since a master may be a puppet too.
+static void work_puppets(weft_batch *b) {
+    weft_batch_each(b, &(weft_each_desc){.each = follow_masters, .serial = true});
+}
+
 static void obey_taunts(weft_batch *b) {
     Intent *intents = WEFT_COLUMN(b, Intent, 0);
     const Position *positions = WEFT_CONST_COLUMN(b, Position, 1);
@@ -89,8 +113,18 @@ static void obey_taunts(weft_batch *b) {
     }
 }
 
-bool control_setup(arena *a, weft_world *world) {
+bool input_setup(arena *a, weft_world *world) {
     const weft_system_desc systems[] = {
+        {.name = "input",
+         .terms = {WEFT_WRITE(a->intent), WEFT_READ(a->player), WEFT_RECEIVE(a->inputs)},
+         .each = take_input,
+         .phase = WEFT_PHASE_EARLY},
+    };
+    return ADD_SYSTEMS(a, world, systems);
+}
+
+bool control_setup(arena *a, weft_world *world) {
+    const weft_system_desc wits[] = {
         {.name = "bots",
          .terms = {WEFT_WRITE(a->intent), WEFT_READ(a->position), WEFT_READ(a->body),
                    WEFT_READ_SINGLETON(a->game), WEFT_READ_LOOKUP(a->position), WEFT_WITH(a->bot),
@@ -98,15 +132,21 @@ bool control_setup(arena *a, weft_world *world) {
          .each = think,
          .batch_rows = 256, // searching is costly
          .phase = WEFT_PHASE_EARLY},
-        {.name = "input",
-         .terms = {WEFT_WRITE(a->intent), WEFT_READ(a->player), WEFT_RECEIVE(a->inputs)},
-         .each = take_input,
-         .phase = WEFT_PHASE_EARLY},
+    };
+    const weft_system_desc compulsions[] = {
+        {.name = "puppets",
+         .terms = {[PUPPET] = WEFT_READ(a->puppet),
+                   [SUMMONED] = WEFT_OPTIONAL(WEFT_READ(a->summoned)),
+                   [INTENTS] = WEFT_WRITE_LOOKUP(a->intent)},
+         .once = work_puppets,
+         .phase = WEFT_PHASE_EARLY,
+         .disabled = true},
         {.name = "taunts",
          .terms = {WEFT_WRITE(a->intent), WEFT_READ(a->position),
                    WEFT_READ(a->statuses[STATUS_TAUNTED]), WEFT_READ_LOOKUP(a->position)},
          .each = obey_taunts,
          .phase = WEFT_PHASE_EARLY},
     };
-    return ADD_SYSTEMS(a, world, systems);
+    return ADD_SYSTEMS(a, world, wits) && input_setup(a, world) &&
+           ADD_SYSTEMS(a, world, compulsions);
 }

@@ -28,6 +28,10 @@ static inline Vec vec_unit(Vec v, Vec otherwise) {
     return length > 1e-6f && length < INFINITY ? (Vec){v.x / length, v.y / length} : otherwise;
 }
 
+static inline float keep_within(float value, float limit) {
+    return value > limit ? limit : value > -limit ? value : -limit;
+}
+
 // Singletons.
 
 typedef struct Game {
@@ -49,14 +53,24 @@ typedef struct Tally {
 typedef Vec Position;
 typedef Vec Heading; ///< The way it last moved, at a length of 1.
 
-typedef enum body_kind { BODY_BOT, BODY_PLAYER, BODY_PROP, BODY_SPARK, BODY_HERALD } body_kind;
+typedef enum body_kind {
+    BODY_BOT,
+    BODY_PLAYER,
+    BODY_PROP,
+    BODY_SPARK,
+    BODY_HERALD,
+    BODY_CORPSE,
+    BODY_ITEM,
+    BODY_KINDS, ///< Also stands for no Body.
+} body_kind;
+
+extern const weft_choice body_kinds[];
 
 typedef struct Body {
     uint8_t kind; ///< A body_kind.
     uint8_t team;
 } Body;
 
-/// What has Health and a Body can be hit.
 typedef struct Health {
     float now, most;
 } Health;
@@ -142,6 +156,82 @@ typedef struct LevelEvent {
     uint32_t level;
 } LevelEvent;
 
+// Components that only scenes use. A name may fill its array, and then has no terminator.
+
+/// Defines an ability, with the buffer of ability_effect that is called Effect. See abilities.h.
+typedef struct Ability {
+    char name[NAME_SIZE], key[4];
+    char colour[8];   ///< As "#rrggbb".
+    char targets[64]; ///< Words, as in "enemies props".
+    char needs_item[NAME_SIZE], needs_zone[NAME_SIZE];
+    uint32_t liking, cooldown, level, gold, cast_time, area;
+    float shake, mana, health, range, radius, half_angle;
+} Ability;
+
+/// On the entity that stands for the whole world. It takes statuses, modifiers and triggers.
+typedef struct World {
+    weft_entity fighter; ///< A prefab with components to add to each fighter that the game makes.
+} World;
+
+/// Names a Zone. One without it is "slow" or "fast".
+typedef struct Terrain {
+    char name[NAME_SIZE];
+} Terrain;
+
+#define MAX_SOLID_RADIUS 3.0f
+
+typedef struct Solid {
+    float radius; ///< Up to MAX_SOLID_RADIUS.
+} Solid;
+
+/// Turns its Intent back at the field's edges, and at solid props.
+typedef Solid Bouncy;
+
+/// Takes its Intent from another.
+typedef struct Puppet {
+    weft_entity master; ///< Null: whoever summoned it.
+    Vec scale;          ///< Of the move. Below zero, it mirrors.
+    bool casts;
+} Puppet;
+
+typedef struct Summoned {
+    weft_entity by;
+    uint64_t until;
+} Summoned;
+
+/// An element of a buffer. Its holder casts the ability with no conditions or cost.
+typedef struct Trigger {
+    char ability[NAME_SIZE];
+    uint64_t until;
+    float reach;            ///< Of a touch.
+    uint32_t every, waited; ///< Of a pulse. It waits only while `during` holds.
+    uint8_t event;          ///< An event_kind.
+    uint8_t during;         ///< A status_kind that the holder must have, or STATUS_KINDS.
+} Trigger;
+
+/// An element of a buffer: one that has set a trigger off, and will not again.
+typedef struct Touch {
+    weft_entity entity;
+    uint64_t until;
+    uint32_t ability;
+} Touch;
+
+/// An element of a buffer, on the ground or on its bearer, to whom it is a modifier.
+typedef struct Item {
+    char name[NAME_SIZE];
+    float amount;
+    uint8_t stat, op;
+} Item;
+
+typedef struct Gold {
+    uint32_t amount;
+} Gold;
+
+/// The maxima without their modifiers, kept while there are any.
+typedef struct Limits {
+    float health, mana;
+} Limits;
+
 // Messages.
 
 /// All that a player does in one step. The move and the aim hold until the next one.
@@ -151,7 +241,7 @@ typedef struct Input {
     uint32_t ability;
 } Input;
 
-/// To an entity. Below zero, it heals.
+/// To an entity. Below zero it heals, and infinity kills.
 typedef struct Harm {
     float amount;
 } Harm;
@@ -162,6 +252,12 @@ typedef struct Recast {
     uint32_t ability;
     uint32_t repeats; ///< Free casts in a row, this one included.
 } Recast;
+
+/// To what is taken.
+typedef struct Taking {
+    weft_entity taker;
+    uint32_t ability; ///< What the taker casts next, if anything.
+} Taking;
 
 /// A moment of the opening scene.
 typedef struct Cue {

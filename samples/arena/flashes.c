@@ -2,18 +2,35 @@
 #include "view.h"
 
 enum { FLASH_STEPS = SECONDS(0.4), BANNER_STEPS = SECONDS(1.5) };
+enum { SHAKE_STEPS = SECONDS(0.5), TINT_STEPS = SECONDS(0.8) };
 // Metres from the player. A huge battle's far flashes would crowd out the near, and numbers
 // everywhere would hide the fight.
-static const float area_reach = 60, number_reach = 10;
+static const float area_reach = 60, number_reach = 10, shake_reach = 20;
+
+/// A shake weakens with distance, unless its ability is global.
+static void ask_for_cast(arena_view *av, flash heard, float distance) {
+    const ability *cast = arena_ability(av->arena, heard.show.which);
+    if (!cast) return;
+    bool global = cast->area == AREA_GLOBAL;
+    float shake = cast->shake * (global ? 1 : 1 - distance / shake_reach);
+    if (shake > 0)
+        director_ask(&av->director, CONTROL_SHAKE, (request){heard.step, SHAKE_STEPS, 0, shake});
+    if (global)
+        director_ask(&av->director, CONTROL_TINT,
+                     (request){heard.step, TINT_STEPS, 0, 0.3f, heard.show});
+}
 
 void flashes_listen(weft_world *world, const weft_message *message, void *user) {
     arena_view *av = user;
     flash heard = {*(const Show *)message->data, weft_world_inspect(world).step};
     const Position *ear = weft_peek(world, av->followed, av->arena->position);
-    float reach = heard.show.kind == SHOW_HARM ? number_reach : area_reach;
-    if (heard.show.kind == SHOW_LINE || heard.show.kind == SHOW_LEVEL)
-        av->banner = heard;
-    else if (!ear || vec_length(vec_between(*ear, heard.show.at)) < reach)
+    float distance = ear ? vec_length(vec_between(*ear, heard.show.at)) : 0;
+    uint32_t kind = heard.show.kind;
+    if (kind == SHOW_CAST) ask_for_cast(av, heard, distance);
+    if (kind == SHOW_LINE || kind == SHOW_LEVEL)
+        director_ask(&av->director, CONTROL_BANNER,
+                     (request){heard.step, BANNER_STEPS, kind == SHOW_LEVEL, .cause = heard.show});
+    else if (distance < (kind == SHOW_HARM ? number_reach : area_reach))
         av->flashes[av->next_flash++ % FLASHES] = heard;
 }
 
@@ -55,8 +72,7 @@ void flashes_draw_areas(weft_world *world, view *v, void *user) {
     }
 }
 
-static void draw_banner(const arena_view *av, view *v) {
-    const Show *show = &av->banner.show;
+static void draw_banner(const arena_view *av, view *v, const Show *show) {
     Vec at = {av->centre.x, av->centre.y - 22};
     view_rect(v, at.x, at.y, 32, 2.4f, 0x080c12e0);
     if (show->kind == SHOW_LEVEL)
@@ -76,5 +92,14 @@ void flashes_draw_words(weft_world *world, view *v, void *user) {
                    fade(show->amount > 0 ? 0xffb3a7ff : 0x69f0aeff, 1 - t * t), "%+.0f",
                    -show->amount);
     }
-    if (age(&av->banner, now, BANNER_STEPS) < 1) draw_banner(av, v);
+}
+
+void flashes_draw_over(weft_world *world, view *v, void *user) {
+    arena_view *av = user;
+    uint64_t now = weft_world_inspect(world).step;
+    request tint = director_settle(&av->director, CONTROL_TINT, now);
+    const ability *cast = arena_ability(av->arena, tint.cause.which);
+    if (cast) view_rect(v, av->centre.x, av->centre.y, 400, 400, fade(cast->colour, tint.strength));
+    request banner = director_settle(&av->director, CONTROL_BANNER, now);
+    if (banner.steps) draw_banner(av, v, &banner.cause);
 }

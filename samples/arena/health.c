@@ -25,10 +25,12 @@ static void take_harm(weft_batch *b) {
             if (amount > 0) damage += amount;
             if (amount < 0) healing -= amount;
         }
+        bool killed = damage == INFINITY;
         if (stats) damage *= stats[i].values[STAT_FRAILTY];
         float loss = curses ? damage * curses[i].amount : damage - healing;
         float room = healths[i].most - healths[i].now;
         if (loss < -room) loss = -room;
+        if (killed) loss = healths[i].now;
         healths[i].now -= loss;
         Show show = {SHOW_HARM, .at = positions[i], .amount = loss};
         if (loss != 0) weft_batch_post(b, 5, &(weft_message){.data = &show});
@@ -41,7 +43,8 @@ static void revive(weft_batch *b, uint32_t row, const Game *game, uint32_t numbe
     weft_entity player = b->entities[row];
     Position start = player_start(game, number);
     WEFT_DEFER_SET(b->commands, player, a->position, &start);
-    weft_defer_set(b->commands, player, a->health, NULL, 0);
+    float most = WEFT_CONST_COLUMN(b, Health, 0)[row].most;
+    WEFT_DEFER_SET(b->commands, player, a->health, &(Health){most, most});
     weft_defer_remove(b->commands, player, a->casting);
     for (int kind = 0; kind < STATUS_KINDS; kind++)
         weft_defer_remove(b->commands, player, a->statuses[kind]);
@@ -57,14 +60,15 @@ static void replace_fallen(weft_batch *b) {
         if (healths[i].now > 0) continue;
         Show show = {SHOW_DEATH, bodies[i].team, positions[i]};
         weft_batch_post(b, 5, &(weft_message){.data = &show});
-        WEFT_PARTIAL(b, Tally, 6)->deaths += bodies[i].kind != BODY_PROP;
+        WEFT_PARTIAL(b, Tally, 6)->deaths += bodies[i].kind <= BODY_PLAYER;
         if (players) {
             revive(b, i, game, players[i].number);
             continue;
         }
         weft_defer_destroy(b->commands, b->entities[i]);
         const arena *a = b->user;
-        if (weft_has(b->world, b->entities[i], a->bot))
+        if (weft_has(b->world, b->entities[i], a->bot) &&
+            !weft_has(b->world, b->entities[i], a->summoned))
             spawn_bot(
                 a, b->commands, game, bodies[i].team,
                 (weft_random_key){game->seed, b->step, b->entities[i].id, STREAM_REPLACEMENT});

@@ -1,7 +1,7 @@
 // Levels: a checkpoint raises an event entity, and the loader that finds one replaces the level.
 #include "parts.h"
 
-static const float area_per_bot = 30, least_half_side = 20;
+static const float area_per_bot = 30;
 
 /// Checkpoints are in halves of the field's side. The levels repeat, with other random places.
 static const struct layout {
@@ -22,6 +22,15 @@ static weft_entity place(const arena *a, weft_commands *commands, weft_value wha
         WEFT_DEFER_SET(commands, entity, a->tween,
                        &(Tween){at, vec_along(at, sway, 1), SECONDS(4), .bounces = true});
     return entity;
+}
+
+/// Those numbered from `first` up to `game->bots`.
+static bool spawn_bots(const arena *a, weft_commands *commands, const Game *game, uint32_t first) {
+    for (uint32_t i = first; i < game->bots; i++) {
+        weft_random_key key = {game->seed, game->level, i, STREAM_BOT};
+        if (!spawn_bot(a, commands, game, i % 2 == 0, key).id) return false;
+    }
+    return true;
 }
 
 /// Records the spawns of `game->level`, and sets `game->goal`. False if memory ran out.
@@ -46,11 +55,7 @@ static bool build_level(const arena *a, weft_commands *commands, Game *game) {
         weft_random_key key = {game->seed, game->level, i, STREAM_PROP};
         ok = spawn_prop(a, commands, draw_point(&key, half - 1)).id;
     }
-    for (uint32_t i = 0; ok && i < game->bots; i++) {
-        weft_random_key key = {game->seed, game->level, i, STREAM_BOT};
-        ok = spawn_bot(a, commands, game, i % 2 == 0, key).id;
-    }
-    return ok;
+    return ok && spawn_bots(a, commands, game, 0);
 }
 
 static void spot_player(const target *t, void *user) {
@@ -81,9 +86,10 @@ static void promote_players(const arena *a, weft_world *world, const Game *game)
     }
 }
 
-/// Several events in one step load one level.
+/// It starts every step, so it also reads the abilities. Several events load one level.
 static void load_level(weft_batch *b) {
     const arena *a = b->user;
+    table_refresh(b);
     weft_iter events = weft_query_iter(b->world, a->level_events);
     Game game;
     if (!weft_iter_next(&events) ||
@@ -106,25 +112,36 @@ bool level_setup(arena *a, weft_world *world) {
     a->players = weft_query_create(
         world, &(weft_query_desc){
                    .terms = {WEFT_READ(a->player), WEFT_WRITE(a->position), WEFT_WRITE(a->mana)}});
-    // A phase of its own, so that the new level is whole before the grid is built.
-    weft_phase load =
-        weft_phase_add(world, &(weft_phase_desc){.name = "load", .before = WEFT_PHASE_EARLY});
     const weft_system_desc systems[] = {
-        {.name = "load level", .exclusive = load_level, .phase = load},
+        {.name = "load level", .exclusive = load_level, .phase = a->load},
         {.name = "checkpoints",
          .terms = {WEFT_READ(a->position), WEFT_READ(a->checkpoint), WEFT_READ_SINGLETON(a->game),
                    WEFT_READ_MEMORY(a->grid)},
          .each = watch_checkpoints},
     };
-    return a->level_events.id && a->level_entities.id && a->players.id && load.id &&
+    return a->level_events.id && a->level_entities.id && a->players.id &&
            ADD_SYSTEMS(a, world, systems);
 }
 
+static float half_side_for(uint32_t bots, float least) {
+    return fmaxf(sqrtf(area_per_bot * (float)bots) / 2, least);
+}
+
+bool arena_add_bots(const arena *a, weft_world *world, uint32_t count) {
+    Game game;
+    if (weft_singleton_get(world, a->game, &game, sizeof game) != WEFT_OK) return false;
+    uint32_t first = game.bots;
+    game.bots += count;
+    game.half_side = half_side_for(game.bots, game.half_side);
+    return spawn_bots(a, weft_world_commands(world), &game, first) &&
+           weft_singleton_set(world, a->game, &game, sizeof game) == WEFT_OK &&
+           weft_flush(world) == WEFT_OK;
+}
+
 bool arena_populate(const arena *a, weft_world *world, const arena_desc *desc) {
-    float half_side = sqrtf(area_per_bot * (float)desc->bots) / 2;
     Game game = {.seed = desc->seed,
                  .bots = desc->bots,
-                 .half_side = half_side > least_half_side ? half_side : least_half_side,
+                 .half_side = half_side_for(desc->bots, ARENA_LEAST_HALF_SIDE),
                  .opening = true};
     weft_commands *commands = weft_world_commands(world);
     for (uint32_t number = 0; number < desc->players; number++)

@@ -9,6 +9,7 @@ typedef struct program {
     arena arena;
     arena_view view;
     bool autoplay, no_zones, no_tweens, netsim, no_rollback;
+    bool adopted; ///< The scene.
     uint64_t delay_ms, jitter_ms, loss;
     double frame_start_ms;
 } program;
@@ -32,12 +33,38 @@ static bool setup(sample *s) {
     return arena_setup(&p->arena, s->world);
 }
 
+static bool apply_switches(const sample *s) {
+    const program *p = s->user;
+    return (!p->no_zones || switch_off(s, "slow zones")) &&
+           (!p->no_tweens || switch_off(s, "tweens"));
+}
+
 static bool populate(sample *s) {
     const program *p = s->user;
     arena_desc desc = {.bots = s->count, .players = 1, .seed = s->seed};
-    return arena_populate(&p->arena, s->world, &desc) &&
-           (!p->no_zones || switch_off(s, "slow zones")) &&
-           (!p->no_tweens || switch_off(s, "tweens"));
+    return arena_populate(&p->arena, s->world, &desc) && apply_switches(s);
+}
+
+/// A scene that has a player is a level. Any other adds to the usual game.
+static bool populate_scene(sample *s) {
+    program *p = s->user;
+    arena *a = &p->arena;
+    Game game = {.seed = s->seed, .half_side = ARENA_LEAST_HALF_SIDE};
+    if (weft_singleton_set(s->world, a->game, &game, sizeof game) != WEFT_OK ||
+        !sample_load_scene(s) || !arena_adopt_scene(a, s->world))
+        return false;
+    p->adopted = true;
+    if (!weft_query_count(s->world, a->players)) return populate(s);
+    return (!s->count_given || arena_add_bots(a, s->world, s->count)) && apply_switches(s);
+}
+
+static weft_status step(sample *s) {
+    program *p = s->user;
+    // A scene that followed --load has not been through populate_scene.
+    if (s->scene_path && !p->adopted && !arena_adopt_scene(&p->arena, s->world))
+        return WEFT_ERROR_ARGUMENT;
+    p->adopted = true;
+    return weft_step(s->world, SAMPLE_DT);
 }
 
 static bool add_view(sample *s, view *v) {
@@ -51,7 +78,7 @@ static void post_input(sample *s, const sample_input *keys) {
     if (p->autoplay) return;
     Input input = {0, keys->move_x, keys->move_y, keys->aim_x, keys->aim_y, keys->clicked};
     for (uint32_t i = 0; i < p->arena.ability_count; i++) {
-        unsigned char key = p->arena.abilities[i].key;
+        unsigned char key = p->arena.table[i].key;
         if (key && key < sizeof keys->pressed && keys->pressed[key]) input.ability = i + 1;
     }
     weft_post(s->world, &(weft_message){p->arena.inputs, &input, sizeof input});
@@ -72,7 +99,6 @@ static bool finish(sample *s) {
 }
 
 static bool dump(sample *s, FILE *out) {
-    static const char *const kinds[] = {"bot", "player", "prop"};
     const arena *a = &((const program *)s->user)->arena;
     weft_query query = weft_query_create(
         s->world, &(weft_query_desc){
@@ -85,7 +111,7 @@ static bool dump(sample *s, FILE *out) {
         const Health *healths = WEFT_CONST_COLUMN(&it.batch, Health, 2);
         for (uint32_t i = 0; i < it.batch.count; i++)
             fprintf(out, "%s,%u,%u,%.9g,%.9g,%.9g\n",
-                    bodies[i].kind <= BODY_PROP ? kinds[bodies[i].kind] : "other",
+                    bodies[i].kind < BODY_KINDS ? body_kinds[bodies[i].kind].name : "other",
                     (uint32_t)it.batch.entities[i].id, bodies[i].team, at[i].x, at[i].y,
                     healths[i].now);
     }
@@ -168,6 +194,8 @@ int main(int argc, char **argv) {
         .run = run_netsim,
         .setup = setup,
         .populate = populate,
+        .populate_scene = populate_scene,
+        .step = step,
         .view = add_view,
         .input = post_input,
         .finish = finish,

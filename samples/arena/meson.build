@@ -1,13 +1,17 @@
 # The arena sample. The library has no view in it, and would do for a server.
 
+arena_net_sources = 'net' in addons ? files('replication.c') : []
+arena_needs = [weft_dep, addon_deps.get('net', [])]
 arena_dep = declare_dependency(
   link_with: static_library(
     'arena',
     files(
       'abilities.c',
       'arena.c',
+      'aura.c',
       'cast.c',
       'control.c',
+      'director.c',
       'effects.c',
       'health.c',
       'level.c',
@@ -17,13 +21,18 @@ arena_dep = declare_dependency(
       'opening.c',
       'peer.c',
       'schema.c',
+      'solid.c',
       'spawn.c',
       'stats.c',
+      'table.c',
+      'taking.c',
+      'trigger.c',
     ),
-    dependencies: weft_dep,
+    arena_net_sources,
+    dependencies: arena_needs,
   ),
   include_directories: samples_include,
-  dependencies: weft_dep,
+  dependencies: arena_needs,
 )
 simulation_deps += arena_dep
 sample_programs += {

@@ -15,14 +15,40 @@ bool health_setup(arena *a, weft_world *world);
 bool level_setup(arena *a, weft_world *world);
 bool opening_setup(arena *a, weft_world *world);
 bool nearby_setup(arena *a, weft_world *world);
+bool table_setup(arena *a, weft_world *world);
+bool aura_setup(arena *a, weft_world *world);
+bool solid_setup(arena *a, weft_world *world);
+bool trigger_setup(arena *a, weft_world *world);
+bool taking_setup(arena *a, weft_world *world);
+// These two add one system each, and are all that a client runs.
+bool input_setup(arena *a, weft_world *world);
+bool walk_setup(arena *a, weft_world *world);
 
 /// Registers the components and channels. One that fails is null, which a system then refuses.
 void schema_setup(arena *a, weft_world *world);
 
-/// Adds systems, each with `a` as its user pointer.
+/// Adds systems, each with `a` as its user pointer. One that starts disabled waits for a scene.
 bool arena_add_systems(arena *a, weft_world *world, const weft_system_desc *descs, size_t count);
 #define ADD_SYSTEMS(a, world, descs)                                                               \
     arena_add_systems(a, world, descs, sizeof(descs) / sizeof *(descs))
+
+/// Logs the message, and returns false.
+bool arena_refuse(const weft_world *world, const char *message);
+
+/// False, and logged, if a Trigger names no ability.
+bool trigger_check(const arena *a, weft_world *world);
+
+// table.c
+
+/// Makes the table anew from `a->abilities` and the world's own. False, and logged, if it is
+/// faulty.
+bool table_check(arena *a, weft_world *world);
+/// The same from an exclusive system, if the world has or had abilities of its own.
+void table_refresh(weft_batch *b);
+
+/// The origin of the modifiers of a zone of this name, or `otherwise` if no ability asks for it.
+uint16_t table_terrain(const arena *a, const char *name, uint16_t otherwise);
+enum { TERRAIN_SLOW, TERRAIN_FAST, TERRAIN_FIRST_NAMED };
 
 /// Where each use starts its random streams. Bots think with those from zero.
 enum { STREAM_REPLACEMENT = 100, STREAM_BOT = 200, STREAM_PROP = 300, STREAM_ZONE = 400 };
@@ -51,6 +77,10 @@ weft_entity spawn_player(const arena *a, weft_commands *commands, const Game *ga
 weft_entity spawn_prop(const arena *a, weft_commands *commands, Vec at);
 Vec player_start(const Game *game, uint32_t number);
 
+/// The equipment that the game hands out, as origins of modifiers. Items come after it.
+enum { BOOTS, SWORD, SHIELD, AMULET, EQUIPMENT_KINDS };
+extern const char *const equipment_names[EQUIPMENT_KINDS];
+
 // nearby.c: what can be hit, where it stood at the start of the step.
 
 typedef struct target {
@@ -68,6 +98,18 @@ typedef bool target_test(const target *t, void *user);
 void nearby_each(const arena *a, Vec centre, float radius, target_fn *visit, void *user);
 /// The nearest target that passes `test`. Its entity is null if there is none.
 target nearby_nearest(const arena *a, Vec centre, float radius, target_test *test, void *user);
+// The same two, which also find what has no Health.
+void nearby_each_of_all(const arena *a, Vec centre, float radius, target_fn *visit, void *user);
+target nearby_nearest_of_all(const arena *a, Vec centre, float radius, target_test *test,
+                             void *user);
+
+/// The HITS_ bit that `t` is to this entity of this team, or zero.
+static inline uint32_t target_relation(const target *t, weft_entity self, uint8_t team) {
+    if (t->entity.id == self.id) return HITS_SELF;
+    if (t->body.kind <= BODY_PLAYER) return t->body.team == team ? HITS_ALLIES : HITS_ENEMIES;
+    if (t->body.kind == BODY_PROP) return HITS_PROPS;
+    return t->body.kind == BODY_CORPSE ? HITS_DEAD : t->body.kind == BODY_ITEM ? HITS_ITEMS : 0;
+}
 
 // effects.c
 
@@ -80,12 +122,17 @@ enum {
     CAST_HARMS,
     CAST_INFLUENCES,
     CAST_RECASTS,
+    CAST_TAKINGS,
     CAST_SHOWS,
     CAST_GRID,
     CAST_TERMS
 };
 
-/// Makes an ability take effect, cast by one of the batch's rows.
-void effects_release(weft_batch *b, uint32_t row, Recast cast);
+/// A system that has those terms, and then `own`.
+weft_system_desc effects_system(const arena *a, const char *name, weft_batch_fn *each,
+                                weft_term own);
+
+/// Makes an ability take effect, cast by one of the batch's rows. `touched` may be null.
+void effects_release(weft_batch *b, uint32_t row, Recast cast, weft_entity touched);
 
 #endif

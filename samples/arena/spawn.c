@@ -1,10 +1,10 @@
 // What fighters and props are made of.
 #include "parts.h"
 
-enum { BOOTS, SWORD, SHIELD, AMULET, ITEMS };
+const char *const equipment_names[EQUIPMENT_KINDS] = {"boots", "sword", "shield", "amulet"};
 
 /// Equipment is a modifier that never runs out.
-static const Modifier items[ITEMS] = {
+static const Modifier items[EQUIPMENT_KINDS] = {
     {UINT64_MAX, 2, BOOTS, STAT_SPEED, MODIFY_ADD, FROM_EQUIPMENT},
     {UINT64_MAX, 1.3f, SWORD, STAT_POWER, MODIFY_MULTIPLY, FROM_EQUIPMENT},
     {UINT64_MAX, 0.6f, SHIELD, STAT_FRAILTY, MODIFY_MULTIPLY, FROM_EQUIPMENT},
@@ -17,6 +17,7 @@ static weft_entity spawn(const arena *a, weft_commands *commands, Vec at, Body b
     weft_entity entity = WEFT_NO_ENTITY;
     weft_defer_spawn(commands,
                      &(weft_spawn_desc){.count = 1,
+                                        .prefab = a->fighter,
                                         .with = {{a->position, &at},
                                                  {a->heading},
                                                  {a->body, &body},
@@ -43,7 +44,7 @@ weft_entity spawn_bot(const arena *a, weft_commands *commands, const Game *game,
                       weft_random_key key) {
     uint32_t level = 1 + weft_random_below(key, 3);
     key.stream++;
-    const Modifier *item = &items[weft_random_below(key, ITEMS)];
+    const Modifier *item = &items[weft_random_below(key, EQUIPMENT_KINDS)];
     return spawn(a, commands, draw_point(&key, game->half_side), (Body){BODY_BOT, team}, level,
                  (weft_value)WEFT_VALUE(a->modifiers, item), (weft_value[2]){{a->bot}});
 }

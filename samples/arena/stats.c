@@ -9,12 +9,14 @@ static uint32_t rank(const Modifier *m) {
 }
 
 /// Keeps the buffer in order of rank, so the order of arrival never matters. A modifier from the
-/// same origin is renewed.
+/// same origin is renewed, unless it stacks.
 static void insert(weft_buffer *buffer, const Modifier *added) {
     Modifier *held = buffer->data;
     uint32_t at = 0;
     for (; at < buffer->count && rank(&held[at]) <= rank(added); at++) {
-        if (rank(&held[at]) != rank(added) || held[at].stat != added->stat) continue;
+        if (rank(&held[at]) != rank(added) || held[at].stat != added->stat ||
+            added->source == FROM_STACK)
+            continue;
         held[at] = *added;
         return;
     }
@@ -35,6 +37,12 @@ static void take_modifiers(weft_batch *b) {
     }
 }
 
+static float modified(float value, const Modifier *m) {
+    return m->op == MODIFY_SET   ? m->amount
+           : m->op == MODIFY_ADD ? value + m->amount
+                                 : value * m->amount;
+}
+
 /// Applies the modifiers that still hold, and drops the others.
 static void fold(Stats *stats, weft_buffer *buffer, uint64_t now) {
     Modifier *held = buffer->data;
@@ -42,11 +50,8 @@ static void fold(Stats *stats, weft_buffer *buffer, uint64_t now) {
     stats->until = UINT64_MAX;
     for (uint32_t i = 0; i < buffer->count; i++) {
         const Modifier *m = &held[i];
-        if (m->until < now || m->stat >= STAT_KINDS) continue;
-        float *value = &stats->values[m->stat];
-        *value = m->op == MODIFY_SET   ? m->amount
-                 : m->op == MODIFY_ADD ? *value + m->amount
-                                       : *value * m->amount;
+        if (m->until < now || m->stat >= ALL_STATS) continue;
+        if (m->stat < STAT_KINDS) stats->values[m->stat] = modified(stats->values[m->stat], m);
         if (m->until < stats->until) stats->until = m->until;
         if (kept++ != i) held[kept - 1] = *m;
     }
@@ -63,6 +68,40 @@ static void work_out_stats(weft_batch *b) {
         fold(&stats[i], &modifiers, b->step);
         for (int s = 0; s < STAT_KINDS; s++)
             stats[i].values[s] = stats[i].values[s] > 0 ? stats[i].values[s] : 0;
+    }
+}
+
+/// What is left keeps its share of the maximum, so a modifier that comes and goes gives nothing.
+static void set_maximum(float *now, float *most, float wanted) {
+    if (!(wanted >= 1)) wanted = 1;
+    if (wanted == *most) return;
+    *now = *now < *most ? *now / *most * wanted : wanted;
+    *most = wanted;
+}
+
+static void work_out_limits(weft_batch *b) {
+    const arena *a = b->user;
+    const Limits *kept = WEFT_CONST_COLUMN(b, Limits, 3);
+    for (uint32_t i = 0; i < b->count; i++) {
+        Limits base = kept ? kept[i]
+                           : (Limits){WEFT_CONST_COLUMN(b, Health, 0)[i].most,
+                                      WEFT_CONST_COLUMN(b, Mana, 1)[i].most};
+        Limits limits = base;
+        bool any = false;
+        weft_span span = weft_batch_span(b, 2, i, sizeof(Modifier));
+        for (uint32_t m = 0; m < span.count; m++) {
+            const Modifier *held = (const Modifier *)span.data + m;
+            if (held->stat == STAT_MAX_HEALTH) limits.health = modified(limits.health, held);
+            if (held->stat == STAT_MAX_MANA) limits.mana = modified(limits.mana, held);
+            any |= held->stat >= STAT_KINDS;
+        }
+        if (!any && !kept) continue;
+        Health *health = &WEFT_COLUMN(b, Health, 0)[i];
+        Mana *mana = &WEFT_COLUMN(b, Mana, 1)[i];
+        set_maximum(&health->now, &health->most, limits.health);
+        set_maximum(&mana->now, &mana->most, limits.mana);
+        if (!kept) WEFT_DEFER_SET(b->commands, b->entities[i], a->limits, &base);
+        if (!any) weft_defer_remove(b->commands, b->entities[i], a->limits);
     }
 }
 
@@ -92,6 +131,11 @@ bool stats_setup(arena *a, weft_world *world) {
         {.name = "stats",
          .terms = {WEFT_WRITE(a->stats), WEFT_READ(a->base_stats), WEFT_WRITE(a->modifiers)},
          .each = work_out_stats},
+        {.name = "limits",
+         .terms = {WEFT_IF_FETCHED(WEFT_WRITE(a->health)), WEFT_IF_FETCHED(WEFT_WRITE(a->mana)),
+                   WEFT_READ(a->modifiers), WEFT_OPTIONAL(WEFT_READ(a->limits))},
+         .each = work_out_limits,
+         .disabled = true},
         {.name = "mana", .terms = {WEFT_WRITE(a->mana), WEFT_READ(a->stats)}, .each = recover_mana},
         {.name = "take modifiers",
          .terms = {WEFT_WRITE(a->modifiers), WEFT_INBOX(a->influences), WEFT_WRITE(a->stats)},

@@ -3,7 +3,7 @@
 #define SAMPLES_ARENA_VIEW_H
 
 #include "common/view.h"
-#include "data.h"
+#include "director.h"
 
 enum { FLASHES = 512 };
 
@@ -20,14 +20,15 @@ typedef struct arena_view {
     Vec centre;             ///< Of the picture.
     flash flashes[FLASHES]; ///< A ring.
     uint32_t next_flash;
-    flash banner; ///< The last line or level.
+    director director;
 } arena_view;
 
 bool arena_view_add(arena_view *av, const arena *a, weft_world *world, view *v);
 
 // flashes.c
 
+/// A listener and not a view's WEFT_RECEIVE, since each flash needs the step of its message.
 weft_listener_fn flashes_listen;
-view_world_fn flashes_draw_areas, flashes_draw_words;
+view_world_fn flashes_draw_areas, flashes_draw_words, flashes_draw_over;
 
 #endif

@@ -212,7 +212,7 @@ Test(abilities, a_new_ability_is_one_entry_of_the_table) {
                      {EFFECT_MODIFIER, -9, SECONDS(1), .stat = STAT_SPEED, .op = MODIFY_ADD},
                      {EFFECT_STATUS, .steps = SECONDS(1), .status = STATUS_INVISIBLE,
                       .on_caster = true}}},
-        {0}};
+        {""}};
     field_close();
     the.arena.abilities = table;
     field_open();

@@ -41,3 +41,17 @@ test(
 if has_graphics
   test('window', find_program('window.sh'), args: sample_programs['wave'], suite: 'programs', kwargs: test_defaults)
 endif
+
+if criterion_dep.found() and 'scene' in addons
+  test(
+    'arena-trials',
+    executable(
+      'test-arena-trials',
+      files('../arena/field.c', '../arena/trials.c'),
+      c_args: '-DARENA_TRIALS="@0@"'.format(meson.project_source_root() / 'samples/arena/scenes/trials.json'),
+      dependencies: [test_deps, criterion_dep],
+    ),
+    suite: 'unit',
+    kwargs: test_defaults,
+  )
+endif
