@@ -98,15 +98,23 @@ static void write_all(void *state) {
     s->failed |= weft_step(s->world, 0) != WEFT_OK;
 }
 
-static void write_some(void *state) {
-    scene *s = state;
-    for (uint32_t i = 0; i < s->count; i += ONE_PERCENT) {
+static void write_every(scene *s, uint32_t stride) {
+    for (uint32_t i = 0; i < s->count; i += stride) {
         s->failed |=
             WEFT_SET(s->world, s->entities[i], s->position, &(Position){4, 5, 6}) != WEFT_OK;
         s->failed |=
             WEFT_SET(s->world, s->entities[i], s->velocity, &(Velocity){1, 2, 3}) != WEFT_OK;
     }
     s->failed |= weft_step(s->world, 0) != WEFT_OK;
+}
+
+static void write_some(void *state) {
+    write_every(state, ONE_PERCENT);
+}
+
+// One entity in a hundred, and so some of every chunk.
+static void write_scattered(void *state) {
+    write_every(state, 100);
 }
 
 // How many entities have their values after these were overwritten and brought back.
@@ -170,12 +178,15 @@ static uint64_t count_copied(void *state) {
 static const bench_case cases[] = {
     {"snapshot", ENTITIES, .targets = {{"arrays", .at_most = 1.3}}},
     {"snapshot_1pct", ENTITIES, .targets = {{BENCH_PREVIOUS, .at_most = 0.05}}},
+    {"snapshot_scattered", ENTITIES},
     {"snapshot", ENTITIES, 2},
     {"restore", ENTITIES, .targets = {{"arrays", .at_most = 1.3}}},
     {"restore_1pct", ENTITIES, .targets = {{BENCH_PREVIOUS, .at_most = 0.05}}},
+    {"restore_scattered", ENTITIES},
     {"restore", ENTITIES, 2},
     {"hash", ENTITIES},
     {"hash_1pct", ENTITIES, .targets = {{BENCH_PREVIOUS, .at_most = 0.05}}},
+    {"hash_scattered", ENTITIES},
     {"hash", ENTITIES, 2},
     {"save", ENTITIES, .units = (double)ENTITIES * SAVED_BYTES,
      .targets = {{.at_least = 1}, {"arrays", .at_least = 0.5}}, .either_target = true},
@@ -186,10 +197,13 @@ static const bench_case cases[] = {
 static const bench_trial weft_trials[] = {
     {"snapshot", open_scene, write_all, take, count_restored, close_scene},
     {"snapshot_1pct", open_scene, write_some, take, count_restored, close_scene},
+    {"snapshot_scattered", open_scene, write_scattered, take, count_restored, close_scene},
     {"restore", open_scene, write_all, restore, count_restored, close_scene},
     {"restore_1pct", open_scene, write_some, restore, count_restored, close_scene},
+    {"restore_scattered", open_scene, write_scattered, restore, count_restored, close_scene},
     {"hash", open_scene, write_all, hash, count_restored, close_scene},
     {"hash_1pct", open_scene, write_some, hash, count_restored, close_scene},
+    {"hash_scattered", open_scene, write_scattered, hash, count_restored, close_scene},
     {"save", open_scene, write_all, save, count_loaded, close_scene},
     {"load", open_scene, write_all, load, count_loaded, close_scene},
 };
