@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # The stages of ./dev check. Each build serves several ends, so that all fit a short CI run.
 
-check_stages=(format shell gcc tidy asan tsan cross package release)
+check_stages=(format shell python page gcc browser tidy asan tsan cross package release)
 
 # project_files FIND-TEST...: the matching files, outside build folders.
 project_files() {
@@ -21,6 +21,40 @@ stage_format() {
 stage_shell() {
     need shellcheck
     project_files -name '*.sh' | xargs shellcheck -x dev .ci/run
+}
+
+# Format, lint and types, with Debian's tools. Tests need no annotations.
+stage_python() {
+    need black flake8 mypy python3-selenium
+    local sources tests python=(/usr/bin/python3 -B -m)
+    mapfile -t sources < <(project_files -name '*.py' ! -name 'test_*')
+    mapfile -t tests < <(project_files -name 'test_*.py')
+    "${python[@]}" black --quiet --diff --check --line-length 100 "${sources[@]}" "${tests[@]}"
+    "${python[@]}" flake8 --max-line-length 100 --extend-ignore E203 "${sources[@]}" "${tests[@]}"
+    # Selenium's own annotations are too few to check against.
+    "${python[@]}" mypy --strict --follow-imports skip --ignore-missing-imports \
+        --cache-dir "$root/.cache/mypy" "${sources[@]}"
+}
+
+# The inspector's page: format, lint and types. Its tools come from npm, into a build folder.
+stage_page() {
+    local tools=$root/build-page
+    command -v npm >/dev/null || need npm
+    mkdir -p "$tools"
+    cd src/addons/inspect || return
+    cp package.json "$tools"
+    quietly npm install --prefix "$tools" --ignore-scripts --no-audit --no-fund
+    "$tools/node_modules/.bin/biome" check --error-on-warnings
+    "$tools/node_modules/.bin/tsc" --project .
+}
+
+# The inspector's page in Chromium. Debian's selenium is for Debian's own Python.
+stage_browser() {
+    need "${test_packages[@]}" "${browser_packages[@]}"
+    want "${graphics_packages[@]}" "${window_test_packages[@]}"
+    configure gcc
+    compile tests/addons/inspect/inspect-host samples/boids/weft-boids
+    WEFT_BUILD=$build /usr/bin/python3 -B tests/addons/inspect/test_page.py
 }
 
 # Everything in release with gcc, warnings as errors. `WEFT_WERROR=1 ./dev test` shares the folder.

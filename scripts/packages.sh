@@ -5,6 +5,7 @@ library_packages=(gcc libc6-dev meson ninja-build pkgconf libsimde-dev libxxhash
 test_packages=("${library_packages[@]}" g++ libcriterion-dev spin graphviz locales)
 graphics_packages=(libsdl2-dev libepoxy-dev libcglm-dev libpng-dev libedit-dev libegl1 libgl1-mesa-dri)
 window_test_packages=(xvfb xauth xdotool)
+browser_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core)
 clang_packages=(clang libclang-rt-dev)
 cross_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 
@@ -13,6 +14,8 @@ cross_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 declare -A addon_packages addon_test_packages addon_words
 addon_packages[scene]="libjansson-dev"
 addon_words[scene]="--scene --write-scene"
+addon_packages[inspect]="libmicrohttpd-dev libjansson-dev"
+addon_words[inspect]="--inspect"
 
 addon_options=()
 every_addon_package=()

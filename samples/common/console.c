@@ -63,9 +63,19 @@ static bool keep_window_alive(void *user) {
     return run_goes_on(r) && interactive_turn(r);
 }
 
+/// With no window, the world moves only when the console or the inspector asks it to.
+static bool keep_inspector_alive(void *user) {
+    run *r = user;
+    if (inspect_serve(r, &r->interaction.controls.paused)) run_step(r);
+    return !r->ended && !r->failed;
+}
+
 bool console_converse(run *r) {
     if (!r->options.console) return true;
     lines input = {.idle = r->sample.windowed ? keep_window_alive : NULL, .user = r};
+    bool held = r->inspector && !r->sample.windowed;
+    if (held) input.idle = keep_inspector_alive;
+    r->interaction.controls.paused |= held;
     while (!r->ended && !r->failed) {
         fflush(stdout);
         const char *line = lines_read(&input);
@@ -75,6 +85,7 @@ bool console_converse(run *r) {
         r->ended |= weft_console_inspect(r->console).quit;
     }
     lines_release(&input);
+    r->interaction.controls.paused &= !held;
     // With nothing to look at and no length asked for, the commands were the whole run.
     r->ended |= !r->sample.windowed && r->options.frames == OPTIONS_UNSET;
     return !r->failed;

@@ -34,7 +34,8 @@ static int steps_due(interaction *s) {
 static bool advance(run *r) {
     interaction *s = &r->interaction;
     controls *c = &s->controls;
-    int due = steps_due(s), single = c->steps;
+    bool allowed = inspect_serve(r, &c->paused);
+    int due = steps_due(s), single = c->steps + allowed;
     c->steps = 0;
     if (c->rewinding) return rewind_back(&s->past, (uint64_t)(due ? due : 1) * REWIND_SPEED);
 
@@ -87,7 +88,7 @@ bool interactive_start(run *r) {
 
 bool interactive_turn(run *r) {
     interaction *s = &r->interaction;
-    bool still = s->controls.paused && !s->controls.rewinding;
+    bool still = s->controls.paused && !s->controls.rewinding && !r->inspector;
     double wait_ms = still ? PAUSED_WAIT_MS : fmax(ceil(s->due_ms - sample_now_ms()), 0);
     display_poll(r->display, &r->view, (int)wait_ms, &s->controls);
     r->ended |= s->controls.quit;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COMMON_OPTIONS = 28 };
+enum { COMMON_OPTIONS = 29 };
 
 /// The sample's own options, then the common ones. Ends at the first with no name.
 typedef struct table {
@@ -18,6 +18,7 @@ typedef struct table {
 static void fill_table(table *t, const sample_desc *desc, options *o) {
     *o = (options){
         .frames = OPTIONS_UNSET, .count = desc->count, .seed = 1, .width = 1280, .height = 720};
+    o->inspect = OPTIONS_UNSET;
     uint64_t max_count = desc->max_count ? desc->max_count : WEFT_MAX_ENTITIES;
     // clang-format off
     const sample_option common[COMMON_OPTIONS] = {
@@ -49,6 +50,8 @@ static void fill_table(table *t, const sample_desc *desc, options *o) {
         {"--trace", "FILE", "write a Chrome trace, for Perfetto", .text = &o->trace},
         {"--schedule", NULL, "print the order of the systems, and why", .flag = &o->schedule},
         {"--dot", "FILE", "write the schedule for Graphviz", .text = &o->dot},
+        {"--inspect", "PORT", "serve the inspector, and print its address; 0 picks a port",
+         .whole = &o->inspect, .max = UINT16_MAX},
         {"--console", NULL, "take commands from stdin; try \"help\"", .flag = &o->console},
         {"--script", "FILE", "take commands from a file", .text = &o->script},
     };

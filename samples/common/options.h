@@ -15,6 +15,7 @@ typedef struct options {
     bool help, headless, json;
     const char *dump, *png, *series;
     uint64_t width, height;
+    uint64_t inspect; ///< The port, or OPTIONS_UNSET.
     const char *save, *load, *record, *replay;
     const char *scene, *write_scene;
     bool count_given;

@@ -52,6 +52,8 @@ typedef struct run {
     interaction interaction;
     weft_replay_info replay;
     weft_console *console; ///< NULL without --console and --script.
+    struct weft_inspector *inspector; ///< NULL without --inspect.
+    double inspect_ms; ///< In serving it, while not paused.
 
     uint64_t frame_limit;
     bool ended;  ///< By the user.
@@ -118,6 +120,19 @@ bool console_converse(run *r);
 
 /// Warns of timed lines that the run did not reach.
 void console_finish(const run *r);
+
+// inspect.c
+
+/// NULL, or why this build has no inspector.
+const char *inspect_objection(void);
+
+/// Starts the inspector if it is wanted, and prints its address.
+bool inspect_start(run *r);
+
+/// Answers its clients, and returns whether to take a step. The inspector shares `*paused` with
+/// the caller: either may change it.
+bool inspect_serve(run *r, bool *paused);
+void inspect_stop(run *r);
 
 // profile.c
 

@@ -48,17 +48,21 @@ static bool start_world(run *r) {
 
 static bool headless_turn(run *r) {
     double due_ms = sample_now_ms() + 1000 * SAMPLE_DT;
+    bool *paused = &r->interaction.controls.paused;
+    if (!inspect_serve(r, paused)) return true;
     if (!run_frame(r)) return false;
-    double spare_ms = r->desc->paced && *r->desc->paced ? due_ms - sample_now_ms() : 0;
+    // With no end asked for, the run is there to be watched.
+    bool watched = r->inspector && r->options.frames == OPTIONS_UNSET && !*paused;
+    double spare_ms = watched || (r->desc->paced && *r->desc->paced) ? due_ms - sample_now_ms() : 0;
     if (spare_ms > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(spare_ms * 1e6)}, NULL);
-    // It would run into the console's answers.
-    if (!r->console) sample_progress(&r->sample, "frame", r->report.frames, r->frame_limit);
+    // It would run into the console's answers, and an inspected run may have no end.
+    if (!r->console && !r->inspector) sample_progress(&r->sample, "frame", r->report.frames, r->frame_limit);
     return true;
 }
 
 static bool run_frames(run *r) {
     sample *s = &r->sample;
-    if (!profile_start(r) || !console_start(r)) return false;
+    if (!profile_start(r) || !console_start(r) || !inspect_start(r)) return false;
     if ((s->windowed && !interactive_start(r)) || !console_converse(r)) return false;
     while (run_goes_on(r)) {
         if (!(s->windowed ? interactive_turn(r) : headless_turn(r))) return false;
@@ -83,6 +87,7 @@ static bool write_picture(run *r, FILE *out) {
 /// One output that fails does not cost the user the others.
 static bool finish_world(run *r) {
     sample *s = &r->sample;
+    inspect_stop(r);
     bool ok = state_stop(r);
     ok &= !r->desc->finish || r->desc->finish(s);
     ok &= series_finish(r);
@@ -102,12 +107,13 @@ static bool finish_world(run *r) {
 static bool run_world(run *r) {
     sample *s = &r->sample;
     if (!open_display(r)) return false;
-    bool open_ended = r->options.frames == OPTIONS_UNSET && (s->windowed || r->options.replay);
+    bool open_ended = r->options.frames == OPTIONS_UNSET && (s->windowed || r->options.replay || r->options.inspect != OPTIONS_UNSET);
     r->frame_limit = open_ended ? UINT64_MAX : s->frames;
     s->world = weft_world_create(&(weft_world_desc){.pool = s->pool, .logger = {log_error, s}});
     if (!s->world) return false;
 
     bool ok = start_world(r) && run_frames(r) && finish_world(r);
+    inspect_stop(r);
     weft_console_destroy(r->console);
     weft_world_destroy(s->world);
     s->world = NULL;
@@ -129,10 +135,11 @@ static bool bypassed(const run *r) {
 static const char *check_options(run *r) {
     const options *o = &r->options;
     const char *objection = r->desc->check ? r->desc->check(&r->sample) : NULL;
+    if (!objection && o->inspect != OPTIONS_UNSET) objection = inspect_objection();
     if (objection) return objection;
     if (!bypassed(r)) return o->dump && !r->desc->dump ? "this sample has no --dump" : NULL;
     if (o->png || o->save || o->load || o->record || o->replay || o->stats || o->trace ||
-        o->schedule || o->dot || o->scene || o->write_scene || o->console || o->script)
+        o->inspect != OPTIONS_UNSET || o->schedule || o->dot || o->scene || o->write_scene || o->console || o->script)
         return "this mode runs no world to draw, save, record, profile or command";
     return NULL;
 }
@@ -157,7 +164,7 @@ static int run_program(run *r, int argc, char **argv) {
         .frames = o->frames == OPTIONS_UNSET ? frames : o->frames,
         .isa = weft_isa_resolve_wide(o->isa),
         .json = o->json,
-        .edited = o->load || o->scene || o->console || o->script,
+        .edited = o->inspect != OPTIONS_UNSET || o->load || o->scene || o->console || o->script,
         .dump_path = o->dump,
         .series_path = o->series,
         .scene_path = o->scene,

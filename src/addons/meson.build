@@ -13,6 +13,7 @@
 
 addon_names = [
   'scene',
+  'inspect',
 ]
 
 addons = {} # Those that are built.

@@ -63,6 +63,10 @@ void wf_print_layout(wf_printer *out, const wf_type *type) {
         wf_print_name(out, field->name, 0);
         wf_print(out, "=%s", scalar_name(field->scalar));
         if (field->count > 1) wf_print(out, "[%u]", field->count);
+        for (const weft_choice *choice = field->choices; choice && choice->name; choice++) {
+            wf_print_text(out, choice == field->choices ? ":" : "|");
+            wf_print_name(out, choice->name, 0);
+        }
     }
 }
 

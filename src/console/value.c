@@ -102,6 +102,20 @@ weft_status wf_take_entity(wf_line *line, weft_entity *out) {
     return read_entity(line, word, true, out);
 }
 
+static wf_scalar whole_scalar(weft_scalar type, uint64_t value) {
+    wf_scalar out = {.u64 = 0};
+    uint32_t size = WEFT_SCALAR_SIZE(type);
+    if (size == 1) out.u8 = (uint8_t)value;
+    if (size == 2) out.u16 = (uint16_t)value;
+    if (size == 4) out.u32 = (uint32_t)value;
+    if (size == 8) out.u64 = value;
+    return out;
+}
+
+static bool starts_as_number(const char *word) {
+    return *word && strchr("+-0123456789", *word);
+}
+
 static weft_status read_integer(wf_line *line, const weft_field *field, const char *word,
                                 wf_scalar *out) {
     uint32_t bits = 8 * WEFT_SCALAR_SIZE(field->scalar);
@@ -114,12 +128,17 @@ static weft_status read_integer(wf_line *line, const weft_field *field, const ch
         return WF_SYNTAX_ERROR(
             line, "%s takes a whole number from %s%" PRIu64 " to %" PRIu64 ", not \"%.255s\"",
             field->name, lowest ? "-" : "", lowest, most, word);
-    uint64_t value = negative ? 0 - magnitude : magnitude;
-    if (bits == 8) out->u8 = (uint8_t)value;
-    if (bits == 16) out->u16 = (uint16_t)value;
-    if (bits == 32) out->u32 = (uint32_t)value;
-    if (bits == 64) out->u64 = value;
+    *out = whole_scalar(field->scalar, negative ? 0 - magnitude : magnitude);
     return WEFT_OK;
+}
+
+static weft_status read_choice(wf_line *line, const weft_field *field, const char *word,
+                               wf_scalar *out) {
+    wf_names names = {"value", "\"components\" or \"channels\"", field->choices, sizeof(weft_choice)};
+    while (field->choices[names.count].name) names.count++;
+    const weft_choice *choice = wf_find_name(line, &names, field->name, word, NULL);
+    if (choice) *out = whole_scalar(field->scalar, (uint64_t)choice->value);
+    return choice ? WEFT_OK : WEFT_ERROR_MISSING;
 }
 
 static weft_status read_real(wf_line *line, const weft_field *field, const char *word,
@@ -159,7 +178,9 @@ weft_status wf_read_scalar(wf_line *line, const weft_field *field, const char *w
     case WEFT_ENTITY:
         if (wf_same_but_for_case(word, "null")) return WEFT_OK;
         return read_entity(line, word, false, &out->entity);
-    default: return read_integer(line, field, word, out);
+    default:
+        return field->choices && !starts_as_number(word) ? read_choice(line, field, word, out)
+                                                         : read_integer(line, field, word, out);
     }
 }
 
@@ -259,10 +280,17 @@ void wf_print_entity(wf_printer *out, weft_entity entity) {
         wf_print_text(out, "null");
 }
 
-static void print_scalar(wf_printer *out, weft_scalar type, const char *at) {
+static void print_scalar(wf_printer *out, const weft_field *field, const char *at) {
+    weft_scalar type = field->scalar;
     wf_scalar value = {.u64 = 0};
     uint32_t size = WEFT_SCALAR_SIZE(type);
     memcpy(&value, at, size);
+    for (const weft_choice *choice = field->choices; choice && choice->name; choice++) {
+        if (whole_scalar(type, (uint64_t)choice->value).u64 != value.u64 || starts_as_number(choice->name))
+            continue;
+        wf_print_name(out, choice->name, 0);
+        return;
+    }
     uint64_t bits = size == 1   ? value.u8
                     : size == 2 ? value.u16
                     : size == 4 ? value.u32
@@ -290,7 +318,7 @@ static void print_field(wf_printer *out, const weft_field *field, const char *va
     }
     for (uint32_t i = 0; i < WF_MIN(field->count, SHOWN_ELEMENTS); i++) {
         if (i > 0) wf_print_text(out, ",");
-        print_scalar(out, field->scalar, at + i * WEFT_SCALAR_SIZE(field->scalar));
+        print_scalar(out, field, at + i * WEFT_SCALAR_SIZE(field->scalar));
     }
     if (field->count > SHOWN_ELEMENTS) wf_print(out, ",(%u more)", field->count - SHOWN_ELEMENTS);
 }

@@ -39,6 +39,17 @@ Test(filters, each_kind_of_field_compares_as_its_type) {
     cr_assert_eq(count("Team.side=8"), 0);
 }
 
+Test(filters, an_enum_is_read_shown_and_compared_by_name) {
+    static const weft_choice moods[] = {{"calm", -2}, {"very cross", 7}, {0}};
+    weft_component_add(world, &(weft_component_desc){"Mood", 2, .fields = {{"is", WEFT_I16, .choices = moods}}});
+    ask("add 0 Mood is=CALM");
+    ask("add 1 Mood is=3");
+    cr_assert_eq(count("Mood.is=-2"), 1);
+    ANSWERS("entities Mood.is<'very cross'", "0:1  Mood is=calm\n1:1  Mood is=3\n2 entities\n");
+    MENTIONS("components", "Mood is=i16:calm|\"very cross\"");
+    REFUSED(weft_console_run(console, "set 0 Mood is=clam"), WEFT_ERROR_MISSING, "mean \"calm\"");
+}
+
 Test(filters, pages_run_across_chunks) {
     for (int i = 0; i < 3000; i++)
         WEFT_CREATE(world, {velocity, &(Velocity){{(float)i, (float)(i % 2)}}});
