@@ -93,7 +93,7 @@ typedef struct weft_bulk_link_desc {
 } weft_bulk_link_desc;
 
 /// weft_link_set or weft_link_remove for each pair in turn: all, or on failure none. Observers may
-/// be told late. The arrays must be the caller's own, and not lists that the world gave out.
+/// be told late. The arrays may be lists that weft_link_peek gave.
 WEFT_API weft_status weft_bulk_link(weft_world *world, weft_link link,
                                     const weft_bulk_link_desc *desc);
 

@@ -15,6 +15,27 @@ WF_NOINLINE static weft_status refuse_ends(const weft_world *world, const wf_lin
     return wf_dead_entity(world, bad_target ? target : source, where);
 }
 
+// The first handle in a link's value whose spawn is still to come, or null.
+static weft_entity awaited_in(const weft_world *world, const wf_type *type, const char *value) {
+    for (uint32_t i = 0; i < type->entity_offsets.count; i++) {
+        weft_entity field = wf_field_get(value + type->entity_offsets.items[i]);
+        if (wf_handle_stream(world, field)) return field;
+    }
+    return WEFT_NO_ENTITY;
+}
+
+// Playback does not search the values of links, so such a handle would never become real.
+WF_INLINE weft_status check_values(const weft_world *world, const wf_link *link, const char *values,
+                                   size_t count, const char *call) {
+    const wf_type *type = &link->value.type;
+    for (size_t i = 0; values && type->entity_offsets.count > 0 && i < count; i++)
+        if (awaited_in(world, type, values + i * type->size).id)
+            return wf_fail(world, WEFT_ERROR_HANDLE,
+                           "%s: a value for %s holds a provisional handle: use weft_defer_link",
+                           call, wf_link_name(link));
+    return WEFT_OK;
+}
+
 weft_status weft_link_set(weft_world *world, weft_entity source, weft_link link, weft_entity target,
                           const void *data, size_t size) {
     if (WF_UNLIKELY(world && world->lock == WF_DEFERRING))
@@ -25,6 +46,7 @@ weft_status weft_link_set(weft_world *world, weft_entity source, weft_link link,
     WF_TRY(wf_type_check(world, &found->value.type, size));
     if (WF_UNLIKELY(!wf_record_of(world, source) || !wf_may_target(found, target)))
         return refuse_ends(world, found, source, target, false, __func__);
+    WF_TRY(check_values(world, found, data, 1, __func__));
     if (WF_UNLIKELY(!wf_link_set(world, found, source, target, data)))
         return wf_no_memory(world, "making a link");
     if (WF_LIKELY(found->events.count == 0)) return WEFT_OK;
@@ -53,6 +75,33 @@ static weft_status remove_all(weft_world *world, const wf_new_links *links, uint
     return WEFT_OK;
 }
 
+static weft_status change_all(weft_world *world, wf_new_links links, bool remove,
+                              const char *call) {
+    uint32_t bad;
+    weft_status status =
+        remove ? remove_all(world, &links, &bad) : wf_links_add(world, &links, &bad);
+    if (status == WEFT_OK) return WEFT_OK;
+    if (status == WEFT_ERROR_MEMORY) return wf_no_memory(world, "making links");
+    char where[WF_MESSAGE_SIZE / 16];
+    (void)snprintf(where, sizeof where, "%s, pair %u", call, bad);
+    return refuse_ends(world, links.link, links.sources[bad], links.targets[bad], remove, where);
+}
+
+// The caller's arrays may be the kind's own lists, which the changes move.
+static weft_status change_from_copy(weft_world *world, wf_new_links links, bool remove,
+                                    const char *call) {
+    size_t ends = links.count * sizeof(weft_entity);
+    size_t values = links.values && !remove ? (size_t)links.count * links.link->value.type.size : 0;
+    char *copy = wf_alloc(&world->allocator, 2 * ends + values);
+    if (!copy) return wf_no_memory(world, "changing links");
+    links.sources = memcpy(copy, links.sources, ends);
+    links.targets = memcpy(copy + ends, links.targets, ends);
+    links.values = values > 0 ? memcpy(copy + 2 * ends, links.values, values) : NULL;
+    weft_status status = change_all(world, links, remove, call);
+    wf_free(&world->allocator, copy, 2 * ends + values);
+    return status;
+}
+
 weft_status weft_bulk_link(weft_world *world, weft_link link, const weft_bulk_link_desc *desc) {
     wf_link *found;
     WF_TRY(wf_enter(world, WF_NEED_OPEN, __func__));
@@ -62,17 +111,11 @@ weft_status weft_bulk_link(weft_world *world, weft_link link, const weft_bulk_li
     if (desc->count == 0) return WEFT_OK;
     WF_TRY(wf_require(world, desc->sources, __func__, "sources"));
     WF_TRY(wf_require(world, desc->targets, __func__, "targets"));
+    if (!desc->remove) WF_TRY(check_values(world, found, desc->values, desc->count, __func__));
     wf_new_links links = {found, desc->count, desc->sources, desc->targets, desc->values};
-    uint32_t bad;
-    weft_status status =
-        desc->remove ? remove_all(world, &links, &bad) : wf_links_add(world, &links, &bad);
-    if (status == WEFT_ERROR_MEMORY) return wf_no_memory(world, "making links");
-    if (status != WEFT_OK) {
-        char call[WF_MESSAGE_SIZE / 16];
-        (void)snprintf(call, sizeof call, "%s, pair %u", __func__, bad);
-        return refuse_ends(world, found, desc->sources[bad], desc->targets[bad], desc->remove,
-                           call);
-    }
+    // No list holds more entities than the kind has links.
+    WF_TRY(desc->count <= found->count ? change_from_copy(world, links, desc->remove, __func__)
+                                       : change_all(world, links, desc->remove, __func__));
     wf_link_tell(world, found);
     return wf_finish_change(world, WEFT_OK);
 }
@@ -85,10 +128,7 @@ static weft_entity awaited_by(const weft_world *world, wf_command *command, weft
     const wf_type *type = &wf_command_link(world, command)->value.type;
     char *value = wf_command_payload(command);
     if (!value || !wf_resolve_values(world, type, value, type->size)) return WEFT_NO_ENTITY;
-    for (uint32_t i = 0;; i++) {
-        weft_entity field = wf_field_get(value + type->entity_offsets.items[i]);
-        if (wf_handle_stream(world, field)) return field;
-    }
+    return awaited_in(world, type, value);
 }
 
 wf_link_outcome wf_link_apply(weft_world *world, wf_command *command, weft_entity *awaited) {

@@ -9,10 +9,11 @@ weft_status wf_refuse(const weft_world *world, wf_need need, const char *call) {
         return wf_fail(world, WEFT_ERROR_STATE,
                        "%s is for the time between steps, not for a system or a callback", call);
     if (world->lock == WF_PARALLEL && need == WF_NEED_READ)
-        return wf_fail(world, WEFT_ERROR_ACCESS,
-                       "%s reads the world while systems run: declare a lookup or a singleton and "
-                       "go through the batch, or make the system exclusive",
-                       call);
+        return wf_fail(
+            world, WEFT_ERROR_ACCESS,
+            "%s reads the world while systems run: declare a lookup, a singleton, a link "
+            "or a lattice and go through the batch, or make the system exclusive",
+            call);
     if (world->lock == WF_PARALLEL)
         return wf_fail(world, WEFT_ERROR_STATE,
                        "%s changes the world while systems run: record a command with "

@@ -7,7 +7,7 @@
 
 typedef struct found {
     wf_run *run;
-    const wf_component *component;
+    wf_component *component;
     wf_row at;
     uint32_t slot;
 } found;
@@ -68,6 +68,10 @@ WF_INLINE bool find(weft_batch *batch, uint32_t index, weft_entity entity, size_
 
 static void mark(const found *place) {
     wf_run_mark(place->run, &place->at.chunk->columns[place->slot]);
+    // An exclusive system may search an index next. Its jobs may be here at the same time, and only
+    // the sum matters, which is read after they are joined.
+    if (WF_UNLIKELY(place->run->scope.world->lock == WF_OPEN))
+        __atomic_fetch_add(&place->component->writes, 1, __ATOMIC_RELAXED);
 }
 
 WF_NOINLINE static const void *peek_fully(weft_batch *batch, uint32_t term, weft_entity entity,

@@ -24,10 +24,24 @@ uint64_t wf_term_resource_key(const wf_term *term) {
     return subject << RESOURCE_BITS | traits->uses;
 }
 
+static const char *unsuitable_modifier(uint32_t flags) {
+#define UNSUITABLE(which) "has a modifier that does not suit it: " which
+    if (flags & WEFT_TERM_NEGATED)
+        return UNSUITABLE("WEFT_NOT is for filters on links, and WEFT_WITHOUT for components");
+    if (flags & WEFT_TERM_CHANGED) return UNSUITABLE("remove WEFT_CHANGED");
+    if (flags & WEFT_TERM_OPTIONAL) return UNSUITABLE("remove WEFT_OPTIONAL");
+    if (flags & WEFT_TERM_ANY) return UNSUITABLE("remove WEFT_ANY");
+    if (flags & WEFT_TERM_EVEN_DISABLED) return UNSUITABLE("remove WEFT_EVEN_DISABLED");
+    if (flags & WEFT_TERM_UP) return UNSUITABLE("remove WEFT_UP");
+    return UNSUITABLE("its header says which terms it is for");
+#undef UNSUITABLE
+}
+
 static const char *fault_of(const weft_world *world, const wf_term *term, const weft_term *given,
                             bool system) {
     const wf_component *component = term->component;
-    if (term->flags & ~term->traits->flags) return "has a modifier that does not suit it";
+    uint32_t unsuitable = term->flags & ~term->traits->flags;
+    if (unsuitable) return unsuitable_modifier(unsuitable);
     if ((term->flags & WEFT_TERM_OPTIONAL) && (term->flags & WEFT_TERM_ANY))
         return "cannot be both optional and any";
     if ((term->flags & WEFT_TERM_IF_FETCHED) && !(term->flags & WEFT_TERM_WRITES))

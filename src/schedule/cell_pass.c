@@ -37,6 +37,6 @@ weft_status weft_batch_each_cell(weft_batch *batch, uint32_t term, weft_cells_fn
     else
         wf_spread(world, wf_pages_for(pass.count), (uint64_t)pass.count * CELL_NS, run_pages,
                   &pass);
-    if (system->way == WF_EXCLUSIVE) world->lock = wf_exclusive_lock(system);
+    if (system->way == WF_EXCLUSIVE) wf_pass_unlock(world, system);
     return WEFT_OK;
 }

@@ -1,5 +1,6 @@
 // A pass: one way through a system's batches, which is its own or one from weft_batch_each.
 #include "command/handle.h"
+#include "query/declared.h"
 #include "schedule/runner.h"
 
 enum {
@@ -95,14 +96,27 @@ weft_status wf_pass_permit(wf_run *run, bool has_callback, const char *call) {
     return WEFT_OK;
 }
 
-// Only an exclusive system can have changed the structure since it began.
+// Only an exclusive system can have changed the world since it began.
 bool wf_pass_refresh(weft_world *world, wf_system *system) {
     wf_query *query = &system->query;
+    WF_EACH_TERM(term, world->lock == WF_OPEN ? query->declared : 0) {
+        char clash[WF_MESSAGE_SIZE]; // which its turn and its own searches report
+        if (wf_declared_begin(world, &query->terms[term], system->source.change, clash) ==
+            WEFT_ERROR_MEMORY)
+            return false;
+    }
     if (query->matches.layout_version == world->layout_version ||
         (wf_query_refresh(world, query) && wf_filter_ahead(world, system)))
         return true;
     query->matches.layout_version = 0;
     return false;
+}
+
+void wf_pass_unlock(weft_world *world, const wf_system *system) {
+    const wf_query *query = &system->query;
+    world->lock = wf_exclusive_lock(system);
+    for (const wf_term *term = query->terms; term < query->terms + query->term_count; term++)
+        if (term->component && wf_term_writes(term)) wf_note_write(term->component);
 }
 
 weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
@@ -129,7 +143,7 @@ weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
     wf_pass_run(&pass, spread ? &system->pass_costs.items[system->passes++] : NULL);
     wf_pass_fold(&pass);
     if (system->query.acts) wf_system_settle(world, system);
-    if (system->way == WF_EXCLUSIVE) world->lock = wf_exclusive_lock(system);
+    if (system->way == WF_EXCLUSIVE) wf_pass_unlock(world, system);
     if (wf_commands_recorded(&run->commands) != recorded) wf_handles_out_of_order(world);
     run->commands.index = system->source.streams.count - 1;
     return WEFT_OK;

@@ -105,6 +105,8 @@ WF_INLINE bool wf_streams_begin(const weft_world *world, wf_system *system, uint
 weft_status wf_pass_permit(wf_run *run, bool has_callback, const char *call);
 /// Brings the system's matches and change filter up to date for a pass. False if memory ran out.
 bool wf_pass_refresh(weft_world *world, wf_system *system);
+/// Gives the world back to an exclusive system, whose searches must see what its pass wrote.
+void wf_pass_unlock(weft_world *world, const wf_system *system);
 
 /// Gets a pass's streams and partials ready. False if memory ran out.
 bool wf_pass_begin(const wf_pass *pass);

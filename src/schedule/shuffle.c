@@ -373,7 +373,7 @@ weft_status weft_batch_shuffled(weft_batch *batch, const weft_shuffled_desc *des
     *slot = &s.runner.run.scope;
     if (system->way == WF_EXCLUSIVE) wf_lock_for_systems(world);
     bool ran = run_shuffled(&s, run->commands.index);
-    if (system->way == WF_EXCLUSIVE) world->lock = wf_exclusive_lock(system);
+    if (system->way == WF_EXCLUSIVE) wf_pass_unlock(world, system);
     *slot = &run->scope;
     *s.runner.scratch = scratch;
     wf_runner_finish(&s.runner);

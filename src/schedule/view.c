@@ -14,6 +14,8 @@ const char *wf_view_objection(const wf_term *term) {
         return "but a view cannot post: write memory, or set an input with weft_input_set";
     if (traits->acts) return "but a view cannot act on entities: move it to a phase of the step";
     if (!wf_term_writes(term) || (term->component && term->component->transient)) return NULL;
+    if (term->kind == WEFT_TERM_LATTICE)
+        return "whose lattice a view may only read: write an array that WEFT_WRITE_MEMORY declares";
     return "which a view may only read: register it as transient, or write a second component that "
            "is";
 }
@@ -82,12 +84,16 @@ static uint64_t digest_values(const wf_system *system, const wf_entry *entry) {
 
 static void apply_filter(wf_system *system) {
     const wf_query *query = &system->query;
-    system->viewer->links = digest_links(query);
+    wf_viewer *viewer = system->viewer;
+    viewer->links = digest_links(query);
     bool changed = false;
     WF_EACH_ENTRY(entry, &query->matches, 0, wf_query_batches(query)) {
         if (entry.row == 0) {
-            changed = system->viewer->chunks.items[entry.chunk->id].values !=
-                      digest_values(system, &entry);
+            wf_seen_chunk *seen = &viewer->chunks.items[entry.chunk->id];
+            // A restore can bring a chunk back, with its old stamps, after a run that lacked it.
+            if (seen->run + 1 != viewer->runs) seen->values = 0;
+            seen->run = viewer->runs;
+            changed = seen->values != digest_values(system, &entry);
             WF_EACH_TERM(term, query->inboxes) {
                 changed |= wf_delivery_reaches(&query->terms[term].delivery, entry.chunk);
             }
@@ -106,6 +112,7 @@ bool wf_view_begin(weft_world *world, wf_system *system) {
         !WF_VEC_RESERVE(&world->allocator, &system->passed, wf_query_batches(query)))
         return false;
     while (viewer->chunks.count < ids) WF_VEC_PUSH(&viewer->chunks, (wf_seen_chunk){0});
+    viewer->runs++;
     if (query->changed) apply_filter(system);
     return !viewer->tracks_entities || wf_view_track(world, system);
 }

@@ -86,7 +86,6 @@ static void cancel(uint32_t *table, weft_entity *few, uint32_t few_count, weft_e
 bool wf_view_track(const weft_world *world, wf_system *system) {
     wf_viewer *viewer = system->viewer;
     const wf_query *query = &system->query;
-    viewer->runs++;
     viewer->appeared.count = viewer->vanished.count = 0;
     if (!reserve(world, viewer, query)) return false;
     WF_EACH_ENTRY(entry, &query->matches, 0, wf_query_batches(query)) {

@@ -11,7 +11,9 @@ weft_span wf_row_name(const wf_component *names, wf_row at) {
     uint32_t slot = names ? wf_slot_of(at.chunk->archetype, names->index) : WF_NO_SLOT;
     if (slot == WF_NO_SLOT) return (weft_span){"", 0};
     weft_span name = wf_buffer_span(names, wf_cell(at.chunk, slot, at.row));
-    return (weft_span){name.data, WF_MIN(name.count, WEFT_MAX_NAME)};
+    if (name.count > 0)
+        name.count = (uint32_t)strnlen(name.data, WF_MIN(name.count, WEFT_MAX_NAME));
+    return name;
 }
 
 weft_entity wf_row_parent(wf_row at) {

@@ -9,8 +9,8 @@
 
 #define WF_NAME_COMPONENT "weft.Name"
 
-/// `names` is the store's, and may be NULL. Empty if the entity has none. Bytes past WEFT_MAX_NAME,
-/// which only the calls for buffers can put there, are no part of it.
+/// `names` is the store's, and may be NULL. Empty if the entity has none. It ends at a zero, or
+/// after WEFT_MAX_NAME bytes: the calls for buffers can store more.
 weft_span wf_row_name(const wf_component *names, wf_row at);
 weft_entity wf_row_parent(wf_row at);
 

@@ -238,3 +238,38 @@ WORLD_TEST(links, a_shrink_gives_back_the_memory_of_those_that_ended) {
     OK(weft_world_shrink(world));
     CHECK(weft_link_inspect(world, 0, &info) && info.count == 0 && info.bytes == 0);
 }
+
+WORLD_TEST(links, a_bulk_change_may_be_given_the_worlds_own_lists) {
+    enum { ITEMS = 40 };
+    weft_entity items[ITEMS], owners[2], ends[ITEMS];
+    spawn_numbered(items, ITEMS, (weft_value){0});
+    spawn_numbered(owners, 2, (weft_value){0});
+    weft_link carried = KIND("CarriedBy");
+    for (uint32_t i = 0; i < ITEMS; i++) {
+        LINK(items[i], carried, owners[0]);
+        ends[i] = owners[1];
+    }
+    LINK(owners[1], carried, owners[1]);
+    OK(weft_bulk_link(world, carried,
+                      &(weft_bulk_link_desc){ITEMS, DOWN(owners[0], carried).entities, ends}));
+    CHECK(DOWN(owners[0], carried).count == 0 && DOWN(owners[1], carried).count == ITEMS + 1);
+    OK(weft_bulk_link(
+        world, carried,
+        &(weft_bulk_link_desc){ITEMS, DOWN(owners[1], carried).entities, ends, .remove = true}));
+    LISTS(DOWN(owners[1], carried), owners[1]);
+}
+
+WORLD_TEST(links, only_a_command_takes_a_value_that_holds_a_provisional_handle) {
+    weft_entity e[2];
+    spawn_numbered(e, 2, (weft_value){0});
+    weft_link knows = KIND("Knows", BOND_TYPE);
+    weft_commands *commands = weft_world_commands(world);
+    Bond bond = {1, WEFT_DEFER_CREATE(commands, {position})};
+    FAILS(weft_link_set(world, e[0], knows, e[1], &bond, 0), WEFT_ERROR_HANDLE, "weft_defer_link");
+    FAILS(weft_bulk_link(world, knows, &(weft_bulk_link_desc){1, e, e + 1, &bond}),
+          WEFT_ERROR_HANDLE, "weft_defer_link");
+    CHECK(UP(e[0], knows).count == 0);
+    OK(weft_defer_link(commands, e[0], knows, e[1], &bond, 0));
+    OK(weft_flush(world));
+    CHECK(weft_alive(world, bond_at(UP(e[0], knows), 0).through));
+}

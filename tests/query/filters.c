@@ -38,7 +38,7 @@ WORLD_TEST(not_enabled, is_refused_where_it_could_match_nothing) {
     CHECK(!QUERY(WEFT_READ(health), WEFT_NOT_ENABLED(health)).id);
     LOGGED(WEFT_ERROR_ARGUMENT, "both requires and excludes Health");
     CHECK(!QUERY(WEFT_OPTIONAL(WEFT_NOT_ENABLED(health))).id);
-    LOGGED(WEFT_ERROR_ARGUMENT, "a modifier that does not suit it");
+    LOGGED(WEFT_ERROR_ARGUMENT, "a modifier that does not suit it: remove WEFT_OPTIONAL");
 }
 
 static void switch_odd_rows_off(weft_batch *batch) {

@@ -1,6 +1,8 @@
 // Searching indexes from systems and observers.
 #include "query/badge.h"
 
+#include <weft/shuffle.h>
+
 enum { ROWS = 3000 };
 
 static weft_entity e[ROWS];
@@ -25,6 +27,41 @@ MODE_TEST(index_systems, a_system_sees_the_writes_of_earlier_ones_and_not_its_ow
     STEP();
     STEP();
     CHECK(WITH_ID(by_id, 6 * ROWS + 17) == e[17].id);
+}
+
+static void renumber_by_lookup(weft_batch *batch) {
+    for (int32_t id = ROWS; id < ROWS + 3; id++) {
+        WEFT_LOOKUP(batch, Badge, 0, e[0])->id = id;
+        CHECK(WITH_ID(by_id, id) == e[0].id);
+    }
+}
+
+MODE_TEST(index_systems, an_exclusive_system_sees_what_it_writes_through_a_lookup) {
+    weft_component badge = add_badge(WEFT_KIND_PLAIN);
+    by_id = INDEX(badge, "id");
+    spawn_badges(badge, e, 3);
+    SYSTEM(.terms = {WEFT_WRITE_LOOKUP(badge)}, .exclusive = renumber_by_lookup);
+    STEP();
+}
+
+static void renumber_by_passes(weft_batch *batch) {
+    weft_entity late = WEFT_CREATE(world, {*(weft_component *)batch->user, &(Badge){ROWS - 1}});
+    OK(weft_batch_each(batch, &(weft_each_desc){check_and_renumber}));
+    CHECK(WITH_ID(by_id, 2 * ROWS - 1) == late.id);
+    OK(weft_batch_shuffled(batch, &(weft_shuffled_desc){check_and_renumber}));
+    CHECK(WITH_ID(by_id, 3 * ROWS - 1) == late.id);
+    for (int i = 0; i < 2; i++) OK(weft_batch_each(batch, &(weft_each_desc){check_and_renumber}));
+    CHECK(WITH_ID(by_id, 5 * ROWS - 1) == late.id);
+}
+
+MODE_TEST(index_systems, an_exclusive_system_and_its_passes_see_each_others_changes) {
+    weft_component badge = add_badge(WEFT_KIND_PLAIN);
+    by_id = INDEX(badge, "id", .unique = true);
+    spawn_badges(badge, e, ROWS - 1);
+    SYSTEM(.terms = {WEFT_WRITE(badge), WEFT_READ_INDEX(by_id)}, .exclusive = renumber_by_passes,
+           .user = &badge);
+    STEP();
+    CHECK(WITH_ID(by_id, 4 * ROWS) == e[0].id);
 }
 
 static void note_holder(weft_batch *batch) {

@@ -92,3 +92,19 @@ MODE_TEST(names, systems_read_them_freely_and_change_them_by_command) {
     STEP();
     CHECK(AT("new") == entity.id && !AT("old"));
 }
+
+WORLD_TEST(names, one_that_is_stored_with_a_terminator_ends_there) {
+    const char padded[16] = "scout";
+    weft_entity entity = WEFT_CREATE(world, {weft_name_component(world), padded, sizeof padded});
+    CHECK(AT("scout") == entity.id);
+    cr_assert_str_eq(path_of(WEFT_NO_ENTITY, entity), "scout");
+}
+
+static void ask_for_names(weft_batch *batch) {
+    CHECK(!weft_name_component(batch->world).id);
+}
+
+WORLD_TEST(names, a_system_that_would_register_them_is_told_to_do_that_earlier) {
+    SYSTEM(.once = ask_for_names);
+    FAILS(weft_step(world, 0), WEFT_ERROR_STATE, "once before the first step");
+}

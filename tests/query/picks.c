@@ -53,6 +53,24 @@ MODE_TEST(picks, a_system_sees_the_switches_of_earlier_systems_and_not_of_later_
         CHECK(((const Target *)weft_peek(world, e[i], target))->entity.id == e[i * 3 % ROWS].id);
 }
 
+static void pick_the_only_row(weft_batch *batch) {
+    CHECK(weft_query_count(batch->world, pool) == 1);
+    CHECK(weft_query_nth(batch->world, pool, 0).id == batch->entities[0].id);
+}
+
+static void replace_rows_and_pass(weft_batch *batch) {
+    OK(weft_bulk_destroy(world, pool));
+    WEFT_CREATE(world, {position}, {health});
+    OK(weft_batch_each(batch, &(weft_each_desc){pick_the_only_row}));
+}
+
+MODE_TEST(picks, an_exclusive_systems_pass_picks_among_the_rows_as_it_has_left_them) {
+    OK(weft_spawn(world, &(weft_spawn_desc){ROWS, .with = {{health}}}, NULL));
+    pool = QUERY(WEFT_WITH(health));
+    SYSTEM(.terms = {WEFT_WITH(position), WEFT_PICK(pool)}, .exclusive = replace_rows_and_pass);
+    STEP();
+}
+
 static void pick_first(weft_batch *batch) {
     CHECK(!weft_query_nth(batch->world, pool, 0).id);
 }

@@ -52,7 +52,8 @@ WORLD_TEST(past, a_snapshot_gives_every_kind_of_value_as_it_was) {
     CHECK(weft_snapshot_get(world, then, later, position, &got, 0) == WEFT_ERROR_MISSING);
     CHECK(weft_snapshot_get(world, then, gone, target, &got, 0) == WEFT_ERROR_MISSING);
     CHECK(weft_snapshot_get(world, then, WEFT_NO_ENTITY, target, &got, 0) == WEFT_ERROR_MISSING);
-    FAILS(weft_snapshot_get(world, then, gone, path, &got, 0), WEFT_ERROR_TYPE, "Waypoint");
+    FAILS(weft_snapshot_get(world, then, gone, path, &got, 0), WEFT_ERROR_TYPE,
+          "Waypoint is a buffer: use weft_snapshot_buffer");
     FAILS(weft_snapshot_get(world, weft_snapshot_create(world), gone, position, &got, 0),
           WEFT_ERROR_STATE, "take it first");
     CHECK(weft_world_hash(world) == hash);

@@ -3,6 +3,7 @@
 
 #include <weft/act.h>
 #include <weft/index.h>
+#include <weft/lattice.h>
 #include <weft/link.h>
 
 // clang-format off
@@ -109,6 +110,22 @@ MODE_TEST(views, filters_see_steps_direct_writes_restores_and_loads) {
 
 static void touch_sprites(weft_batch *batch) {
     if (*(const bool *)batch->user) WEFT_COLUMN(batch, Sprite, 0)->x++;
+}
+
+MODE_TEST(views, a_filter_passes_rows_that_a_restore_brings_back_after_a_run_without_them) {
+    weft_entity rows[10];
+    add_view_phase();
+    spawn_numbered(rows, 10, (weft_value){0});
+    SYSTEM(.terms = {WEFT_CHANGED(WEFT_READ(position))}, .each = count_rows, .user = &met,
+           .phase = draw);
+    weft_snapshot before = weft_snapshot_create(world);
+    OK(weft_snapshot_take(world, before));
+    CHECK(view_and_count() == 10);
+    OK(weft_bulk_destroy(world, QUERY(WEFT_WITH(position))));
+    CHECK(view_and_count() == 0);
+    OK(weft_snapshot_restore(world, before));
+    CHECK(view_and_count() == 10);
+    CHECK(view_and_count() == 0);
 }
 
 MODE_TEST(views, a_filter_sees_what_other_views_write_before_it_and_after_it) {
@@ -234,6 +251,8 @@ WORLD_TEST(views, are_refused_terms_and_places_that_would_change_the_state) {
         CHECK(!TRY_SYSTEM(.terms = {terms[i]}, .once = note_dt, .phase = draw).id);
         LOGGED(WEFT_ERROR_ACCESS, "a view");
     }
+    CHECK(!TRY_SYSTEM(.terms = {WEFT_WRITE_LATTICE(position)}, .once = note_dt, .phase = draw).id);
+    LOGGED(WEFT_ERROR_ACCESS, "write an array");
     CHECK(!TRY_SYSTEM(.each = note_dt, .phase = draw, .tracks_entities = true).id);
     LOGGED(WEFT_ERROR_ARGUMENT, "runs once or exclusively");
     CHECK(!weft_phase_add(world, &(weft_phase_desc){"after", .after = draw}).id);

@@ -43,7 +43,11 @@ static weft_status start(weft_world *world, const char *call) {
 
 static weft_status need_names(weft_world *world, const char *call) {
     if (wf_store_of(world)->names) return WEFT_OK;
-    WF_TRY(wf_enter(world, WF_NEED_OPEN, call));
+    if (!wf_allows(world, WF_NEED_OPEN))
+        return wf_fail(world, WEFT_ERROR_STATE,
+                       "%s cannot register names from this callback: call weft_name_component once "
+                       "before the first step",
+                       call);
     return start(world, call);
 }
 

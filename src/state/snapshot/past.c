@@ -2,7 +2,7 @@
 #include "state/parts/links.h"
 #include "state/parts/singletons.h"
 #include "state/snapshot/snapshot.h"
-#include "store/change.h"
+#include "store/kind.h"
 
 #include <weft/past.h>
 
@@ -13,6 +13,15 @@ static weft_status find_component(const weft_world *world, weft_component handle
         return wf_fail(world, WEFT_ERROR_TYPE, "%s: %s is transient, so snapshots lack its values",
                        call, (*out)->type.name);
     return wf_type_check(world, &(*out)->type, size);
+}
+
+static weft_status refuse_kind(const weft_world *world, const wf_component *component,
+                               const char *call) {
+    const char *suitable = wf_kind_of(component->kind)->one_struct ? "weft_snapshot_get"
+                           : component->kind == WEFT_KIND_BUFFER   ? "weft_snapshot_buffer"
+                                                                   : "weft_snapshot_inspect";
+    return wf_fail(world, WEFT_ERROR_TYPE, "%s: %s is %s: use %s", call, component->type.name,
+                   wf_kind_name(component->kind), suitable);
 }
 
 // WF_NO_SLOT if the entity was not alive, or lacked the component.
@@ -47,7 +56,7 @@ weft_status weft_snapshot_get(const weft_world *world, weft_snapshot snapshot, w
     WF_TRY(wf_snapshot_to_read(world, snapshot, __func__, &found));
     WF_TRY(find_component(world, component, size, __func__, &of));
     WF_TRY(wf_require(world, out, __func__, "out"));
-    if (!wf_kind_of(of->kind)->one_struct) return wf_wrong_kind(world, of, __func__);
+    if (!wf_kind_of(of->kind)->one_struct) return refuse_kind(world, of, __func__);
     if (!entity.id) {
         const void *value = wf_kept_singleton(&found->parts, of);
         if (value) wf_copy(out, value, of->type.size);
@@ -68,7 +77,7 @@ weft_status weft_snapshot_buffer(const weft_world *world, weft_snapshot snapshot
     WF_TRY(wf_snapshot_to_read(world, snapshot, __func__, &found));
     WF_TRY(find_component(world, component, size, __func__, &of));
     WF_TRY(wf_require(world, out, __func__, "out"));
-    if (of->kind != WEFT_KIND_BUFFER) return wf_wrong_kind(world, of, __func__);
+    if (of->kind != WEFT_KIND_BUFFER) return refuse_kind(world, of, __func__);
     *out = (weft_span){0};
     wf_row at;
     uint32_t slot = find_value(found, entity, of, &at);
@@ -105,7 +114,7 @@ uint32_t weft_snapshot_list(const weft_world *world, weft_snapshot snapshot,
                 : wf_component_get(world, component, __func__, &of)))
         return 0;
     if (values && !wf_kind_of(of->kind)->one_struct) {
-        wf_wrong_kind(world, of, __func__);
+        refuse_kind(world, of, __func__);
         return 0;
     }
     const wf_kept_entities *kept = found->entities;
