@@ -63,6 +63,12 @@ static bool keep_window_alive(void *user) {
     return run_goes_on(r) && interactive_turn(r);
 }
 
+static bool keep_server_alive(void *user) {
+    run *r = user;
+    r->failed |= !run_headless_turn(r);
+    return run_goes_on(r);
+}
+
 /// With no window, the world moves only when the console or the inspector asks it to.
 static bool keep_inspector_alive(void *user) {
     run *r = user;
@@ -73,7 +79,9 @@ static bool keep_inspector_alive(void *user) {
 bool console_converse(run *r) {
     if (!r->options.console) return true;
     lines input = {.idle = r->sample.windowed ? keep_window_alive : NULL, .user = r};
-    bool held = r->inspector && !r->sample.windowed;
+    bool serves = r->sample.role == SAMPLE_SERVER;
+    bool held = r->inspector && !r->sample.windowed && !serves;
+    if (serves) input.idle = keep_server_alive;
     if (held) input.idle = keep_inspector_alive;
     r->interaction.controls.paused |= held;
     while (!r->ended && !r->failed) {
@@ -87,7 +95,7 @@ bool console_converse(run *r) {
     lines_release(&input);
     r->interaction.controls.paused &= !held;
     // With nothing to look at and no length asked for, the commands were the whole run.
-    r->ended |= !r->sample.windowed && r->options.frames == OPTIONS_UNSET;
+    r->ended |= !r->sample.windowed && !serves && r->options.frames == OPTIONS_UNSET;
     return !r->failed;
 }
 

@@ -1,9 +1,13 @@
 // One frame of a run, with or without a window.
 #include "run.h"
 
+#include <math.h>
+#include <signal.h>
+#include <time.h>
 #include <weft/jobs.h>
 
 enum { RECENT_FRAMES = 30 }; // enough for the figure on screen to hold still
+enum { CATCH_UP_MS = 250 };  // of lost time that a server or a client makes up for
 
 bool run_set_threads(run *r, uint32_t threads) {
     if (!r->pools[threads])
@@ -28,6 +32,43 @@ bool run_step(run *r) {
 
 bool run_frame(run *r) {
     return console_poll(r) && (!run_goes_on(r) || run_step(r));
+}
+
+void run_hold_signals(void) {
+    sigset_t held;
+    sigemptyset(&held);
+    sigaddset(&held, SIGINT);
+    sigaddset(&held, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &held, NULL);
+}
+
+static bool is_signalled(void) {
+    sigset_t held;
+    return sigpending(&held) == 0 && (sigismember(&held, SIGINT) || sigismember(&held, SIGTERM));
+}
+
+bool run_headless_turn(run *r) {
+    bool alone = r->sample.role == SAMPLE_ALONE, *paused = &r->interaction.controls.paused;
+    r->ended |= !alone && is_signalled();
+    if (!inspect_serve(r, paused)) return true;
+    // Each frame is due a fixed time after the last, so that late wake-ups do not add up.
+    double now = sample_now_ms(), earliest = alone || !r->due_ms ? now : now - CATCH_UP_MS;
+    r->due_ms = fmax(r->due_ms, earliest) + 1000 * SAMPLE_DT;
+    if (!run_frame(r)) return false;
+    // With no end asked for, the run is there to be watched.
+    bool watched = r->inspector && r->options.frames == OPTIONS_UNSET && !*paused;
+    bool paced = !alone || watched || (r->desc->paced && *r->desc->paced);
+    if (!paced) r->due_ms = 0;
+    double spare_ms = r->due_ms - sample_now_ms();
+    if (spare_ms > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(spare_ms * 1e6)}, NULL);
+    // It would run into the console's answers or a server's log, and the run may have no end.
+    if (alone && !r->console && !r->inspector)
+        sample_progress(&r->sample, "frame", r->report.frames, r->frame_limit);
+    return true;
+}
+
+void sample_end(sample *s) {
+    ((run *)s)->ended = true;
 }
 
 bool run_goes_on(const run *r) {

@@ -15,7 +15,7 @@ static bool step_forward(run *r) {
     interaction *s = &r->interaction;
     sample_input *input = &s->controls.input;
     if (!r->options.replay) {
-        if (!rewind_keep(&s->past)) return false;
+        if (r->sample.role == SAMPLE_ALONE && !rewind_keep(&s->past)) return false;
         if (r->desc->input) r->desc->input(&r->sample, input);
     }
     memset(input->pressed, 0, sizeof input->pressed);
@@ -80,7 +80,7 @@ bool interactive_start(run *r) {
     interaction *s = &r->interaction;
     s->past.world = r->sample.world;
     s->past.budget = REWIND_BUDGET;
-    options_list_keys(r->desc, s->keys);
+    options_list_keys(r->desc, r->sample.role, s->keys);
     bool shown = show(r);
     s->due_ms = sample_now_ms();
     return shown;
@@ -92,6 +92,7 @@ bool interactive_turn(run *r) {
     double wait_ms = still ? PAUSED_WAIT_MS : fmax(ceil(s->due_ms - sample_now_ms()), 0);
     display_poll(r->display, &r->view, (int)wait_ms, &s->controls);
     r->ended |= s->controls.quit;
+    if (r->sample.role != SAMPLE_ALONE) s->controls.paused = s->controls.rewinding = false;
     r->failed |= !(change_threads(r) && advance(r) && show(r));
     return !r->failed;
 }

@@ -188,7 +188,8 @@ bool options_parse(const sample_desc *desc, int argc, char **argv, options *out,
     return out->help || check_together(out, c);
 }
 
-void options_list_keys(const sample_desc *desc, sample_key keys[OPTIONS_KEYS]) {
+void options_list_keys(const sample_desc *desc, sample_role role, sample_key keys[OPTIONS_KEYS]) {
+    enum { TIME_KEYS = 3 }; // the first
     const sample_key viewer[] = {
         {"space", "pause, or go on"},
         {".", "take one step"},
@@ -204,7 +205,8 @@ void options_list_keys(const sample_desc *desc, sample_key keys[OPTIONS_KEYS]) {
     _Static_assert(SAMPLE_MAX_KEYS + sizeof viewer / sizeof *viewer <= OPTIONS_KEYS, "keys fit");
     size_t own = 0;
     for (; own < SAMPLE_MAX_KEYS && desc->keys[own].keys; own++) keys[own] = desc->keys[own];
-    memcpy(keys + own, viewer, sizeof viewer);
+    size_t first = role == SAMPLE_ALONE ? 0 : TIME_KEYS;
+    memcpy(keys + own, viewer + first, sizeof viewer - first * sizeof *viewer);
 }
 
 void options_print_help(const sample_desc *desc, FILE *out) {
@@ -220,13 +222,13 @@ void options_print_help(const sample_desc *desc, FILE *out) {
         if (option->whole == &defaults.frames)
             fprintf(out, " (default without a window: %" PRIu32 ")",
                     desc->frames ? desc->frames : SAMPLE_FRAMES);
-        else if (option->whole && *option->whole && !stated)
+        else if (option->whole && *option->whole && *option->whole != OPTIONS_UNSET && !stated)
             fprintf(out, " (default: %" PRIu64 ")", *option->whole);
         fputc('\n', out);
     }
 
     sample_key keys[OPTIONS_KEYS];
-    options_list_keys(desc, keys);
+    options_list_keys(desc, SAMPLE_ALONE, keys);
     fputs("\nKeys:\n", out);
     for (const sample_key *key = keys; key->keys; key++)
         fprintf(out, "  %-23s %s\n", key->keys, key->help);

@@ -33,7 +33,7 @@ void options_print_help(const sample_desc *desc, FILE *out);
 enum { OPTIONS_KEYS = SAMPLE_MAX_KEYS + 12 };
 
 /// The sample's keys and then the viewer's, ended by one with no text.
-void options_list_keys(const sample_desc *desc, sample_key keys[OPTIONS_KEYS]);
+void options_list_keys(const sample_desc *desc, sample_role role, sample_key keys[OPTIONS_KEYS]);
 
 /// The word that --isa takes for it.
 const char *options_isa_name(weft_isa isa);

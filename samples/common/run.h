@@ -51,13 +51,14 @@ typedef struct run {
     view view;
     interaction interaction;
     weft_replay_info replay;
-    weft_console *console; ///< NULL without --console and --script.
+    weft_console *console;            ///< NULL without --console and --script.
     struct weft_inspector *inspector; ///< NULL without --inspect.
-    double inspect_ms; ///< In serving it, while not paused.
+    double inspect_ms;                ///< In serving it, while not paused.
 
     uint64_t frame_limit;
-    bool ended;  ///< By the user.
-    bool failed; ///< A step or a picture failed, and has said why.
+    double due_ms; ///< With no window: when a paced frame should end.
+    bool ended;    ///< By the user or the sample.
+    bool failed;   ///< A step or a picture failed, and has said why.
 } run;
 
 // frame.c
@@ -70,6 +71,12 @@ bool run_step(run *r);
 
 /// Runs the script's lines that are due and then, unless they end the run, a step.
 bool run_frame(run *r);
+
+/// A frame with no window, and the wait for the next if the run is paced.
+bool run_headless_turn(run *r);
+
+/// From now on SIGINT and SIGTERM end a run with no window after its frame, and not the process.
+void run_hold_signals(void);
 
 /// True until the run has had its frames or has been ended.
 bool run_goes_on(const run *r);

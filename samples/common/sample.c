@@ -4,13 +4,13 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <weft/jobs.h>
 
 /// Opens a window if one is wanted and possible, or else what will draw a picture at the end.
 static bool open_display(run *r) {
     const options *o = &r->options;
-    display_desc desc = {!o->headless && !o->png, (int)o->width, (int)o->height};
+    display_desc desc = {!o->headless && !o->png && r->sample.role != SAMPLE_SERVER, (int)o->width,
+                         (int)o->height};
     char reason[DISPLAY_REASON];
     r->picture = o->png;
     if (!desc.window && !o->png) return true;
@@ -41,23 +41,10 @@ static void log_error(weft_status code, const char *message, void *user) {
 static bool start_world(run *r) {
     sample *s = &r->sample;
     if (!r->desc->setup(s) || !state_start(r)) return false;
+    if (r->desc->start && !r->desc->start(s)) return false;
     view_init(&r->view, s->world);
     if (!series_measure(r)) return false;
     return !r->display || !r->desc->view || r->desc->view(s, &r->view);
-}
-
-static bool headless_turn(run *r) {
-    double due_ms = sample_now_ms() + 1000 * SAMPLE_DT;
-    bool *paused = &r->interaction.controls.paused;
-    if (!inspect_serve(r, paused)) return true;
-    if (!run_frame(r)) return false;
-    // With no end asked for, the run is there to be watched.
-    bool watched = r->inspector && r->options.frames == OPTIONS_UNSET && !*paused;
-    double spare_ms = watched || (r->desc->paced && *r->desc->paced) ? due_ms - sample_now_ms() : 0;
-    if (spare_ms > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(spare_ms * 1e6)}, NULL);
-    // It would run into the console's answers, and an inspected run may have no end.
-    if (!r->console && !r->inspector) sample_progress(&r->sample, "frame", r->report.frames, r->frame_limit);
-    return true;
 }
 
 static bool run_frames(run *r) {
@@ -65,7 +52,7 @@ static bool run_frames(run *r) {
     if (!profile_start(r) || !console_start(r) || !inspect_start(r)) return false;
     if ((s->windowed && !interactive_start(r)) || !console_converse(r)) return false;
     while (run_goes_on(r)) {
-        if (!(s->windowed ? interactive_turn(r) : headless_turn(r))) return false;
+        if (!(s->windowed ? interactive_turn(r) : run_headless_turn(r))) return false;
     }
     console_finish(r);
     return !r->failed;
@@ -106,8 +93,11 @@ static bool finish_world(run *r) {
 
 static bool run_world(run *r) {
     sample *s = &r->sample;
+    const options *o = &r->options;
+    if (s->role == SAMPLE_SERVER) run_hold_signals();
     if (!open_display(r)) return false;
-    bool open_ended = r->options.frames == OPTIONS_UNSET && (s->windowed || r->options.replay || r->options.inspect != OPTIONS_UNSET);
+    bool open_ended = o->frames == OPTIONS_UNSET && (s->windowed || s->role == SAMPLE_SERVER ||
+                                                     o->replay || o->inspect != OPTIONS_UNSET);
     r->frame_limit = open_ended ? UINT64_MAX : s->frames;
     s->world = weft_world_create(&(weft_world_desc){.pool = s->pool, .logger = {log_error, s}});
     if (!s->world) return false;
@@ -115,6 +105,7 @@ static bool run_world(run *r) {
     bool ok = start_world(r) && run_frames(r) && finish_world(r);
     inspect_stop(r);
     weft_console_destroy(r->console);
+    if (r->desc->stop) r->desc->stop(s);
     weft_world_destroy(s->world);
     s->world = NULL;
     if (r->desc->release) r->desc->release(s);
@@ -137,9 +128,17 @@ static const char *check_options(run *r) {
     const char *objection = r->desc->check ? r->desc->check(&r->sample) : NULL;
     if (!objection && o->inspect != OPTIONS_UNSET) objection = inspect_objection();
     if (objection) return objection;
+    sample_role role = r->sample.role;
+    if (role == SAMPLE_SERVER && o->replay) return "a server cannot --replay";
+    if (role == SAMPLE_CLIENT && (o->count_given || o->load || o->scene || o->record || o->replay ||
+                                  o->console || o->script || o->inspect != OPTIONS_UNSET))
+        return "a client's world comes from its server; leave out --count, --load, --scene, "
+               "--record, "
+               "--replay, --console, --script and --inspect";
     if (!bypassed(r)) return o->dump && !r->desc->dump ? "this sample has no --dump" : NULL;
     if (o->png || o->save || o->load || o->record || o->replay || o->stats || o->trace ||
-        o->inspect != OPTIONS_UNSET || o->schedule || o->dot || o->scene || o->write_scene || o->console || o->script)
+        o->inspect != OPTIONS_UNSET || o->schedule || o->dot || o->scene || o->write_scene ||
+        o->console || o->script)
         return "this mode runs no world to draw, save, record, profile or command";
     return NULL;
 }

@@ -1,8 +1,8 @@
 // What every sample's main.c fills in to get the common options, the frame loop and the viewer.
 //
 // A run goes: options, `check`, then either `run` alone, or a world with `setup`, `populate` (or
-// --load, or --replay), `view` if anything will be drawn, the frames, `finish`, `dump`, the report,
-// the world's destruction and `release`.
+// --load, or --replay), `start`, `view` if anything will be drawn, the frames, `finish`, `dump`,
+// the report, `stop`, the world's destruction and `release`.
 #ifndef SAMPLES_COMMON_SAMPLE_H
 #define SAMPLES_COMMON_SAMPLE_H
 
@@ -51,17 +51,25 @@ typedef struct sample_input {
     bool clicked;         ///< The left button went down since the last step.
 } sample_input;
 
+/// A server or a client keeps to sixty frames a second, and its window cannot pause or rewind.
+typedef enum sample_role {
+    SAMPLE_ALONE,
+    SAMPLE_SERVER, ///< It has no window, and goes on until --frames, SIGINT or SIGTERM.
+    SAMPLE_CLIENT, ///< Its world is filled by a server, so it takes no file or command that would.
+} sample_role;
+
 /// The run, as the callbacks see it.
 typedef struct sample {
     /// --count and --seed. The report prints `count`, so correct it after a load or in `run`.
     uint32_t count;
     bool count_given; ///< On the command line.
     uint64_t seed;
-    uint32_t frames; ///< --frames, or the default of a headless run.
-    weft_isa isa;    ///< Never WEFT_ISA_AUTO.
-    bool json;       ///< Nothing but the report may go to stdout.
-    bool windowed;   ///< A person is at the keyboard. Known from `setup` on.
-    bool edited;     ///< A save, a scene, the console or a script may give any field any value.
+    uint32_t frames;  ///< --frames, or the default of a headless run.
+    weft_isa isa;     ///< Never WEFT_ISA_AUTO.
+    bool json;        ///< Nothing but the report may go to stdout.
+    bool windowed;    ///< A person is at the keyboard. Known from `setup` on.
+    bool edited;      ///< A save, a scene, the console or a script may give any field any value.
+    sample_role role; ///< For `check` to set.
     const char *dump_path, *series_path; ///< For `run` to write. NULL unless asked for.
     const char *scene_path;              ///< Of --scene, or NULL.
     /// The pool of --threads. The viewer may move the world to others; all outlive the world.
@@ -100,6 +108,8 @@ typedef struct sample_desc {
     /// With --scene, in place of `populate`. It calls sample_load_scene when it likes. By default
     /// the scene is all there is, unless --count is given: then it follows `populate`.
     bool (*populate_scene)(sample *s);
+    /// Called once the world is filled, in whichever way.
+    bool (*start)(sample *s);
     /// Adds the view's systems and places its camera. It must not change the world.
     bool (*view)(sample *s, view *v);
     /// Called before each step in a window, except in a replay, to turn keys into messages.
@@ -110,6 +120,8 @@ typedef struct sample_desc {
     bool (*finish)(sample *s);
     /// Writes --dump's CSV. The caller opens the file, and checks it for errors.
     bool (*dump)(sample *s, FILE *out);
+    /// Called just before the world is destroyed, however the run went.
+    void (*stop)(sample *s);
     /// Called last, once the world is gone, if `setup` was called at all. The pools still exist.
     void (*release)(sample *s);
 
@@ -125,6 +137,9 @@ int sample_main(int argc, char **argv, const sample_desc *desc);
 
 /// Adds the scene of --scene to the world.
 bool sample_load_scene(sample *s);
+
+/// Makes this frame the last. The report and the files follow as usual.
+void sample_end(sample *s);
 
 /// Prints "weft-NAME: " and one line on stderr. Returns false.
 bool sample_fail(const sample *s, const char *format, ...) __attribute__((format(printf, 2, 3)));

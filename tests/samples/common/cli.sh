@@ -12,6 +12,7 @@ hash_of() {
 help_lists_options_and_keys() {
     exits 0 "${program[@]}" --help
     for word in --frames --threads --png --replay --script rewind pause; do has out "$word"; done
+    ! grep -E 'default: [0-9]{19}' out || fail "an option with no default shows one"
 }
 
 json_is_one_object_alone() {
