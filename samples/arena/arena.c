@@ -38,15 +38,20 @@ bool arena_setup(arena *a, weft_world *world) {
            taking_setup(a, world);
 }
 
-bool arena_setup_client(arena *a, weft_world *world) {
-    return setup_data(a, world) && input_setup(a, world) && walk_setup(a, world);
-}
-
-bool arena_adopt_scene(arena *a, weft_world *world) {
-    if (!table_check(a, world) || !trigger_check(a, world)) return false;
+static bool enable_waiting(const arena *a, weft_world *world) {
     for (uint32_t i = 0; i < a->waiting_count; i++)
         if (weft_system_enable(world, a->waiting[i], true) != WEFT_OK) return false;
     return true;
+}
+
+bool arena_setup_client(arena *a, weft_world *world) {
+    a->is_client = true;
+    return setup_data(a, world) && nearby_setup(a, world) && input_setup(a, world) &&
+           walk_setup(a, world) && solid_setup(a, world) && enable_waiting(a, world);
+}
+
+bool arena_adopt_scene(arena *a, weft_world *world) {
+    return table_check(a, world) && trigger_check(a, world) && enable_waiting(a, world);
 }
 
 bool arena_refuse(const weft_world *world, const char *message) {

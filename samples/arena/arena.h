@@ -24,6 +24,7 @@ typedef struct ability_links {
 typedef struct arena {
     const ability *abilities; ///< May be set before arena_setup. NULL: arena_abilities.
     weft_isa isa;             ///< So may this.
+    bool is_client;
 
     ability table[MAX_ABILITIES]; ///< Those abilities, and the world's.
     ability_links links[MAX_ABILITIES];
@@ -44,7 +45,8 @@ typedef struct arena {
     weft_component zone, tween, checkpoint, level_event;
     weft_component definition, effects, world, terrain, solid, bouncy, puppet, summoned;
     weft_component triggers, touches, items, gold, limits;
-    weft_channel inputs, harms, influences, recasts, takings, cues, shows;
+    weft_channel inputs, harms, influences, recasts, takings, cues;
+    weft_channel shows, news; ///< Both carry Show: what is seen nearby, and what all should see.
     weft_phase load;
     weft_system waiting[ARENA_WAITING_SYSTEMS]; ///< For a scene.
     uint32_t waiting_count;

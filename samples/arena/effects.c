@@ -174,7 +174,7 @@ void effects_release(weft_batch *b, uint32_t row, Recast cast, weft_entity touch
         if (effect->kind == EFFECT_CAST_AGAIN) cast_again(&r, effect, r.links->abilities[e]);
         if (effect->kind == EFFECT_SUMMON) summon(&r, effect, r.links->bodies[e]);
     }
-    weft_batch_post(b, CAST_SHOWS,
+    weft_batch_post(b, entry->area == AREA_GLOBAL ? CAST_NEWS : CAST_SHOWS,
                     &(weft_message){.data = &(Show){SHOW_CAST, cast.ability, r.centre, direction}});
 }
 
@@ -190,6 +190,7 @@ weft_system_desc effects_system(const arena *a, const char *name, weft_batch_fn 
                                         [CAST_RECASTS] = WEFT_POST(a->recasts),
                                         [CAST_TAKINGS] = WEFT_POST(a->takings),
                                         [CAST_SHOWS] = WEFT_POST(a->shows),
+                                        [CAST_NEWS] = WEFT_POST(a->news),
                                         [CAST_GRID] = WEFT_READ_MEMORY(a->grid),
                                         [CAST_TERMS] = own},
                               .batch_rows = 256, // an effect searches the grid

@@ -101,7 +101,7 @@ static void load_level(weft_batch *b) {
     promote_players(a, b->world, &game);
     build_level(a, b->commands, &game);
     weft_singleton_set(b->world, a->game, &game, sizeof game);
-    weft_post(b->world, &(weft_message){a->shows, &(Show){SHOW_LEVEL, game.level}});
+    weft_post(b->world, &(weft_message){a->news, &(Show){SHOW_LEVEL, game.level}});
 }
 
 bool level_setup(arena *a, weft_world *world) {

@@ -35,10 +35,12 @@ arena_dep = declare_dependency(
   dependencies: arena_needs,
 )
 simulation_deps += arena_dep
+arena_view_sources = files('flashes.c', 'view.c')
 sample_programs += {
   'arena': executable(
     'weft-arena',
-    files('flashes.c', 'main.c', 'view.c'),
+    'main.c',
+    arena_view_sources,
     dependencies: [arena_dep, sample_dep],
     install: true,
   ),

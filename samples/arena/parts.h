@@ -20,7 +20,7 @@ bool aura_setup(arena *a, weft_world *world);
 bool solid_setup(arena *a, weft_world *world);
 bool trigger_setup(arena *a, weft_world *world);
 bool taking_setup(arena *a, weft_world *world);
-// These two add one system each, and are all that a client runs.
+// Parts of control_setup and motion_setup, for a client to predict with.
 bool input_setup(arena *a, weft_world *world);
 bool walk_setup(arena *a, weft_world *world);
 
@@ -124,6 +124,7 @@ enum {
     CAST_RECASTS,
     CAST_TAKINGS,
     CAST_SHOWS,
+    CAST_NEWS,
     CAST_GRID,
     CAST_TERMS
 };

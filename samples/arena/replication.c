@@ -40,6 +40,7 @@ weft_net_schema replication_schema(replication *r, const arena *a) {
          .to = WEFT_NET_NEAR,
          .precision = 1.0 / 8,
          .place = {"at[0]", "at[1]"}},
+        {.channel = a->news, .precision = 1.0 / 8},
         {.channel = a->inputs, .input = true},
     };
     uint32_t count = sizeof rules / sizeof *rules;

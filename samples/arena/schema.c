@@ -13,6 +13,8 @@
 #define MODIFIER_FIELDS                                                                            \
     U64(Modifier, until), F32(Modifier, amount), WEFT_FIELD(Modifier, origin, WEFT_U16),           \
         ENUM8(Modifier, stat, stats), ENUM8(Modifier, op, ops), ENUM8(Modifier, source, sources)
+#define SHOW_FIELDS                                                                                \
+    U32(Show, kind), U32(Show, which), F32(Show, at), F32(Show, direction), F32(Show, amount)
 
 enum { BUSY_CHANNEL = 4 * ARENA_MAX_BOTS };
 
@@ -138,6 +140,7 @@ static void add_scene_components(arena *a, weft_world *world) {
 
 static void add_channels(arena *a, weft_world *world) {
     typedef Modifier Influence;
+    typedef Show News;
     a->inputs = WEFT_CHANNEL(world, Input,
                              .fields = {U32(Input, player), F32(Input, move_x), F32(Input, move_y),
                                         F32(Input, aim_x), F32(Input, aim_y), U32(Input, ability)});
@@ -148,9 +151,8 @@ static void add_channels(arena *a, weft_world *world) {
     a->takings = WEFT_CHANNEL(world, Taking, .capacity = BUSY_CHANNEL,
                               .fields = {ENTITY(Taking, taker), U32(Taking, ability)});
     a->cues = WEFT_CHANNEL(world, Cue, .fields = {U32(Cue, index)});
-    a->shows = WEFT_CHANNEL(world, Show, .transient = true, .capacity = BUSY_CHANNEL,
-                            .fields = {U32(Show, kind), U32(Show, which), F32(Show, at),
-                                       F32(Show, direction), F32(Show, amount)});
+    a->shows = WEFT_CHANNEL(world, Show, .transient = true, .capacity = BUSY_CHANNEL, .fields = {SHOW_FIELDS});
+    a->news = WEFT_CHANNEL(world, News, .transient = true, .capacity = BUSY_CHANNEL, .fields = {SHOW_FIELDS});
 }
 // clang-format on
 

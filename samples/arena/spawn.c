@@ -50,13 +50,15 @@ weft_entity spawn_bot(const arena *a, weft_commands *commands, const Game *game,
 }
 
 Vec player_start(const Game *game, uint32_t number) {
-    return (Vec){-0.85f * game->half_side, 2 * (float)number};
+    enum { IN_A_ROW = 8 };
+    uint32_t row = number / IN_A_ROW, place = number % IN_A_ROW;
+    return (Vec){-0.85f * game->half_side + 2 * (float)row, 2 * (float)place};
 }
 
 weft_entity spawn_player(const arena *a, weft_commands *commands, const Game *game,
                          uint32_t number) {
     const Modifier outfit[] = {items[AMULET], items[BOOTS], items[SWORD], items[SHIELD]};
-    return spawn(a, commands, player_start(game, number), (Body){BODY_PLAYER, 0}, 1,
+    return spawn(a, commands, player_start(game, number), (Body){BODY_PLAYER, 0}, game->level + 1,
                  (weft_value){a->modifiers, outfit, sizeof outfit},
                  (weft_value[2]){{a->bot}, {a->player, &(Player){number}}});
 }

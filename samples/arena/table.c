@@ -118,7 +118,7 @@ static const char *link_effect(arena *a, const weft_world *world, uint32_t i, ui
         return "spawns or casts an ability that is not in the table";
     a->links[i].abilities[e] = other;
     // A client has neither the prefabs nor a use for them.
-    if (kind != EFFECT_SUMMON || !a->grid) return NULL;
+    if (kind != EFFECT_SUMMON || a->is_client) return NULL;
     if (!weft_has(world, effect->prefab, WEFT_PREFAB)) return "summons what is not a prefab";
     const Body *body = weft_peek(world, effect->prefab, a->body);
     a->links[i].bodies[e] = body ? body->kind : BODY_KINDS;
@@ -135,7 +135,7 @@ static const char *link_ability(arena *a, const weft_world *world, uint32_t i) {
     if (entry->needs_item[NAME_SIZE - 1] || entry->needs_zone[NAME_SIZE - 1])
         return "needs an item or a zone whose name is over 31 bytes";
     if (entry->liking > UINT32_MAX / MAX_ABILITIES) return "has too great a liking";
-    if ((entry->hits & HITS_WORLD) && !a->realm.id && a->grid)
+    if ((entry->hits & HITS_WORLD) && !a->realm.id && !a->is_client)
         return "targets the world: give an entity the component World";
     a->liking += entry->liking;
     ability_links *links = &a->links[i];

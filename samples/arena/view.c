@@ -1,33 +1,49 @@
 // Draws the field, everything on it, and the player's abilities.
 #include "view.h"
 
+#include <stdio.h>
+
 static const float sight = 24; ///< Metres from the picture's centre to its nearer edges.
 static const view_colour team_colours[] = {0x4f9df7ff, 0xf0564fff}, gold = 0xffd54fff;
 static const view_colour status_colours[STATUS_KINDS] = {0xff8a30ff, 0x8bd450ff, 0xff5a6eff,
                                                          0x90a4aeff, 0x9be7ffff, 0xc5cae9ff};
 
+enum { OWN_MANA, OWN_HEALTH, OWN_COOLDOWNS, OWN_GOLD };
+
+/// A line of the list, with what keeps the player from casting it, or else what it asks for.
+static void list_ability(view *v, const ability *entry, uint64_t wait, Mana mana, uint32_t purse) {
+    char note[64] = "";
+    if (mana.level < entry->level)
+        snprintf(note, sizeof note, "(level %u)", entry->level);
+    else if (wait)
+        snprintf(note, sizeof note, "(%.1f s)", (double)wait / ARENA_RATE);
+    else if (mana.now < entry->mana || purse < entry->gold)
+        snprintf(note, sizeof note, "(no %s)", purse < entry->gold ? "gold" : "mana");
+    else if (entry->needs_item[0])
+        snprintf(note, sizeof note, "(with %s)", entry->needs_item);
+    else if (entry->needs_zone[0])
+        snprintf(note, sizeof note, "(in %s)", entry->needs_zone);
+    else if (entry->health > 0)
+        snprintf(note, sizeof note, "(%.0f health)", entry->health);
+    view_caption(v, "[%c] %s %s", entry->key, entry->name, note);
+}
+
 static void list_abilities(const arena *a, weft_batch *b, uint32_t row, view *v) {
-    const Mana *mana = &WEFT_CONST_COLUMN(b, Mana, 0)[row];
-    const Gold *purses = WEFT_CONST_COLUMN(b, Gold, 3);
-    weft_span cooldowns = weft_batch_span(b, 2, row, sizeof(Cooldown));
+    Mana mana = WEFT_CONST_COLUMN(b, Mana, OWN_MANA)[row];
+    const Gold *purses = WEFT_CONST_COLUMN(b, Gold, OWN_GOLD);
+    weft_span cooldowns = weft_batch_span(b, OWN_COOLDOWNS, row, sizeof(Cooldown));
     uint64_t now = b->step;
-    view_caption(v, "health %.0f, mana %.0f", WEFT_CONST_COLUMN(b, Health, 1)[row].now, mana->now);
+    view_caption(v, "health %.0f, mana %.0f", WEFT_CONST_COLUMN(b, Health, OWN_HEALTH)[row].now,
+                 mana.now);
     if (purses) view_caption(v, "gold %u", purses[row].amount);
     for (uint32_t number = 1; number <= a->ability_count; number++) {
         const ability *entry = arena_ability(a, number);
-        if (!entry->key) continue;
         uint64_t wait = 0;
         for (uint32_t i = 0; i < cooldowns.count; i++) {
             const Cooldown *cooldown = (const Cooldown *)cooldowns.data + i;
             if (cooldown->ability == number && cooldown->ready > now) wait = cooldown->ready - now;
         }
-        if (mana->level < entry->level)
-            view_caption(v, "[%c] %s (level %u)", entry->key, entry->name, entry->level);
-        else if (wait)
-            view_caption(v, "[%c] %s (%.1f s)", entry->key, entry->name, (double)wait / ARENA_RATE);
-        else
-            view_caption(v, "[%c] %s%s", entry->key, entry->name,
-                         mana->now < entry->mana ? " (no mana)" : "");
+        if (entry->key) list_ability(v, entry, wait, mana, purses ? purses[row].amount : 0);
     }
 }
 
@@ -222,5 +238,6 @@ bool arena_view_add(arena_view *av, const arena *a, weft_world *world, view *v) 
     weft_iter players = weft_query_iter(world, av->players);
     if (weft_iter_next(&players)) av->followed = players.batch.entities[0];
     return av->players.id &&
-           weft_listener_add(world, &(weft_listener_desc){a->shows, flashes_listen, av}).id;
+           weft_listener_add(world, &(weft_listener_desc){a->shows, flashes_listen, av}).id &&
+           weft_listener_add(world, &(weft_listener_desc){a->news, flashes_listen, av}).id;
 }

@@ -48,6 +48,7 @@ static void watch(audience *a, show_kind kind) {
     *a = (audience){.kind = kind};
     cr_assert(
         weft_listener_add(the.world, &(weft_listener_desc){the.arena.shows, note_show, a}).id);
+    cr_assert(weft_listener_add(the.world, &(weft_listener_desc){the.arena.news, note_show, a}).id);
 }
 
 Test(game, input_moves_its_own_player_at_no_more_than_full_speed) {

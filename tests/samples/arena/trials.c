@@ -1,4 +1,6 @@
 // Each ability of scenes/trials.json does what the file says, on a field cleared of all else.
+#include "arena/view.h"
+#include "common/scene.h"
 #include "field.h"
 #include "support/hooks.h"
 
@@ -133,6 +135,42 @@ Test(trials, wolves_cost_gold_fight_for_their_caster_and_are_not_replaced) {
     cr_assert_eq(field_count(the.arena.bot), 0);
 }
 
+Test(trials, a_summon_copies_any_prefab_with_its_children) {
+    cr_assert(load(&the.arena, the.world,
+                   "{\"prefabs\": [{\"name\": \"Bog\", \"components\": {\"Zone\": {\"radius\": 2, "
+                   "\"speed_factor\": 0.2}},"
+                   "\"children\": [{\"components\": {\"Checkpoint\": {}}}]}],"
+                   "\"entities\": [{\"components\": {\"Ability\": {\"name\": \"bog\", \"key\": "
+                   "\"j\", \"range\": 9},"
+                   "\"Effect\": [{\"kind\": \"summon\", \"prefab\": \"Bog\", \"steps\": 20}]}}]}"));
+    weft_entity me = field_fighter(0, 0, 0), foe = field_fighter(8, 0, 1);
+    field_cast(me, "bog", 8, 0);
+    field_step(7);
+    EXPECT_NEAR(SPEED_OF(foe), 1);
+    EXPECT_NEAR(SPEED_OF(me), 5);
+    cr_assert_eq(field_count(the.arena.checkpoint), 1);
+    field_step(20);
+    cr_assert_eq(field_count(the.arena.zone) + field_count(the.arena.checkpoint), 0);
+    EXPECT_NEAR(SPEED_OF(foe), 5);
+}
+
+Test(trials, an_ability_may_need_the_game_s_own_equipment) {
+    cr_assert(load(&the.arena, the.world,
+                   "{\"entities\": [{\"components\": {\"Ability\": {\"name\": \"rest\", \"key\": "
+                   "\"j\", \"needs_item\": \"shield\"},"
+                   "\"Effect\": [{\"kind\": \"heal\", \"amount\": 5}]}}]}"));
+    weft_entity fighters[EQUIPMENT_KINDS];
+    for (int kind = 0; kind < EQUIPMENT_KINDS; kind++) {
+        fighters[kind] = field_fighter(3 * (float)kind, 0, 0);
+        HEALTH_OF(fighters[kind]) = 10;
+        WEFT_SET(
+            the.world, fighters[kind], the.arena.modifiers,
+            &(Modifier){UINT64_MAX, 0, (uint16_t)kind, STAT_SPEED, MODIFY_ADD, FROM_EQUIPMENT});
+        field_cast(fighters[kind], "rest", 0, 0);
+        EXPECT_NEAR(HEALTH_OF(fighters[kind]), kind == SHIELD ? 15 : 10);
+    }
+}
+
 Test(trials, smite_needs_the_relic_which_is_fetched_and_raises_maximum_health) {
     weft_entity me = field_fighter(0, 0, 0), foe = field_fighter(5, 0, 1),
                 relic = place("Loot", 0, 5);
@@ -248,6 +286,31 @@ Test(trials, one_input_moves_every_figure_of_a_player_and_their_puppets) {
                         it.batch.entities[i].id == reflection.id ? -5 : 5);
 }
 
+static float camera_shake(view *v) {
+    cr_assert(view_gather(v));
+    return hypotf(v->camera.centre[0], v->camera.centre[1]);
+}
+
+Test(trials, two_earthquakes_and_a_sphere_shake_the_camera_as_much_as_one_earthquake) {
+    static arena_view seen;
+    static view v;
+    view_init(&v, the.world);
+    cr_assert(arena_view_add(&seen, &the.arena, the.world, &v));
+    weft_entity casters[] = {field_fighter(0, 0, 0), field_fighter(5, 5, 0),
+                             field_fighter(-5, 5, 0)};
+    EXPECT_NEAR(camera_shake(&v), 0);
+    field_cast(casters[0], "bouncing sphere", 0, -9);
+    EXPECT_NEAR(camera_shake(&v), 0.2);
+    ITS(casters[1], Intent, intent)->ability = arena_find_ability(&the.arena, "earthquake");
+    field_cast(casters[2], "earthquake", 0, 0);
+    EXPECT_NEAR(camera_shake(&v), 0.7);
+    field_step(15);
+    EXPECT_NEAR(camera_shake(&v), 0.35);
+    field_step(15);
+    EXPECT_NEAR(camera_shake(&v), 0);
+    view_release(&v);
+}
+
 Test(trials, a_scene_replaces_an_ability_by_name_and_an_edit_counts_at_once) {
     cr_assert(load(&the.arena, the.world,
                    "{\"entities\": [{\"name\": \"new\", \"components\": {\"Effect\": [{\"kind\": "
@@ -291,12 +354,22 @@ Test(trials, a_faulty_definition_is_refused_by_name) {
     }
 }
 
+/// Bots never try some abilities, so the player tries each in turn, and can always afford it.
+static void play_hero(const arena *a, weft_world *world, uint32_t step) {
+    weft_entity hero = weft_name_find(world, WEFT_NO_ENTITY, "hero");
+    if (step % 4) return;
+    WEFT_SET(world, hero, a->mana, &(Mana){100, 100, 3});
+    Input input = {.move_x = 1, .ability = a->ability_count - step / 4 % a->ability_count};
+    cr_assert_eq(weft_post(world, &(weft_message){a->inputs, &input, sizeof input}), WEFT_OK);
+}
+
 /// Half way, the game moves through a save to a world that has never seen the scene.
 static uint64_t hash_of_a_fight(weft_world_desc desc, bool through_a_save) {
     arena a = {0};
     weft_world *world = weft_world_create(&desc);
     cr_assert(arena_setup(&a, world) && load(&a, world, NULL) && arena_add_bots(&a, world, 100));
-    for (int step = 0; step < 240; step++) {
+    for (uint32_t step = 0; step < 240; step++) {
+        play_hero(&a, world, step);
         cr_assert_eq(weft_step(world, 1.0f / ARENA_RATE), WEFT_OK);
         if (step != 120 || !through_a_save) continue;
         weft_blob blob = {0};
@@ -310,6 +383,10 @@ static uint64_t hash_of_a_fight(weft_world_desc desc, bool through_a_save) {
                      WEFT_OK);
         weft_blob_free(&blob);
     }
+    cr_assert_gt(
+        weft_query_count(
+            world, weft_query_create(world, &(weft_query_desc){.terms = {WEFT_WITH(a.puppet)}})),
+        0);
     uint64_t hash = weft_world_hash(world);
     weft_world_destroy(world);
     arena_release(&a);
@@ -320,6 +397,8 @@ Test(trials, the_whole_scene_plays_the_same_on_any_threads_and_through_a_save) {
     uint64_t serial =
         hash_of_a_fight((weft_world_desc){.threads = 1, .mode = WEFT_MODE_SERIAL}, false);
     cr_assert_neq(serial, 0);
+    cr_assert_eq(hash_of_a_fight((weft_world_desc){.threads = 8, .mode = WEFT_MODE_EAGER}, false),
+                 serial);
     cr_assert_eq(hash_of_a_fight((weft_world_desc){.threads = 3, .mode = WEFT_MODE_EAGER}, true),
                  serial);
 }

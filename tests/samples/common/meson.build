@@ -48,8 +48,9 @@ if criterion_dep.found() and 'scene' in addons
     executable(
       'test-arena-trials',
       files('../arena/field.c', '../arena/trials.c'),
+      arena_view_sources,
       c_args: '-DARENA_TRIALS="@0@"'.format(meson.project_source_root() / 'samples/arena/scenes/trials.json'),
-      dependencies: [test_deps, criterion_dep],
+      dependencies: [test_deps, sample_dep, criterion_dep],
     ),
     suite: 'unit',
     kwargs: test_defaults,
