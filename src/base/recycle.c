@@ -71,7 +71,7 @@ static bool add_slab(const weft_allocator *allocator, wf_slabs *slabs, wf_slab s
         return false;
     slab.data = wf_alloc_aligned(allocator, slab.size, slab.align);
     if (!slab.data) return false;
-    if (slab.align == HUGE_PAGE) wf_pages_prefer_huge(slab.data, slab.size / HUGE_PAGE * HUGE_PAGE);
+    if (slab.align == HUGE_PAGE) wf_pages_prefer_huge(slab.data, slab.size);
     WF_POISON(slab.data, slab.size);
     WF_VEC_PUSH(&slabs->slabs, slab);
     slabs->total += blocks;

@@ -1,6 +1,7 @@
 // Making and opening lattices, and their geometry.
 #include "store/lattice.h"
 
+#include "base/os/pages.h"
 #include "core/spread.h"
 
 // Filling memory that has never been touched.
@@ -49,6 +50,7 @@ wf_lattice *wf_lattice_create(const weft_world *world, const wf_component *compo
         wf_free_aligned(&world->allocator, values, size, values_align(component));
         return NULL;
     }
+    wf_pages_prefer_huge(values, size);
     memset(values + size - WEFT_LATTICE_SLACK, 0, WEFT_LATTICE_SLACK);
     *lattice = (wf_lattice){*shape, count, pages, values};
     lattice->digests = (wf_page_digest *)(lattice->stamps + pages);

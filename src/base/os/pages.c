@@ -1,6 +1,7 @@
 // Pages, on POSIX.
 #include "base/os/pages.h"
 
+#include <stdint.h>
 #include <sys/mman.h>
 
 void *wf_pages_map(size_t size) {
@@ -15,7 +16,9 @@ void wf_pages_unmap(void *pages, size_t size) {
 
 void wf_pages_prefer_huge(void *block, size_t size) {
 #ifdef MADV_HUGEPAGE
-    (void)madvise(block, size, MADV_HUGEPAGE);
+    const size_t huge = 2 << 20, before = -(uintptr_t)block % huge;
+    if (size >= before + huge)
+        (void)madvise((char *)block + before, (size - before) / huge * huge, MADV_HUGEPAGE);
 #else
     (void)block, (void)size;
 #endif

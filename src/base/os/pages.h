@@ -9,7 +9,7 @@ void *wf_pages_map(size_t size);
 /// `size` is the one that they were mapped with.
 void wf_pages_unmap(void *pages, size_t size);
 
-/// Asks for huge pages behind a block that is aligned to them. The system may ignore it.
+/// Asks for huge pages behind those that lie wholly in a block. The system may ignore it.
 void wf_pages_prefer_huge(void *block, size_t size);
 
 #endif

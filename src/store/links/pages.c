@@ -51,7 +51,7 @@ static bool allocate_together(const weft_world *world, const wf_link_side *side,
                               const wf_link_page *end, size_t size) {
     wf_cell_block *block = wf_alloc_aligned(&world->allocator, size, HUGE_PAGE);
     if (!block) return false;
-    wf_pages_prefer_huge(block, size / HUGE_PAGE * HUGE_PAGE);
+    wf_pages_prefer_huge(block, size);
     *block = (wf_cell_block){size};
     for (char *cells = (char *)(block + 1); page < end; cells += size_for(side, page++))
         block->pages += page->used > 0 && give_cells(page, cells, block);
