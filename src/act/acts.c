@@ -135,6 +135,8 @@ void wf_acts_shrink(const weft_world *world, wf_acts *acts) {
         wf_act *act = &acts->terms[index];
         wf_trays_free(world, &act->trays);
         WF_VEC_FREE(allocator, &act->columns);
+        wf_bytes_free(allocator, &act->mirror.entries);
+        act->mirror = (wf_mirror){0};
         for (uint32_t i = 0; i < act->rooms.capacity; i++)
             wf_bytes_free(allocator, &act->rooms.items[i]);
         WF_VEC_FREE(allocator, &act->rooms);

@@ -23,6 +23,15 @@ wf_combine_fn *wf_combiner(weft_scalar scalar, weft_combine combine);
 /// Writes the number 1, and the one that combining leaves no trace of.
 void wf_scalar_constants(weft_scalar scalar, weft_combine combine, void *one, void *identity);
 
+/// See scatter_mirror.c. Items are *far* if their targets lie far apart in the entity table.
+typedef struct wf_mirror {
+    wf_bytes entries;
+    size_t cleared; // bytes
+    bool open;
+    uint64_t far_items, last_far_items; // in this pass, and in the last that scattered
+    uint64_t worth_at;                  // far items; zero until the numbers have been counted
+} wf_mirror;
+
 /// One scatter or claim term.
 typedef struct wf_act {
     const wf_term *term;
@@ -42,6 +51,7 @@ typedef struct wf_act {
     uint32_t cell_count;
     uint64_t *stamps;       // of a lattice's pages
     WF_VEC(char *) columns; // by chunk id: row 0's number, once this run has marked that column
+    wf_mirror mirror;
 
     // Of a claim.
     bool counts;            // the number of claims follows the rank
@@ -65,6 +75,7 @@ typedef struct wf_kept_litter {
     size_t free; // the offset of the room for columns that have not been asked for
     weft_entity prefab;
     bool by_id;
+    bool some_linked; // the copies of parents that have links leave it, to be spawned one by one
 } wf_kept_litter;
 
 typedef struct wf_acts {
@@ -77,7 +88,7 @@ typedef struct wf_acts {
     bool rows_may_move;       // an exclusive system runs later in its phase
     bool plain_newborn;       // all its WEFT_BORN_WITH components are trivial
     bool used;                // some batch has births or deaths; set atomically
-    bool spawns_by_id;        // some litter has `by_id`; likewise
+    bool spawns_by_id;        // some litter has `by_id` or `some_linked`; likewise
     uint64_t newborn_columns; // the terms for which a litter has room
     size_t newborn_size;      // of a row of those
     size_t newborn_align;     // of a litter and of each column
@@ -119,6 +130,27 @@ WF_INLINE char *wf_act_column(const wf_act *act, const wf_chunk *chunk, uint32_t
     return chunk->archetype->slots[slot].split ? wf_lane_at(chunk, slot, act->number, 0)
                                                : chunk->columns[slot].data + act->number.offset;
 }
+
+/// WF_NO_SLOT if there is no chunk, or it lacks the scattered component.
+WF_INLINE uint32_t wf_scattered_slot(const wf_act *act, const wf_chunk *chunk) {
+    return chunk ? wf_slot_of(chunk->archetype, act->term->component->index) : WF_NO_SLOT;
+}
+
+WF_INLINE void wf_scatter_mark(const wf_act *act, wf_chunk *chunk, uint32_t slot) {
+    chunk->columns[slot].change = act->change;
+    chunk->columns[slot].stamp = act->world->epoch;
+}
+
+enum { WF_MIRRORED_GENERATIONS = UINT16_MAX - 1 };
+
+/// Counts in the far items of a direct scatter, and opens the mirror if they will repay it.
+void wf_mirror_consider(wf_act *act, uint32_t far_items);
+/// Finds entities' numbers in an open mirror. One that is not there gets `nowhere`. False if any of
+/// those is of too late a generation, and so may have its number in its row.
+bool wf_mirror_find(const wf_act *act, const char *target, size_t target_stride, uint32_t count,
+                    char **places, char *nowhere);
+/// After each pass, whether or not it is open.
+void wf_mirror_close(wf_act *act);
 
 bool wf_scatter_begin(wf_act *act);
 void wf_scatter_reset(wf_act *act);

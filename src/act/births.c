@@ -6,7 +6,7 @@
 //
 //   a litter   | wf_kept_litter | wf_litter_columns | parents | column | column | room for more |
 #include "act/acts.h"
-#include "store/links/link.h"
+#include "store/links/linked.h"
 
 // NULL, with a report, if memory ran out.
 static wf_batch_turnover *open_turnover(wf_run *run) {
@@ -42,8 +42,7 @@ static bool rows_hold(const wf_run *run, const wf_batch_turnover *turnover) {
 // Whether an entity's death is more than its row and its record.
 static bool needs_own_death(const weft_world *world, weft_entity entity) {
     return entity.id >> 32 == UINT32_MAX || // its record retires
-           wf_has_links(world, entity, WEFT_TO_TARGETS) ||
-           wf_has_links(world, entity, WEFT_TO_SOURCES);
+           wf_is_linked(world, entity);
 }
 
 // Moves the deaths that must be made one by one from the mask to the list.
@@ -118,12 +117,13 @@ static wf_kept_litter *add_litter(wf_run *run, wf_batch_turnover *turnover, uint
     return kept;
 }
 
-// Whether the source, or any row of its chunk that may be a parent, has links for a copy to get.
-static bool passes_on_links(const weft_world *world, wf_row source, bool by_parents) {
+// Whether any parent of a litter that is kept by row has links for its copies to get.
+static bool passes_on_links(const weft_world *world, const wf_litter *litter) {
     if (wf_store_of(world)->links.count == 0) return false;
-    uint32_t end = by_parents ? source.chunk->count : source.row + 1;
-    for (uint32_t row = by_parents ? 0 : source.row; row < end; row++)
-        if (wf_has_links(world, source.chunk->entities[row], WEFT_TO_TARGETS)) return true;
+    const uint16_t *rows = (const uint16_t *)((const char *)litter + litter->parents);
+    for (uint32_t i = 0; i < litter->count; i++)
+        if (wf_has_links(world, litter->source.chunk->entities[rows[i]], WEFT_TO_TARGETS))
+            return true;
     return false;
 }
 
@@ -131,9 +131,11 @@ static bool passes_on_links(const weft_world *world, wf_row source, bool by_pare
 static bool needs_own_births(const wf_run *run, const wf_batch_turnover *turnover, wf_row source,
                              bool by_parents) {
     if (!rows_hold(run, turnover) || !run->query->acts->plain_newborn) return true;
-    return source.chunk && (!wf_copies_by_batch(source.chunk->archetype) ||
-                            passes_on_links(run->scope.world, source, by_parents) ||
-                            (by_parents && !wf_dies_by_batch(source.chunk->archetype)));
+    if (!source.chunk) return false;
+    if (!wf_copies_by_batch(source.chunk->archetype)) return true;
+    return by_parents ? !wf_dies_by_batch(source.chunk->archetype)
+                      : wf_has_links(run->scope.world, source.chunk->entities[source.row],
+                                     WEFT_TO_TARGETS);
 }
 
 static void write_parents(const wf_run *run, const weft_births_desc *desc, const uint64_t *breeds,
@@ -200,9 +202,10 @@ uint32_t weft_batch_spawn(weft_batch *batch, uint32_t term, const weft_births_de
     kept->litter.source = source;
     kept->prefab = desc->prefab;
     kept->by_id = by_id;
-    if (by_id)
-        __atomic_store_n(&run->query->acts->spawns_by_id, true, __ATOMIC_RELAXED); // as `used`
     if (by_parents) write_parents(run, desc, breeds, &turnover->rows, kept);
+    kept->some_linked = by_parents && !by_id && passes_on_links(run->scope.world, &kept->litter);
+    if (by_id || kept->some_linked)
+        __atomic_store_n(&run->query->acts->spawns_by_id, true, __ATOMIC_RELAXED); // as `used`
     return count;
 }
 

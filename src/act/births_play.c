@@ -6,6 +6,7 @@
 //   4. what observers have queued
 #include "act/acts.h"
 #include "command/handle_sites.h"
+#include "store/links/link.h"
 
 /// Called for each batch that has recorded anything, in serial order. False ends the walk.
 typedef bool turnover_fn(weft_world *world, const wf_acts *acts, wf_batch_turnover *turnover,
@@ -33,11 +34,9 @@ static wf_kept_litter *next_litter(const wf_batch_turnover *turnover, const wf_k
 }
 
 static void spawn_one(weft_world *world, const wf_acts *acts, const wf_kept_litter *kept,
-                      uint32_t number) {
+                      uint32_t number, weft_entity source) {
     const char *start = (const char *)kept;
     const wf_litter *litter = &kept->litter;
-    weft_entity source =
-        litter->parents ? ((const weft_entity *)(start + litter->parents))[number] : kept->prefab;
     wf_row at = wf_row_of(world, source);
     if (source.id && !at.chunk) {
         world->clock.skipped_commands++;
@@ -61,12 +60,38 @@ static void spawn_one(weft_world *world, const wf_acts *acts, const wf_kept_litt
         wf_sites_note_subtree(world, born);
 }
 
+// Spawns the copies of parents that have links, and closes the litter up over them.
+static void spawn_linked(weft_world *world, const wf_acts *acts, wf_kept_litter *kept) {
+    char *start = (char *)kept;
+    wf_litter *litter = &kept->litter;
+    uint16_t *rows = (uint16_t *)(start + litter->parents);
+    const wf_litter_column *columns = (const wf_litter_column *)(start + litter->columns);
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < litter->count; i++) {
+        weft_entity parent = litter->source.chunk->entities[rows[i]];
+        if (wf_has_links(world, parent, WEFT_TO_TARGETS)) {
+            spawn_one(world, acts, kept, i, parent);
+            continue;
+        }
+        for (uint32_t k = 0; left < i && k < litter->column_count; k++) {
+            size_t size = columns[k].component->type.size;
+            char *values = start + columns[k].offset;
+            wf_copy(values + left * size, values + i * size, size);
+        }
+        rows[left++] = rows[i];
+    }
+    litter->count = left;
+}
+
 static bool spawn_by_id(weft_world *world, const wf_acts *acts, wf_batch_turnover *turnover,
                         wf_turnover_plan *plan) {
     (void)plan;
-    for (wf_kept_litter *kept = NULL; (kept = next_litter(turnover, kept)) != NULL;)
+    for (wf_kept_litter *kept = NULL; (kept = next_litter(turnover, kept)) != NULL;) {
+        const weft_entity *parents = (const weft_entity *)((char *)kept + kept->litter.parents);
         for (uint32_t i = 0; kept->by_id && i < kept->litter.count; i++)
-            spawn_one(world, acts, kept, i);
+            spawn_one(world, acts, kept, i, kept->litter.parents ? parents[i] : kept->prefab);
+        if (kept->some_linked) spawn_linked(world, acts, kept);
+    }
     return true;
 }
 
@@ -98,7 +123,7 @@ static bool plan_rows(weft_world *world, const wf_acts *acts, wf_batch_turnover 
     if (acts->rows_may_move) return true;
     wf_turnover *rows = wf_turnover_add(world, plan, &turnover->rows);
     for (wf_kept_litter *kept = NULL; rows && (kept = next_litter(turnover, kept)) != NULL;) {
-        if (kept->by_id) continue;
+        if (kept->by_id || kept->litter.count == 0) continue;
         if (pin_group(world, acts, &kept->litter) != WEFT_OK) return false;
         if (!wf_turnover_add_litter(plan, rows, &kept->litter)) rows = NULL;
         wf_group_unpin(world, kept->litter.group);

@@ -6,5 +6,6 @@ weft_sources += files(
   'claim_rank.c',
   'scatter.c',
   'scatter_combine.c',
+  'scatter_mirror.c',
   'tray.c',
 )

@@ -29,10 +29,9 @@ static bool into_entities(const wf_act *act) {
 // Marks the chunk's column as changed. NULL if there is none.
 WF_NOINLINE static char *open_column(const wf_act *act, uint32_t chunk_id) {
     wf_chunk *chunk = wf_store_of(act->world)->chunks.items[chunk_id];
-    uint32_t slot = chunk ? wf_slot_of(chunk->archetype, act->term->component->index) : WF_NO_SLOT;
+    uint32_t slot = wf_scattered_slot(act, chunk);
     if (slot == WF_NO_SLOT) return NULL;
-    chunk->columns[slot].change = act->change;
-    chunk->columns[slot].stamp = act->world->epoch;
+    wf_scatter_mark(act, chunk, slot);
     return act->columns.items[chunk_id] = wf_act_column(act, chunk, slot);
 }
 
@@ -70,10 +69,14 @@ WF_INLINE uint32_t read_cell(const char *target) {
     return cell;
 }
 
+// A guess from the first and the last.
+static bool lie_far_apart(const char *target, size_t stride, uint32_t count) {
+    return read_cell(target + (count - 1) * stride) - read_cell(target) >= WF_PAGE_RECORDS;
+}
+
 // If the entities lie far apart, fetches their records in a loop so short that the misses overlap.
 static bool prefetch_records(table_view table, const char *target, size_t stride, uint32_t count) {
-    uint32_t first = read_cell(target), last = read_cell(target + (count - 1) * stride);
-    if (last - first < WF_PAGE_RECORDS) return false;
+    if (!lie_far_apart(target, stride, count)) return false;
     for (uint32_t i = 0; i < count; i++, target += stride) {
         uint32_t index = read_cell(target);
         if (index < table.used)
@@ -93,6 +96,14 @@ static void find_entities(const wf_act *act, const char *target, size_t target_s
                         ? place_of(act, columns, stride, location, nowhere)
                         : nowhere;
     for (uint32_t i = 0; far_apart && i < count; i++) __builtin_prefetch(places[i], 1);
+}
+
+static void find_mirrored(const wf_act *act, const char *target, size_t target_stride,
+                          uint32_t count, char **places, char *nowhere) {
+    if (WF_LIKELY(wf_mirror_find(act, target, target_stride, count, places, nowhere))) return;
+    for (uint32_t i = 0; i < count; i++)
+        if (places[i] == nowhere)
+            find_entities(act, target + i * target_stride, 0, 1, &places[i], nowhere);
 }
 
 static void find_locations(const wf_act *act, const char *target, size_t target_stride,
@@ -118,6 +129,7 @@ static void find_cells(const wf_act *act, const char *target, size_t target_stri
 typedef __typeof__(find_cells) find_fn;
 
 static find_fn *finder(const wf_act *act) {
+    if (act->mirror.open) return find_mirrored;
     if (into_entities(act)) return act->direct ? find_entities : find_locations;
     return find_cells;
 }
@@ -285,6 +297,8 @@ weft_status weft_batch_scatter(weft_batch *batch, uint32_t term, const weft_scat
     } else {
         act->trays.used = true;
         if (act->stamps) mark_pages(act, &all, range);
+        if (into_entities(act) && lie_far_apart(all.targets, all.target_stride, all.count))
+            wf_mirror_consider(act, all.count);
         combine(act, &all);
     }
     return WEFT_OK;
@@ -368,6 +382,7 @@ void wf_scatter_settle(wf_act *act) {
         wf_trays_sort(act->world, trays, count);
         wf_spread(act->world, 1U << trays->shard_bits, count * COMBINE_NS, combine_shards, act);
     }
+    wf_mirror_close(act);
     if (trays->used && act->columns.count > 0)
         memset((void *)act->columns.items, 0, act->columns.count * sizeof(char *));
     wf_trays_clear(trays);

@@ -49,43 +49,71 @@ wf_tray *wf_tray_open(wf_run *run, wf_trays *trays, uint32_t count) {
     return NULL;
 }
 
+/// A count or a position for each shard. With few shards, items in a row often have the same, and
+/// each would wait for the store of the one before. So those are `packed` in a register.
+typedef struct counters {
+    uint64_t few;
+    uint32_t *many;
+} counters;
+
+enum { PACKED_SHARD_BITS = 2, COUNTER_BITS = 16 };
+
+// Returns the counter as it was.
+WF_INLINE uint32_t count_up(counters *all, uint32_t shard, uint32_t more, bool packed) {
+    if (!packed) return (all->many[shard] += more) - more;
+    uint32_t old = (uint16_t)(all->few >> COUNTER_BITS * shard);
+    all->few += (uint64_t)more << COUNTER_BITS * shard;
+    return old;
+}
+
+WF_INLINE uint32_t shard_of(const char *item, uint32_t shift, uint32_t shards) {
+    uint64_t word;
+    memcpy(&word, item, sizeof word);
+    return (uint32_t)(word >> shift) & (shards - 1);
+}
+
 WF_INLINE void sort_sized(const wf_trays *trays, char *items, uint32_t count, uint16_t *cuts,
-                          size_t size) {
+                          size_t size, bool packed) {
     uint32_t shards = 1U << trays->shard_bits, shift = trays->shard_shift;
-    uint32_t next[1 << WF_MOST_SHARD_BITS];
-    uint8_t shard_of[WF_TRAY_RUN];
-    memset(next, 0, shards * sizeof next[0]);
-    for (uint32_t i = 0; i < count; i++) {
-        uint64_t word;
-        memcpy(&word, items + i * size, sizeof word);
-        shard_of[i] = (uint8_t)(word >> shift & (shards - 1));
-        next[shard_of[i]]++;
-    }
+    uint32_t room[2 << WF_MOST_SHARD_BITS];
+    counters lengths = {0, room}, next = {0, room + shards};
+    if (!packed) memset(room, 0, 2 * sizeof *room * shards);
+    for (uint32_t i = 0; i < count; i++)
+        count_up(&lengths, shard_of(items + i * size, shift, shards), 1, packed);
     bool one_shard = false;
     for (uint32_t shard = 0, start = 0; shard < shards; shard++) {
-        uint32_t length = next[shard];
+        uint32_t length = count_up(&lengths, shard, 0, packed);
         one_shard |= length == count;
-        cuts[shard] = (uint16_t)(next[shard] = start);
+        count_up(&next, shard, cuts[shard] = (uint16_t)start, packed);
         start += length;
     }
     cuts[shards] = (uint16_t)count;
     if (one_shard) return;
     _Alignas(uint64_t) char unsorted[WF_TRAY_RUN * WF_LARGEST_TRAY_ITEM];
     memcpy(unsorted, items, count * size);
-    for (uint32_t i = 0; i < count; i++)
-        memcpy(items + next[shard_of[i]]++ * size, unsorted + i * size, size);
+    for (const char *item = unsorted; item < unsorted + count * size; item += size)
+        memcpy(items + count_up(&next, shard_of(item, shift, shards), 1, packed) * size, item,
+               size);
+}
+
+WF_INLINE void sort_run(const wf_trays *trays, char *items, uint32_t count, uint16_t *cuts,
+                        bool packed) {
+    if (trays->item_size == 8)
+        sort_sized(trays, items, count, cuts, 8, packed);
+    else if (trays->item_size == 16)
+        sort_sized(trays, items, count, cuts, 16, packed);
+    else
+        sort_sized(trays, items, count, cuts, WF_LARGEST_TRAY_ITEM, packed);
 }
 
 static void sort_next_run(const wf_trays *trays, wf_tray *tray) {
     uint32_t count = (uint32_t)WF_MIN(tray->count - tray->sorted, WF_TRAY_RUN);
     uint16_t *cuts = tray->cuts.items + tray->sorted / WF_TRAY_RUN * cuts_per_run(trays);
     char *items = wf_tray_item(trays, tray, tray->sorted);
-    if (trays->item_size == 8)
-        sort_sized(trays, items, count, cuts, 8);
-    else if (trays->item_size == 16)
-        sort_sized(trays, items, count, cuts, 16);
+    if (trays->shard_bits <= PACKED_SHARD_BITS)
+        sort_run(trays, items, count, cuts, true);
     else
-        sort_sized(trays, items, count, cuts, WF_LARGEST_TRAY_ITEM);
+        sort_run(trays, items, count, cuts, false);
     tray->sorted += count;
 }
 

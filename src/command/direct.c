@@ -123,10 +123,18 @@ WF_NOINLINE static weft_status destroy_fully(weft_world *world, weft_entity enti
     return wf_finish_change(world, WEFT_OK);
 }
 
+WF_NOINLINE static weft_status destroy_among_links(weft_world *world, weft_entity entity) {
+    wf_row at;
+    if (find_quickly(world, entity, &at) && wf_quick_destroy_unlinked(world, entity, at))
+        return WEFT_OK;
+    return destroy_fully(world, entity);
+}
+
 weft_status weft_destroy(weft_world *world, weft_entity entity) {
     wf_row at;
-    if (find_quickly(world, entity, &at) && wf_quick_destroy(world, entity, at)) return WEFT_OK;
-    return destroy_fully(world, entity);
+    if (find_quickly(world, entity, &at) && wf_quick_destroy(world, entity, at, false))
+        return WEFT_OK;
+    return destroy_among_links(world, entity);
 }
 
 WF_INLINE weft_status put(weft_world *world, weft_entity entity, const weft_value *given,

@@ -31,7 +31,8 @@ typedef struct kind {
     const wf_edge *edge; // NULL for a destroy
 } kind;
 
-// In the header of a kind whose values have entity fields, so that no command matches it at once.
+// In the header of a kind whose commands each need a look, so that none matches it at once: its
+// values have entity fields, or it destroys entities that may have links.
 #define REFERS (1ULL << 63)
 
 typedef struct run {
@@ -61,12 +62,13 @@ static bool add_kind(const weft_world *world, run *of, const wf_command *command
     if (command->op != WF_OP_DESTROY) {
         edge = wf_quick_edge(from, command->subject, command->op == WF_OP_PUT, 0);
         if (!edge || !(to = wf_quick_target(world, from, edge))) return false;
-    } else if (!wf_dies_quietly(world, from->archetype)) {
+    } else if (!wf_dies_quietly(world, from->archetype, true)) {
         return false;
     }
     wf_way *way = wf_leaving_way(&of->rows, to);
     if (!way) return false;
-    bool refers = edge && command->has_payload && edge->component->type.entity_offsets.count > 0;
+    bool refers = edge ? command->has_payload && edge->component->type.entity_offsets.count > 0
+                       : wf_store_of(world)->links.count > 0;
     *place =
         (kind){header_of(command) | (refers ? REFERS : 0), way, of->values[way->next.way], edge};
     of->by_way[way->next.way] = place;
@@ -79,9 +81,10 @@ WF_NOINLINE static kind *find_kind(const weft_world *world, run *of, const wf_co
     while (place->header && (place->header & ~REFERS) != header_of(command))
         place = &of->kinds[(place - of->kinds + 1) % KIND_PLACES];
     if (!place->header && !add_kind(world, of, command, place)) return NULL;
-    bool waits =
-        place->header & REFERS &&
-        wf_holds_handle(&place->edge->component->type, (const char *)(command + 1), command->size);
+    bool waits = place->header & REFERS &&
+                 (place->edge ? wf_holds_handle(&place->edge->component->type,
+                                                (const char *)(command + 1), command->size)
+                              : wf_is_linked(world, command->entity));
     return waits ? NULL : place;
 }
 
@@ -215,8 +218,14 @@ WF_NOINLINE static bool play_remove(weft_world *world, const wf_command *command
            !wf_archetype_has(at.chunk->archetype, command->subject);
 }
 
+WF_NOINLINE static bool play_destroy_among_links(weft_world *world, const wf_command *command,
+                                                 wf_row at) {
+    return wf_quick_destroy_unlinked(world, command->entity, at);
+}
+
 WF_NOINLINE static bool play_destroy(weft_world *world, const wf_command *command, wf_row at) {
-    return wf_quick_destroy(world, command->entity, at);
+    return wf_quick_destroy(world, command->entity, at, false) ||
+           play_destroy_among_links(world, command, at);
 }
 
 // Returns the next command, or NULL if this one needs the full way. A provisional handle is never

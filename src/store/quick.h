@@ -5,6 +5,7 @@
 #ifndef WF_STORE_QUICK_H
 #define WF_STORE_QUICK_H
 
+#include "store/links/linked.h"
 #include "store/rows.h"
 
 /// The index that a user's component handle stands for, if the handle is this world's. Any other
@@ -117,11 +118,14 @@ WF_INLINE bool wf_quick_overwrite(weft_world *world, wf_row at, uint64_t index, 
     return true;
 }
 
-/// Whether its entities can be destroyed with no callback, and no change to any other.
-WF_INLINE bool wf_dies_quietly(const weft_world *world, const wf_archetype *archetype) {
+/// Whether its entities can be destroyed with no callback, and no change to any other. `unlinked`
+/// says that the caller sees to those that have links.
+WF_INLINE bool wf_dies_quietly(const weft_world *world, const wf_archetype *archetype,
+                               bool unlinked) {
     return !archetype->hooked && !archetype->in_hierarchy &&
            !(wf_store_of(world)->death_watchers > 0 &&
-             (wf_store_of(world)->links.count > 0 || wf_is_observed(world, archetype, false)));
+             ((!unlinked && wf_store_of(world)->links.count > 0) ||
+              wf_is_observed(world, archetype, false)));
 }
 
 /// For an archetype whose only cells that own anything are buffers.
@@ -134,13 +138,21 @@ WF_INLINE bool wf_row_has_heap(wf_row at) {
     return false;
 }
 
-WF_INLINE bool wf_quick_destroy(weft_world *world, weft_entity entity, wf_row at) {
+/// Without `unlinked`, it declines in any world that has a kind of link. The caller then looks at
+/// the entity's links out of line, so that other worlds do not pay for that loop's registers.
+WF_INLINE bool wf_quick_destroy(weft_world *world, weft_entity entity, wf_row at, bool unlinked) {
     const wf_archetype *archetype = at.chunk->archetype;
-    if (WF_UNLIKELY(!wf_dies_quietly(world, archetype)) ||
+    if (WF_UNLIKELY(!wf_dies_quietly(world, archetype, unlinked)) ||
         (WF_UNLIKELY(archetype->owns) && wf_row_has_heap(at)) || !wf_leaves_quickly(at))
         return false;
     wf_move_row(world, entity, at, NULL, archetype->plan);
     return true;
+}
+
+/// That second try.
+WF_INLINE bool wf_quick_destroy_unlinked(weft_world *world, weft_entity entity, wf_row at) {
+    return wf_store_of(world)->links.count > 0 && !wf_is_linked(world, entity) &&
+           wf_quick_destroy(world, entity, at, true);
 }
 
 #endif

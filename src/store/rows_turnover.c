@@ -166,12 +166,13 @@ static void give_ids(wf_turnover_plan *plan) {
         }
 }
 
-// Item 0 gives out the ids.
+// Item 0 gives out the ids. The rest go backwards, so as to start with the rows that systems
+// touched last, and that are likeliest to be in cache.
 static void bear(uint32_t begin, uint32_t end, void *user) {
     wf_turnover_plan *plan = user;
     if (begin == 0) give_ids(plan);
     for (uint32_t i = WF_MAX(begin, 1); i < end; i++)
-        wf_turnover_bear(plan, plan->turnovers.items[i - 1]);
+        wf_turnover_bear(plan, plan->turnovers.items[plan->turnovers.count - i]);
 }
 
 static void name(uint32_t begin, uint32_t end, void *user) {

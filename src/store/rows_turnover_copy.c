@@ -180,7 +180,7 @@ void wf_turnover_bear(const wf_turnover_plan *plan, wf_turnover *turnover) {
     wf_page *pages = wf_store_of(world)->table.pages.items;
     uint64_t epoch = world->epoch;
     if (chunk) prefetch_records(pages, chunk->entities, rows, count);
-    if (chunk) prefetch_columns(chunk, 2 * count);
+    if (chunk) prefetch_columns(chunk, count + turnover->first_litter->count);
     visit_newborn(plan, turnover, rows, write_newborn);
     for (uint32_t i = 0; i < count; i++) {
         weft_entity *entity = &chunk->entities[rows[i]];

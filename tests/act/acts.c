@@ -13,6 +13,7 @@ enum { ROWS = 3 * WEFT_CHUNK_ROWS };
 
 // clang-format off
 typedef struct { uint32_t rank, seen; } Ticket;
+typedef struct { float sum; } Damage;
 // clang-format on
 
 static weft_entity entities[ROWS];
@@ -63,6 +64,59 @@ MODE_TEST(scatter, only_the_chunks_of_its_targets_pass_a_change_filter) {
     rows = 0;
     STEP();
     CHECK(rows == WEFT_CHUNK_ROWS && ticket_of(WEFT_CHUNK_ROWS).seen == 2);
+}
+
+enum { CROWD = 80 * WEFT_CHUNK_ROWS, HITS = 2 * CROWD, SPARED = 2 * WEFT_CHUNK_ROWS };
+
+typedef struct volley {
+    weft_entity crowd[CROWD], targets[HITS];
+    float values[HITS], sums[CROWD];
+} volley;
+
+static void fire(weft_batch *batch) {
+    const volley *all = batch->user;
+    for (uint32_t i = 0; i < HITS; i += WEFT_CHUNK_ROWS)
+        OK(weft_batch_scatter(
+            batch, 0,
+            &(weft_scatter_desc){WEFT_CHUNK_ROWS, all->targets + i, .values = all->values + i}));
+}
+
+static weft_entity with_generation(weft_entity entity, uint32_t generation) {
+    wf_row at = wf_row_of(world, entity);
+    wf_record_edit(world, (uint32_t)entity.id)->generation = generation;
+    return at.chunk->entities[at.row] =
+               (weft_entity){(uint32_t)entity.id | (uint64_t)generation << 32};
+}
+
+// Enough for act/scatter_mirror.c, with generations on both sides of what its tags hold.
+MODE_TEST(scatter, values_for_very_many_entities_in_any_order_give_the_sums_of_a_plain_loop) {
+    volley *all = calloc(1, sizeof *all);
+    CHECK(all);
+    weft_component damage =
+        WEFT_COMPONENT(world, Damage, .fields = {WEFT_FIELD(Damage, sum, WEFT_F32)});
+    SPAWN(all->crowd, CROWD, .with = {{damage}});
+    for (uint32_t i = 0; i < 4; i++)
+        all->crowd[SPARED + i] = with_generation(all->crowd[SPARED + i], UINT16_MAX - 4 + 2 * i);
+    for (uint32_t i = 0; i < HITS; i++) {
+        uint32_t hit = SPARED + (uint32_t)(i * 48271ULL % (CROWD - SPARED));
+        all->targets[i] = all->crowd[hit];
+        all->values[i] = 1.0f / (float)(1 + i % 77);
+        if (i % 13 == 12) all->targets[i].id += 2ULL << 32; // not yet born
+    }
+    _Atomic uint32_t rows = 0;
+    SYSTEM(.terms = {WEFT_SCATTER(WEFT_COMBINE_ADD, damage, Damage, sum)}, .once = fire,
+           .user = all);
+    SYSTEM(.terms = {WEFT_CHANGED(WEFT_READ(damage))}, .each = count_rows, .user = (void *)&rows);
+    for (int step = 0; step < 2; step++) {
+        rows = 0;
+        STEP();
+        for (uint32_t i = 0; i < HITS; i++)
+            if (i % 13 != 12) all->sums[SPARED + i * 48271ULL % (CROWD - SPARED)] += all->values[i];
+    }
+    CHECK(rows == CROWD - SPARED);
+    for (uint32_t i = 0; i < CROWD; i++)
+        CHECK(((const Damage *)weft_peek(world, all->crowd[i], damage))->sum == all->sums[i]);
+    free(all);
 }
 
 static void offer_heights(weft_batch *batch) {

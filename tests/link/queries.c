@@ -192,3 +192,45 @@ MODE_TEST(link_commands, births_by_batch_inherit_links_and_deaths_by_batch_end_t
     CHECK(!weft_alive(world, people[0]) && !validate_world(world));
     for (uint32_t i = 0; i < HOMES; i++) CHECK(DOWN(homes[i], lives).count == PEOPLE / HOMES);
 }
+
+static void breed_a_mirror_image(weft_batch *batch) {
+    bool all[WEFT_CHUNK_ROWS];
+    memset(all, true, sizeof all);
+    uint32_t count = weft_batch_spawn(batch, 1, &(weft_births_desc){all});
+    Position *born = WEFT_NEWBORN(batch, Position, 0);
+    for (uint32_t i = 0; i < count; i++) born[i].x = -1 - born[i].x;
+}
+
+MODE_TEST(link_commands, a_litter_of_linked_and_unlinked_parents_keeps_each_newborns_values) {
+    enum { PARENTS = 30 };
+    weft_entity parents[PARENTS], home = WEFT_CREATE(world, {health});
+    spawn_numbered(parents, PARENTS, (weft_value){0});
+    weft_link lives = KIND("LivesAt");
+    for (uint32_t i = 1; i < PARENTS; i += 3) LINK(parents[i], lives, home);
+    SYSTEM(.terms = {WEFT_READ(position), WEFT_BIRTHS}, .each = breed_a_mirror_image);
+    STEP();
+    weft_query placed = QUERY(WEFT_WITH(position));
+    uint32_t born = 0;
+    for (uint32_t i = 0; i < 2 * PARENTS; i++) {
+        weft_entity entity = weft_query_nth(world, placed, i);
+        if (x_of(entity) >= 0) continue;
+        uint32_t parent = (uint32_t)(-1 - x_of(entity));
+        born |= 1U << parent;
+        CHECK(UP(entity, lives).count == (parent % 3 == 1));
+    }
+    CHECK(born == (1U << PARENTS) - 1 && !validate_world(world));
+}
+
+MODE_TEST(link_commands, destroys_among_linked_and_unlinked_entities_end_just_their_links) {
+    enum { COUNT = 300 };
+    weft_entity all[COUNT], home = WEFT_CREATE(world, {health});
+    spawn_numbered(all, COUNT, (weft_value){0});
+    weft_link lives = KIND("LivesAt");
+    for (uint32_t i = 0; i < COUNT; i += 10) LINK(all[i], lives, home);
+    for (uint32_t i = 0; i < 100; i++) OK(weft_destroy(world, all[i]));
+    CHECK(DOWN(home, lives).count == 20);
+    for (uint32_t i = 100; i < 290; i++) OK(weft_defer_destroy(weft_world_commands(world), all[i]));
+    OK(weft_flush(world));
+    LISTS(DOWN(home, lives), all[290]);
+    CHECK(entity_count() == 11 && !validate_world(world));
+}
