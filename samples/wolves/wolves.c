@@ -9,8 +9,10 @@
 #include <weft/random.h>
 
 enum { ROWS = WEFT_CHUNK_ROWS };
-enum { PLACE, KIND, LUCK, SEEN, CLAIM, BODY = CLAIM, COUNT, DEATHS, BIRTHS }; // the systems' terms
-enum { WALKING, BREEDING, SOWING, PLACING, FEEDING };                         // random streams
+// The positions of the systems' terms, and the random streams.
+enum { PLACE, KIND, LUCK, SEEN, TURN, CLAIM, COUNT, DEATHS = CLAIM, BIRTHS, BODY };
+enum { WALKING, BREEDING, SOWING, PLACING, FEEDING };
+enum { FOR_GRASS, FOR_SHEEP, FOR_WOLVES, LINES };
 
 /// 64 random bits for each animal. Only this and the shuffle in line_up depend on its id.
 static void draw(weft_batch *b, uint32_t stream, uint64_t bits[ROWS]) {
@@ -21,66 +23,61 @@ static void draw(weft_batch *b, uint32_t stream, uint64_t bits[ROWS]) {
     weft_random_column(&draws, bits, sizeof *bits);
 }
 
-/// Finds each animal's cell, and returns the lattice of bytes that the system sees.
-static const uint8_t *locate(weft_batch *b, uint32_t cells[ROWS]) {
+static void locate(weft_batch *b, uint32_t cells[ROWS]) {
     const WolvesPlace *at = WEFT_CONST_COLUMN(b, WolvesPlace, PLACE);
-    weft_cells seen = WEFT_CONST_CELLS(b, uint8_t, SEEN);
-    for (uint32_t i = 0, n = b->count; i < n; i++) {
-        uint32_t cell = at[i].y * seen.shape.size[0] + at[i].x;
-        cells[i] = cell < seen.count ? cell : 0; // the console can put one anywhere
+    weft_cells field = WEFT_CONST_CELLS(b, uint8_t, SEEN);
+    for (size_t i = 0, n = b->count; i < n; i++) {
+        uint32_t cell = (uint32_t)at[i].y * (uint16_t)field.shape.size[0] + at[i].x;
+        cells[i] = cell < field.count ? cell : 0; // the console can put one anywhere
     }
-    return seen.values;
 }
 
 /// Moves each animal to one of the eight cells around it. A step over an edge stays at the edge.
 static void walk(weft_batch *b) {
-    static const int8_t dx[] = {-1, 0, 1, -1, 1, -1, 0, 1}, dy[] = {-1, -1, -1, 0, 0, 1, 1, 1};
     WolvesPlace *at = WEFT_COLUMN(b, WolvesPlace, PLACE);
-    uint32_t side = WEFT_CONST_CELLS(b, uint8_t, SEEN).shape.size[0];
+    uint16_t side = (uint16_t)WEFT_CONST_CELLS(b, uint8_t, SEEN).shape.size[0];
     uint64_t bits[ROWS];
     draw(b, WALKING, bits);
-    for (uint32_t i = 0, n = b->count; i < n; i++) {
-        uint16_t x = (uint16_t)(at[i].x + dx[bits[i] >> 61]),
-                 y = (uint16_t)(at[i].y + dy[bits[i] >> 61]);
-        if (x < side) at[i].x = x;
-        if (y < side) at[i].y = y;
+    for (size_t i = 0, n = b->count; i < n; i++) {
+        uint16_t way = bits[i] >> 61;
+        way += way >= 4; // of the nine cells, any but its own
+        uint16_t x = (uint16_t)(at[i].x + way % 3 - 1), y = (uint16_t)(at[i].y + way / 3 - 1);
+        at[i] = (WolvesPlace){x < side ? x : at[i].x, y < side ? y : at[i].y};
     }
 }
 
-/// Animals line up at random in the cells where they see a zero or, with `full`, anything else.
-static void line_up(weft_batch *b, bool full, uint32_t cells[ROWS]) {
-    const uint8_t *seen = locate(b, cells);
-    uint32_t wanted[ROWS];
-    for (uint32_t i = 0, n = b->count; i < n; i++) wanted[i] = seen[cells[i]];
-    for (uint32_t i = 0, n = b->count; i < n; i++)
-        wanted[i] = cells[i] | WEFT_NO_TARGET * ((wanted[i] != 0) != full);
-    uint64_t seed = 2 * WEFT_CONST_SINGLETON(b, WolvesLuck, LUCK)->seed + full;
-    weft_batch_claim(b, CLAIM, &(weft_claim_desc){.cells = wanted, .shuffle = true, .seed = seed});
+/// Animals line up at random in the cells where they see grown grass, or any of the other kind.
+/// `cells` gets those cells, and WEFT_NO_TARGET for the rest.
+static void line_up(weft_batch *b, uint32_t line, uint32_t cells[ROWS]) {
+    const uint8_t *seen = WEFT_CONST_CELLS(b, uint8_t, SEEN).values;
+    WolvesTurn *turns = WEFT_COLUMN(b, WolvesTurn, TURN);
+    locate(b, cells);
+    for (size_t i = 0, n = b->count; i < n; i++) turns[i].seen = seen[cells[i]];
+    for (size_t i = 0, n = b->count; i < n; i++)
+        cells[i] = (turns[i].seen == 0) == (line == FOR_GRASS) ? cells[i] : WEFT_NO_TARGET;
+    uint64_t seed = LINES * WEFT_CONST_SINGLETON(b, WolvesLuck, LUCK)->seed + line;
+    weft_batch_claim(b, CLAIM, &(weft_claim_desc){.cells = cells, .shuffle = true, .seed = seed});
 }
 
 /// The nth wolf of a cell eats its nth sheep, if there is one.
 static void pair_off(weft_batch *b, bool paired[ROWS]) {
-    const WolvesPlace *at = WEFT_CONST_COLUMN(b, WolvesPlace, PLACE);
-    uint32_t cells[ROWS];
-    const uint8_t *others = locate(b, cells);
-    for (uint32_t i = 0, n = b->count; i < n; i++) paired[i] = at[i].rank < others[cells[i]];
+    const WolvesTurn *turns = WEFT_CONST_COLUMN(b, WolvesTurn, TURN);
+    for (size_t i = 0, n = b->count; i < n; i++) paired[i] = turns[i].rank < turns[i].seen;
 }
 
-/// Each animal spends one energy and gains that of its meal. Then it dies, or may breed: `heads`
-/// says how many it has become.
-static void live(weft_batch *b, const bool eats[ROWS], double least_energy, uint8_t heads[ROWS]) {
+/// Each animal spends one energy and gains that of its meal. Then it dies, or may breed.
+static void live(weft_batch *b, const bool eats[ROWS], double least_energy) {
     static const double portion[] = {0, 1}, share[] = {1, 0.5};
     WolvesBody *bodies = WEFT_COLUMN(b, WolvesBody, BODY);
     uint64_t bits[ROWS];
     bool dies[ROWS], breeds[ROWS];
     draw(b, BREEDING, bits);
-    for (uint32_t i = 0, n = b->count; i < n; i++) {
+    for (size_t i = 0, n = b->count; i < n; i++) {
         double energy = bodies[i].energy - 1 + portion[eats[i]] * bodies[i].gain;
         dies[i] = energy < least_energy;
         breeds[i] = !dies[i] & ((uint32_t)bits[i] * 0x1p-32 < bodies[i].fertility);
         bodies[i].energy = energy * share[breeds[i]];
     }
-    for (uint32_t i = 0, n = b->count; i < n; i++) heads[i] = (uint8_t)(1 - dies[i] + breeds[i]);
     weft_batch_destroy(b, DEATHS, dies);
     weft_batch_spawn(b, BIRTHS, &(weft_births_desc){.breeds = breeds});
 }
@@ -88,49 +85,53 @@ static void live(weft_batch *b, const bool eats[ROWS], double least_energy, uint
 static void sheep_walk(weft_batch *b) {
     uint32_t cells[ROWS];
     walk(b);
-    line_up(b, false, cells);
+    line_up(b, FOR_GRASS, cells);
 }
 
 /// The first sheep in a cell of grown grass eats it.
 static void graze(weft_batch *b) {
-    const WolvesPlace *at = WEFT_CONST_COLUMN(b, WolvesPlace, PLACE);
+    const WolvesTurn *turns = WEFT_CONST_COLUMN(b, WolvesTurn, TURN);
     weft_cells grass = WEFT_CELLS(b, WolvesGrass, SEEN);
-    uint32_t cells[ROWS], eaten[ROWS], meals = 0;
+    uint32_t cells[ROWS], meals = 0;
     bool eats[ROWS];
-    uint8_t heads[ROWS];
     locate(b, cells);
-    for (uint32_t i = 0, n = b->count; i < n; i++) {
-        eaten[meals] = cells[i];
-        meals += eats[i] = at[i].rank == 0;
+    for (size_t i = 0, n = b->count; i < n; i++) {
+        cells[meals] = cells[i];
+        meals += eats[i] = turns[i].rank == 0;
     }
-    while (meals > 0) WEFT_CELL(&grass, WolvesGrass, eaten[--meals])->countdown = WOLVES_REGROWTH;
-    live(b, eats, 1, heads);
-    weft_batch_scatter(b, COUNT, &(weft_scatter_desc){b->count, .cells = cells, .values = heads});
+    while (meals > 0) WEFT_CELL(&grass, WolvesGrass, cells[--meals])->countdown = WOLVES_REGROWTH;
+    live(b, eats, 1);
 }
 
 static void wolves_walk(weft_batch *b) {
     uint32_t cells[ROWS];
     walk(b);
-    line_up(b, true, cells);
+    locate(b, cells);
     weft_batch_scatter(b, COUNT, &(weft_scatter_desc){b->count, .cells = cells});
+}
+
+/// Only the sheep that share a cell with wolves line up, and are counted.
+static void be_found(weft_batch *b) {
+    uint32_t cells[ROWS];
+    line_up(b, FOR_WOLVES, cells);
+    weft_batch_scatter(b, COUNT, &(weft_scatter_desc){b->count, .cells = cells});
+}
+
+static void find(weft_batch *b) {
+    uint32_t cells[ROWS];
+    line_up(b, FOR_SHEEP, cells);
 }
 
 static void hunt(weft_batch *b) {
     bool eats[ROWS];
-    uint8_t heads[ROWS];
     pair_off(b, eats);
-    live(b, eats, 0, heads);
-}
-
-static void be_found(weft_batch *b) {
-    uint32_t cells[ROWS];
-    line_up(b, true, cells);
+    live(b, eats, 0);
 }
 
 static void be_eaten(weft_batch *b) {
     bool eaten[ROWS];
     pair_off(b, eaten);
-    weft_batch_destroy(b, CLAIM, eaten);
+    weft_batch_destroy(b, DEATHS, eaten);
 }
 
 static void regrow_cells(uint32_t first, uint32_t end, void *lattice) {
@@ -150,7 +151,9 @@ static void regrow(weft_batch *b) {
 
 bool wolves_setup(wolves *sim, weft_world *world) {
     sim->place = ADD("Place", WolvesPlace, WEFT_FIELD(WolvesPlace, x, WEFT_U16),
-                     WEFT_FIELD(WolvesPlace, y, WEFT_U16), WEFT_FIELD(WolvesPlace, rank, WEFT_U32));
+                     WEFT_FIELD(WolvesPlace, y, WEFT_U16));
+    sim->turn = ADD("Turn", WolvesTurn, WEFT_FIELD(WolvesTurn, rank, WEFT_U32),
+                    WEFT_FIELD(WolvesTurn, seen, WEFT_U32));
     sim->body =
         ADD("Body", WolvesBody, WEFT_FIELD(WolvesBody, energy, WEFT_F64),
             WEFT_FIELD(WolvesBody, fertility, WEFT_F64), WEFT_FIELD(WolvesBody, gain, WEFT_F64));
@@ -163,22 +166,26 @@ bool wolves_setup(wolves *sim, weft_world *world) {
     weft_term walks = WEFT_WRITE(sim->place), stands = WEFT_READ(sim->place);
     weft_term sheep = WEFT_WITH(sim->sheep), wolf = WEFT_WITH(sim->wolf);
     weft_term luck = WEFT_READ_SINGLETON(sim->luck), lives = WEFT_WRITE(sim->body);
-    weft_term claims = WEFT_CLAIM(sim->place, WolvesPlace, rank);
+    weft_term looks = WEFT_WRITE(sim->turn), waits = WEFT_READ(sim->turn);
+    weft_term claims = WEFT_CLAIM(sim->turn, WolvesTurn, rank);
     weft_term grass = WEFT_WRITE_LATTICE(sim->grass), flock = WEFT_READ_LATTICE(sim->flock),
               pack = WEFT_READ_LATTICE(sim->pack);
     weft_phase late = WEFT_PHASE_LATE; // this step's lambs have been born by then
     // clang-format off
     weft_system_desc systems[] = {
-        {"sheep walk", {walks, sheep, luck, grass, claims}, .each = sheep_walk},
-        {"graze", {stands, sheep, luck, grass, lives, COUNT_INTO(sim->flock), WEFT_DEATHS,
-                   WEFT_BIRTHS}, .each = graze},
+        {"sheep walk", {walks, sheep, luck, grass, looks, claims}, .each = sheep_walk},
+        {"graze", {stands, sheep, luck, grass, waits, WEFT_DEATHS, WEFT_BIRTHS, lives},
+         .each = graze},
         {"regrow", {grass}, .once = regrow},
-        {"wolves walk", {walks, wolf, luck, flock, claims, COUNT_INTO(sim->pack)},
-         .each = wolves_walk},
-        {"hunt", {stands, wolf, luck, flock, lives, WEFT_WITHOUT(sim->sheep), WEFT_DEATHS,
-                  WEFT_BIRTHS}, .each = hunt},
-        {"be found", {stands, sheep, luck, pack, claims}, .each = be_found, .phase = late},
-        {"be eaten", {stands, sheep, luck, pack, WEFT_DEATHS}, .each = be_eaten, .phase = late}};
+        {"wolves walk", {walks, wolf, luck, flock, waits, WEFT_WITHOUT(sim->sheep),
+                         COUNT_INTO(sim->pack)}, .each = wolves_walk, .phase = late},
+        {"be found", {stands, sheep, luck, pack, looks, claims, COUNT_INTO(sim->flock)},
+         .each = be_found, .phase = late},
+        {"be eaten", {stands, sheep, luck, pack, waits, WEFT_DEATHS},
+         .each = be_eaten, .phase = late},
+        {"find", {stands, wolf, luck, flock, looks, claims}, .each = find, .phase = late},
+        {"hunt", {stands, wolf, luck, flock, waits, WEFT_DEATHS, WEFT_BIRTHS, lives},
+         .each = hunt, .phase = late}};
     // clang-format on
     for (size_t i = 0; i < sizeof systems / sizeof *systems; i++) {
         systems[i].user = sim;
@@ -210,7 +217,8 @@ bool wolves_populate(const wolves *sim, weft_world *world, uint32_t count, uint6
         uint32_t cell = weft_random_below((weft_random_key){seed, 0, i, PLACING}, grass.count);
         WolvesPlace place = {(uint16_t)(cell % side), (uint16_t)(cell / side)};
         weft_value kind = {wolf ? sim->wolf : sim->sheep};
-        if (!WEFT_CREATE(world, {sim->place, &place}, {sim->body, &body}, kind).id) return false;
+        if (!WEFT_CREATE(world, {sim->place, &place}, {sim->body, &body}, {sim->turn}, kind).id)
+            return false;
     }
     return true;
 }

@@ -6,7 +6,8 @@
 #include <weft/weft.h>
 
 // clang-format off
-typedef struct { uint16_t x, y; uint32_t rank; } WolvesPlace;  ///< `rank`: among its kind there.
+typedef struct { uint16_t x, y; } WolvesPlace;
+typedef struct { uint32_t rank, seen; } WolvesTurn;            ///< In line, and what it saw there.
 typedef struct { double energy, fertility, gain; } WolvesBody; ///< `gain`: the energy of a meal.
 typedef struct { uint64_t seed; } WolvesLuck;                  ///< A singleton.
 typedef struct { uint8_t countdown; } WolvesGrass;             ///< A lattice. Zero is fully grown.
@@ -18,7 +19,7 @@ enum { WOLVES_REGROWTH = 10, WOLVES_MOST = 100000000 }; ///< Steps, and animals 
 /// Set `isa`, then call wolves_setup, which fills in the rest.
 typedef struct wolves {
     weft_isa isa;
-    weft_component place, body, sheep, wolf, luck, grass, flock, pack;
+    weft_component place, turn, body, sheep, wolf, luck, grass, flock, pack;
 } wolves;
 
 /// Registers the components and systems. On failure the world's log has said why.

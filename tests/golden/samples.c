@@ -14,7 +14,7 @@ static const struct golden {
     {"wave", 3001, 60, 0xa5286ea655800731},     {"wave-local", 3001, 20, 0x966f937a82a08a6b},
     {"boids", 5001, 60, 0x13e4d8d12e49c4b3},    {"reynolds", 1001, 10, 0xbee6341d000d039d},
     {"arena", 200, 400, 0x5106e29ba500c3ca},    {"pathfind", 60, 80, 0x6995907f452d4721},
-    {"epidemic", 5001, 60, 0x9173763900a67a68}, {"wolves", 5001, 40, 0x43c65b69430e61c8},
+    {"epidemic", 5001, 60, 0x9173763900a67a68}, {"wolves", 5001, 40, 0x88adf39234aee16f},
 };
 
 static uint64_t hash_of(const struct golden *row, weft_isa isa, uint32_t threads) {
