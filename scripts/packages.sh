@@ -16,6 +16,7 @@ addon_packages[scene]="libjansson-dev"
 addon_words[scene]="--scene --write-scene"
 addon_packages[inspect]="libmicrohttpd-dev libjansson-dev"
 addon_words[inspect]="--inspect"
+addon_packages[net]="libxxhash-dev"
 
 addon_options=()
 every_addon_package=()

@@ -14,6 +14,7 @@
 addon_names = [
   'scene',
   'inspect',
+  'net',
 ]
 
 addons = {} # Those that are built.
