@@ -134,7 +134,8 @@ static weft_status read_integer(wf_line *line, const weft_field *field, const ch
 
 static weft_status read_choice(wf_line *line, const weft_field *field, const char *word,
                                wf_scalar *out) {
-    wf_names names = {"value", "\"components\" or \"channels\"", field->choices, sizeof(weft_choice)};
+    wf_names names = {"value", "\"components\" or \"channels\"", field->choices,
+                      sizeof(weft_choice)};
     while (field->choices[names.count].name) names.count++;
     const weft_choice *choice = wf_find_name(line, &names, field->name, word, NULL);
     if (choice) *out = whole_scalar(field->scalar, (uint64_t)choice->value);
@@ -286,7 +287,8 @@ static void print_scalar(wf_printer *out, const weft_field *field, const char *a
     uint32_t size = WEFT_SCALAR_SIZE(type);
     memcpy(&value, at, size);
     for (const weft_choice *choice = field->choices; choice && choice->name; choice++) {
-        if (whole_scalar(type, (uint64_t)choice->value).u64 != value.u64 || starts_as_number(choice->name))
+        if (whole_scalar(type, (uint64_t)choice->value).u64 != value.u64 ||
+            starts_as_number(choice->name))
             continue;
         wf_print_name(out, choice->name, 0);
         return;

@@ -41,7 +41,8 @@ Test(filters, each_kind_of_field_compares_as_its_type) {
 
 Test(filters, an_enum_is_read_shown_and_compared_by_name) {
     static const weft_choice moods[] = {{"calm", -2}, {"very cross", 7}, {0}};
-    weft_component_add(world, &(weft_component_desc){"Mood", 2, .fields = {{"is", WEFT_I16, .choices = moods}}});
+    weft_component_add(
+        world, &(weft_component_desc){"Mood", 2, .fields = {{"is", WEFT_I16, .choices = moods}}});
     ask("add 0 Mood is=CALM");
     ask("add 1 Mood is=3");
     cr_assert_eq(count("Mood.is=-2"), 1);

@@ -40,8 +40,8 @@ bool wi_arg_whole(wi_call *call, const char *name, uint64_t least, uint64_t most
     uint64_t value = (uint64_t)json_integer_value(given);
     const char *rest = json_is_integer(given) ? "" : read_digits(json_string_value(given), &value);
     if (!rest || *rest || value < least || value > most)
-        return wi_refuse(call, WI_BAD_REQUEST, "%s takes a whole number from %" PRIu64 " to %" PRIu64,
-                         name, least, most);
+        return wi_refuse(call, WI_BAD_REQUEST,
+                         "%s takes a whole number from %" PRIu64 " to %" PRIu64, name, least, most);
     *out = value;
     return true;
 }

@@ -10,7 +10,8 @@ static void keep_error(weft_status status, const char *message, void *user) {
     (void)status;
     weft_inspector *inspector = user;
     // The number counts the lines of all clients, and would tell none of them anything.
-    const char *colon = strncmp(message, "line ", strlen("line ")) == 0 ? strchr(message, ':') : NULL;
+    const char *colon =
+        strncmp(message, "line ", strlen("line ")) == 0 ? strchr(message, ':') : NULL;
     snprintf(inspector->error, sizeof inspector->error, "%s", colon ? colon + 2 : message);
     weft_writer out = wi_text_writer(&inspector->output);
     if (inspector->polling && out.write(inspector->error, strlen(inspector->error), out.user))
@@ -30,16 +31,16 @@ static bool ask_for_step(weft_world *world, void *user) {
 bool wi_console_open(weft_inspector *inspector) {
     const weft_inspector_desc *desc = &inspector->desc;
     inspector->output.limit = MOST_OUTPUT_BYTES;
-    weft_console *console = weft_console_create(inspector->world,
-                                                &(weft_console_desc){
-                                                    .out = wi_text_writer(&inspector->output),
-                                                    .errors = {keep_error, inspector},
-                                                    .step = ask_for_step,
-                                                    .user = inspector,
-                                                    .no_files = !desc->files,
-                                                    .commands = desc->commands,
-                                                    .command_count = desc->command_count,
-                                                });
+    weft_console *console =
+        weft_console_create(inspector->world, &(weft_console_desc){
+                                                  .out = wi_text_writer(&inspector->output),
+                                                  .errors = {keep_error, inspector},
+                                                  .step = ask_for_step,
+                                                  .user = inspector,
+                                                  .no_files = !desc->files,
+                                                  .commands = desc->commands,
+                                                  .command_count = desc->command_count,
+                                              });
     if (!console) return false;
     weft_console_destroy(inspector->console);
     inspector->console = console;
@@ -71,11 +72,11 @@ json_t *wi_post_console(weft_inspector *inspector, wi_call *call) {
     weft_status status = weft_console_run(inspector->console, line);
     inspector->quit |= weft_console_inspect(inspector->console).quit;
     inspector->history.edited |= status == WEFT_OK;
-    json_t *reply =
-        status == WEFT_OK
-            ? json_pack("{so}", "output",
-                        wi_json_text(output->data ? output->data + before : "", output->size - before))
-            : wi_refuse(call, WI_BAD_REQUEST, "%s", inspector->error);
+    json_t *reply = status == WEFT_OK
+                        ? json_pack("{so}", "output",
+                                    wi_json_text(output->data ? output->data + before : "",
+                                                 output->size - before))
+                        : wi_refuse(call, WI_BAD_REQUEST, "%s", inspector->error);
     output->size = before;
     output->limit = MOST_OUTPUT_BYTES;
     return reply;

@@ -8,7 +8,7 @@
 #include <weft/scene.h>
 #include <weft/world.h>
 
-enum { PAGE = 50 };                 // elements of each buffer, and links of each list
+enum { PAGE = 50 };                  // elements of each buffer, and links of each list
 enum { MOST_VALUE_BYTES = 1 << 16 }; // of a value, or of a page of them; more is given as null
 
 typedef struct reader {
@@ -27,7 +27,9 @@ static void ignore(weft_status status, const char *message, void *user) {
 #define VALUE_TYPE(desc)                                                                           \
     (weft_scene_value_desc) {                                                                      \
         .name = (desc).name, .size = (desc).size, .field_list = (desc).field_list,                 \
-        .field_count = (desc).field_count, .logger = {ignore}                                      \
+        .field_count = (desc).field_count, .logger = {                                             \
+            ignore                                                                                 \
+        }                                                                                          \
     }
 
 /// Null if it cannot be shown.
@@ -42,12 +44,14 @@ static json_t *value_json(const reader *r, const weft_scene_value_desc *type, co
 }
 
 static weft_status get(const reader *r, weft_component component, void *out) {
-    if (r->snapshot.id) return weft_snapshot_get(r->world, r->snapshot, r->entity, component, out, 0);
+    if (r->snapshot.id)
+        return weft_snapshot_get(r->world, r->snapshot, r->entity, component, out, 0);
     return r->entity.id ? weft_get(r->world, r->entity, component, out, 0)
                         : weft_singleton_get(r->world, component, out, 0);
 }
 
-static json_t *read_value(const reader *r, weft_component component, const weft_component_desc *type) {
+static json_t *read_value(const reader *r, weft_component component,
+                          const weft_component_desc *type) {
     if (type->size == 0 || type->size > MOST_VALUE_BYTES) return json_null();
     void *value = malloc(type->size);
     if (!value) return NULL;
@@ -56,7 +60,8 @@ static json_t *read_value(const reader *r, weft_component component, const weft_
     return json;
 }
 
-static json_t *read_buffer(const reader *r, weft_component component, const weft_component_desc *type) {
+static json_t *read_buffer(const reader *r, weft_component component,
+                           const weft_component_desc *type) {
     weft_span span = {0};
     if (r->snapshot.id)
         weft_snapshot_buffer(r->world, r->snapshot, r->entity, component, &span, 0);
@@ -66,7 +71,8 @@ static json_t *read_buffer(const reader *r, weft_component component, const weft
     for (uint64_t i = r->skip; i < WI_MIN(span.count, r->skip + PAGE); i++) {
         bool fits = (i - r->skip) * type->size < MOST_VALUE_BYTES;
         wi_push(r->call, elements,
-                value_json(r, &VALUE_TYPE(*type), fits ? (const char *)span.data + i * type->size : NULL));
+                value_json(r, &VALUE_TYPE(*type),
+                           fits ? (const char *)span.data + i * type->size : NULL));
     }
     return json_pack("{so so}", "total", wi_json_whole(span.count), "elements", elements);
 }
@@ -82,7 +88,8 @@ static void add_component(const reader *r, json_t *list, weft_component componen
                       buffer ? read_buffer(r, component, &type) : read_value(r, component, &type)));
 }
 
-static void add_links(const reader *r, json_t *list, const weft_link_info *kind, weft_direction way) {
+static void add_links(const reader *r, json_t *list, const weft_link_info *kind,
+                      weft_direction way) {
     weft_links links = r->snapshot.id
                            ? weft_snapshot_links(r->world, r->snapshot, r->entity, kind->link, way)
                            : weft_link_peek(r->world, r->entity, kind->link, way);
@@ -132,7 +139,8 @@ static bool read_entity(const reader *r, json_t *components, json_t *links) {
 json_t *wi_get_entity(weft_inspector *inspector, wi_call *call) {
     reader r = {inspector->world, .call = call};
     uint64_t step = UINT64_MAX;
-    if (!wi_arg_entity(call, "id", &r.entity) || !wi_arg_whole(call, "skip", 0, UINT32_MAX, &r.skip) ||
+    if (!wi_arg_entity(call, "id", &r.entity) ||
+        !wi_arg_whole(call, "skip", 0, UINT32_MAX, &r.skip) ||
         !wi_arg_whole(call, "step", 0, INT64_MAX, &step))
         return NULL;
     if (step == UINT64_MAX) {
@@ -145,6 +153,6 @@ json_t *wi_get_entity(weft_inspector *inspector, wi_call *call) {
     bool alive = !r.entity.id || read_entity(&r, components, links);
     if (!r.entity.id) read_singletons(&r, components);
     return json_pack("{so so so sb so so}", "id", wi_json_entity(r.entity), "name",
-                     wi_json_name_of(r.world, r.entity), "step", wi_json_whole(step), "alive", alive,
-                     "components", components, "links", links);
+                     wi_json_name_of(r.world, r.entity), "step", wi_json_whole(step), "alive",
+                     alive, "components", components, "links", links);
 }

@@ -41,7 +41,8 @@ unsigned wi_http_objection(struct MHD_Connection *connection, uint16_t port, con
         (origin && !is_own(origin, "http://", port)))
         return WI_FORBIDDEN;
     *why = "give the token that the program printed, as \"Authorization: Bearer TOKEN\"";
-    return api && !has_token(header(connection, "Authorization"), token) ? MHD_HTTP_UNAUTHORIZED : 0;
+    return api && !has_token(header(connection, "Authorization"), token) ? MHD_HTTP_UNAUTHORIZED
+                                                                         : 0;
 }
 
 static enum MHD_Result add_argument(void *user, enum MHD_ValueKind kind, const char *key,

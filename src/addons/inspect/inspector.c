@@ -10,7 +10,7 @@
 
 enum { DEFAULT_HISTORY_BYTES = 256 << 20, DEFAULT_TIMEOUT_MS = 10000 };
 enum { PAUSED_WAIT_MS = 4 };
-enum { LOOKING_SHARE = 50 };  // one part in this many of a running world's time
+enum { LOOKING_SHARE = 50 };   // one part in this many of a running world's time
 enum { CALLS_PER_SERVE = 32 }; // so that a client that posts without end lets steps through
 
 static const uint64_t attended_ns = 5000000000; // after the last call
@@ -62,7 +62,8 @@ static bool start_server(weft_inspector *inspector) {
     if (getentropy(random, sizeof random) != 0)
         return fail(inspector->world, WEFT_ERROR_SYSTEM, "the inspector cannot draw a token",
                     strerror(errno));
-    for (size_t i = 0; i < sizeof random; i++) snprintf(inspector->token + 2 * i, 3, "%02x", random[i]);
+    for (size_t i = 0; i < sizeof random; i++)
+        snprintf(inspector->token + 2 * i, 3, "%02x", random[i]);
     weft_inspector_desc *desc = &inspector->desc;
     inspector->server = wi_server_start(&desc->port, inspector->token, desc->timeout_ms);
     if (!inspector->server) {
@@ -96,7 +97,8 @@ weft_inspector *weft_inspector_start(weft_world *world, const weft_inspector_des
 /// The console refuses, and says why, unless the world is between steps.
 static bool may_run(const weft_inspector *inspector, const char *call) {
     if (inspector->serving)
-        return fail(inspector->world, WEFT_ERROR_STATE, call, "not for the inspector's own callbacks");
+        return fail(inspector->world, WEFT_ERROR_STATE, call,
+                    "not for the inspector's own callbacks");
     return weft_console_script(inspector->console, NULL, NULL, 0) == WEFT_OK;
 }
 

@@ -5,10 +5,10 @@
 #include "call.h"
 
 enum { WI_TOKEN_BYTES = 16 };
-enum { WI_MOMENTS = 256 };                              // snapshots in the history
-enum { WI_PLOTS = 8, WI_PLOT_POINTS = 600 };            // each keeps its latest steps
-enum { WI_TIMED_SYSTEMS = 256, WI_TIMED_STEPS = 120 };  // that have their recent times kept
-enum { WI_MOST_STEPS = 1000000 };                       // that may be due while paused
+enum { WI_MOMENTS = 256 };                             // snapshots in the history
+enum { WI_PLOTS = 8, WI_PLOT_POINTS = 600 };           // each keeps its latest steps
+enum { WI_TIMED_SYSTEMS = 256, WI_TIMED_STEPS = 120 }; // that have their recent times kept
+enum { WI_MOST_STEPS = 1000000 };                      // that may be due while paused
 
 /// Keeps some work to a share of the time: each nanosecond of it puts the next off by several.
 typedef struct wi_budget {
@@ -26,7 +26,7 @@ typedef struct wi_moment {
 typedef struct wi_history {
     wi_moment moments[WI_MOMENTS]; // by rising step
     uint32_t count;
-    bool edited; // perhaps: a console line has run since the last snapshot
+    bool edited;    // perhaps: a console line has run since the last snapshot
     bool too_large; // the world, for the memory allowed
     wi_budget budget;
 } wi_history;
@@ -48,8 +48,8 @@ typedef struct wi_times {
 } wi_times;
 
 typedef struct wi_profile {
-    bool on;          // a client looks at it
-    bool own;         // the inspector started the profiler, so it has a small trace and may stop it
+    bool on;  // a client looks at it
+    bool own; // the inspector started the profiler, so it has a small trace and may stop it
     uint64_t asked_ns;
     uint64_t samples, steps; // taken here, and measured by the profiler at the last of them
     wi_times whole, systems[WI_TIMED_SYSTEMS];

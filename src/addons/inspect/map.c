@@ -17,7 +17,7 @@
 
 enum { DEFAULT_POINTS = 20000, MOST_POINTS = 200000 };
 enum { FRAME_BYTES = 256, POINT_BYTES = 27 }; // of the reply; a point's 20 bytes take 4/3 as many
-enum { GATHERED_BYTES = 1 << 16 }; // at a time, so that they stay in cache
+enum { GATHERED_BYTES = 1 << 16 };            // at a time, so that they stay in cache
 
 /// Returns how many it stored in `out`.
 static uint32_t pick(weft_world *world, weft_query query, uint32_t total, uint32_t limit,
@@ -66,8 +66,8 @@ typedef struct sample {
 } sample;
 
 /// As floats, with a NaN for an entity that lacks the component. False if memory ran out.
-static bool put_column(wi_text *out, const char *key, const weft_world *world, const wi_number *number,
-                       const sample *of) {
+static bool put_column(wi_text *out, const char *key, const weft_world *world,
+                       const wi_number *number, const sample *of) {
     put_text(out, key);
     if (!number->component.id) {
         put_text(out, "null");
@@ -101,19 +101,22 @@ json_t *wi_get_map(weft_inspector *inspector, wi_call *call) {
         return NULL;
     weft_query_desc both = {.terms = {WEFT_WITH(x.component)}};
     if (y.component.id != x.component.id) both.terms[1] = WEFT_WITH(y.component);
-    sample of = {malloc((limit + 1) * sizeof *of.entities), malloc((limit + 1) * sizeof *of.numbers)};
+    sample of = {malloc((limit + 1) * sizeof *of.entities),
+                 malloc((limit + 1) * sizeof *of.numbers)};
     wi_text *out = &call->encoded;
     out->capacity = FRAME_BYTES + limit * POINT_BYTES;
     out->data = malloc(out->capacity);
-    weft_query query = of.entities && of.numbers && out->data ? weft_query_create(world, &both) : (weft_query){0};
+    weft_query query =
+        of.entities && of.numbers && out->data ? weft_query_create(world, &both) : (weft_query){0};
     call->out_of_memory = true;
     if (query.id) {
         uint32_t total = weft_query_count(world, query);
         of.count = pick(world, query, total, (uint32_t)limit, also, of.entities);
         weft_query_destroy(world, query);
-        out->size = (size_t)snprintf(out->data, out->capacity,
-                                     "{\"step\":%" PRIu64 ",\"total\":%u,\"count\":%u,\"entities\":",
-                                     weft_world_inspect(world).step, total, of.count);
+        out->size =
+            (size_t)snprintf(out->data, out->capacity,
+                             "{\"step\":%" PRIu64 ",\"total\":%u,\"count\":%u,\"entities\":",
+                             weft_world_inspect(world).step, total, of.count);
         put_base64(out, of.entities, of.count * sizeof *of.entities);
         call->out_of_memory = !put_column(out, ",\"x\":", world, &x, &of) ||
                               !put_column(out, ",\"y\":", world, &y, &of) ||

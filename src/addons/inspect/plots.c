@@ -22,8 +22,9 @@ static bool has_value(const weft_world *world, weft_entity entity, weft_componen
 static double read_now(const weft_world *world, const wi_plot *plot) {
     weft_component component = plot->number.component;
     void *value = has_value(world, plot->entity, component) ? malloc(plot->number.size) : NULL;
-    bool read = value && (plot->entity.id ? weft_get(world, plot->entity, component, value, 0)
-                                          : weft_singleton_get(world, component, value, 0)) == WEFT_OK;
+    bool read =
+        value && (plot->entity.id ? weft_get(world, plot->entity, component, value, 0)
+                                  : weft_singleton_get(world, component, value, 0)) == WEFT_OK;
     double number = read ? wi_number_in(&plot->number, value) : NAN;
     free(value);
     return number;
@@ -49,7 +50,8 @@ void wi_plots_free(weft_inspector *inspector) {
 
 json_t *wi_get_plots(weft_inspector *inspector, wi_call *call) {
     json_t *plots = json_array();
-    for (const wi_plot *plot = inspector->plots; plot < inspector->plots + inspector->plot_count; plot++) {
+    for (const wi_plot *plot = inspector->plots; plot < inspector->plots + inspector->plot_count;
+         plot++) {
         json_t *steps = json_array(), *values = json_array();
         for (uint64_t i = plot->first; i < plot->end; i++) {
             wi_push(call, steps, wi_json_whole(plot->steps[i % WI_PLOT_POINTS]));

@@ -112,7 +112,8 @@ static bool admit(const wi_server *server, slot *s, const char *path, const char
     const char *why;
     unsigned status = wi_http_objection(s->connection, server->port, server->token, api, &why);
     if (status) return wi_http_refuse(s->connection, status, why);
-    const char *size = MHD_lookup_connection_value(s->connection, MHD_HEADER_KIND, "Content-Length");
+    const char *size =
+        MHD_lookup_connection_value(s->connection, MHD_HEADER_KIND, "Content-Length");
     if (size && strtoull(size, NULL, 10) > MOST_BODY_BYTES)
         return wi_http_refuse(s->connection, 413, "a body has at most 16384 bytes");
     bool known = !api, reads = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
@@ -155,7 +156,8 @@ static enum MHD_Result on_request(void *user, struct MHD_Connection *connection,
                                   size_t *piece_size, void **request) {
     (void)version;
     wi_server *server = user;
-    slot *s = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    slot *s =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     if (!s || *piece_size > MOST_BODY_BYTES - s->body_size) return MHD_NO;
     if (!*request) {
         *request = s;
@@ -205,9 +207,8 @@ static void *watch(void *user) {
 
 /// Returns a listening socket, or -1. With the port known first, no thread reads it too early.
 static int listen_on(uint16_t *port) {
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons(*port),
-                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(*port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (listener < 0) return -1;

@@ -1,4 +1,5 @@
-// The HTTP side: it serves the page, guards the API, and hands whole requests to the stepping thread.
+// The HTTP side: it serves the page, guards the API, and hands whole requests to the stepping
+// thread.
 //
 // All reading, parsing, encoding and writing happens on libmicrohttpd's thread, so no client can
 // make the stepping thread wait. A watchdog ends whatever has stayed too long in one state.

@@ -31,7 +31,8 @@ static bool attend(weft_inspector *inspector) {
     inspector->profile.asked_ns = wi_now_ns();
     if (inspector->profile.on) return true;
     json_t *outline = wi_outline(inspector->world);
-    bool started = outline && start(inspector, json_is_false(json_object_get(outline, "profiling")));
+    bool started =
+        outline && start(inspector, json_is_false(json_object_get(outline, "profiling")));
     json_decref(outline);
     return started;
 }
@@ -68,7 +69,8 @@ void wi_profile_sample(weft_inspector *inspector, uint64_t step) {
 
 static json_t *describe_times(wi_call *call, const wi_profile *profile, const wi_times *times) {
     json_t *recent = json_array();
-    for (uint64_t i = profile->samples - WI_MIN(profile->samples, WI_TIMED_STEPS); i < profile->samples; i++)
+    for (uint64_t i = profile->samples - WI_MIN(profile->samples, WI_TIMED_STEPS);
+         i < profile->samples; i++)
         wi_push(call, recent, wi_json_whole(times->recent_ns[i % WI_TIMED_STEPS]));
     return json_pack("{so so so}", "recent_ns", recent, "worst_ms", ms((double)times->worst_ns),
                      "worst_step", wi_json_whole(times->worst_step));
@@ -109,8 +111,9 @@ json_t *wi_post_profile(weft_inspector *inspector, wi_call *call) {
 json_t *wi_get_trace(weft_inspector *inspector, wi_call *call) {
     if (!attend(inspector)) return NULL;
     if (!inspector->profile.own)
-        return wi_refuse(call, WI_CONFLICT,
-                         "the profiler is the program's; POST /api/profile starts it anew with a trace");
+        return wi_refuse(
+            call, WI_CONFLICT,
+            "the profiler is the program's; POST /api/profile starts it anew with a trace");
     call->encoded.limit = SIZE_MAX / 2;
     weft_writer out = wi_text_writer(&call->encoded);
     if (weft_profile_write(inspector->world, WEFT_REPORT_TRACE, &out) == WEFT_OK) return NULL;
@@ -125,8 +128,8 @@ json_t *wi_get_prediction(weft_inspector *inspector, wi_call *call) {
                              weft_profile_predict(inspector->world, cores, &at) == WEFT_OK;
          cores *= 2)
         wi_push(call, list,
-                json_pack("{si so so so so}", "cores", (int)cores, "speedup", wi_json_real(at.speedup),
-                          "step_ms", ms(at.step_ns), "serial_fraction",
+                json_pack("{si so so so so}", "cores", (int)cores, "speedup",
+                          wi_json_real(at.speedup), "step_ms", ms(at.step_ns), "serial_fraction",
                           wi_json_real(at.serial_fraction), "limit", wi_json_name(at.limit)));
     return json_pack("{so}", "predictions", list);
 }

@@ -14,8 +14,8 @@
 #include <weft/world.h>
 
 enum { SNAPSHOT_SHARE = 100 }; // one part in this many of a running world's time
-enum { KEPT_STEPS = 64 };     // at the end of a run of steps while paused, which are all kept
-enum { ENTITY_RECORD = 8 };   // bytes
+enum { KEPT_STEPS = 64 };      // at the end of a run of steps while paused, which are all kept
+enum { ENTITY_RECORD = 8 };    // bytes
 
 static const uint64_t retry_ns = 5000000000; // after a failure, which the world logs each time
 
@@ -128,7 +128,8 @@ static void hold(weft_inspector *inspector) {
 }
 
 static bool rewind_to(weft_inspector *inspector, wi_call *call, uint64_t step) {
-    if (inspector->desc.read_only) return wi_refuse(call, WI_FORBIDDEN, "this inspector is read-only");
+    if (inspector->desc.read_only)
+        return wi_refuse(call, WI_FORBIDDEN, "this inspector is read-only");
     const wi_history *history = &inspector->history;
     if (!wi_history_find(history, call, step).id) return false;
     // The newest snapshot lacks the edits made after it, and coming back must not lose them.
@@ -151,7 +152,8 @@ json_t *wi_post_time(weft_inspector *inspector, wi_call *call) {
         !wi_arg_whole(call, "rewind", 0, INT64_MAX, &to))
         return NULL;
     if (json_is_boolean(paused) + (steps > 0) + (to != UINT64_MAX) != 1)
-        return wi_refuse(call, WI_BAD_REQUEST, "give one of paused (true or false), steps and rewind");
+        return wi_refuse(call, WI_BAD_REQUEST,
+                         "give one of paused (true or false), steps and rewind");
     uint64_t due = steps ? WI_MIN(inspector->due_steps + steps, WI_MOST_STEPS) : 0;
     if (to != UINT64_MAX && !rewind_to(inspector, call, to)) return NULL;
     if (json_is_false(paused))

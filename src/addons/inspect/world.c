@@ -17,16 +17,17 @@ json_t *wi_get_world(weft_inspector *inspector, wi_call *call) {
     if (!wi_arg_whole(call, "hash", 0, 1, &hashes)) return NULL;
     weft_world_info info = weft_world_inspect(inspector->world);
     const wi_history *history = &inspector->history;
-    json_t *reply = json_pack(
-        "{so so so so si si si sb si sb si}", "title", wi_json_name(inspector->title), "step",
-        wi_json_whole(info.step), "tick", wi_json_whole(info.tick), "time", wi_json_real(info.time),
-        "entities", (int)info.entities, "archetypes", (int)info.archetypes, "threads",
-        (int)weft_pool_threads(info.pool), "paused", inspector->paused, "due_steps",
-        (int)inspector->due_steps, "read_only", inspector->desc.read_only, "snapshots",
-        (int)history->count);
+    json_t *reply =
+        json_pack("{so so so so si si si sb si sb si}", "title", wi_json_name(inspector->title),
+                  "step", wi_json_whole(info.step), "tick", wi_json_whole(info.tick), "time",
+                  wi_json_real(info.time), "entities", (int)info.entities, "archetypes",
+                  (int)info.archetypes, "threads", (int)weft_pool_threads(info.pool), "paused",
+                  inspector->paused, "due_steps", (int)inspector->due_steps, "read_only",
+                  inspector->desc.read_only, "snapshots", (int)history->count);
     if (hashes)
-        call->out_of_memory |= json_object_set_new(
-            reply, "hash", json_sprintf("%016" PRIx64, weft_world_hash(inspector->world))) != 0;
+        call->out_of_memory |=
+            json_object_set_new(
+                reply, "hash", json_sprintf("%016" PRIx64, weft_world_hash(inspector->world))) != 0;
     return reply;
 }
 
@@ -100,13 +101,15 @@ json_t *wi_get_channels(weft_inspector *inspector, wi_call *call) {
         const char *name = json_string_value(json_array_get(names, i));
         weft_channel channel = weft_channel_find(inspector->world, name);
         weft_channel_info info;
-        if (!channel.id || weft_channel_inspect(inspector->world, channel, &info) != WEFT_OK) continue;
+        if (!channel.id || weft_channel_inspect(inspector->world, channel, &info) != WEFT_OK)
+            continue;
         wi_push(call, list,
                 json_pack("{ss so so so so so so}", "name", name, "delivered",
                           wi_json_whole(info.delivered), "dropped", wi_json_whole(info.dropped),
                           "unread", wi_json_whole(info.unread), "waiting",
-                          wi_json_whole(info.waiting), "capacity", wi_json_whole(info.desc.capacity),
-                          "fields", describe_fields(call, info.desc.field_list, info.desc.field_count)));
+                          wi_json_whole(info.waiting), "capacity",
+                          wi_json_whole(info.desc.capacity), "fields",
+                          describe_fields(call, info.desc.field_list, info.desc.field_count)));
     }
     json_decref(outline);
     return json_pack("{so so}", "step", wi_json_whole(weft_world_inspect(inspector->world).step),

@@ -50,25 +50,31 @@ static void populate(weft_world *world, uint32_t crowd) {
                                              .fields = {WEFT_FIELD(Velocity, v, WEFT_F32)});
     weft_component path = WEFT_COMPONENT(world, Path, .kind = WEFT_KIND_BUFFER,
                                          .fields = {WEFT_FIELD(Path, at, WEFT_I32)});
-    weft_component score = WEFT_COMPONENT(world, Score, .fields = {WEFT_FIELD(Score, steps, WEFT_U32)});
+    weft_component score =
+        WEFT_COMPONENT(world, Score, .fields = {WEFT_FIELD(Score, steps, WEFT_U32)});
     weft_component unit = WEFT_COMPONENT(
         world, Unit,
         .fields = {WEFT_FIELD(Unit, serial, WEFT_U64), WEFT_FIELD(Unit, aim, WEFT_ENTITY),
                    WEFT_ENUM(Unit, role, WEFT_U8, roles), WEFT_FIELD(Unit, armed, WEFT_BOOL),
                    WEFT_FIELD(Unit, note, WEFT_CHAR)});
     weft_component marked = weft_component_add(world, &(weft_component_desc){MARKUP});
-    weft_link knows = weft_link_add(world, &(weft_link_desc){"Knows", true, .size = sizeof(Knows),
-                                                             .fields = {WEFT_FIELD(Knows, trust, WEFT_I32)}});
+    weft_link knows =
+        weft_link_add(world, &(weft_link_desc){"Knows", true, .size = sizeof(Knows),
+                                               .fields = {WEFT_FIELD(Knows, trust, WEFT_I32)}});
     weft_channel ping = weft_channel_add(world, &(weft_channel_desc){"Ping"});
     weft_channel_add(world, &(weft_channel_desc){MARKUP});
-    weft_system_add(world, &(weft_system_desc){"move", {WEFT_WRITE(position), WEFT_READ(velocity)}, .each = move});
     weft_system_add(world, &(weft_system_desc){
-        "tally " MARKUP, {WEFT_WRITE_SINGLETON(score), WEFT_POST(ping), WEFT_READ_LOOKUP(position)}, .once = tally});
+                               "move", {WEFT_WRITE(position), WEFT_READ(velocity)}, .each = move});
+    weft_system_add(world, &(weft_system_desc){"tally " MARKUP,
+                                               {WEFT_WRITE_SINGLETON(score), WEFT_POST(ping),
+                                                WEFT_READ_LOOKUP(position)},
+                                               .once = tally});
 
     weft_entity fleet = weft_create(world, NULL, 0);
-    weft_entity scout = WEFT_CREATE(world, {position, &(Position){0, 0}}, {velocity, &(Velocity){{2, 0}}},
-                                    {unit, &(Unit){UINT64_MAX, fleet, 3, false, MARKUP}},
-                                    {path, (Path[]){{4}, {5}}, 2 * sizeof(Path)});
+    weft_entity scout =
+        WEFT_CREATE(world, {position, &(Position){0, 0}}, {velocity, &(Velocity){{2, 0}}},
+                    {unit, &(Unit){UINT64_MAX, fleet, 3, false, MARKUP}},
+                    {path, (Path[]){{4}, {5}}, 2 * sizeof(Path)});
     weft_entity other = WEFT_CREATE(world, {position, &(Position){100, 100}}, {marked});
     weft_name_set(world, fleet, "fleet");
     weft_name_set(world, scout, "scout");
@@ -97,7 +103,8 @@ static void count_error(weft_status status, const char *message, void *errors) {
 static bool replays(weft_world *world, const weft_blob *journal) {
     uint64_t hash = weft_world_hash(world);
     return weft_record_stop(world) == WEFT_OK &&
-           weft_replay_start(world, &(weft_load_desc){.data = journal->data, .size = journal->size}, NULL) == WEFT_OK &&
+           weft_replay_start(world, &(weft_load_desc){.data = journal->data, .size = journal->size},
+                             NULL) == WEFT_OK &&
            weft_replay_step(world, UINT64_MAX, NULL) == WEFT_OK && weft_world_hash(world) == hash;
 }
 
@@ -105,19 +112,21 @@ int main(int argc, char **argv) {
     static const weft_console_command command = {"greet", "greet NAME", "say hello", greet};
     const char *option = argc > 1 ? argv[1] : "";
     int errors = 0;
-    weft_world *world = weft_world_create(&(weft_world_desc){.threads = 1, .logger = {count_error, &errors}});
+    weft_world *world =
+        weft_world_create(&(weft_world_desc){.threads = 1, .logger = {count_error, &errors}});
     populate(world, argc > 2 ? (uint32_t)strtoul(argv[2], NULL, 10) : 101);
     weft_blob journal = {0};
     weft_record_start(world, &(weft_record_desc){.to = {.blob = &journal}});
     if (strcmp(option, "--profiled") == 0) weft_profile_start(world, NULL);
     bool deaf = strcmp(option, "--deaf") == 0;
-    weft_inspector *inspector = weft_inspector_start(world, &(weft_inspector_desc){
-        .title = MARKUP,
-        .read_only = strcmp(option, "--read-only") == 0,
-        .timeout_ms = deaf ? 500 : 0,
-        .commands = &command,
-        .command_count = 1,
-    });
+    weft_inspector *inspector =
+        weft_inspector_start(world, &(weft_inspector_desc){
+                                        .title = MARKUP,
+                                        .read_only = strcmp(option, "--read-only") == 0,
+                                        .timeout_ms = deaf ? 500 : 0,
+                                        .commands = &command,
+                                        .command_count = 1,
+                                    });
     if (!inspector) return 1;
     weft_inspector_pause(inspector, true);
     printf("%s\n", weft_inspector_inspect(inspector).url);
