@@ -23,7 +23,7 @@ from browser import Browser
 from program import HOST, Program
 
 BOIDS = "samples/boids/weft-boids"
-FRAMES = 6000
+FRAMES = 4000
 ARGUMENTS = ["--headless", "--json", "--threads", "1", "--frames", str(FRAMES)]
 TURNS = 3
 CORES = os.sched_getaffinity(0)

@@ -24,6 +24,7 @@ bool wf_links_changed(const wf_query *query, uint64_t last_run) {
 
 WF_INLINE bool fits(const weft_world *world, const wf_term *term, weft_entity target) {
     if (term->kind == WEFT_TERM_LINKED_TO) return target.id == term->entity.id;
+    assert(term->component);
     wf_row at = wf_row_of(world, target);
     return at.chunk && wf_archetype_has(at.chunk->archetype, term->component->index);
 }

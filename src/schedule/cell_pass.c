@@ -14,6 +14,7 @@ typedef struct cell_pass {
 
 static void run_pages(uint32_t begin, uint32_t end, void *user) {
     const cell_pass *pass = user;
+    assert(pass->each);
     for (uint32_t page = begin; page < end; page++) {
         uint32_t first = page * WEFT_PAGE_CELLS;
         pass->each(first, first + wf_page_cells(pass->count, page), pass->user);

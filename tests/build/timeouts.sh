@@ -13,7 +13,7 @@ if grep '^Test(' <<<"$heads" | grep -vF -e .timeout -e "$timed" >&2; then
 fi
 
 # Criterion 2.4.1 leaks when a shorter timeout starts beside a longer one, which fails under ASan.
-for folder in */ samples/*/; do
+for folder in */ samples/*/ addons/*/; do
     values=$(find "$folder" -maxdepth 1 -type f -exec grep -hoE '\.timeout = [0-9]+' {} + || true)
     if (($(sort -u <<<"$values" | wc -l) > 1)); then
         echo "give all the tests in $folder the same .timeout" >&2

@@ -113,7 +113,8 @@ WORLD_TEST(shuffled, a_rows_turn_does_not_depend_on_its_place) {
         times[turn * PARTS / COUNT][(uint32_t)x_of(order[turn]) * PARTS / COUNT]++;
     double chi_squared = 0, each = (double)COUNT / PARTS / PARTS;
     for (uint32_t i = 0; i < PARTS * PARTS; i++) {
-        double excess = times[i / PARTS][i % PARTS] - each;
+        uint32_t seen = times[i / PARTS][i % PARTS];
+        double excess = seen - each;
         chi_squared += excess * excess / each;
     }
     CHECK(chi_squared < 126.1); // exceeded once in 1,000, at 81 degrees of freedom

@@ -42,15 +42,15 @@ static void put_text(wi_text *out, const char *text) {
     out->size += size;
 }
 
-/// In quotes. `data` has two bytes of room after its end.
-static void put_base64(wi_text *out, void *data, size_t size) {
+/// In quotes.
+static void put_base64(wi_text *out, const void *data, size_t size) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    unsigned char *bytes = data;
-    bytes[size] = bytes[size + 1] = 0;
     put_text(out, "\"");
     char *at = out->data + out->size;
     for (size_t i = 0; i < size; i += 3, at += 4) {
-        uint32_t bits = (uint32_t)(bytes[i] << 16 | bytes[i + 1] << 8 | bytes[i + 2]);
+        unsigned char bytes[3] = {0};
+        memcpy(bytes, (const char *)data + i, size - i < 3 ? size - i : 3);
+        uint32_t bits = (uint32_t)(bytes[0] << 16 | bytes[1] << 8 | bytes[2]);
         for (int k = 0; k < 4; k++) at[k] = digits[bits >> (18 - 6 * k) & 63];
     }
     size_t padding = (3 - size % 3) % 3;

@@ -15,6 +15,7 @@ char *ws_draft_make(ws_draft *draft, const ws_type *type, const void *from, size
     char *data = ws_allocate(draft->job, count * type->size, type->hooked ? type->align : 1);
     if (!data || count * type->size == 0) return data;
     if (from) return memcpy(data, from, count * type->size);
+    assert(type->defaults); // only a type with no size lacks them
     for (size_t i = 0; i < count; i++) memcpy(data + i * type->size, type->defaults, type->size);
     if (type->hooks.init && !type->opaque) type->hooks.init(data, type->user);
     return data;

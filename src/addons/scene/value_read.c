@@ -233,6 +233,7 @@ static bool read_one(ws_job *job, const weft_scene_value_desc *desc, const char 
     if (!desc || !text || (!value && desc->size > 0))
         return ws_fail(job, WEFT_ERROR_ARGUMENT, "desc, text or value is NULL");
     if (!ws_type_describe(job, desc, &type)) return false;
+    assert(type.size == desc->size);
     job->source = type.name;
     char *copy = WS_NEW(job, char, type.size);
     if (!copy || !ws_parse(job, text, size ? size : strlen(text))) return false;

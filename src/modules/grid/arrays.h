@@ -234,7 +234,7 @@ void wm_grid_merge(uint32_t begin, uint32_t end, void *grid);
 /// Between the last two passes: places the shards in the result, and fills in `info`.
 void wm_grid_place_shards(weft_grid *grid);
 /// The publish pass for some of a block's points, which are cut into as many parts as it has tiles.
-void wm_grid_publish(const weft_grid *grid, uint32_t block, grid_range parts);
+void wm_grid_publish(const weft_grid *grid, uint32_t index, grid_range parts);
 
 static inline grid_block grid_block_at(const weft_grid *grid, uint32_t index) {
     const grid_arrays *at = &grid->at;

@@ -35,6 +35,7 @@ static uint32_t count_blocks(uint32_t count, bool sums_only) {
 
 grid_cut wm_grid_cut(uint32_t count, bool sums_only, uint32_t threads) {
     uint32_t blocks = count_blocks(count, sums_only);
+    assert(blocks > 0);
     uint32_t shards = 1U << grid_bits_for(divide_up(count, SHARD_POINTS));
     uint32_t most_shards = sums_only ? SUM_SHARDS : GRID_SHARDS, bands = 1;
     if (shards > most_shards) shards = most_shards;

@@ -106,7 +106,8 @@ static void compute_lowest(transform_tree *tree, tree_group *nodes, tree_group *
 }
 
 void wm_tree_compute_sparse(transform_tree *tree) {
-    const tree_chunk *chunks = tree->chunks.items, *end = chunks + tree->chunk_count;
+    const tree_chunk *chunks = tree->chunks.items;
+    const tree_chunk *end = chunks ? chunks + tree->chunk_count : NULL;
     size_t touched_inner = 0, touched_leaves = 0;
     for (const tree_chunk *chunk = chunks; chunk < end; chunk++)
         if (chunk->touched) *(chunk->leaves ? &touched_leaves : &touched_inner) += chunk->count;

@@ -7,7 +7,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#define SCENE_SUITE(name) TestSuite(name, .init = open_stages, .fini = close_stages, .timeout = 120)
+#define ON_STAGES .init = open_stages, .fini = close_stages
 #define JSON(...) #__VA_ARGS__
 #define LOAD(...) cr_assert_eq(stage_load(&one, #__VA_ARGS__), WEFT_OK, "%s", one.log.message)
 #define SAME(a, b) cr_assert_eq((a).id, (b).id)

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-SCENE_SUITE(load);
+TestSuite(load, ON_STAGES, .timeout = 120);
 
 static void load_tour(void) {
     uint32_t count;

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-SCENE_SUITE(mistakes);
+TestSuite(mistakes, ON_STAGES, .timeout = 120);
 
 static void refused(const char *text, weft_status status, const char *message) {
     uint64_t before = weft_world_hash(one.world);

@@ -1,7 +1,7 @@
 // Wrong calls of the scene functions.
 #include "fixture.h"
 
-SCENE_SUITE(misuse);
+TestSuite(misuse, ON_STAGES, .timeout = 120);
 
 #define REFUSED(call, status, text)                                                                \
     cr_assert((call) == WEFT_ERROR_##status && test_log_take(&one.log, WEFT_ERROR_##status, text))

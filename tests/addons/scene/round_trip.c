@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-SCENE_SUITE(round_trip);
+TestSuite(round_trip, ON_STAGES, .timeout = 120);
 
 static const weft_query all;
 
