@@ -63,6 +63,8 @@ static weft_status take_comparison(wf_line *line, const char *sign, wf_test *tes
     bool equals = !*value && line->next->kind == WF_EQUALS;
     line->next += equals;
     if (*sign == '!' && !equals) return WF_SYNTAX_ERROR(line, "write \"is not\" as !=");
+    if (*value == '"' || *value == '\'')
+        return WF_SYNTAX_ERROR(line, "put a space between %c and a quoted value", *sign);
     test->passing = *sign == '!' ? LESS | GREATER | UNORDERED
                                  : (*sign == '<') * LESS | (*sign == '>') * GREATER | equals * SAME;
     if (!*value) WF_TRY(wf_take_word(line, "a value to compare with", &value));

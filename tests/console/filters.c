@@ -46,7 +46,8 @@ Test(filters, an_enum_is_read_shown_and_compared_by_name) {
     ask("add 0 Mood is=CALM");
     ask("add 1 Mood is=3");
     cr_assert_eq(count("Mood.is=-2"), 1);
-    ANSWERS("entities Mood.is<\"very cross\"", "0:1  Mood is=calm\n1:1  Mood is=3\n2 entities\n");
+    REFUSED(weft_console_run(console, "entities Mood.is<'calm'"), WEFT_ERROR_FORMAT, "put a space");
+    ANSWERS("entities Mood.is < 'very cross'", "0:1  Mood is=calm\n1:1  Mood is=3\n2 entities\n");
     MENTIONS("components", "Mood is=i16:calm|\"very cross\"");
     REFUSED(weft_console_run(console, "set 0 Mood is=clam"), WEFT_ERROR_MISSING, "mean \"calm\"");
 }

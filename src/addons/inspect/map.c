@@ -101,8 +101,7 @@ json_t *wi_get_map(weft_inspector *inspector, wi_call *call) {
         return NULL;
     weft_query_desc both = {.terms = {WEFT_WITH(x.component)}};
     if (y.component.id != x.component.id) both.terms[1] = WEFT_WITH(y.component);
-    sample of = {malloc((limit + 1) * sizeof *of.entities),
-                 malloc((limit + 1) * sizeof *of.numbers)};
+    sample of = {malloc(limit * sizeof *of.entities), malloc(limit * sizeof *of.numbers)};
     wi_text *out = &call->encoded;
     out->capacity = FRAME_BYTES + limit * POINT_BYTES;
     out->data = malloc(out->capacity);
