@@ -106,9 +106,18 @@ scaling_formats_dep = declare_dependency(
 )
 if get_option('samples').allowed()
   executable('weft-bench-samples', 'samples/main.c', dependencies: [harness_dep, workloads_dep], install: true)
+  scaling_program = executable(
+    'weft-bench-scaling',
+    files('scaling/main.c', 'scaling/measure.c'),
+    dependencies: [harness_dep, scaling_formats_dep, workloads_dep, dependency('threads')],
+    install: true,
+  )
+endif
+
+# ./dev compare configures this folder in the release's project, which lacks these models.
+if get_option('samples').allowed() and is_variable('wolves_dep')
   twin_kernels = []
-  # ./dev compare configures this folder in the release's project, which lacks the variable.
-  foreach isa, args : get_variable('kernel_builds', {})
+  foreach isa, args : kernel_builds
     twin_kernels += static_library('twins-' + isa, 'models/reynolds_arrays.c', c_args: args, dependencies: workloads_dep)
   endforeach
   executable(
@@ -129,12 +138,6 @@ if get_option('samples').allowed()
     ),
     link_with: twin_kernels,
     dependencies: [harness_dep, workloads_dep, treensearch_adapter],
-    install: true,
-  )
-  scaling_program = executable(
-    'weft-bench-scaling',
-    files('scaling/main.c', 'scaling/measure.c'),
-    dependencies: [harness_dep, scaling_formats_dep, workloads_dep, dependency('threads')],
     install: true,
   )
 endif
