@@ -4,6 +4,7 @@
 library_packages=(gcc libc6-dev meson ninja-build pkgconf libsimde-dev libxxhash-dev libmimalloc-dev)
 test_packages=("${library_packages[@]}" g++ libcriterion-dev spin graphviz locales)
 graphics_packages=(libsdl2-dev libepoxy-dev libcglm-dev libpng-dev libedit-dev libegl1 libgl1-mesa-dri)
+online_packages=(libenet-dev)
 window_test_packages=(xvfb xauth xdotool)
 browser_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core)
 clang_packages=(clang libclang-rt-dev)
@@ -25,7 +26,7 @@ for addon in $(printf '%s\n' "${!addon_packages[@]}" | sort); do
     read -ra listed <<<"${addon_packages[$addon]} ${addon_test_packages[$addon]:-}"
     every_addon_package+=("${listed[@]}")
 done
-test_packages+=("${every_addon_package[@]}")
+test_packages+=("${every_addon_package[@]}" "${online_packages[@]}")
 
 # need_addons_for WORD...: installs the packages of the add-ons that a sample's command line uses.
 need_addons_for() {
@@ -36,6 +37,14 @@ need_addons_for() {
             read -ra listed <<<"${addon_packages[$addon]}"
             need "${listed[@]}"
         done
+    done
+}
+
+# need_online_for WORD...: installs what a sample's server or client needs, if it is to run as one.
+need_online_for() {
+    local word
+    for word in "$@"; do
+        case ${word%%=*} in --serve | --connect) need "${online_packages[@]}" ;; esac
     done
 }
 

@@ -35,13 +35,18 @@ arena_dep = declare_dependency(
   dependencies: arena_needs,
 )
 simulation_deps += arena_dep
+
 arena_view_sources = files('flashes.c', 'view.c')
+enet_dep = dependency('libenet', required: false, include_type: 'system')
+arena_online = enet_dep.found() and 'net' in addons
 sample_programs += {
   'arena': executable(
     'weft-arena',
     'main.c',
     arena_view_sources,
-    dependencies: [arena_dep, sample_dep],
+    arena_online ? files('client.c', 'server.c', 'udp.c') : [],
+    c_args: arena_online ? '-DARENA_ONLINE' : [],
+    dependencies: [arena_dep, sample_dep, arena_online ? enet_dep : []],
     install: true,
   ),
 }

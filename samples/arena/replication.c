@@ -84,10 +84,14 @@ static bool admit(uint32_t client, weft_channel channel, weft_entity target, voi
     return true;
 }
 
+bool replication_prepare(weft_world *world) {
+    return weft_system_enable(world, weft_system_find(world, "build grid of things"), true) ==
+           WEFT_OK;
+}
+
 weft_net_server *replication_serve(replication *r, const arena *a, weft_world *world,
                                    bool check_views) {
-    if (weft_system_enable(world, weft_system_find(world, "build grid of things"), true) != WEFT_OK)
-        return NULL;
+    if (!replication_prepare(world)) return NULL;
     return weft_net_server_create(world, &(weft_net_server_desc){.schema = replication_schema(r, a),
                                                                  .grid = a->grid,
                                                                  .choose = choose_things,

@@ -23,6 +23,10 @@ weft_net_schema replication_schema(replication *r, const arena *a);
 weft_net_server *replication_serve(replication *r, const arena *a, weft_world *world,
                                    bool check_views);
 
+/// Has each step put what has no Health in a grid too. replication_serve does this, but a load may
+/// undo it.
+bool replication_prepare(weft_world *world);
+
 /// In place of weft_net_server_interest, since zones and sparks are in a grid of their own.
 bool replication_look(replication *r, weft_net_server *server, uint32_t client,
                       const weft_net_interest *interest);

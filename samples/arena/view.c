@@ -147,7 +147,6 @@ static void draw_fighter(view *v, Vec at, Heading heading, Body body, float radi
                          bool invisible) {
     view_colour colour = body.kind == BODY_HERALD ? gold : team_colours[body.team % 2];
     view_colour veil = invisible ? 0xffffff38 : 0xffffffff;
-    if (body.kind == BODY_PLAYER) view_ring(v, at.x, at.y, 0.95f, 0.2f, 0xffffffff);
     view_disc(v, at.x, at.y, radius, colour & veil);
     view_arrow(v, at.x, at.y, heading.x, heading.y, radius / 1.4f, 0x10151dff & veil);
 }
@@ -155,7 +154,7 @@ static void draw_fighter(view *v, Vec at, Heading heading, Body body, float radi
 enum { POSITION, BODY, HEADING, HEALTH, SOLID, FIRST_STATUS };
 
 static void draw_bodies(weft_batch *b, view *v, void *user) {
-    (void)user;
+    const arena_view *av = user;
     const Position *at = WEFT_CONST_COLUMN(b, Position, POSITION);
     const Body *bodies = WEFT_CONST_COLUMN(b, Body, BODY);
     const Heading *headings = WEFT_CONST_COLUMN(b, Heading, HEADING);
@@ -164,6 +163,9 @@ static void draw_bodies(weft_batch *b, view *v, void *user) {
     const Solid *solids = WEFT_CONST_COLUMN(b, Solid, SOLID);
     for (uint32_t i = 0; i < b->count; i++) {
         uint8_t kind = bodies[i].kind;
+        if (kind == BODY_PLAYER)
+            view_ring(v, at[i].x, at[i].y, 0.95f, 0.2f,
+                      b->entities[i].id == av->followed.id ? 0xffffffff : 0xffffff50);
         if (kind == BODY_PROP)
             draw_prop(v, at[i], solids ? solids[i].radius : 0, healths != NULL);
         else if (kind <= BODY_PLAYER || kind == BODY_HERALD)
@@ -209,7 +211,8 @@ bool arena_view_add(arena_view *av, const arena *a, weft_world *world, view *v) 
                                          [HEALTH] = WEFT_OPTIONAL(WEFT_READ(a->health)),
                                          [SOLID] = WEFT_OPTIONAL(WEFT_READ(a->solid)),
                                          [FIRST_STATUS + STATUS_KINDS] = WEFT_WITHOUT(a->spark)},
-                               .each = draw_bodies};
+                               .each = draw_bodies,
+                               .user = av};
     for (int kind = 0; kind < STATUS_KINDS; kind++)
         bodies.terms[FIRST_STATUS + kind] = WEFT_OPTIONAL(WEFT_READ(a->statuses[kind]));
     const view_system_desc systems[] = {

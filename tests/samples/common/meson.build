@@ -22,6 +22,16 @@ foreach name : ['arena', 'epidemic', 'pathfind', 'wolves']
   script = find_program('..' / name / 'program.sh')
   test('program-' + name, script, args: sample_programs[name], suite: 'programs', kwargs: test_defaults)
 endforeach
+arena_trials = meson.project_source_root() / 'samples/arena/scenes/trials.json'
+if arena_online
+  test(
+    'arena-online',
+    find_program('../arena/online.sh'),
+    args: [sample_programs['arena'], 'scene' in addons ? arena_trials : []],
+    suite: 'programs',
+    kwargs: test_defaults,
+  )
+endif
 if 'scene' in addons
   test(
     'scenes',
@@ -49,7 +59,7 @@ if criterion_dep.found() and 'scene' in addons
       'test-arena-trials',
       files('../arena/field.c', '../arena/trials.c'),
       arena_view_sources,
-      c_args: '-DARENA_TRIALS="@0@"'.format(meson.project_source_root() / 'samples/arena/scenes/trials.json'),
+      c_args: '-DARENA_TRIALS="@0@"'.format(arena_trials),
       dependencies: [test_deps, sample_dep, criterion_dep],
     ),
     suite: 'unit',
