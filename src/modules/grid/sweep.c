@@ -10,7 +10,9 @@ enum {
         12,       ///< A cluster takes another cell while it stays within this. 20 was no faster.
     LOOKUPS = 48, ///< Under way at once.
     PREFETCHED_LINES = 4, ///< Of each cell's points.
-    TABLE_CELLS = 1024,   ///< Fits a strip with three cells on every side.
+    SAMPLED_KEYS = 256,
+    SHORTENED_KEYS = 16384, ///< In a job.
+    TABLE_CELLS = 1024,     ///< Fits a strip with three cells on every side.
 };
 
 typedef struct strip {
@@ -244,6 +246,10 @@ static void search_range(sweep_job *job, uint32_t begin, uint32_t end) {
         stop = grid_points_of(grid, cell).first + cell->count;
         if (stop > end) stop = end;
         if (desc->between_layers && cell->layer != desc->from_layer) continue;
+        uint32_t looking = stop - i; // a cell's points are in rising order of number
+        while (desc->lookers && looking > 0 && at->points[i + looking - 1].number >= desc->lookers)
+            looking--;
+        if (looking == 0) continue;
         simde__m128i key =
             simde_mm_and_si128(grid_key_of(cell), simde_mm_setr_epi32(-GRID_CUBE, ~0, ~0, ~0));
         uint32_t found = next;
@@ -255,7 +261,7 @@ static void search_range(sweep_job *job, uint32_t begin, uint32_t end) {
             found = next;
         }
         strips[(found - 1) % OPEN_STRIPS].cells[(uint32_t)cell->coordinates[0] % GRID_CUBE] =
-            (grid_run){i, stop - i};
+            (grid_run){i, looking};
     }
     while (oldest < next) search_strip(job, &strips[oldest++ % OPEN_STRIPS]);
 }
@@ -270,6 +276,32 @@ static void run_job(uint32_t begin, uint32_t end, void *user) {
         wm_grid_job_flush(&job);
     }
     wm_grid_job_release(&job);
+}
+
+static void shorten_keys(uint32_t begin, uint32_t end, void *user) {
+    const sweep *s = user;
+    const weft_grid_point *points = s->grid->at.points;
+    for (size_t i = begin; i < end; i++) {
+        uint64_t key = s->desc.keys[points[i].number];
+        uint64_t above = (key > s->least_key ? key - s->least_key : 0) >> s->key_shift;
+        s->short_keys[i] = above < INT32_MAX ? (uint32_t)above : INT32_MAX;
+    }
+}
+
+/// Scales the keys by the range of a sample. Keys that this makes equal are compared in full.
+static void make_short_keys(sweep *s, uint32_t count) {
+    uint64_t least = UINT64_MAX, most = 0;
+    for (size_t i = 0; i < count; i += count / SAMPLED_KEYS + 1) {
+        uint64_t key = s->desc.keys[s->grid->at.points[i].number];
+        least = key < least ? key : least;
+        most = key > most ? key : most;
+    }
+    s->least_key = least;
+    s->key_shift = 33 - __builtin_clzll((most - least) | UINT64_C(1) << 30);
+    if (s->pool)
+        weft_parallel_for(s->pool, count, SHORTENED_KEYS, shorten_keys, s);
+    else
+        shorten_keys(0, count, s);
 }
 
 weft_status wm_grid_check_sweep(const weft_grid *grid, const weft_grid_neighbours_desc *desc,
@@ -296,10 +328,18 @@ weft_status wm_grid_sweep(sweep *s, const char *call) {
     s->sift = WEFT_KERNEL_PICK_WIDE(wm_grid_sift, grid->desc.isa);
     s->match = WEFT_KERNEL_PICK_WIDE(wm_grid_match, grid->desc.isa);
     s->rank = WEFT_KERNEL_PICK_WIDE(wm_grid_rank, grid->desc.isa);
+    s->rank_short = WEFT_KERNEL_PICK_WIDE(wm_grid_rank_short, grid->desc.isa);
+    const weft_allocator *allocator = &grid->desc.allocator;
+    module_layout keys = {.size = count * sizeof *s->short_keys};
+    if (s->desc.keys && !s->desc.nearest && count > 0) // without the memory, it is only slower
+        keys.base = allocator->allocate(keys.size, MODULE_ALIGN, allocator->user);
+    s->short_keys = (uint32_t *)keys.base;
+    if (s->short_keys) make_short_keys(s, count);
     if (s->pool)
         weft_parallel_for(s->pool, count, SWEEP_POINTS, run_job, s);
     else
         run_job(0, count, s);
+    module_layout_release(allocator, keys);
     if (!s->out_of_memory) return WEFT_OK;
     return module_fail(&grid->desc.logger, WEFT_ERROR_MEMORY,
                        "out of memory in %s, among %u points within a radius of %g", call, count,

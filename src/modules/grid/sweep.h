@@ -67,6 +67,10 @@ WEFT_KERNEL_DECLARE(bool, wm_grid_rank,
                     (const weft_grid *grid, const weft_grid_point *centre, const uint64_t *keys,
                      uint32_t *list, uint32_t count));
 
+/// The same by a sweep's `short_keys`.
+WEFT_KERNEL_DECLARE(bool, wm_grid_rank_short,
+                    (const uint32_t *short_keys, uint32_t *list, uint32_t count));
+
 /// What all the jobs of a sweep share.
 typedef struct sweep {
     const weft_grid *grid;
@@ -78,6 +82,12 @@ typedef struct sweep {
     __typeof__(wm_grid_sift_baseline) *sift;
     __typeof__(wm_grid_match_baseline) *match;
     __typeof__(wm_grid_rank_baseline) *rank;
+    __typeof__(wm_grid_rank_short_baseline) *rank_short;
+    /// NULL, or 31 bits that never fall as the key rises, for each of the grid's `points`. A
+    /// point's neighbours lie near it there, while by number each of their keys is a cache miss.
+    uint32_t *short_keys;
+    uint64_t least_key;
+    int key_shift;
     atomic_bool out_of_memory;
 } sweep;
 

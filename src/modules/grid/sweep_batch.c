@@ -111,6 +111,7 @@ static void put_in_order(sweep_job *job, uint32_t i) {
     uint32_t nearest = s->desc.nearest, kept = nearest > 0 && nearest < count ? nearest : count;
     const weft_grid_point *centre = nearest ? &s->grid->at.points[lists->centres[i]] : NULL;
     lists->counts[i] = kept;
+    if (count <= SWEEP_RANKED && s->short_keys && s->rank_short(s->short_keys, list, count)) return;
     if (count <= SWEEP_RANKED && s->rank(s->grid, centre, s->desc.keys, list, count)) return;
     weft_grid_batch batch = batch_of(s, lists);
     grid_ranking ranking = {s->grid, s->desc.keys, nearest > 0, job->hits, .capacity = kept};

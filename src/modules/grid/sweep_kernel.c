@@ -189,35 +189,73 @@ MODULE_INLINE void shorten_keys(const weft_grid *grid, const uint64_t *keys, con
         differing |= own[i] ^ own[0];
     }
     int shift = 33 - __builtin_clzll(differing);
-    memset(bits + count, 0, WEFT_WIDE_LANES * sizeof *bits);
     for (size_t i = 0; i < count; i++) bits[i] = (uint32_t)(own[i] >> shift) & INT32_MAX;
 }
 
+/// Copies a list, and pads it with a valid position. Lists have all lengths, so the loops here and
+/// below go by blocks of GRID_PADDING, of which most lists have one.
+MODULE_INLINE void copy_list(const uint32_t *list, uint32_t count, uint32_t *entries) {
+    assert(count <= SWEEP_RANKED);
+    for (size_t first = 0; first < count; first += GRID_PADDING) {
+#pragma GCC unroll 4
+        for (size_t i = first; i < first + GRID_PADDING; i += WEFT_WIDE_LANES) {
+            weft_uw some = lanes_load(list + i) & (weft_uw)(lane_numbers() + (uint32_t)i < count);
+            memcpy(entries + i, &some, sizeof some);
+        }
+    }
+}
+
 // An entry's place is the number of those that are less, which is counted without a branch.
+MODULE_INLINE bool place_by_value(const uint32_t *entries, const uint32_t *values, uint32_t count,
+                                  uint32_t *list) {
+    uint32_t places[SWEEP_RANKED], sum = 0;
+    weft_iw sums = {0};
+    for (size_t first = 0; first < count; first += GRID_PADDING) {
+        weft_iw less[GRID_PADDING / WEFT_WIDE_LANES] = {{0}};
+        for (size_t k = 0; k < count; k++) {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < GRID_PADDING; i += WEFT_WIDE_LANES) {
+                less[i / WEFT_WIDE_LANES] -=
+                    (weft_iw)lanes_load(values + first + i) > (int32_t)values[k];
+            }
+        }
+#pragma GCC unroll 4
+        for (size_t i = 0; i < GRID_PADDING; i += WEFT_WIDE_LANES) {
+            weft_iw some = less[i / WEFT_WIDE_LANES];
+            memcpy(places + first + i, &some, sizeof some);
+            sums += some & (lane_numbers() + (uint32_t)(first + i) < count);
+        }
+    }
+    for (size_t lane = 0; lane < WEFT_WIDE_LANES; lane++) sum += (uint32_t)sums[lane];
+    if (2 * sum != count * (count - 1)) return false; // each pair counts once, unless it is equal
+    for (size_t i = 0; i < count; i++) list[places[i]] = entries[i];
+    return true;
+}
+
 bool WEFT_KERNEL(wm_grid_rank)(const weft_grid *grid, const weft_grid_point *centre,
                                const uint64_t *keys, uint32_t *list, uint32_t count) {
-    assert(count <= SWEEP_RANKED);
-    uint32_t entries[SWEEP_RANKED + GRID_PADDING], values[SWEEP_RANKED + GRID_PADDING];
-    uint32_t places[SWEEP_RANKED];
-    for (size_t i = 0; i < count; i += WEFT_WIDE_LANES) {
-        weft_uw some = lanes_load(list + i) & (weft_uw)(lane_numbers() < (uint32_t)(count - i));
-        memcpy(entries + i, &some, sizeof some);
-    }
+    uint32_t entries[SWEEP_RANKED], values[SWEEP_RANKED + GRID_PADDING];
+    copy_list(list, count, entries);
+    memset(values + count, 0, GRID_PADDING * sizeof *values);
     if (centre)
         measure_list(grid, centre->position, entries, count, values);
     else
         shorten_keys(grid, keys, entries, count, values);
-    for (size_t i = 0; i < count; i += WEFT_WIDE_LANES) {
-        weft_iw own = (weft_iw)lanes_load(values + i), less = {0};
-        for (size_t k = 0; k < count; k++) less -= own > (int32_t)values[k];
-        memcpy(places + i, &less, sizeof less);
+    return place_by_value(entries, values, count, list);
+}
+
+bool WEFT_KERNEL(wm_grid_rank_short)(const uint32_t *short_keys, uint32_t *list, uint32_t count) {
+    uint32_t entries[SWEEP_RANKED], values[SWEEP_RANKED];
+    copy_list(list, count, entries);
+    for (size_t first = 0; first < count; first += GRID_PADDING) {
+#pragma GCC unroll 4
+        for (size_t i = first; i < first + GRID_PADDING; i += WEFT_WIDE_LANES) {
+            weft_uw some = {0};
+#pragma GCC unroll 16
+            for (size_t lane = 0; lane < WEFT_WIDE_LANES; lane++)
+                some[lane] = short_keys[entries[i + lane]];
+            memcpy(values + i, &some, sizeof some);
+        }
     }
-    uint64_t taken = 0, twice = 0;
-    for (size_t i = 0; i < count; i++) {
-        twice |= taken & UINT64_C(1) << places[i];
-        taken |= UINT64_C(1) << places[i];
-    }
-    if (twice) return false;
-    for (size_t i = 0; i < count; i++) list[places[i]] = entries[i];
-    return true;
+    return place_by_value(entries, values, count, list);
 }
