@@ -92,7 +92,7 @@ foreach name, addon : addons
   pkgconfig.generate(
     packages['weft-' + name]['shared'][0],
     description: addon['description'],
-    requires: required,
+    requires: required + addon.get('requires', []),
     libraries_private: addon['dependencies'],
   )
   cmake_addons += '  weft_import_addon(@0@ "@1@" "@2@")'.format(

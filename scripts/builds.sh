@@ -27,6 +27,7 @@ configure() {
     tsan)
         compilers=(CC=clang CXX=clang++)
         once=("${sanitized[@]}" -Db_sanitize=thread -Doptimization=2 -Dbench=disabled -Dgraphics=disabled)
+        once+=(-Dmpi=disabled)
         ;;
     fuzz)
         compilers=(CC=clang CXX=clang++)

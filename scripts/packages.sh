@@ -18,6 +18,8 @@ addon_words[scene]="--scene --write-scene"
 addon_packages[inspect]="libmicrohttpd-dev libjansson-dev"
 addon_words[inspect]="--inspect"
 addon_packages[net]="libxxhash-dev"
+addon_packages[mpi]="libmpich-dev mpich"
+addon_words[mpi]="cluster"
 
 addon_options=()
 every_addon_package=()

@@ -7,6 +7,7 @@
 #     'dependencies': [dependency('jansson', required: wanted)],
 #     'links': ['jansson'], # What a static link with CMake adds.
 #     'uses': [],           # Optional: add-ons that it calls. They come earlier in the list below.
+#     'requires': [],       # Optional: pkg-config packages that its users call too.
 #   }
 #
 # It is left out if a dependency is not found, or an add-on that it uses is left out.
@@ -15,6 +16,7 @@ addon_names = [
   'scene',
   'inspect',
   'net',
+  'mpi',
 ]
 
 addons = {} # Those that are built.
