@@ -142,6 +142,15 @@ if get_option('samples').allowed() and is_variable('wolves_dep')
   )
 endif
 
+if is_variable('cluster_dep')
+  cluster_bench = executable(
+    'weft-bench-cluster',
+    'cluster.c',
+    dependencies: [cluster_dep, sample_dep, harness_dep],
+    install: true,
+  )
+endif
+
 subdir('ecs')
 executable(
   'weft-bench-ecs',

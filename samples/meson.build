@@ -21,6 +21,9 @@ subdir('epidemic')
 subdir('pathfind')
 subdir('wave')
 subdir('wolves')
+if 'mpi' in addons
+  subdir('cluster')
+endif
 
 # After all the samples, whose simulations it lists.
 workloads_dep = declare_dependency(

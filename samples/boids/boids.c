@@ -15,9 +15,13 @@ static weft_component add_vector(weft_world *world, const char *name) {
                                                  WEFT_FIELD(Position, z, WEFT_F32)}});
 }
 
-bool boids_setup(boids *sim, weft_world *world) {
+void boids_add_vectors(boids *sim, weft_world *world) {
     sim->position = add_vector(world, "Position");
     sim->heading = add_vector(world, "Heading");
+}
+
+bool boids_setup(boids *sim, weft_world *world) {
+    boids_add_vectors(sim, world);
     sim->spawner = WEFT_COMPONENT(
         world, Spawner,
         .fields = {WEFT_FIELD(Spawner, prefab, WEFT_ENTITY), WEFT_FIELD(Spawner, count, WEFT_U32),
@@ -36,7 +40,7 @@ void boids_release(boids *sim) {
 }
 
 /// Three normal draws point in every direction alike.
-static Heading random_heading(uint64_t seed, uint32_t number) {
+Heading boids_random_heading(uint64_t seed, uint32_t number) {
     float d[3];
     for (uint32_t axis = 0; axis < 3; axis++)
         d[axis] = weft_random_normal((weft_random_key){seed, 0, number, HEADING_STREAMS + axis});
@@ -67,7 +71,7 @@ bool boids_run_spawner(const boids *sim, weft_world *world, weft_entity entity, 
                                            {sim->heading, headings, .per_entity = true}}};
         for (uint32_t i = 0; i < copies.count; i++) {
             positions[i] = place(&spawner, own_seed, done + i);
-            headings[i] = random_heading(own_seed, done + i);
+            headings[i] = boids_random_heading(own_seed, done + i);
         }
         if (weft_spawn(world, &copies, NULL) != WEFT_OK) return false;
     }

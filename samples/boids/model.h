@@ -46,6 +46,10 @@ static inline Heading boids_unit(Heading v) {
     return length > 0 ? (Heading){v.x / length, v.y / length, v.z / length} : (Heading){0};
 }
 
+void boids_add_vectors(boids *sim, weft_world *world);
+
+Heading boids_random_heading(uint64_t seed, uint32_t number);
+
 /// A random point in the cube that fits round a spawner's sphere.
 Position boids_in_cube(const Spawner *spawner, uint64_t seed, uint32_t number, uint64_t attempt);
 
@@ -71,6 +75,14 @@ enum { TERM_SCHOOL = TERM_HEADING + 1, TERM_TARGETS, TERM_OBSTACLES };
 // The schools' inner loops, in kernel.c.
 WEFT_KERNEL_DECLARE(void, schools_put, (weft_batch * b));
 WEFT_KERNEL_DECLARE(void, schools_steer, (weft_batch * b));
+
+// The pieces of those last two that samples/cluster shares.
+void reynolds_add_flock(boids *sim, weft_world *world);
+Flock reynolds_flock(uint32_t count);
+/// The grid of `sim`, made for these settings. NULL on failure.
+weft_grid *reynolds_grid(boids *sim, const weft_world *world, Flock flock);
+/// Puts a batch's boids in the grid of its survey.
+void reynolds_put(weft_batch *b);
 
 /// What a boid of Reynolds's model turns toward. Four floats, so that a kernel can gather it.
 typedef struct goal {

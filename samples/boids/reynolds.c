@@ -10,7 +10,7 @@ enum { TERM_FLOCK = TERM_HEADING + 1 };
 static const float density = 0.04f; ///< Boids in a unit of volume: about 11 within the radius.
 static const float cell_radii = 1.5f;
 
-static void put(weft_batch *b) {
+void reynolds_put(weft_batch *b) {
     const survey *s = b->user;
     const_lanes p = read_lanes(b, TERM_POSITION), f = read_lanes(b, TERM_HEADING);
     weft_grid_put(s->grid, &(weft_grid_input){.first = b->first,
@@ -24,7 +24,7 @@ static void put(weft_batch *b) {
 }
 
 /// The box and the radius are the world's to say, and a load may bring others.
-static weft_grid *grid_for(boids *sim, const weft_world *world, Flock flock) {
+weft_grid *reynolds_grid(boids *sim, const weft_world *world, Flock flock) {
     if (sim->grid && sim->grid_made_for.box == flock.box &&
         sim->grid_made_for.radius == flock.radius)
         return sim->grid;
@@ -44,7 +44,7 @@ static void fly(weft_batch *b) {
     boids *sim = b->user;
     survey s = {.flock = *WEFT_CONST_SINGLETON(b, Flock, TERM_FLOCK),
                 .goals = weft_pool_scratch(b->pool, b->total_rows * sizeof *s.goals, 0)};
-    s.grid = grid_for(sim, b->world, s.flock);
+    s.grid = reynolds_grid(sim, b->world, s.flock);
     weft_status status = !s.grid    ? WEFT_ERROR_ARGUMENT
                          : !s.goals ? WEFT_ERROR_MEMORY
                                     : weft_grid_begin(s.grid, b->total_rows);
@@ -52,7 +52,7 @@ static void fly(weft_batch *b) {
         weft_batch_fail(b, status, "the boids cannot be sorted into a grid, so they stay still");
         return;
     }
-    if (weft_batch_each(b, &(weft_each_desc){put, &s}) != WEFT_OK) return;
+    if (weft_batch_each(b, &(weft_each_desc){reynolds_put, &s}) != WEFT_OK) return;
     weft_grid_build(s.grid, b->pool);
     status = weft_grid_visit_neighbours(s.grid, b->pool,
                                         &(weft_grid_neighbours_desc){.radius = s.flock.radius},
@@ -64,13 +64,17 @@ static void fly(weft_batch *b) {
     weft_batch_each(b, &(weft_each_desc){WEFT_KERNEL_PICK_WIDE(reynolds_move, sim->isa), &s});
 }
 
-bool reynolds_setup(boids *sim, weft_world *world) {
+void reynolds_add_flock(boids *sim, weft_world *world) {
     sim->flock = WEFT_COMPONENT(
         world, Flock,
         .fields = {WEFT_FIELD(Flock, box, WEFT_F32), WEFT_FIELD(Flock, radius, WEFT_F32),
                    WEFT_FIELD(Flock, alignment, WEFT_F32), WEFT_FIELD(Flock, cohesion, WEFT_F32),
                    WEFT_FIELD(Flock, separation, WEFT_F32), WEFT_FIELD(Flock, agility, WEFT_F32),
                    WEFT_FIELD(Flock, speed, WEFT_F32)});
+}
+
+bool reynolds_setup(boids *sim, weft_world *world) {
+    reynolds_add_flock(sim, world);
     weft_system_desc flying = {.name = "fly",
                                .terms = {WEFT_WRITE(sim->position), WEFT_WRITE(sim->heading),
                                          WEFT_READ_SINGLETON(sim->flock)},
@@ -84,14 +88,18 @@ static Position anywhere(const Spawner *spawner, uint64_t seed, uint32_t number)
     return boids_in_cube(spawner, seed, number, 0);
 }
 
-bool reynolds_populate(const boids *sim, weft_world *world, uint32_t count, uint64_t seed) {
-    Flock flock = {.box = weft_pow((float)count / density, 1.0f / 3),
+Flock reynolds_flock(uint32_t count) {
+    return (Flock){.box = weft_pow((float)count / density, 1.0f / 3),
                    .radius = 4,
                    .alignment = 1,
                    .cohesion = 0.6f,
                    .separation = 1.2f,
                    .agility = 3,
                    .speed = 10};
+}
+
+bool reynolds_populate(const boids *sim, weft_world *world, uint32_t count, uint64_t seed) {
+    Flock flock = reynolds_flock(count);
     float half = flock.box / 2;
     Spawner spawner = {.prefab = WEFT_CREATE(world, {WEFT_PREFAB}, {sim->position}, {sim->heading}),
                        .count = count,

@@ -129,8 +129,8 @@ static bool store(const sample_option *option, const char *text, complaint c) {
                     option->name, option->whole ? "whole " : "", option->min, option->max, text);
 }
 
-static const sample_option *find(const table *t, const char *name, size_t length) {
-    for (const sample_option *option = t->rows; option->name; option++)
+static const sample_option *find(const sample_option *rows, const char *name, size_t length) {
+    for (const sample_option *option = rows; option->name; option++)
         if (strlen(option->name) == length && memcmp(option->name, name, length) == 0)
             return option;
     return NULL;
@@ -160,20 +160,19 @@ static bool check_together(const options *o, complaint c) {
     return true;
 }
 
-bool options_parse(const sample_desc *desc, int argc, char **argv, options *out, char *error,
-                   size_t error_size) {
-    complaint c = {error, error_size};
-    table t;
-    fill_table(&t, desc, out);
-    for (int i = 1; i < argc && !out->help; i++) {
+/// It stops at --help.
+static bool parse_rows(const sample_option *rows, int argc, char **argv, bool *count_given,
+                       complaint c) {
+    for (int i = 1; i < argc; i++) {
         const char *word = strcmp(argv[i], "-h") ? argv[i] : "--help";
         size_t length = strcspn(word, "=");
         const char *value = word[length] ? word + length + 1 : NULL;
-        const sample_option *option = find(&t, word, length);
+        const sample_option *option = find(rows, word, length);
         if (!option) return complain(c, "unknown option \"%s\"; --help lists them", word);
         if (option->flag) {
             if (value) return complain(c, "%s takes no value", option->name);
             *option->flag = true;
+            if (strcmp(word, "--help") == 0) break;
             continue;
         }
         // Otherwise "--dump --json" would write a file called --json.
@@ -182,8 +181,22 @@ bool options_parse(const sample_desc *desc, int argc, char **argv, options *out,
             return complain(c, "%s needs a value: %s %s", option->name, option->name,
                             option->value);
         if (!store(option, value, c)) return false;
-        out->count_given |= option->whole == &out->count;
+        *count_given |= strcmp(option->name, "--count") == 0;
     }
+    return true;
+}
+
+bool options_parse_rows(const sample_option *rows, int argc, char **argv, char *error,
+                        size_t error_size) {
+    return parse_rows(rows, argc, argv, &(bool){false}, (complaint){error, error_size});
+}
+
+bool options_parse(const sample_desc *desc, int argc, char **argv, options *out, char *error,
+                   size_t error_size) {
+    complaint c = {error, error_size};
+    table t;
+    fill_table(&t, desc, out);
+    if (!parse_rows(t.rows, argc, argv, &out->count_given, c)) return false;
     if (t.isa != UINT32_MAX) out->isa = (weft_isa)(WEFT_ISA_BASELINE + t.isa);
     return out->help || check_together(out, c);
 }
@@ -209,21 +222,25 @@ void options_list_keys(const sample_desc *desc, sample_role role, sample_key key
     memcpy(keys + own, viewer + first, sizeof viewer - first * sizeof *viewer);
 }
 
+void options_print_row(const sample_option *option, FILE *out) {
+    char usage[64];
+    snprintf(usage, sizeof usage, "%s %s", option->name, option->flag ? "" : option->value);
+    fprintf(out, "  %-23s %s", usage, option->help);
+    bool stated = strstr(option->help, "default") != NULL;
+    if (option->whole && *option->whole && *option->whole != OPTIONS_UNSET && !stated)
+        fprintf(out, " (default: %" PRIu64 ")", *option->whole);
+}
+
 void options_print_help(const sample_desc *desc, FILE *out) {
     options defaults;
     table t;
     fill_table(&t, desc, &defaults);
     fprintf(out, "usage: weft-%s [OPTION...]\n\n%s\n\nOptions:\n", desc->name, desc->summary);
     for (const sample_option *option = t.rows; option->name; option++) {
-        char usage[64];
-        snprintf(usage, sizeof usage, "%s %s", option->name, option->flag ? "" : option->value);
-        fprintf(out, "  %-23s %s", usage, option->help);
-        bool stated = strstr(option->help, "default") != NULL;
+        options_print_row(option, out);
         if (option->whole == &defaults.frames)
             fprintf(out, " (default without a window: %" PRIu32 ")",
                     desc->frames ? desc->frames : SAMPLE_FRAMES);
-        else if (option->whole && *option->whole && *option->whole != OPTIONS_UNSET && !stated)
-            fprintf(out, " (default: %" PRIu64 ")", *option->whole);
         fputc('\n', out);
     }
 

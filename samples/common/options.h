@@ -28,6 +28,13 @@ typedef struct options {
 bool options_parse(const sample_desc *desc, int argc, char **argv, options *out, char *error,
                    size_t error_size);
 
+/// The same for a program with options of its own alone. They end at the first with no name.
+bool options_parse_rows(const sample_option *rows, int argc, char **argv, char *error,
+                        size_t error_size);
+
+/// One option's line of --help, with its default, and no newline.
+void options_print_row(const sample_option *option, FILE *out);
+
 void options_print_help(const sample_desc *desc, FILE *out);
 
 enum { OPTIONS_KEYS = SAMPLE_MAX_KEYS + 12 };

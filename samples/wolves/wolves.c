@@ -6,18 +6,29 @@
 #include <math.h>
 #include <weft/act.h>
 #include <weft/lattice.h>
+#include <weft/mpi.h>
 #include <weft/random.h>
 
 enum { ROWS = WEFT_CHUNK_ROWS };
 // The positions of the systems' terms, and the random streams.
-enum { PLACE, KIND, LUCK, SEEN, TURN, CLAIM, COUNT, DEATHS = CLAIM, BIRTHS, BODY };
+enum { PLACE, KIND, KEY = KIND, LUCK, SEEN, TURN, CLAIM, COUNT, DEATHS = CLAIM, BIRTHS, BODY };
 enum { WALKING, BREEDING, SOWING, PLACING, FEEDING };
 enum { FOR_GRASS, FOR_SHEEP, FOR_WOLVES, LINES };
 
+static const wolves_part *part_of(const weft_batch *b) {
+    return &((const wolves *)b->user)->part;
+}
+
+/// The animals' keys, or NULL if their ids serve.
+static const uint64_t *keys_of(weft_batch *b) {
+    return part_of(b)->key.id ? WEFT_CONST_COLUMN(b, uint64_t, KEY) : NULL;
+}
+
 /// 64 random bits for each animal. Only this and the shuffle in line_up depend on its id.
 static void draw(weft_batch *b, uint32_t stream, uint64_t bits[ROWS]) {
-    weft_random_column_desc draws = {WEFT_RANDOM_BITS, .entities = b->entities, .count = b->count,
+    weft_random_column_desc draws = {WEFT_RANDOM_BITS, .keys = keys_of(b), .count = b->count,
                                      .isa = ((const wolves *)b->user)->isa};
+    draws.entities = draws.keys ? NULL : b->entities;
     draws.key =
         (weft_random_key){WEFT_CONST_SINGLETON(b, WolvesLuck, LUCK)->seed, b->step, 0, stream};
     weft_random_column(&draws, bits, sizeof *bits);
@@ -26,8 +37,9 @@ static void draw(weft_batch *b, uint32_t stream, uint64_t bits[ROWS]) {
 static void locate(weft_batch *b, uint32_t cells[ROWS]) {
     const WolvesPlace *at = WEFT_CONST_COLUMN(b, WolvesPlace, PLACE);
     weft_cells field = WEFT_CONST_CELLS(b, uint8_t, SEEN);
+    uint32_t first = part_of(b)->top * field.shape.size[0] + part_of(b)->left;
     for (size_t i = 0, n = b->count; i < n; i++) {
-        uint32_t cell = (uint32_t)at[i].y * (uint16_t)field.shape.size[0] + at[i].x;
+        uint32_t cell = (uint32_t)at[i].y * (uint16_t)field.shape.size[0] + at[i].x - first;
         cells[i] = cell < field.count ? cell : 0; // the console can put one anywhere
     }
 }
@@ -35,7 +47,8 @@ static void locate(weft_batch *b, uint32_t cells[ROWS]) {
 /// Moves each animal to one of the eight cells around it. A step over an edge stays at the edge.
 static void walk(weft_batch *b) {
     WolvesPlace *at = WEFT_COLUMN(b, WolvesPlace, PLACE);
-    uint16_t side = (uint16_t)WEFT_CONST_CELLS(b, uint8_t, SEEN).shape.size[0];
+    uint16_t side = part_of(b)->side;
+    if (side == 0) side = (uint16_t)WEFT_CONST_CELLS(b, uint8_t, SEEN).shape.size[0];
     uint64_t bits[ROWS];
     draw(b, WALKING, bits);
     for (size_t i = 0, n = b->count; i < n; i++) {
@@ -56,13 +69,20 @@ static void line_up(weft_batch *b, uint32_t line, uint32_t cells[ROWS]) {
     for (size_t i = 0, n = b->count; i < n; i++)
         cells[i] = (turns[i].seen == 0) == (line == FOR_GRASS) ? cells[i] : WEFT_NO_TARGET;
     uint64_t seed = LINES * WEFT_CONST_SINGLETON(b, WolvesLuck, LUCK)->seed + line;
-    weft_batch_claim(b, CLAIM, &(weft_claim_desc){.cells = cells, .shuffle = true, .seed = seed});
+    weft_batch_claim(
+        b, CLAIM,
+        &(weft_claim_desc){.cells = cells, .ties = keys_of(b), .shuffle = true, .seed = seed});
 }
 
 /// The nth wolf of a cell eats its nth sheep, if there is one.
 static void pair_off(weft_batch *b, bool paired[ROWS]) {
     const WolvesTurn *turns = WEFT_CONST_COLUMN(b, WolvesTurn, TURN);
     for (size_t i = 0, n = b->count; i < n; i++) paired[i] = turns[i].rank < turns[i].seen;
+}
+
+static void name_young(weft_batch *b, uint32_t count) {
+    uint64_t *keys = WEFT_NEWBORN(b, uint64_t, KEY); // these start as their parents'
+    for (size_t i = 0, step = b->step; i < count; i++) keys[i] = weft_child_key(keys[i], step, 0);
 }
 
 /// Each animal spends one energy and gains that of its meal. Then it dies, or may breed.
@@ -79,12 +99,13 @@ static void live(weft_batch *b, const bool eats[ROWS], double least_energy) {
         bodies[i].energy = energy * share[breeds[i]];
     }
     weft_batch_destroy(b, DEATHS, dies);
-    weft_batch_spawn(b, BIRTHS, &(weft_births_desc){.breeds = breeds});
+    uint32_t young = weft_batch_spawn(b, BIRTHS, &(weft_births_desc){.breeds = breeds});
+    if (young > 0 && keys_of(b)) name_young(b, young);
 }
 
 static void sheep_walk(weft_batch *b) {
     uint32_t cells[ROWS];
-    walk(b);
+    if (!part_of(b)->exchange) walk(b);
     line_up(b, FOR_GRASS, cells);
 }
 
@@ -105,7 +126,7 @@ static void graze(weft_batch *b) {
 
 static void wolves_walk(weft_batch *b) {
     uint32_t cells[ROWS];
-    walk(b);
+    if (!part_of(b)->exchange) walk(b);
     locate(b, cells);
     weft_batch_scatter(b, COUNT, &(weft_scatter_desc){b->count, .cells = cells});
 }
@@ -149,7 +170,7 @@ static void regrow(weft_batch *b) {
 #define COUNT_INTO(heads)                                                                          \
     WEFT_AFRESH(WEFT_SCATTER_LATTICE(WEFT_COMBINE_ADD, heads, WolvesHeads, count))
 
-bool wolves_setup(wolves *sim, weft_world *world) {
+void wolves_add_components(wolves *sim, weft_world *world) {
     sim->place = ADD("Place", WolvesPlace, WEFT_FIELD(WolvesPlace, x, WEFT_U16),
                      WEFT_FIELD(WolvesPlace, y, WEFT_U16));
     sim->turn = ADD("Turn", WolvesTurn, WEFT_FIELD(WolvesTurn, rank, WEFT_U32),
@@ -163,6 +184,31 @@ bool wolves_setup(wolves *sim, weft_world *world) {
     sim->pack = ADD("Pack", WolvesHeads, WEFT_FIELD(WolvesHeads, count, WEFT_U8));
     sim->sheep = WEFT_TAG(world, Sheep);
     sim->wolf = WEFT_TAG(world, Wolf);
+}
+
+/// In a part, all animals walk before anything else, and go to the parts where they have landed.
+/// Everything after that happens within one cell.
+static bool add_crossing(wolves *sim, weft_world *world) {
+    weft_system_desc all_walk = {
+        "all walk",
+        {WEFT_WRITE(sim->place), WEFT_READ(sim->part.key), WEFT_READ_SINGLETON(sim->luck)},
+        .each = walk,
+        .user = sim};
+    weft_system_desc cross = {"cross", .exclusive = sim->part.exchange, .user = sim};
+    return weft_system_add(world, &all_walk).id && weft_system_add(world, &cross).id;
+}
+
+/// The keys take the place of the kind, which goes last.
+static void add_keys(weft_term *terms, weft_component key) {
+    if (terms[KIND].kind == WEFT_TERM_END) return;
+    weft_term *last = terms;
+    while (last->kind != WEFT_TERM_END) last++;
+    *last = terms[KIND];
+    terms[KEY] = WEFT_READ(key);
+}
+
+bool wolves_add_systems(wolves *sim, weft_world *world) {
+    if (sim->part.exchange && !add_crossing(sim, world)) return false;
     weft_term walks = WEFT_WRITE(sim->place), stands = WEFT_READ(sim->place);
     weft_term sheep = WEFT_WITH(sim->sheep), wolf = WEFT_WITH(sim->wolf);
     weft_term luck = WEFT_READ_SINGLETON(sim->luck), lives = WEFT_WRITE(sim->body);
@@ -189,13 +235,45 @@ bool wolves_setup(wolves *sim, weft_world *world) {
     // clang-format on
     for (size_t i = 0; i < sizeof systems / sizeof *systems; i++) {
         systems[i].user = sim;
+        if (sim->part.key.id) add_keys(systems[i].terms, sim->part.key);
         if (!weft_system_add(world, &systems[i]).id) return false;
     }
     return true;
 }
 
+bool wolves_setup(wolves *sim, weft_world *world) {
+    wolves_add_components(sim, world);
+    return wolves_add_systems(sim, world);
+}
+
+uint32_t wolves_side(uint32_t count) {
+    return (uint32_t)fmax(1, round(sqrt(count / 0.15)));
+}
+
+WolvesGrass wolves_sow(uint64_t seed, uint32_t cell) {
+    uint32_t lot = weft_random_below((weft_random_key){seed, 0, cell, SOWING}, 2 * WOLVES_REGROWTH);
+    return (WolvesGrass){(uint8_t)(lot % 2 * (1 + lot / 2))}; // half are grown
+}
+
+bool wolves_create(const wolves *sim, weft_world *world, uint32_t number, uint32_t count,
+                   uint32_t side, uint64_t seed) {
+    bool wolf = number >= count - count / 3;
+    WolvesBody body = {.fertility = wolf ? 0.2 : 0.4, .gain = wolf ? 13 : 5};
+    body.energy =
+        1 + weft_random_below((weft_random_key){seed, 0, number, FEEDING}, 2 * (uint32_t)body.gain);
+    uint32_t cell = weft_random_below((weft_random_key){seed, 0, number, PLACING}, side * side);
+    WolvesPlace place = {(uint16_t)(cell % side), (uint16_t)(cell / side)};
+    uint64_t key = (uint64_t)number + 1;
+    weft_value values[] = {{sim->place, &place},
+                           {sim->body, &body},
+                           {sim->turn},
+                           {wolf ? sim->wolf : sim->sheep},
+                           {sim->part.key, &key}};
+    return weft_create(world, values, sim->part.key.id ? 5 : 4).id;
+}
+
 bool wolves_populate(const wolves *sim, weft_world *world, uint32_t count, uint64_t seed) {
-    uint32_t side = (uint32_t)fmax(1, round(sqrt(count / 0.15)));
+    uint32_t side = wolves_side(count);
     weft_lattice_desc square = {{side, side}};
     weft_cells grass;
     if (weft_singleton_set(world, sim->luck, &(WolvesLuck){seed}, sizeof(WolvesLuck)) ||
@@ -204,21 +282,9 @@ bool wolves_populate(const wolves *sim, weft_world *world, uint32_t count, uint6
         weft_lattice_set(world, sim->grass, &square) ||
         weft_lattice_open(world, sim->grass, sizeof(WolvesGrass), true, &grass))
         return false;
-    for (uint32_t cell = 0; cell < grass.count; cell++) { // half are grown
-        uint32_t lot =
-            weft_random_below((weft_random_key){seed, 0, cell, SOWING}, 2 * WOLVES_REGROWTH);
-        WEFT_CELL(&grass, WolvesGrass, cell)->countdown = (uint8_t)(lot % 2 * (1 + lot / 2));
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        bool wolf = i >= count - count / 3;
-        WolvesBody body = {.fertility = wolf ? 0.2 : 0.4, .gain = wolf ? 13 : 5};
-        body.energy =
-            1 + weft_random_below((weft_random_key){seed, 0, i, FEEDING}, 2 * (uint32_t)body.gain);
-        uint32_t cell = weft_random_below((weft_random_key){seed, 0, i, PLACING}, grass.count);
-        WolvesPlace place = {(uint16_t)(cell % side), (uint16_t)(cell / side)};
-        weft_value kind = {wolf ? sim->wolf : sim->sheep};
-        if (!WEFT_CREATE(world, {sim->place, &place}, {sim->body, &body}, {sim->turn}, kind).id)
-            return false;
-    }
+    for (uint32_t cell = 0; cell < grass.count; cell++)
+        *WEFT_CELL(&grass, WolvesGrass, cell) = wolves_sow(seed, cell);
+    for (uint32_t i = 0; i < count; i++)
+        if (!wolves_create(sim, world, i, count, side, seed)) return false;
     return true;
 }

@@ -16,6 +16,7 @@ if [[ $1 == --released ]]; then
 fi
 source_dir=$1
 export PKG_CONFIG_PATH=$2/meson-uninstalled LD_LIBRARY_PATH=$2/packaging
+export UCX_TLS=self,sm # MPI stays off the network
 compiler=("${@:3}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
