@@ -116,6 +116,9 @@ endif
 
 # ./dev compare configures this folder in the release's project, which lacks these models.
 if get_option('samples').allowed() and is_variable('wolves_dep')
+  if 'net' in get_variable('addons', {})
+    executable('weft-bench-net', 'net.c', dependencies: [harness_dep, arena_dep], install: true)
+  endif
   twin_kernels = []
   foreach isa, args : kernel_builds
     twin_kernels += static_library('twins-' + isa, 'models/reynolds_arrays.c', c_args: args, dependencies: workloads_dep)
