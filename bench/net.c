@@ -14,7 +14,7 @@ enum {
     CLIENTS = 64,
     SEEN = 200, // fighters in each one's view
     FIGHTERS = 10000,
-    GAME_BOTS = 200, // as in the sample
+    GAME_BOTS = 40, // as in the sample
     GAME_TICKS = 1800,
     MOST_DELAY = 6,
     WARM_TICKS = 60,
@@ -28,9 +28,10 @@ static const float dt = 1.0f / 60, game_sight = 64, margin = 4;
 
 typedef struct session_desc {
     uint32_t bots, clients, threads;
-    uint32_t delay;  // ticks, each way
-    bool as_sample;  // with its sight and its hashes. Otherwise each client sees SEEN fighters.
-    bool everywhere; // Otherwise the clients keep to an area of FIGHTERS fighters.
+    uint32_t down, up; // ticks of delay
+    bool as_sample;    // with its sight and its hashes. Otherwise each client sees SEEN fighters.
+    bool everywhere;   // Otherwise the clients keep to an area of FIGHTERS fighters.
+    bool bare;         // only the grid of fighters and props, and only their four main components
 } session_desc;
 
 /// Packets, each after its size.
@@ -103,8 +104,25 @@ static session *open_session(session_desc desc, parcel replies) {
         desc.as_sample
             ? 0
             : (desc.everywhere ? game.half_side : sqrtf(FIGHTERS * area_each) / 2) - s->sight;
-    s->server = replication_serve(&s->replication, &s->arena, s->world, desc.as_sample);
+
     weft_net_client_desc client = {replication_schema(&s->replication, &s->arena)};
+    if (desc.bare) {
+        const arena *a = &s->arena;
+        uint32_t count = 0;
+        for (weft_net_rule *rules = s->replication.rules, *r = rules;
+             r < rules + client.schema.rule_count; r++) {
+            uint64_t id = r->component.id;
+            r->to = WEFT_NET_NEAR;
+            if (id == a->position.id || id == a->heading.id || id == a->health.id ||
+                id == a->body.id)
+                rules[count++] = *r;
+        }
+        client.schema.rule_count = count;
+    }
+    s->server = desc.bare
+                    ? weft_net_server_create(
+                          s->world, &(weft_net_server_desc){client.schema, .grid = s->arena.grid})
+                    : replication_serve(&s->replication, &s->arena, s->world, desc.as_sample);
     for (uint32_t number = 0; number < desc.clients; number++) {
         require(weft_net_server_join(s->server, number) == WEFT_OK);
         if (replies.size > 0) continue;
@@ -161,7 +179,7 @@ static double us_since(uint64_t start) {
 }
 
 static void run_clients(session *s) {
-    uint32_t ticks = s->desc.delay + 1;
+    uint32_t ticks = s->desc.down + 1;
     for (uint32_t number = 0; number < s->desc.clients; number++) {
         viewer *v = &s->viewers[number];
         parcel *now = &v->down[s->tick % ticks], *due = &v->down[(s->tick + 1) % ticks];
@@ -187,7 +205,7 @@ static void tick(session *s, bool timed) {
     require(weft_net_server_encode(s->server) == WEFT_OK);
     s->encode_us[sample] = us_since(start);
     if (s->viewers[0].client) run_clients(s);
-    if (s->tick++ < s->desc.delay) return;
+    if (s->tick++ < s->desc.up) return;
     start = bench_clock_ns();
     for (uint32_t number = 0; number < s->desc.clients; number++) {
         weft_net_packet packet = get(&s->replies);
@@ -209,9 +227,9 @@ static void print_figure(const char *name, double figure, double target) {
     putchar('\n');
 }
 
-static void measure_bytes(const char *name, uint32_t delay, double target) {
+static void measure_bytes(const char *name, uint32_t down, uint32_t up, double target) {
     session *s =
-        open_session((session_desc){GAME_BOTS, 1, 1, delay, .as_sample = true}, (parcel){0});
+        open_session((session_desc){GAME_BOTS, 1, 1, down, up, .as_sample = true}, (parcel){0});
     for (int i = 0; i < GAME_TICKS; i++) tick(s, false);
     weft_net_info info = weft_net_server_inspect(s->server, 0);
     print_figure(name, (double)info.payload_bytes / (double)info.changed, target);
@@ -219,14 +237,18 @@ static void measure_bytes(const char *name, uint32_t delay, double target) {
 }
 
 static void measure_time(uint32_t threads) {
-    enum { ALONE, SERVED, DELAYED, LARGE, SPREAD, WORLDS };
+    enum { ALONE, SERVED, DELAYED, BARE, LARGE, SPREAD, WORLDS };
     const session_desc descs[WORLDS] = {{FIGHTERS, 0, threads},
                                         {FIGHTERS, CLIENTS, threads},
-                                        {FIGHTERS, CLIENTS, threads, MOST_DELAY},
+                                        {FIGHTERS, CLIENTS, threads, MOST_DELAY, MOST_DELAY},
+                                        {FIGHTERS, CLIENTS, threads, .bare = true},
                                         {10 * FIGHTERS, CLIENTS, threads},
                                         {10 * FIGHTERS, CLIENTS, threads, .everywhere = true}};
-    const char *const names[WORLDS] = {"10,000 fighters, no server", "10,000 fighters, 64 clients",
-                                       "  at 100 ms each way", "100,000 fighters, the same views",
+    const char *const names[WORLDS] = {"10,000 fighters, no server",
+                                       "10,000 fighters, 64 clients",
+                                       "  at 100 ms each way",
+                                       "  only fighters and props, no messages",
+                                       "100,000 fighters, the same views",
                                        "  with the views spread over the field"};
     session *all[WORLDS];
     uint64_t bytes[WORLDS];
@@ -259,7 +281,8 @@ static void measure_time(uint32_t threads) {
     putchar('\n');
     print_figure("encoding for 64 clients, over the step with no server",
                  encode[SERVED] / step[ALONE], 1);
-    print_figure("encoding in a world ten times as large, over that",
+    print_figure("  only fighters and props, no messages", encode[BARE] / step[ALONE], 0);
+    print_figure("encoding in a world ten times as large, over the small",
                  encode[LARGE] / encode[SERVED], 1.3);
 }
 
@@ -272,8 +295,9 @@ int main(int argc, char **argv) {
         fprintf(asked ? stdout : stderr, "usage: weft-bench-net [--threads N]\n");
         return asked ? 0 : 2;
     }
-    measure_bytes("bytes for each changed entity and tick", 0, 4);
-    measure_bytes("  at 100 ms each way", MOST_DELAY, 0);
+    measure_bytes("bytes for each changed entity and tick", 0, 0, 4);
+    measure_bytes("  with replies a tick late, as over loopback", 0, 1, 4);
+    measure_bytes("  at 100 ms each way", MOST_DELAY, MOST_DELAY, 0);
     measure_time((uint32_t)threads);
     return 0;
 }

@@ -18,13 +18,15 @@ typedef struct weft_net_client weft_net_client;
 enum {
     WEFT_NET_MAX_RULES = 256,
     WEFT_NET_MAX_CLIENTS = 4096,
-    WEFT_NET_MAX_VIEW = 65536,    ///< Entities in one client's view.
-    WEFT_NET_MAX_WORDS = 16384,   ///< Of one entity or message. A scalar is one, or two if 64-bit.
-    WEFT_NET_MAX_DEPTH = 1024,    ///< A client leaves an entity with more ancestors detached.
-    WEFT_NET_MIN_PACKET = 128,    ///< Bytes. It is also the least budget.
-    WEFT_NET_MAX_PACKET = 16384,  ///< Bytes.
-    WEFT_NET_MAX_PACKETS = 32,    ///< For one client, from one weft_net_server_encode.
-    WEFT_NET_MAX_TICKS_APART = 63 ///< How far a client may be ahead of the server, or look back.
+    WEFT_NET_MAX_VIEW = 65536,   ///< Entities in one client's view.
+    WEFT_NET_MAX_WORDS = 16384,  ///< Of one entity or message. A scalar is one, or two if 64-bit.
+    WEFT_NET_MAX_DEPTH = 1024,   ///< A client leaves an entity with more ancestors detached.
+    WEFT_NET_MIN_PACKET = 128,   ///< Bytes. It is also the least budget.
+    WEFT_NET_MAX_PACKET = 16384, ///< Bytes.
+    WEFT_NET_MAX_PACKETS = 32,   ///< For one client, from one weft_net_server_encode.
+    /// How far a client may be ahead of the server, or look back. Over a longer round trip inputs
+    /// are late, and one that is this late is dropped.
+    WEFT_NET_MAX_TICKS_APART = 63
 };
 
 /// Who gets a value. They may be combined with `|`.
@@ -98,7 +100,7 @@ typedef struct weft_net_info {
     uint64_t changed;                ///< Entities that came into view, or changed in it, by tick.
     uint64_t refused;                ///< Packets that were bad.
     uint64_t inputs_late;            ///< Server: delivered after their tick.
-    uint64_t inputs_dropped;         ///< Server: not owned, not admitted, or too far off in time.
+    uint64_t inputs_dropped;         ///< Server: not owned, not finite, not admitted, or too late.
     uint64_t views_checked, view_mismatches; ///< Client: see `check_views`.
     uint64_t input_tick;                     ///< Client: the last that it has predicted or passed.
     uint64_t rollbacks;                      ///< Client.
@@ -116,7 +118,8 @@ typedef struct weft_net_server_desc {
     /// For WEFT_NET_CHOSEN: calls weft_net_server_choose. This callback and the next run on any
     /// thread, at the same time for different clients, and may only read the world.
     void (*choose)(weft_net_server *server, uint32_t client, void *user);
-    /// How fast a waiting entity's claim on the budget grows, from 1/64 to 64. NULL: 1.
+    /// How fast a waiting entity's claim on the budget grows, from 1/64 to 64. NULL: 64 for the
+    /// client's own entities, and 1 for others.
     float (*priority)(uint32_t client, weft_entity entity, void *user);
     /// Sees each input for an entity that the client owns. It may edit `data`. False drops it.
     bool (*admit)(uint32_t client, weft_channel channel, weft_entity target, void *data,
@@ -159,7 +162,7 @@ WEFT_API weft_status weft_net_server_choose(weft_net_server *server, uint32_t cl
 
 /// Takes a client's packet. Each input becomes a message to the entity that it is for, at its tick.
 /// WEFT_ERROR_FORMAT or WEFT_ERROR_VERSION, with nothing changed, if the packet is bad.
-/// WEFT_ERROR_SCHEMA if the schemas differ.
+/// WEFT_ERROR_SCHEMA if the schemas differ, and WEFT_ERROR_STATE once the connection has failed.
 WEFT_API weft_status weft_net_server_receive(weft_net_server *server, uint32_t client,
                                              const void *data, size_t size);
 
@@ -197,6 +200,7 @@ typedef struct weft_net_client_desc {
     /// Turns prediction on. It runs one tick of the world; `again` says that the tick has run
     /// before. When packets have come, the world first rolls back to the server's state, which
     /// undoes every change made since but those of observers that the server's changes fired.
+    /// The world's step and tick are set to the server's tick.
     weft_status (*predict)(weft_world *world, bool again, void *user);
     void *user;
 } weft_net_client_desc;
@@ -215,10 +219,12 @@ WEFT_API weft_status weft_net_client_receive(weft_net_client *client, const void
 
 /// Once a frame, `dt` seconds after the last: writes what has arrived to the world, predicts,
 /// interpolates, and sends the server's messages. After an error, a later call finishes the work.
+/// A singleton is absent until it has arrived, unless the client sets it first.
 WEFT_API weft_status weft_net_client_update(weft_net_client *client, float dt);
 
 /// Gives an input for the next new tick, in place of any for the same channel and target. The
 /// target is an entity that the client owns, or else it is WEFT_ERROR_ACCESS.
+/// WEFT_ERROR_LIMIT if the tick's inputs might not fit one packet.
 WEFT_API weft_status weft_net_client_input(weft_net_client *client, const weft_message *message);
 
 /// The packet to send now: a greeting, or acknowledgements and inputs. Send one each tick or frame.

@@ -1,7 +1,10 @@
 // Writing and reading bits, lowest first, and the one code for numbers.
 //
-//   prefix   0   10   110   1110   11110   11111
-//   bits     0    4     8     14      22      32
+// A number is some ones, a zero unless there are nine, and then bits that are added to a base:
+//
+//   ones   0   1   2    3    4    5    6    7    8    9
+//   bits   0   2   3    4    5    6   10   16   23   32
+//   base   0   1   5   13   29   61    0    0    0    0
 #ifndef WN_BITS_H
 #define WN_BITS_H
 
@@ -10,7 +13,7 @@
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as they lie in memory");
 
 enum {
-    WN_NUMBER_BITS = 37, // the most that a number takes
+    WN_NUMBER_BITS = 41, // the most that a number takes
     WN_WRITE_SLACK = 8,  // bytes past the last bit that a writer may touch
 };
 
@@ -31,18 +34,20 @@ WN_INLINE void wn_put(wn_writer *w, uint64_t bits, uint32_t count) {
     w->used = total % 8;
 }
 
+typedef struct wn_code {
+    uint16_t prefix, prefix_bits;
+    uint16_t bits; // with the prefix
+    uint16_t base;
+} wn_code;
+
+enum { WN_MOST_ONES = 9 };
+extern const wn_code wn_codes_by_ones[WN_MOST_ONES + 1];
+/// By the highest bit of the number plus 3.
+extern const wn_code wn_codes_by_size[33];
+
 WN_INLINE void wn_put_number(wn_writer *w, uint32_t number) {
-    // By the number's length: the prefix, its length, and the length of the whole.
-#define WN_2(...) __VA_ARGS__, __VA_ARGS__
-#define WN_4(...) WN_2(__VA_ARGS__), WN_2(__VA_ARGS__)
-    static const uint8_t codes[33][4] = {{0, 1, 1},         WN_4({1, 2, 6}),   WN_4({3, 3, 11}),
-                                         WN_4({7, 4, 18}),  WN_2({7, 4, 18}),  WN_4({15, 5, 27}),
-                                         WN_4({15, 5, 27}), WN_4({31, 5, 37}), WN_4({31, 5, 37}),
-                                         WN_2({31, 5, 37})};
-#undef WN_4
-#undef WN_2
-    const uint8_t *code = codes[63 - __builtin_clzll((uint64_t)number << 1 | 1)];
-    wn_put(w, (uint64_t)number << code[1] | code[0], code[2]);
+    const wn_code *code = &wn_codes_by_size[63 - __builtin_clzll((uint64_t)number + 3)];
+    wn_put(w, (uint64_t)(number - code->base) << code->prefix_bits | code->prefix, code->bits);
 }
 
 /// The difference, modulo 2^32, as 0, -1, 1, -2 and so on.
@@ -85,10 +90,10 @@ WN_INLINE uint32_t wn_get(wn_reader *r, uint32_t count) {
 }
 
 static inline uint32_t wn_get_number(wn_reader *r) {
-    static const uint8_t widths[] = {0, 4, 8, 14, 22, 32};
-    uint32_t ones = (uint32_t)__builtin_ctzll(~wn_peek(r) | 1U << 5);
-    r->bit += WN_MIN(ones + 1, 5);
-    return wn_get(r, widths[ones]);
+    uint64_t bits = wn_peek(r);
+    const wn_code *code = &wn_codes_by_ones[__builtin_ctzll(~bits | 1U << WN_MOST_ONES)];
+    r->bit += code->bits;
+    return code->base + (uint32_t)((bits & ((1ULL << code->bits) - 1)) >> code->prefix_bits);
 }
 
 WN_INLINE uint32_t wn_get_change(wn_reader *r, uint32_t from) {

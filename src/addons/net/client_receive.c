@@ -18,7 +18,7 @@ typedef struct decoder {
     wn_reader in;
     uint32_t frame;
     uint64_t tick;
-    uint32_t next_slot, age; // what the next entry is coded against
+    uint32_t next_slot, base; // what the next entry is coded against
 } decoder;
 
 typedef struct header {
@@ -75,16 +75,23 @@ static weft_status read_state(decoder *d, uint32_t code) {
     wn_received *state = (wn_received *)client->record.items;
     *state = (wn_received){.tick = d->tick};
     const uint32_t *base = wn_empty_record;
+    wn_trend trend = {0};
     if (code == WN_FULL) {
         state->remote = wn_get_change(&d->in, 0);
         state->remote |= (uint64_t)wn_get_change(&d->in, 0) << 32;
         if (!state->remote || (state->remote == WN_SINGLETONS.id) != (s == 0))
             return WEFT_ERROR_FORMAT;
     } else if (code != WN_GONE) {
-        if (code > WN_END) d->age = code - WN_END;
-        if (d->age >= WN_FRAMES || d->age >= d->frame) return WEFT_ERROR_FORMAT;
+        if (code > WN_END) d->base = code - WN_END;
+        trend.frames = d->base / 2;
+        if (trend.frames == 0 || trend.frames >= WN_MIN(WN_FRAMES, d->frame))
+            return WEFT_ERROR_FORMAT;
         const wn_received *found;
-        state->base = d->frame - d->age;
+        state->base = d->frame - trend.frames;
+        if (d->base & WN_TREND) {
+            WN_TRY(find_base(client, s, state->base - 1, &found));
+            trend.earlier = found->record;
+        }
         WN_TRY(find_base(client, s, state->base, &found));
         state->remote = found->remote;
         base = found->record;
@@ -92,7 +99,7 @@ static weft_status read_state(decoder *d, uint32_t code) {
     if (code == WN_GONE)
         memset(state->record, 0, size * sizeof(uint32_t));
     else
-        size = wn_record_read(schema, &d->in, base,
+        size = wn_record_read(schema, &d->in, base, trend,
                               s ? &schema->of_entities : &schema->of_singletons, state->record);
     if (size == 0 || wn_overran(&d->in)) return WEFT_ERROR_FORMAT;
 
@@ -187,7 +194,7 @@ static void keep_staged(weft_net_client *client, uint32_t frame) {
 }
 
 weft_status wn_take_streamed_state(weft_net_client *client, wn_reader *in) {
-    decoder d = {client, *in, .age = 1};
+    decoder d = {client, *in, .base = WN_FIRST_BASE};
     d.frame = wn_get_number(&d.in);
     if (d.frame == 0 || d.frame > client->frame || !wn_get_tick(&d.in, d.frame, &d.tick))
         return WEFT_ERROR_FORMAT;
@@ -280,7 +287,7 @@ static bool read_header(decoder *d, header *h) {
 }
 
 static weft_status take_packet(weft_net_client *client, const void *data, size_t size) {
-    decoder d = {client, .age = 1};
+    decoder d = {client, .base = WN_FIRST_BASE};
     header h = {0};
     WN_TRY(wn_packet_open(data, size, &d.in, &h.kind));
     if (!read_header(&d, &h)) return WEFT_ERROR_FORMAT;

@@ -9,19 +9,26 @@ enum {
     PATIENCE = 16,      // frames for which one waits for the entities that it names
 };
 
-static weft_status take_message(weft_net_client *client, wn_reader *in) {
-    uint32_t number = wn_get_number(in);
-    if (number >= client->schema.owned || client->schema.rules.items[number].kind != WN_MESSAGE)
-        return WEFT_ERROR_FORMAT;
-    uint32_t size = VALUE + client->schema.rules.items[number].words;
+static weft_status take_messages(weft_net_client *client, wn_reader *in) {
+    const wn_schema *schema = &client->schema;
     wn_words *all = &client->messages;
-    if (!WN_RESERVE(&client->received, *all, all->count + size)) return wn_no_room(client);
-    uint32_t *words = all->items + all->count;
-    words[CAME] = client->frame;
-    words[RULE] = number;
-    for (uint32_t i = TARGET; i < size; i++) words[i] = wn_get_change(in, 0);
+    uint32_t end = all->count;
+    for (uint32_t last = WN_NONE; wn_get(in, 1);) {
+        uint32_t number = wn_get_change(in, last);
+        if (number >= schema->owned || schema->rules.items[number].kind != WN_MESSAGE)
+            return WEFT_ERROR_FORMAT;
+        uint32_t size = VALUE + schema->rules.items[number].words;
+        if (!WN_RESERVE(&client->received, *all, (size_t)end + size)) return wn_no_room(client);
+        uint32_t *words = all->items + end;
+        words[CAME] = client->frame;
+        words[RULE] = number;
+        for (uint32_t i = TARGET; i < size; i++)
+            words[i] = wn_get_change(in, number == last ? (words - size)[i] : 0);
+        end += size;
+        last = number;
+    }
     if (!wn_at_end(in)) return WEFT_ERROR_FORMAT;
-    all->count += size;
+    all->count = end;
     return WEFT_OK;
 }
 
@@ -29,7 +36,7 @@ static weft_status take_item(weft_net_client *client, weft_span item) {
     wn_reader in = {item.data, item.count};
     uint32_t kind = wn_get(&in, WN_ITEM_KIND_BITS);
     if (client->info.state == WEFT_NET_JOINED) {
-        if (kind == WN_ITEM_MESSAGE) return take_message(client, &in);
+        if (kind == WN_ITEM_MESSAGES) return take_messages(client, &in);
         return kind == WN_ITEM_STATE ? wn_take_streamed_state(client, &in) : WEFT_ERROR_FORMAT;
     }
     if (kind != WN_ITEM_SCHEMA) return WEFT_ERROR_FORMAT;

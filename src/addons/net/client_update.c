@@ -51,11 +51,12 @@ static weft_status roll_back(weft_net_client *client) {
 }
 
 // Returns the last tick that is due. It passes over ticks if the client is far from that.
-static uint64_t plan_ticks(weft_net_client *client) {
+static uint64_t plan_ticks(weft_net_client *client, double ticks) {
     uint64_t server = client->info.tick, *last = &client->info.input_tick;
-    double ahead = client->has_offset
-                       ? floor(client->clock + client->offset) + INPUT_MARGIN - (double)server
-                       : 0;
+    // It may be one tick further ahead than it must, so that an even frame runs an even number.
+    double needed = ceil(client->clock + client->offset + INPUT_MARGIN - 0.5) - (double)server;
+    double even = (double)(int64_t)(*last - server) + round(ticks);
+    double ahead = client->has_offset ? fmin(fmax(even, needed), needed + 1) : 0;
     uint64_t due = server + (uint64_t)fmin(fmax(ahead, 0), WEFT_NET_MAX_TICKS_APART);
     bool set_back = *last > server + WEFT_NET_MAX_TICKS_APART;
     if (set_back) {
@@ -73,7 +74,7 @@ static uint64_t plan_ticks(weft_net_client *client) {
 
 static weft_status update(weft_net_client *client, double ticks) {
     const weft_net_client_desc *desc = &client->desc;
-    uint64_t due = plan_ticks(client);
+    uint64_t due = plan_ticks(client, ticks);
     if (client->has_news) {
         WN_TRY(desc->predict ? roll_back(client) : wn_apply(client));
         client->has_news = false;

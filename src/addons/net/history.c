@@ -26,20 +26,6 @@ bool wn_history_resize(wn_memory *memory, wn_history *h, uint32_t size) {
     return true;
 }
 
-wn_state *wn_history_insert(wn_history *h, uint32_t frame, uint32_t size) {
-    assert(h->count < h->capacity);
-    h->newest = (h->newest + 1) & (h->capacity - 1);
-    h->count++;
-    uint32_t back = 0;
-    for (; back + 1 < h->count && wn_history_at(h, back + 1)->frame > frame; back++)
-        memcpy(wn_history_at(h, back), wn_history_at(h, back + 1),
-               bytes_of(wn_history_at(h, back + 1)));
-    wn_state *state = wn_history_at(h, back);
-    state->frame = frame;
-    state->size = size;
-    return state;
-}
-
 void wn_history_free(wn_memory *memory, wn_history *h) {
     wn_release(memory, h->words, (size_t)h->capacity * h->stride * sizeof(uint32_t));
     *h = (wn_history){0};

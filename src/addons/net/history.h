@@ -57,7 +57,18 @@ WN_INLINE bool wn_history_reserve(wn_memory *memory, wn_history *h, uint32_t siz
 }
 
 /// Adds a state, for a frame that has none, in the room that was reserved. The caller fills it.
-wn_state *wn_history_insert(wn_history *h, uint32_t frame, uint32_t size);
+WN_INLINE wn_state *wn_history_insert(wn_history *h, uint32_t frame, uint32_t size) {
+    assert(h->count < h->capacity);
+    h->newest = (h->newest + 1) & (h->capacity - 1);
+    h->count++;
+    uint32_t back = 0;
+    for (; back + 1 < h->count && wn_history_at(h, back + 1)->frame > frame; back++)
+        memcpy(wn_history_at(h, back), wn_history_at(h, back + 1), h->stride * sizeof *h->words);
+    wn_state *state = wn_history_at(h, back);
+    state->frame = frame;
+    state->size = size;
+    return state;
+}
 
 void wn_history_free(wn_memory *memory, wn_history *h);
 

@@ -1,6 +1,7 @@
 addon = {
   'description': 'Replication for Weft: a world as packets',
   'sources': files(
+    'bits.c',
     'client.c',
     'client_apply.c',
     'client_blend.c',

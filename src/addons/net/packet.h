@@ -11,7 +11,7 @@ enum {
     WN_DEFAULT_PACKET = 1200,
     WN_ENVELOPE = 5,         // bytes: the checksum, the version and the kind
     WN_SERVER_OVERHEAD = 36, // the most bytes of a server's packet that are not entries
-    WN_CLIENT_OVERHEAD = 76, // the same for a client's, and inputs
+    WN_CLIENT_OVERHEAD = 80, // the same for a client's, and inputs
     WN_FRAMES = 128,         // a baseline, or a frame that is acknowledged, is younger than this
     WN_ACK_FRAMES = 8,       // in an acknowledgement; a client ignores older packets
     WN_STAMP_BITS = 12,      // of a client's clock, in ticks
@@ -29,12 +29,16 @@ enum {
 
 /// What comes next in a server's packet.
 typedef enum wn_entry_code {
-    WN_SAME_AGE, // a change from a baseline as old as the last that was named, or else 1 frame old
+    WN_SAME_BASE, // a change from a baseline like the last that was named, at first WN_FIRST_BASE
     WN_GONE,
     WN_FULL,
     WN_PIECE,
-    WN_END, // a larger code is a change from a baseline that is as many frames old as it is larger
+    WN_END, // a larger code is a change from a baseline, and names that by how much larger it is
 } wn_entry_code;
+
+/// A baseline is named by twice its age in frames, plus this if the client also has the frame
+/// before it. Interpolated values are then expected to go on as they did between the two.
+enum { WN_TREND = 1, WN_FIRST_BASE = 2 + WN_TREND };
 
 /// What a client was showing.
 typedef struct wn_moment {

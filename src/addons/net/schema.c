@@ -243,6 +243,7 @@ static weft_status compile_rule(compiler *c, uint32_t number) {
     rule->is_list = rule->kind == WN_BUFFER || rule->kind == WN_LINKS;
     rule->words = rule->kind == WN_PARENT ? 4 : rule->kind == WN_LINKS ? 2 : 0;
     rule->has_references = rule->words > 0;
+    rule->brings = rule->kind == WN_LINKS ? 0 : rule->to;
     static const char *const kinds[] = {"component", "component", "tag", "buffer",  "component",
                                         "link",      "singleton", "",    "channel", "input"};
     WN_TRY(describe(c, "rule %u is the %s %s%s%s%s%s%s\n", number, kinds[rule->kind], rule->name,

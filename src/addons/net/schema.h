@@ -44,7 +44,8 @@ typedef struct wn_rule {
     uint32_t words; // of one value
     bool is_list;
     bool enableable, interpolated, has_references;
-    uint32_t to; // the standings that get it
+    uint32_t to;     // the standings that get it
+    uint32_t brings; // the same, if having it is enough to bring an entity into view
     wn_kind kind;
     WN_ARRAY(wn_scalar) scalars;
     uint32_t size;        // of one value, in the world
@@ -103,11 +104,6 @@ WN_INLINE bool wn_bit(const uint32_t *mask, uint32_t rule) {
 
 WN_INLINE void wn_set_bit(uint32_t *mask, uint32_t rule, bool on) {
     mask[rule / 32] = (mask[rule / 32] & ~(1U << rule % 32)) | (uint32_t)on << rule % 32;
-}
-
-/// Whether having it is enough to bring an entity into view.
-WN_INLINE bool wn_brings_into_view(const wn_rule *rule) {
-    return rule->kind != WN_LINKS && rule->kind < WN_OWNED;
 }
 
 #endif

@@ -33,6 +33,7 @@ void weft_net_server_destroy(weft_net_server *server) {
         close_connection(server->connections.items[i]);
     for (uint32_t r = 0; r < server->sources.count; r++) {
         const wn_source *source = &server->sources.items[r];
+        if (source->holders.id) weft_query_destroy(server->world, source->holders);
         if (source->query.id) weft_query_destroy(server->world, source->query);
         if (source->listener.id) weft_listener_remove(server->world, source->listener);
     }
@@ -209,6 +210,12 @@ static void for_connections(weft_net_server *server, const weft_world_info *worl
 
 static void start_frame(weft_net_server *server) {
     uint64_t tick = wn_tick_of(&server->schema, server->world);
+    // When the clock is set back, the clients' inputs must follow at once.
+    uint64_t last = wn_frame_tick(server);
+    for (uint32_t i = 0; tick < last && i < server->connections.count; i++) {
+        wn_connection *c = server->connections.items[i];
+        c->echo = (c->echo + (uint32_t)(tick - last - 1)) % (1U << WN_STAMP_BITS);
+    }
     uint32_t frame = ++server->frame, oldest = frame;
     server->ticks[frame % WN_FRAMES] = tick;
     // The next tick is the one that looks back.

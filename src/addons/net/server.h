@@ -20,7 +20,7 @@
 #include <weft/accessor.h>
 #include <weft/jobs.h>
 
-enum { WN_RECENT_FRAMES = 2 }; // whose states are kept unasked
+enum { WN_RECENT_FRAMES = 3 }; // whose states are kept unasked
 
 /// An entity that some client sees or owns. The first is the singletons.
 typedef struct wn_tracked {
@@ -30,6 +30,7 @@ typedef struct wn_tracked {
     uint32_t users;          // slots, and the owner; when free, the next free one
     uint16_t owner;          // the client's number and 1, or zero
     uint8_t audiences;       // the standings that bring it into view
+    uint8_t getters;         // those that get any of it
     uint8_t changed_for;     // the standings with which it changed in this frame
     uint8_t failure;         // a weft_status: its newest record is out of date
 } wn_tracked;
@@ -47,6 +48,7 @@ typedef struct wn_slot {
     uint32_t sent;    // the last frame in which it won room under a budget, or was streamed
     float claim;      // on the budget
     uint32_t next;    // in a list of slots; while streamed, the piece after its last
+    bool has_earlier; // the client has the frame before `base` too
     // Standings.
     uint8_t found;                      // so far in this frame
     uint8_t standing;                   // in the last frame
@@ -69,6 +71,7 @@ typedef struct wn_sent_frame {
 typedef struct wn_claim {
     float claim;
     uint32_t slot;
+    uint32_t lot; // settles ties, differently in each frame
 } wn_claim;
 
 typedef struct wn_connection {
@@ -122,7 +125,8 @@ typedef struct wn_posted {
 /// How the server reads one rule from the world.
 typedef struct wn_source {
     weft_accessor accessor;
-    weft_query query;
+    weft_query holders; // of its component
+    weft_query query;   // those of them that everyone gets
     weft_listener listener;
     weft_net_server *server;
 } wn_source;
@@ -145,6 +149,7 @@ struct weft_net_server {
     wn_map tracked_of;
     uint32_t free_tracked; // zero: none
     wn_entities for_everyone;
+    wn_mask in_use; // the rules that any entity has
     _Atomic bool capture_failed;
 
     WN_ARRAY(wn_posted) posted;

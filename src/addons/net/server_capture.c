@@ -43,13 +43,13 @@ static void locate_rule(block *b, uint32_t r, uint32_t begin, uint32_t end) {
             if (has_section(b->server, rule, b->tracked[i])) has[i] |= bit;
         return;
     }
+    const void **values = b->values[r];
     const weft_accessor accessor = b->server->sources.items[r].accessor;
     for (uint32_t i = begin; i < end; i++) {
         const void *value = weft_accessor_peek(&accessor, b->entities[i]);
-        if (!value) continue;
         __builtin_prefetch(value);
-        b->values[r][i] = value;
-        has[i] |= bit;
+        values[i] = value;
+        has[i] |= value ? bit : 0;
     }
 }
 
@@ -60,7 +60,7 @@ static void locate(block *b) {
     for (uint32_t i = 0; i < b->count; i++)
         if (b->tracked[i]->owner) owned[owned_count++] = i;
     for (uint32_t r = 0; r < schema->rules.count; r++) {
-        if (!wn_bit(schema->of_entities.words, r)) continue;
+        if (!wn_bit(b->server->in_use.words, r)) continue;
         if (schema->rules.items[r].to != WEFT_NET_OWNER)
             locate_rule(b, r, 0, b->count);
         else
@@ -110,11 +110,15 @@ WN_INLINE uint32_t *pack_section(const block *b, uint32_t r, uint32_t i, uint32_
     return wn_pack(rule, b->value, at);
 }
 
-static weft_status keep(weft_net_server *server, wn_tracked *tracked, const uint32_t *record,
-                        uint32_t size) {
+// `getters` are the standings that get any of the record.
+WN_INLINE weft_status keep(weft_net_server *server, wn_tracked *tracked, const uint32_t *record,
+                           uint32_t size, uint32_t getters) {
     wn_history *history = &tracked->history;
-    const uint32_t *last = history->count ? wn_history_at(history, 0)->words : wn_empty_record;
-    uint32_t changed_for = wn_record_differences(&server->schema, record, last);
+    const wn_state *last = history->count ? wn_history_at(history, 0) : NULL;
+    if (last && last->size == size && memcmp(last->words, record, size * sizeof *record) == 0)
+        return WEFT_OK;
+    uint32_t changed_for = wn_record_differences(
+        &server->schema, record, last ? last->words : wn_empty_record, getters | tracked->getters);
     if (!changed_for) return WEFT_OK;
     // The passes of a frame are joined, so no order is needed.
     uint32_t needed = atomic_load_explicit(&tracked->needed, memory_order_relaxed);
@@ -123,12 +127,13 @@ static weft_status keep(weft_net_server *server, wn_tracked *tracked, const uint
     if (!wn_history_reserve(&server->memory, history, size)) return WEFT_ERROR_MEMORY;
     memcpy(wn_history_insert(history, server->frame, size)->words, record, size * sizeof *record);
     tracked->changed_for = (uint8_t)changed_for;
+    tracked->getters = (uint8_t)getters;
     return WEFT_OK;
 }
 
 static weft_status capture_entity(const block *b, uint32_t i) {
     const wn_schema *schema = &b->server->schema;
-    uint32_t *record = b->record, *at = record + schema->head_words, audiences = 0;
+    uint32_t *record = b->record, *at = record + schema->head_words, audiences = 0, getters = 0;
     const uint32_t *end = record + schema->record_words;
     for (uint32_t word = 0; word < schema->mask_words; word++) {
         uint32_t off = 0;
@@ -137,14 +142,15 @@ static weft_status capture_entity(const block *b, uint32_t i) {
             const wn_rule *rule = &schema->rules.items[r];
             at = pack_section(b, r, i, at, end);
             if (!at) return WEFT_ERROR_LIMIT;
-            if (wn_brings_into_view(rule)) audiences |= rule->to;
+            audiences |= rule->brings;
+            getters |= rule->to;
             if (rule->enableable &&
                 !weft_enabled(b->server->world, b->entities[i], rule->component))
                 off |= 1U << r % 32;
         }
         if (schema->head_words > schema->mask_words) record[schema->mask_words + word] = off;
     }
-    WN_TRY(keep(b->server, b->tracked[i], record, (uint32_t)(at - record)));
+    WN_TRY(keep(b->server, b->tracked[i], record, (uint32_t)(at - record), getters));
     b->tracked[i]->audiences = (uint8_t)audiences;
     return WEFT_OK;
 }
@@ -202,13 +208,26 @@ static void capture_range(uint32_t begin, uint32_t end, void *user) {
     }
 }
 
+// A rule that no entity has need not be looked for.
+static void find_rules_in_use(weft_net_server *server) {
+    server->in_use = server->schema.of_entities;
+    for (uint32_t r = 0; r < server->schema.owned; r++) {
+        const wn_rule *rule = &server->schema.rules.items[r];
+        weft_query holders = server->sources.items[r].holders;
+        if (holders.id) {
+            weft_iter it = weft_query_iter(server->world, holders);
+            wn_set_bit(server->in_use.words, r, weft_iter_next(&it) || it.status != WEFT_OK);
+        }
+        // This also puts the lists in order, which the first thread to read one would otherwise do.
+        if (rule->kind == WN_LINKS)
+            wn_set_bit(server->in_use.words, r,
+                       weft_link_list(server->world, rule->link, NULL, NULL, NULL, 0, 0) > 0);
+    }
+}
+
 weft_status wn_capture(weft_net_server *server, const weft_world_info *world) {
     static const char call[] = "weft_net_server_encode";
-    // The first reader of a list of links may put it in order. Listing does that for all of them.
-    for (uint32_t r = 0; r < server->schema.rules.count; r++)
-        if (server->schema.rules.items[r].kind == WN_LINKS)
-            weft_link_list(server->world, server->schema.rules.items[r].link, NULL, NULL, NULL, 0,
-                           0);
+    find_rules_in_use(server);
     uint32_t count = server->tracked.count;
     server->capture_failed = false;
     weft_parallel_for(world->pool, count, world->mode == WEFT_MODE_SERIAL ? count : BATCH,

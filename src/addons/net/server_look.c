@@ -7,12 +7,13 @@ static bool has_rule_for(const wn_schema *schema, weft_component component) {
     return false;
 }
 
-// Prefabs and disabled entities are passed over, unless the client can tell them for what they are.
-static weft_query query_for(const weft_net_server *server, weft_component component) {
+// Without `all`, prefabs and disabled entities are passed over, unless a client can tell them
+// apart.
+static weft_query query_for(const weft_net_server *server, weft_component component, bool all) {
     weft_query_desc desc = {.terms = {WEFT_EVEN_DISABLED(WEFT_WITH(component))}};
     const weft_component hiding[] = {WEFT_PREFAB, WEFT_DISABLED};
     for (uint32_t i = 0, count = 1; i < 2; i++)
-        if (hiding[i].id != component.id && has_rule_for(&server->schema, hiding[i]))
+        if (hiding[i].id != component.id && (all || has_rule_for(&server->schema, hiding[i])))
             desc.terms[count++] = WEFT_OPTIONAL(WEFT_WITH(hiding[i]));
     return weft_query_create(server->world, &desc);
 }
@@ -33,10 +34,11 @@ weft_status wn_open_sources(weft_net_server *server) {
             // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a failure zeroes all of it
             if (memcmp(&source->accessor, &failed, sizeof failed) == 0) return WEFT_ERROR_MEMORY;
         }
-        if (rule->to == WN_ANYONE && rule->kind <= WN_PARENT) {
-            source->query = query_for(server, rule->component);
-            if (!source->query.id) return WEFT_ERROR_MEMORY;
-        }
+        if (rule->kind > WN_PARENT) continue;
+        source->holders = query_for(server, rule->component, true);
+        if (source->holders.id && rule->to == WN_ANYONE)
+            source->query = query_for(server, rule->component, false);
+        if (!(rule->to == WN_ANYONE ? source->query : source->holders).id) return WEFT_ERROR_MEMORY;
     }
     return WEFT_OK;
 }
@@ -132,6 +134,8 @@ static bool find_near(const weft_grid_hit *hit, void *user) {
 void wn_look(wn_connection *c) {
     weft_net_server *server = c->server;
     const weft_net_interest *interest = &c->interest;
+    wn_prefetch(c->slot_of.pairs, c->slot_of.capacity * sizeof *c->slot_of.pairs);
+    wn_prefetch(c->slots.items, c->slots.count * sizeof *c->slots.items);
     c->slots.items[0].found = WN_ANYONE;
     find_all(c, c->owned.items, c->owned.count, WEFT_NET_OWNER | WEFT_NET_NEAR);
     find_all(c, server->for_everyone.items, server->for_everyone.count, 0);

@@ -5,7 +5,10 @@
 
 #include <stdlib.h>
 
-enum { MAX_POSTED_BYTES = 64 << 20 }; // between two encodings
+enum {
+    MAX_POSTED_BYTES = 64 << 20, // between two encodings
+    RUN_BYTES = 1024,            // past which an item takes no more messages
+};
 
 void wn_hear(weft_world *world, const weft_message *message, void *user) {
     const wn_source *source = user;
@@ -110,33 +113,46 @@ static bool pick(wn_connection *c) {
     return true;
 }
 
-static weft_status stream_message(wn_connection *c, const wn_posted *posted) {
+// Makes one item of the picks from `*next` on, and moves that past them. Each message is coded
+// against the one before, if that has the same rule.
+static weft_status stream_run(wn_connection *c, uint32_t *next) {
     weft_net_server *server = c->server;
-    const wn_rule *rule = &server->schema.rules.items[posted->rule];
-    uint32_t count = 2 + rule->words;
-    size_t room = count * sizeof(uint32_t) + (count + 2) * WN_NUMBER_BITS / 8 + WN_WRITE_SLACK;
+    size_t most = server->schema.message_words, taken = c->messages_taken;
+    size_t room =
+        2 * most * sizeof(uint32_t) + RUN_BYTES + (most + 2) * WN_NUMBER_BITS / 8 + WN_WRITE_SLACK;
     if (!WN_RESERVE(&server->memory, c->scratch, room)) return WEFT_ERROR_MEMORY;
-    uint32_t *words = (void *)c->scratch.items;
-    memcpy(words, &posted->target, sizeof posted->target);
-    if (rule->size) wn_pack(rule, server->posted_data.items + posted->offset, words + 2);
-    uint8_t *start = (uint8_t *)(words + count);
+    uint32_t *words = (void *)c->scratch.items, *last = words + most, last_rule = WN_NONE;
+    uint8_t *start = (uint8_t *)(last + most);
     wn_writer w = {start};
-    wn_put(&w, WN_ITEM_MESSAGE, WN_ITEM_KIND_BITS);
-    wn_put_number(&w, posted->rule);
-    for (uint32_t i = 0; i < count; i++) wn_put_change(&w, 0, words[i]);
-    return wn_sender_add(&server->memory, &c->stream, start, (size_t)(wn_finish(&w) - start));
+    wn_put(&w, WN_ITEM_MESSAGES, WN_ITEM_KIND_BITS);
+    for (; *next < c->picks.count && w.at < start + RUN_BYTES; ++*next) {
+        uint32_t m = c->picks.items[*next];
+        if (m < taken) continue;
+        taken = m + 1;
+        const wn_posted *posted = &server->posted.items[m];
+        const wn_rule *rule = &server->schema.rules.items[posted->rule];
+        memcpy(words, &posted->target, sizeof posted->target);
+        if (rule->size) wn_pack(rule, server->posted_data.items + posted->offset, words + 2);
+        wn_put(&w, 1, 1);
+        wn_put_change(&w, last_rule, posted->rule);
+        for (uint32_t i = 0; i < 2 + rule->words; i++) {
+            wn_put_change(&w, posted->rule == last_rule ? last[i] : 0, words[i]);
+            last[i] = words[i];
+        }
+        last_rule = posted->rule;
+    }
+    if (last_rule == WN_NONE) return WEFT_OK;
+    wn_put(&w, 0, 1);
+    WN_TRY(wn_sender_add(&server->memory, &c->stream, start, (size_t)(wn_finish(&w) - start)));
+    c->messages_taken = (uint32_t)taken;
+    return WEFT_OK;
 }
 
 void wn_stream_messages(wn_connection *c) {
     const weft_net_server *server = c->server;
     if (!server->messages_sorted || c->messages_taken == server->posted.count) return;
     weft_status status = pick(c) ? WEFT_OK : WEFT_ERROR_MEMORY;
-    for (uint32_t i = 0; !status && i < c->picks.count; i++) {
-        uint32_t m = c->picks.items[i];
-        if (m < c->messages_taken) continue;
-        status = stream_message(c, &server->posted.items[m]);
-        c->messages_taken = m + !status;
-    }
+    for (uint32_t next = 0; !status && next < c->picks.count;) status = stream_run(c, &next);
     if (status == WEFT_ERROR_LIMIT)
         c->info.state = WEFT_NET_FAILED;
     else if (status)

@@ -48,15 +48,17 @@ static void acknowledge(wn_connection *c, wn_sent_frame *frame, uint32_t packets
             if (ahead < WN_MIN(wn_sender_backlog(&c->stream), WN_WINDOW))
                 wn_sender_piece(&c->stream, ahead)->arrived = true;
         } else if (frame->frame > c->slots.items[sent.number].base) {
-            c->slots.items[sent.number].base = frame->frame;
-            c->slots.items[sent.number].base_shown = sent.shown;
+            wn_slot *slot = &c->slots.items[sent.number];
+            slot->has_earlier = frame->frame == slot->base + 1 && slot->base_shown == sent.shown;
+            slot->base = frame->frame;
+            slot->base_shown = sent.shown;
         }
     }
 }
 
 static void take_acknowledgements(wn_connection *c, const reply *r, uint64_t now) {
     const weft_net_server *server = c->server;
-    for (uint32_t back = 0; back < WN_ACK_FRAMES; back++) {
+    for (uint32_t back = WN_ACK_FRAMES; back-- > 0;) {
         wn_sent_frame *sent = sent_frame(c, r->frame, back);
         if (sent) acknowledge(c, sent, r->packets[back]);
     }

@@ -8,19 +8,20 @@
 #include <stdlib.h>
 
 enum {
-    END_BITS = 6,
-    ENTRY_SLACK = 96,  // bytes for an entry's code, slot, id and a bit for each rule, and a header
+    CODE_BITS = 4, // of WN_PIECE and of WN_END
+    ENTRY_SLACK =
+        128, // bytes for an entry's code, slot, id and two bits for each rule, and a header
     RESEND_MARGIN = 2, // frames past the round trip, after which a packet is taken for lost
-    USUAL_GAP_BITS = 6,
+    USUAL_GAP_BITS = 4,
 };
 
 typedef struct composer {
     wn_connection *c;
     wn_writer w;
-    uint32_t start, limit;   // of the open packet: its offset, and its most bits before the end
-    uint32_t budget;         // bytes left, with the open packet's
-    uint32_t next_slot, age; // what the next entry is coded against
-    uint32_t owned_left;     // of the client's own that are due, those not in the first packet
+    uint32_t start, limit;    // of the open packet: its offset, and its most bits before the end
+    uint32_t budget;          // bytes left, with the open packet's
+    uint32_t next_slot, base; // what the next entry is coded against
+    uint32_t owned_left;      // of the client's own that are due, those not in the first packet
     uint32_t hash;
     bool full; // something did not fit
 } composer;
@@ -49,9 +50,9 @@ static void open_packet(composer *p) {
     const weft_net_server *server = c->server;
     uint64_t tick = wn_frame_tick(server);
     p->start = (uint32_t)(p->w.at - c->out.items);
-    p->limit = 8 * room_in(c, p->budget) - END_BITS;
+    p->limit = 8 * room_in(c, p->budget) - CODE_BITS;
     p->next_slot = 0;
-    p->age = 1;
+    p->base = WN_FIRST_BASE;
     p->w = wn_packet_begin(p->w.at, c->info.state == WEFT_NET_JOINED ? WN_STATE : WN_MISMATCH);
     wn_put(&p->w, c->packet_count, 8);
     wn_put_number(&p->w, server->frame);
@@ -73,7 +74,7 @@ static void close_packet(composer *p) {
 // Moves on to a packet with room for `bits`, if the budget has one.
 static bool next_packet(composer *p, size_t bits) {
     const wn_connection *c = p->c;
-    size_t used = (wn_bits_since(&p->w, c->out.items + p->start) + END_BITS + 7) / 8;
+    size_t used = (wn_bits_since(&p->w, c->out.items + p->start) + CODE_BITS + 7) / 8;
     p->full |= c->packet_count + 1 == WEFT_NET_MAX_PACKETS ||
                8 * (used + WN_SERVER_OVERHEAD) + bits > 8 * (size_t)p->budget;
     if (p->full) return false;
@@ -95,31 +96,37 @@ static size_t most_bytes(const wn_connection *c, const wn_slot *slot) {
     return (size_t)history->stride * WN_NUMBER_BITS / 8;
 }
 
-// `*age` is that of the baseline last named, and `next` the slot that takes the fewest bits.
+// `*last_base` names the last baseline, and `next` is the slot that takes the fewest bits.
 WN_INLINE void write_entry(const wn_connection *c, wn_writer *w, uint32_t s, uint32_t next,
-                           uint32_t *age) {
+                           uint32_t *last_base) {
     const weft_net_server *server = c->server;
     const wn_slot *slot = &c->slots.items[s];
     const wn_history *history = &server->tracked.items[slot->tracked].history;
-    uint32_t base_age = server->frame - slot->base;
-    bool has_base = slot->shown && slot->base_shown && base_age < WN_FRAMES;
+    wn_trend trend = {.frames = server->frame - slot->base};
+    bool has_base = slot->shown && slot->base_shown && trend.frames < WN_FRAMES;
     uint32_t back = has_base ? wn_history_find(history, slot->base) : history->count;
-    has_base = back < history->count;
-    wn_put_number(w, !slot->shown       ? WN_GONE
-                     : !has_base        ? WN_FULL
-                     : base_age == *age ? WN_SAME_AGE
-                                        : WN_END + base_age);
+    wn_sight base = {wn_empty_record};
+    if (back < history->count) {
+        const wn_state *state = wn_history_at(history, back);
+        base = (wn_sight){state->words, state->size, slot->base_shown};
+        back += state->frame == slot->base;
+        if (slot->has_earlier && back < history->count)
+            trend.earlier = wn_history_at(history, back)->words;
+        uint32_t name = 2 * trend.frames + (trend.earlier ? WN_TREND : 0);
+        wn_put_number(w, name == *last_base ? WN_SAME_BASE : WN_END + name);
+        *last_base = name;
+    } else {
+        wn_put_number(w, slot->shown ? WN_FULL : WN_GONE);
+    }
     wn_put_change(w, next, s);
     if (!slot->shown) return;
-    if (has_base) {
-        *age = base_age;
-    } else {
+    if (!base.standing) {
         wn_put_change(w, 0, (uint32_t)slot->entity.id);
         wn_put_change(w, 0, (uint32_t)(slot->entity.id >> 32));
     }
-    wn_record_write(&server->schema, w, wn_history_at(history, 0)->words, slot->shown,
-                    has_base ? wn_history_at(history, back)->words : wn_empty_record,
-                    slot->base_shown);
+    const wn_state *now = wn_history_at(history, 0);
+    wn_record_write(&server->schema, w, (wn_sight){now->words, now->size, slot->shown}, base,
+                    trend);
 }
 
 // Writes an entry alone, as an item of the stream. Returns its bits, or zero if memory ran out.
@@ -134,7 +141,7 @@ static size_t write_item(wn_connection *c, uint32_t s, size_t *header_bits) {
     wn_put_number(&w, server->frame);
     wn_put_tick(&w, server->frame, wn_frame_tick(server));
     *header_bits = wn_bits_since(&w, c->scratch.items);
-    write_entry(c, &w, s, 0, &(uint32_t){1});
+    write_entry(c, &w, s, 0, &(uint32_t){WN_FIRST_BASE});
     size_t bits = wn_bits_since(&w, c->scratch.items);
     wn_finish(&w);
     return bits;
@@ -166,17 +173,17 @@ static size_t largest_entry(const wn_connection *c) {
 static void put_entries(composer *p, const uint32_t *slots, uint32_t count) {
     wn_connection *c = p->c;
     for (uint32_t i = 0; i < count && !p->full;) {
-        uint32_t s = slots[i], age = p->age;
+        uint32_t s = slots[i], base = p->base;
         const wn_slot *slot = &c->slots.items[s];
         if (slot->streamed_shown || !reserve_bytes(p, most_bytes(c, slot))) {
             i++;
             continue;
         }
         wn_writer before = p->w;
-        write_entry(c, &p->w, s, p->next_slot, &age);
+        write_entry(c, &p->w, s, p->next_slot, &base);
         if (fits(p)) {
             p->next_slot = s + 1;
-            p->age = age;
+            p->base = base;
             p->owned_left -= slot->shown & WEFT_NET_OWNER && c->packet_count == 0;
             log_sent(c, s, slot->shown, false);
             i++;
@@ -206,7 +213,7 @@ static void put_pieces(composer *p) {
         wn_piece *piece = wn_sender_piece(&c->stream, ahead);
         if (piece->arrived || is_in_flight(c, piece->sent)) continue;
         if (!reserve_bytes(p, WN_PIECE_SIZE)) return;
-        size_t bits = END_BITS + WN_PIECE_BITS + WN_PIECE_SIZE_BITS + 8U * piece->size;
+        size_t bits = CODE_BITS + WN_PIECE_BITS + WN_PIECE_SIZE_BITS + 8U * piece->size;
         if (wn_bits_since(&p->w, c->out.items + p->start) + bits > p->limit &&
             !next_packet(p, bits))
             return;
@@ -223,7 +230,7 @@ static void put_pieces(composer *p) {
 static int by_claim(const void *a, const void *b) {
     const wn_claim *x = a, *y = b;
     return x->claim != y->claim ? (x->claim < y->claim ? 1 : -1)
-                                : (x->slot > y->slot) - (x->slot < y->slot);
+                                : (x->lot > y->lot) - (x->lot < y->lot);
 }
 
 // A state that is on its way gains no claim, and goes again only if there is room to spare.
@@ -238,7 +245,7 @@ static void order_by_claim(wn_connection *c) {
             priority = desc->priority(c->number, slot->entity, desc->user);
         if (slot->changed > slot->sent || !is_in_flight(c, slot->sent))
             slot->claim += fminf(fmaxf(priority, 1 / most), most);
-        c->claims.items[i] = (wn_claim){slot->claim, s};
+        c->claims.items[i] = (wn_claim){slot->claim, s, (s + c->server->frame) * 0x9E3779B9U};
     }
     if (c->due.count > 0) qsort(c->claims.items, c->due.count, sizeof *c->claims.items, by_claim);
     for (uint32_t i = 0; i < c->due.count; i++) c->due.items[i] = c->claims.items[i].slot;

@@ -31,6 +31,7 @@ static void end_streaming(const wn_connection *c, wn_slot *slot) {
     slot->base = slot->sent;
     slot->base_shown = slot->streamed_shown;
     slot->streamed_shown = 0;
+    slot->has_earlier = false;
 }
 
 // Returns whether the slot is due.
@@ -51,6 +52,7 @@ WN_INLINE bool settle(wn_connection *c, uint32_t s, uint32_t frame) {
     if (slot->changed <= slot->base && !slot->streamed_shown) {
         slot->base = frame;
         slot->base_shown = shown;
+        slot->has_earlier = true;
         slot->claim = 0;
         if (!slot->standing) {
             slot->next = c->ended_slots;
@@ -59,14 +61,14 @@ WN_INLINE bool settle(wn_connection *c, uint32_t s, uint32_t frame) {
         return false;
     }
     // A baseline that is too old to name is no longer needed, but a later one may yet be.
-    uint32_t oldest = WN_MAX(slot->base, frame - WN_MIN(frame, WN_FRAMES - 1));
+    uint32_t oldest = WN_MAX(slot->base - (slot->base > 0), frame - WN_MIN(frame, WN_FRAMES - 1));
     if (oldest + WN_RECENT_FRAMES <= frame) need_from(tracked, oldest);
     if (slot->streamed_shown || (shown && tracked->failure)) {
         c->info.held++;
         c->owned_held |= shown & WEFT_NET_OWNER;
         return false;
     }
-    wn_history_prefetch(&tracked->history, 0, 2);
+    wn_history_prefetch(&tracked->history, 0, WN_RECENT_FRAMES);
     return true;
 }
 

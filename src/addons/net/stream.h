@@ -1,7 +1,7 @@
 // The *stream*: bytes that reach a client once and in order, in numbered *pieces*.
 //
-// It carries *items*: messages, states too large for a packet, and the text of a schema that
-// differs. Each is its length and then its bits, which start with its kind.
+// It carries *items*: runs of messages, states too large for a packet, and the text of a schema
+// that differs. Each is its length and then its bits, which start with its kind.
 #ifndef WN_STREAM_H
 #define WN_STREAM_H
 
@@ -13,11 +13,11 @@ enum {
     WN_PIECE_SIZE_BITS = 6,
     WN_WINDOW = 1024,      // pieces that may be sent past those that the client has taken
     WN_MAX_PIECES = 16384, // that wait for one client
-    WN_MAX_ITEM = 1 << 17, // bytes; the largest record takes about 75 KiB
+    WN_MAX_ITEM = 1 << 17, // bytes; the largest record takes about 82 KiB
     WN_ITEM_KIND_BITS = 2,
 };
 
-typedef enum wn_item_kind { WN_ITEM_MESSAGE, WN_ITEM_STATE, WN_ITEM_SCHEMA } wn_item_kind;
+typedef enum wn_item_kind { WN_ITEM_MESSAGES, WN_ITEM_STATE, WN_ITEM_SCHEMA } wn_item_kind;
 
 typedef struct wn_piece {
     uint32_t sent; // the last frame that had it, or zero

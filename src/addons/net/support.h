@@ -66,6 +66,13 @@ typedef WN_ARRAY(weft_entity) wn_entities;
 
 bool wn_grow(wn_memory *memory, void *items, uint32_t *capacity, size_t total, size_t item_size);
 
+/// For memory that is about to be used in no order. It loads no more than stays in cache.
+static inline void wn_prefetch(const void *block, size_t size) {
+    enum { LINE = 64, MOST = 64 << 10 };
+    for (size_t at = 0; at < size && at < MOST; at += LINE)
+        __builtin_prefetch((const char *)block + at);
+}
+
 /// Orders uint32_t for qsort.
 int wn_compare_words(const void *a, const void *b);
 

@@ -7,7 +7,6 @@
 #include "support/validate.h"
 #include "wire.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,8 +47,6 @@ static void arm(match *m, game *g) {
 // Returns whether the call succeeded. Only a failed allocation may stop it, and that is logged.
 static bool disarm(game *g, weft_status status) {
     bool failed = g->heap.fail_call && g->heap.calls >= g->heap.fail_call;
-    if (status && status != WEFT_ERROR_MEMORY)
-        fprintf(stderr, "%s %s\n", weft_status_name(status), g->log.message);
     STRESS_CHECK(status == WEFT_OK || (status == WEFT_ERROR_MEMORY && failed && g->log.count > 0));
     STRESS_CHECK(failed || g->log.count == 0);
     g->heap.fail_call = 0;

@@ -114,6 +114,8 @@ void churn_world(churn *c, uint32_t count) {
             c->entities[i] = WEFT_CREATE(g->world, {g->position, &(Position){x, y}});
         }
         Position *position = below(c, 3) ? NULL : weft_edit(g->world, c->entities[i], g->position);
+        Glide *glide = weft_edit(g->world, c->entities[i], g->glide);
+        if (glide) glide->lap += 1000;
         if (position) position->y += (float)below(c, 2000) / 1000 - 1;
     }
     while (count-- > 0) {
