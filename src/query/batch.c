@@ -182,10 +182,10 @@ WF_NOINLINE static weft_status enable_fully(weft_batch *batch, uint32_t term, ui
 weft_status weft_batch_enable(weft_batch *batch, uint32_t term, uint32_t row, bool enabled) {
     const wf_run *run = wf_trusted_run(batch);
     if (WF_LIKELY(run && row < batch->count && term < batch->internal.term_count)) {
-        uint32_t slot = run->entry.slots[term];
-        if (WF_LIKELY(run->query->marked >> term & 1 && !run->query->matches.batch_rows &&
-                      !run->woken && slot != WF_NO_SLOT && run->chunk->columns[slot].off &&
-                      !run->chunk->archetype->slots[slot].switches_watched)) {
+        size_t slot = run->entry.slots[term];
+        if (WF_LIKELY(run->query->marked >> term & 1 &&
+                      !(run->query->matches.batch_rows | run->woken) && slot != WF_NO_SLOT &&
+                      run->chunk->archetype->slots[slot].switches_quickly)) {
             wf_row_enable(&run->chunk->columns[slot], batch->internal.row + row, enabled);
             return WEFT_OK;
         }

@@ -103,26 +103,32 @@ WF_INLINE const wf_match *wf_entry_match(const wf_matches *matches, const wf_ent
     return &matches->list.items[entry->next_match - 1];
 }
 
-/// Moves an entry to any batch. That is quickest in its own group, or at the start of the next.
-WF_INLINE void wf_entry_seek(const wf_matches *matches, wf_entry *entry, uint32_t ordinal) {
-    assert(ordinal < matches->total.batches);
+/// wf_entry_seek, for a caller that knows the matches' `batch_rows` to be a constant.
+WF_INLINE void wf_entry_seek_cut(const wf_matches *matches, wf_entry *entry, uint32_t ordinal,
+                                 uint32_t batch_rows) {
+    assert(ordinal < matches->total.batches && batch_rows == matches->batch_rows);
     if (ordinal >= entry->end.batches || WF_UNLIKELY(ordinal < entry->begin.batches)) {
         if (WF_UNLIKELY(ordinal != entry->end.batches)) wf_entry_jump(matches, entry, ordinal);
         wf_entry_enter_next(matches, entry);
     }
     const wf_match *match = wf_entry_match(matches, entry);
     uint32_t chunk = ordinal - entry->begin.batches, row = 0, most = WEFT_CHUNK_ROWS;
-    if (WF_UNLIKELY(matches->batch_rows)) {
-        uint32_t per_chunk = (WEFT_CHUNK_ROWS + matches->batch_rows - 1) / matches->batch_rows;
-        row = chunk % per_chunk * matches->batch_rows;
+    if (WF_UNLIKELY(batch_rows)) {
+        uint32_t per_chunk = (WEFT_CHUNK_ROWS + batch_rows - 1) / batch_rows;
+        row = chunk % per_chunk * batch_rows;
         chunk /= per_chunk;
-        most = WF_MIN(matches->batch_rows, WEFT_CHUNK_ROWS - row);
+        most = WF_MIN(batch_rows, WEFT_CHUNK_ROWS - row);
     }
     entry->chunk = chunk == 0 ? match->first_chunk : match->group->chunks.items[chunk];
     entry->ordinal = ordinal;
     entry->first = entry->begin.rows + chunk * WEFT_CHUNK_ROWS + row;
     entry->row = row;
     entry->count = WF_MIN(most, entry->end.rows - entry->first);
+}
+
+/// Moves an entry to any batch. That is quickest in its own group, or at the start of the next.
+WF_INLINE void wf_entry_seek(const wf_matches *matches, wf_entry *entry, uint32_t ordinal) {
+    wf_entry_seek_cut(matches, entry, ordinal, matches->batch_rows);
 }
 
 void wf_entry_jump_to_group(const wf_matches *matches, wf_entry *entry, uint64_t serial);

@@ -99,7 +99,7 @@ typedef struct wf_query {
 /// Runs the body for each term in a set, lowest first.
 #define WF_EACH_TERM(term, set)                                                                    \
     for (uint64_t term##_left = (set), term; /* NOLINT(bugprone-macro-parentheses) */              \
-         term##_left && ((term) = (uint64_t)__builtin_ctzll(term##_left), true);                   \
+         term##_left && ((term) = (uint32_t)__builtin_ctzll(term##_left), true);                   \
          term##_left &= term##_left - 1)
 
 /// `owner` is how messages name the query or system. Only systems may have terms beyond matching.

@@ -33,8 +33,9 @@ WF_INLINE void wf_entry_touch(const wf_query *query, const wf_entry *entry, uint
     const uint8_t *slots = entry->slots;
     WF_EACH_TERM(term, query->marked) {
         if (slots[term] == WF_NO_SLOT) continue;
-        entry->chunk->columns[slots[term]].change = change;
-        entry->chunk->columns[slots[term]].stamp = epoch;
+        wf_column *column = &entry->chunk->columns[slots[term]];
+        column->change = change;
+        column->stamp = epoch;
     }
 }
 

@@ -68,13 +68,37 @@ bool wf_pass_begin(const wf_pass *pass) {
     return true;
 }
 
+// wf_runner_entry for each, in the usual case: whole chunks, with no filter and no profiler.
+WF_INLINE void run_whole_chunks(wf_runner *runner, const wf_pass *pass, uint32_t begin,
+                                uint32_t end) {
+    const wf_query *query = &pass->system->query;
+    wf_run *run = &runner->run;
+    assert(query->matches.layout_version == pass->world->layout_version);
+    for (uint32_t ordinal = begin; ordinal < end; ordinal++) {
+        wf_entry_seek_cut(&query->matches, &run->entry, ordinal, 0);
+        wf_entry_prefetch(&query->matches, &run->entry);
+        wf_entry_touch(query, &run->entry, run->change, pass->world->epoch);
+        wf_run_bind(run);
+        run->commands.index = pass->first_stream + ordinal;
+        wf_runner_call(runner, 0, run->entry.count);
+    }
+}
+
+WF_NOINLINE static void run_entries(wf_runner *runner, uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; i++) wf_runner_entry(runner, i);
+}
+
 void wf_pass_range(uint32_t begin, uint32_t end, void *pass) {
     wf_runner runner;
     weft_column_ columns[WEFT_MAX_TERMS];
     wf_runner_init(&runner, pass, columns);
     wf_scope **slot = wf_scope_slot(), *outer = *slot;
     *slot = &runner.run.scope;
-    for (uint32_t i = begin; i < end; i++) wf_runner_entry(&runner, i);
+    const wf_query *query = runner.run.query;
+    if (runner.probe || query->changed || query->switched || query->matches.batch_rows)
+        run_entries(&runner, begin, end);
+    else
+        run_whole_chunks(&runner, pass, begin, end);
     *slot = outer;
     wf_runner_finish(&runner);
 }

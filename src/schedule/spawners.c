@@ -99,7 +99,14 @@ static void follow(weft_world *world, wf_system *system, findings *found) {
     if (system->due) note_filters(world, &system->query);
 }
 
+static bool has_recorded(const wf_phase *phase) {
+    for (uint32_t i = 0; i < phase->order.count; i++)
+        if (phase->order.items[i]->source.used) return true;
+    return false;
+}
+
 void wf_phase_find_suspects(weft_world *world, const wf_phase *phase) {
+    if (!has_recorded(phase) && world->commands->user.spawned == 0) return;
     findings found = {0};
     for (uint32_t i = 0; i < phase->order.count; i++) follow(world, phase->order.items[i], &found);
     if (!found.any) return;

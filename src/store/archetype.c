@@ -84,7 +84,7 @@ static void fill_slots(wf_archetype *restrict archetype, const wf_store *store, 
                       component->kind == WEFT_KIND_SPLIT,
                       component->enableable,
                       component->trivial && !component->managed && !component->indexed,
-                      component->switches_watched};
+                      component->enableable && !component->switches_watched};
         archetype->hints[component->index % WF_SLOT_HINTS] = (uint8_t)slot;
     }
 }
@@ -196,7 +196,7 @@ void wf_watch_switches(weft_world *world, wf_component *component) {
     for (uint32_t i = 0; !component->switches_watched && i < store->archetypes.count; i++) {
         wf_archetype *archetype = store->archetypes.items[i];
         uint32_t slot = wf_slot_of(archetype, component->index);
-        if (slot != WF_NO_SLOT) archetype->slots[slot].switches_watched = true;
+        if (slot != WF_NO_SLOT) archetype->slots[slot].switches_quickly = false;
     }
     component->switches_watched = component->shortcuts.switches_watched = true;
 }

@@ -19,7 +19,7 @@ typedef struct wf_slot {
     uint16_t index; // the component's
     bool split : 1, enableable : 1;
     bool overwritable : 1;     // trivial, with no index, and users may overwrite it
-    bool switches_watched : 1; // as in the component
+    bool switches_quickly : 1; // enableable, and its switches are not watched
 } wf_slot;
 
 /// An archetype lasts until a shrink finds it without a group.

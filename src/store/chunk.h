@@ -138,7 +138,7 @@ WF_INLINE uint64_t *wf_switch_change(const wf_column *column, bool enabled) {
 WF_INLINE void wf_note_switch(const wf_chunk *chunk, uint32_t slot, uint32_t row, bool enabled,
                               uint64_t change) {
     const wf_column *column = &chunk->columns[slot];
-    if (chunk->archetype->slots[slot].switches_watched && wf_row_enabled(column, row) != enabled)
+    if (!chunk->archetype->slots[slot].switches_quickly && wf_row_enabled(column, row) != enabled)
         __atomic_store_n(wf_switch_change(column, enabled), change, __ATOMIC_RELAXED);
 }
 

@@ -23,8 +23,8 @@ WF_INLINE bool wf_quick_slot(const wf_chunk *chunk, uint64_t index, size_t *slot
 
 WF_INLINE bool wf_quick_enable(weft_world *world, wf_row at, uint64_t index, bool enabled) {
     size_t slot;
-    if (WF_UNLIKELY(!wf_quick_slot(at.chunk, index, &slot) || !at.chunk->columns[slot].off ||
-                    at.chunk->archetype->slots[slot].switches_watched))
+    if (WF_UNLIKELY(!wf_quick_slot(at.chunk, index, &slot) ||
+                    !at.chunk->archetype->slots[slot].switches_quickly))
         return false;
     wf_column *column = &at.chunk->columns[slot];
     wf_column_touch(world, column);
