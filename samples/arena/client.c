@@ -8,8 +8,6 @@
 enum { JOIN_MS = 5000 };      // plus the link's own delay
 enum { MAX_EVENTS = 4096 };   // in one frame
 enum { BOT_CAST_EVERY = 20 }; // ticks
-enum { CLOCK_SLACK = 4 };     // ticks
-static const double frame_ms = 1000.0 * SAMPLE_DT;
 static const float bot_reach = 2.5f;
 
 typedef struct client {
@@ -21,9 +19,9 @@ typedef struct client {
     weft_net_client *net;
     weft_query own, bodies;
     bool connected, steered;
-    bool cut_off;    ///< The connection ended before the run did.
-    Input input;     ///< From the keyboard. Its ability waits for a tick to take it.
-    double clock_ms; ///< The time that the updates have reached.
+    bool cut_off; ///< The connection ended before the run did.
+    Input input;  ///< From the keyboard. Its ability waits for a tick to take it.
+    double updated_ms;
 } client;
 
 /// Runs at the nearest enemy in view, or else to the centre, and tries each ability in turn.
@@ -99,15 +97,6 @@ static void send_packet(client *c) {
     udp_flush(c->link);
 }
 
-/// One tick, unless the frames have strayed from the real time. With the measured time, noise would
-/// give the figure two steps in one frame and none in the next.
-static float frame_time(client *c) {
-    double passed = (sample_now_ms() - c->clock_ms) / frame_ms;
-    double ticks = fabs(passed - 1) < CLOCK_SLACK ? 1 : fmax(round(passed), 0);
-    c->clock_ms += ticks * frame_ms;
-    return (float)ticks * SAMPLE_DT;
-}
-
 static weft_status step(void *end, const Input *input) {
     client *c = end;
     c->steered = input != NULL;
@@ -118,7 +107,9 @@ static weft_status step(void *end, const Input *input) {
     }
     c->cut_off = !take_packets(c, 0);
     if (c->cut_off) sample_end(c->sample);
-    weft_status status = weft_net_client_update(c->net, frame_time(c));
+    double now = sample_now_ms();
+    weft_status status = weft_net_client_update(c->net, (float)(now - c->updated_ms) / 1000);
+    c->updated_ms = now;
     send_packet(c);
     if (status != WEFT_OK) return status;
     return table_check(c->arena, c->sample->world) ? WEFT_OK : WEFT_ERROR_FORMAT;
@@ -153,10 +144,10 @@ static bool join(client *c) {
            greeted = 0;
     while (weft_net_client_inspect(c->net).state != WEFT_NET_JOINED) {
         if (!take_packets(c, 2)) return false;
-        c->clock_ms = sample_now_ms();
-        if (c->clock_ms > deadline) return server_failed(c, no_answer);
-        if (c->clock_ms < greeted + frame_ms) continue;
-        greeted = c->clock_ms;
+        c->updated_ms = sample_now_ms();
+        if (c->updated_ms > deadline) return server_failed(c, no_answer);
+        if (c->updated_ms < greeted + 1000 * SAMPLE_DT) continue;
+        greeted = c->updated_ms;
         send_packet(c);
     }
     return true;
