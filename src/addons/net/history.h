@@ -32,14 +32,18 @@ WN_INLINE uint32_t wn_history_find(const wn_history *h, uint32_t frame) {
     return back;
 }
 
-/// Starts to load `count` states, from `back` on. The room for the next is -1 back.
-WN_INLINE void wn_history_prefetch(const wn_history *h, int back, int count) {
-    for (int i = back; h->words && i < back + count; i++) {
-        const uint32_t *state =
-            h->words + ((uint32_t)(h->newest - i) & (h->capacity - 1U)) * h->stride;
-        __builtin_prefetch(state);
-        __builtin_prefetch(state + h->stride - 1);
+/// Starts to load all of a short history. Of a longer one it loads both ends.
+WN_INLINE void wn_history_prefetch(const wn_history *h) {
+    enum { SHORT = 320 }; // bytes
+    size_t size = (size_t)h->capacity * h->stride * sizeof *h->words;
+    if (size <= SHORT) {
+        wn_prefetch(h->words, size);
+        if (size > 0) __builtin_prefetch((const char *)h->words + size - 1);
+        return;
     }
+    const uint32_t ends[] = {UINT32_MAX, 0, 1, h->count - 3U, h->count - 2U, h->count - 1U};
+    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++)
+        __builtin_prefetch(h->words + ((h->newest - ends[i]) & (h->capacity - 1U)) * h->stride);
 }
 
 /// Drops the states that ended before `frame`.

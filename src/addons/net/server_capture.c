@@ -199,7 +199,7 @@ static void capture_range(uint32_t begin, uint32_t end, void *user) {
         for (b.count = 0; begin < end && b.count < BLOCK; begin++) {
             wn_tracked *tracked = &job->server->tracked.items[begin];
             if (!tracked->entity.id) continue;
-            wn_history_prefetch(&tracked->history, -1, 2);
+            wn_history_prefetch(&tracked->history);
             b.tracked[b.count] = tracked;
             b.entities[b.count++] = tracked->entity;
         }

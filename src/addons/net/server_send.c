@@ -13,6 +13,7 @@ enum {
         128, // bytes for an entry's code, slot, id and two bits for each rule, and a header
     RESEND_MARGIN = 2, // frames past the round trip, after which a packet is taken for lost
     USUAL_GAP_BITS = 4,
+    LOOK_AHEAD = 6, // entries, for prefetching
 };
 
 typedef struct composer {
@@ -173,6 +174,9 @@ static size_t largest_entry(const wn_connection *c) {
 static void put_entries(composer *p, const uint32_t *slots, uint32_t count) {
     wn_connection *c = p->c;
     for (uint32_t i = 0; i < count && !p->full;) {
+        if (i + LOOK_AHEAD < count)
+            wn_history_prefetch(
+                &c->server->tracked.items[c->slots.items[slots[i + LOOK_AHEAD]].tracked].history);
         uint32_t s = slots[i], base = p->base;
         const wn_slot *slot = &c->slots.items[s];
         if (slot->streamed_shown || !reserve_bytes(p, most_bytes(c, slot))) {

@@ -68,7 +68,7 @@ WN_INLINE bool settle(wn_connection *c, uint32_t s, uint32_t frame) {
         c->owned_held |= shown & WEFT_NET_OWNER;
         return false;
     }
-    wn_history_prefetch(&tracked->history, 0, WN_RECENT_FRAMES);
+
     return true;
 }
 

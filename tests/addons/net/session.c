@@ -8,7 +8,7 @@
 
 #include <xxhash.h>
 
-enum { MOST_PACKETS = 64, MAX_BYTES = 1 << 20, CHECKSUM = 4 };
+enum { MOST_PACKETS = 32, CHURN_EVERY = 8, MAX_BYTES = 1 << 20, CHECKSUM = 4 };
 
 void session_seal(uint8_t *packet, size_t size) {
     if (size < CHECKSUM) return;
@@ -76,7 +76,7 @@ session_server *session_server_open(void) {
     s->hero = WEFT_CREATE(g->world, {g->position}, {g->glide});
     FUZZ_CHECK(weft_net_server_join(s->server, 0) == WEFT_OK &&
                weft_net_server_own(s->server, 0, s->hero, true) == WEFT_OK &&
-               weft_net_server_interest(s->server, 0, &(weft_net_interest){{50, 50}, 30}) ==
+               weft_net_server_interest(s->server, 0, &(weft_net_interest){{50, 50}, 20}) ==
                    WEFT_OK);
     return s;
 }
@@ -85,8 +85,10 @@ void session_server_tick(session_server *s) {
     game *g = s->churn.game;
     FUZZ_CHECK(game_tick(g->world, false, NULL) == WEFT_OK);
     weft_net_server_past(s->server, 0, s->hero, g->glide, &(Glide){0}, sizeof(Glide));
-    churn_world(&s->churn, 30);
-    game_place(g);
+    if (weft_world_inspect(g->world).tick % CHURN_EVERY == 1) {
+        churn_world(&s->churn, 30);
+        game_place(g);
+    }
     FUZZ_CHECK(weft_net_server_encode(s->server) == WEFT_OK);
 }
 

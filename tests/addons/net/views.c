@@ -125,6 +125,29 @@ Test(views, an_entity_larger_than_a_packet_arrives_and_one_over_the_limit_is_nam
         cr_assert_eq(((const Item *)got.data)[i].count, i * 0x123456789LL);
 }
 
+Test(views, a_view_over_the_limit_is_named_and_the_rest_is_sent) {
+    pair_connect();
+    pair_run(2);
+    OK(weft_spawn(host->world,
+                  &(weft_spawn_desc){WEFT_NET_MAX_VIEW + 1, .with = {{host->position}}}, NULL));
+    game_place(host);
+    REFUSED(host, weft_net_server_encode(server), LIMIT, "client 0 is over WEFT_NET_MAX_VIEW");
+    cr_assert(server_info().entities == WEFT_NET_MAX_VIEW && server_info().held > 0);
+    cr_assert(weft_net_server_packet(server, 0, WEFT_NET_MAX_PACKETS - 1).size > 0);
+}
+
+Test(views, a_hierarchy_is_cut_at_the_greatest_depth) {
+    pair_connect();
+    weft_entity deepest = spawn_at(0, 0), above = WEFT_NO_ENTITY;
+    for (int depth = 1; depth <= WEFT_NET_MAX_DEPTH + 1; depth++) {
+        above = deepest;
+        OK(weft_spawn(host->world, &(weft_spawn_desc){1, .parent = above}, &deepest));
+    }
+    pair_run(3);
+    cr_assert(weft_has(guest->world, local(above), WEFT_PARENT) && local(deepest).id);
+    cr_assert(!weft_has(guest->world, local(deepest), WEFT_PARENT));
+}
+
 Test(views, a_view_catches_up_after_a_silence_longer_than_baselines_last) {
     pair_connect();
     for (int i = 0; i < CROWD; i++) crowd[i] = spawn_at(0, 0);
