@@ -64,8 +64,11 @@ static weft_status open_client(weft_net_client *client, const char *call) {
 }
 
 weft_net_client *weft_net_client_create(weft_world *world, const weft_net_client_desc *desc) {
-    if (wn_between_steps(world, __func__) || (!desc && wn_null(world, __func__, "desc")))
+    if (wn_between_steps(world, __func__)) return NULL;
+    if (!desc) {
+        wn_null(world, __func__, "desc");
         return NULL;
+    }
     wn_memory memory = {weft_world_inspect(world).allocator};
     weft_net_client *client = wn_allocate(&memory, sizeof *client);
     if (!client) {

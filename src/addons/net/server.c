@@ -88,8 +88,11 @@ static weft_status open_server(weft_net_server *server, const char *call) {
 }
 
 weft_net_server *weft_net_server_create(weft_world *world, const weft_net_server_desc *desc) {
-    if (wn_between_steps(world, __func__) || (!desc && wn_null(world, __func__, "desc")))
+    if (wn_between_steps(world, __func__)) return NULL;
+    if (!desc) {
+        wn_null(world, __func__, "desc");
         return NULL;
+    }
     wn_memory memory = {weft_world_inspect(world).allocator};
     weft_net_server *server = wn_allocate(&memory, sizeof *server);
     if (!server) {

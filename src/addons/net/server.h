@@ -182,7 +182,7 @@ weft_status wn_enter_connection(weft_net_server *server, uint32_t client, const 
 // server_track.c
 /// Counts one more user of an entity, and returns its place. WN_NONE if memory ran out.
 uint32_t wn_track(weft_net_server *server, weft_entity entity);
-void wn_untrack(weft_net_server *server, uint32_t tracked);
+void wn_untrack(weft_net_server *server, uint32_t place);
 void wn_track_new_slots(wn_connection *c);
 void wn_free_ended_slots(wn_connection *c);
 /// Ends the ownership of the entity at that place in the connection's list.

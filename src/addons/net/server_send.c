@@ -302,7 +302,7 @@ static void commit(composer *p, uint32_t begin, bool by_claims) {
     for (uint32_t i = 0, start = 0; i < c->packet_count; start = c->packet_ends[i++])
         wn_packet_seal(c->out.items + start, c->packet_ends[i] - start);
     c->frames[frame % WN_FRAMES] =
-        (wn_sent_frame){frame, UINT32_MAX >> (32 - c->packet_count), 0, c->log_dropped + begin,
+        (wn_sent_frame){frame, (uint32_t)((1ULL << c->packet_count) - 1), 0, c->log_dropped + begin,
                         c->log_dropped + c->log.count};
     c->info.tick = wn_frame_tick(c->server);
     c->info.packets += c->packet_count;

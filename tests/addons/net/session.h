@@ -14,8 +14,8 @@ typedef struct session_result {
 } session_result;
 
 /// These abort if a check fails.
-session_result session_into_client(const uint8_t *data, size_t size);
-session_result session_into_server(const uint8_t *data, size_t size);
+session_result session_into_client(const uint8_t *data, size_t left);
+session_result session_into_server(const uint8_t *data, size_t left);
 
 /// The server that takes the packets. Client 0 owns `hero`, and ticks go on between its packets.
 typedef struct session_server {
