@@ -101,6 +101,7 @@ static void measure_speed(const bench *b, const model *m) {
     }
     if (b->rank == 0) print_speed(m, ms, b->steps);
     for (int subject = first; subject < SUBJECTS; subject++) simulation_stop(&runs[subject]);
+    if (b->rank == 0) boids_release(&runs[PLAIN].boids);
 }
 
 /// The area, or in two dimensions the length, of a rank's borders with others.

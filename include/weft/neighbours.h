@@ -23,8 +23,9 @@ typedef struct weft_grid_neighbours_desc {
     /// they look in `to_layer`.
     bool between_layers;
     uint32_t from_layer, to_layer;
-    /// Only the points numbered below this look. The others are only found. Zero: all look.
-    uint32_t lookers;
+    /// One for each point, by its number. A point with false does not look, but is found. NULL:
+    /// all.
+    const bool *looks;
 } weft_grid_neighbours_desc;
 
 /// Some points that lie near each other, the *centres*, each with all its neighbours.

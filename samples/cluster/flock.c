@@ -4,9 +4,9 @@
 // The boids of the interior choose their goals while the copies are on their way. Those at the edge
 // then choose theirs in a second, thin grid:
 //
-//       interior     ┆ behind ┆  edge  │ copies
-//     ───────────── first grid ────────┤
-//                    ├────── second grid ───────
+//              interior         ┆  edge  │ copies
+//     ──────────── first grid ───────────┤
+//                      ├─── the rim: second grid ───
 #include "simulation.h"
 
 #include <inttypes.h>
@@ -18,13 +18,13 @@
 
 enum { TERM_KEY = TERM_HEADING + 1, TERM_FLOCK };
 enum { CELLS = 1 << 14 }; ///< Along an axis. They only say how finely borders can be drawn.
-enum { EDGE, BEHIND, ZONES };
 
 /// A boid or a copy, for the second grid.
 typedef struct rim_boid {
     Position at;
     Heading heading;
     uint32_t row;
+    bool at_edge;
     uint64_t key;
 } rim_boid;
 
@@ -33,15 +33,24 @@ typedef struct array {
     size_t capacity;
 } array;
 
+/// A grid, and what goes with its points, by their numbers.
+typedef struct search {
+    survey survey;
+    boids owner; ///< Of the grid.
+    array goals, keys, looks;
+} search;
+
+typedef struct bounds {
+    float low[3], high[3];
+} bounds;
+
 /// What the systems of one step hand on to each other. It holds no simulation state.
 typedef struct flock {
-    survey inside, rim; ///< The first grid and the second. A kernel's user data is the first.
-    boids rim_grid;
-    float low[ZONES][3], high[ZONES][3]; ///< A boid within these is not in that zone.
-    /// Batches add to these in any order. The keys keep that from showing.
-    array zones[ZONES];
-    _Atomic uint32_t counts[ZONES];
-    array keys, goals, rim_goals;
+    search first, second; ///< The first comes first, since reynolds_move wants its survey.
+    bool has_borders;
+    bounds interior, far_inside; ///< The edge lies outside one, and the rim outside the other.
+    array rim;                   ///< Batches add to it in any order, which the keys hide.
+    _Atomic uint32_t rim_count;
     bool ready; ///< Every boid has a goal.
 } flock;
 
@@ -53,131 +62,132 @@ static bool reserve(array *a, size_t count, size_t size) {
     return items != NULL;
 }
 
+static weft_status begin_search(search *s, weft_batch *b, uint32_t count) {
+    Flock settings = *WEFT_CONST_SINGLETON(b, Flock, TERM_FLOCK);
+    weft_grid *grid = reynolds_grid(&s->owner, b->world, settings);
+    if (!grid || !reserve(&s->goals, count, sizeof(goal)) ||
+        !reserve(&s->keys, count, sizeof(uint64_t)) || !reserve(&s->looks, count, sizeof(bool)))
+        return WEFT_ERROR_MEMORY;
+    s->survey = (survey){settings, grid, s->goals.items};
+    return weft_grid_begin(grid, count);
+}
+
+static weft_status choose_goals(search *s, weft_pool *pool, bool all_look) {
+    weft_grid_neighbours_desc near = {s->survey.flock.radius, .keys = s->keys.items,
+                                      .looks = all_look ? NULL : s->looks.items};
+    weft_grid_batch_fn *choose = WEFT_KERNEL_PICK_WIDE(reynolds_choose_goals, WEFT_ISA_AUTO);
+    weft_grid_build(s->survey.grid, pool);
+    return weft_grid_visit_neighbours(s->survey.grid, pool, &near, choose, &s->survey);
+}
+
 static void send_copies(weft_batch *b) {
-    simulation *s = b->user;
-    weft_cluster_begin(s->cluster, WEFT_EXCHANGE_COPIES);
+    weft_cluster_begin(b->user, WEFT_EXCHANGE_COPIES);
 }
 
 static void receive_copies(weft_batch *b) {
-    weft_cluster_end(((simulation *)b->user)->cluster);
+    weft_cluster_end(b->user);
 }
 
-static void add_to_zone(flock *f, int zone, weft_batch *b, const uint16_t *rows, uint32_t count) {
-    const_lanes p = read_lanes(b, TERM_POSITION), h = read_lanes(b, TERM_HEADING);
-    const uint64_t *keys = WEFT_CONST_COLUMN(b, uint64_t, TERM_KEY);
-    rim_boid *to = (rim_boid *)f->zones[zone].items + atomic_fetch_add(&f->counts[zone], count);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t row = rows ? rows[i] : i;
-        to[i] = (rim_boid){lanes_at(p, row), lanes_at(h, row), b->first + row, keys[row]};
-    }
-}
-
-static void find_rim(flock *f, weft_batch *b) {
+static void find_within(weft_batch *b, const bounds *box, bool *restrict within) {
     const_lanes p = read_lanes(b, TERM_POSITION);
     const float *axes[] = {p.x, p.y, p.z};
-    uint8_t outside[ZONES][WEFT_CHUNK_ROWS] = {{0}};
-    for (int zone = 0; zone < ZONES; zone++)
-        for (int axis = 0; axis < 3; axis++) {
-            float low = f->low[zone][axis], high = f->high[zone][axis];
-            for (size_t i = 0, n = isinf(low) ? 0 : b->count; i < n; i++)
-                outside[zone][i] |= (axes[axis][i] <= low) | (axes[axis][i] >= high);
-        }
-    uint16_t rows[ZONES][WEFT_CHUNK_ROWS];
-    uint32_t edge = 0, behind = 0;
-    for (uint32_t i = 0; i < b->count; i++) {
-        rows[EDGE][edge] = rows[BEHIND][behind] = (uint16_t)i;
-        edge += outside[EDGE][i];
-        behind += outside[BEHIND][i] & !outside[EDGE][i];
+    memset(within, true, b->count);
+    for (int axis = 0; axis < 3; axis++) {
+        float low = box->low[axis], high = box->high[axis];
+        for (size_t i = 0, n = isinf(low) ? 0 : b->count; i < n; i++)
+            within[i] &= (axes[axis][i] > low) & (axes[axis][i] < high);
     }
-    add_to_zone(f, EDGE, b, rows[EDGE], edge);
-    add_to_zone(f, BEHIND, b, rows[BEHIND], behind);
+}
+
+/// Adds the batch's rows that are not `far`. Those that are not `interior` are at the edge.
+static void add_to_rim(flock *f, weft_batch *b, const bool *far, const bool *interior) {
+    const_lanes p = read_lanes(b, TERM_POSITION), h = read_lanes(b, TERM_HEADING);
+    const uint64_t *keys = WEFT_CONST_COLUMN(b, uint64_t, TERM_KEY);
+    uint32_t rows[WEFT_CHUNK_ROWS], count = 0;
+    for (uint32_t row = 0; row < b->count; row++) {
+        rows[count] = row;
+        count += !(far && far[row]);
+    }
+    rim_boid *to = (rim_boid *)f->rim.items + atomic_fetch_add(&f->rim_count, count);
+    for (const uint32_t *row = rows; row < rows + count; row++)
+        *to++ = (rim_boid){lanes_at(p, *row), lanes_at(h, *row), b->first + *row,
+                           interior && !interior[*row], keys[*row]};
 }
 
 static void put_own(weft_batch *b) {
     flock *f = b->user;
     reynolds_put(b);
-    memcpy((uint64_t *)f->keys.items + b->first, WEFT_CONST_COLUMN(b, uint64_t, TERM_KEY),
+    memcpy((uint64_t *)f->first.keys.items + b->first, WEFT_CONST_COLUMN(b, uint64_t, TERM_KEY),
            b->count * sizeof(uint64_t));
-    if (!isinf(f->low[EDGE][0]) || !isinf(f->low[EDGE][1]) || !isinf(f->low[EDGE][2]))
-        find_rim(f, b);
+    if (!f->has_borders) return;
+    bool far[WEFT_CHUNK_ROWS], *interior = (bool *)f->first.looks.items + b->first;
+    find_within(b, &f->interior, interior);
+    find_within(b, &f->far_inside, far);
+    add_to_rim(f, b, far, interior);
 }
 
-static weft_status choose_goals(flock *f, survey *s, weft_pool *pool, uint32_t lookers) {
-    weft_grid_neighbours_desc near = {s->flock.radius, .keys = f->keys.items, .lookers = lookers};
-    weft_grid_build(s->grid, pool);
-    return weft_grid_visit_neighbours(
-        s->grid, pool, &near, WEFT_KERNEL_PICK_WIDE(reynolds_choose_goals, WEFT_ISA_AUTO), s);
-}
-
-static weft_status prepare(boids *owner, survey *s, array *goals, weft_batch *b, uint32_t count) {
-    s->flock = *WEFT_CONST_SINGLETON(b, Flock, TERM_FLOCK);
-    s->grid = reynolds_grid(owner, b->world, s->flock);
-    if (!s->grid || !reserve(goals, count, sizeof(goal))) return WEFT_ERROR_MEMORY;
-    s->goals = goals->items;
-    return weft_grid_begin(s->grid, count);
+static void find_bounds(flock *f, const weft_cluster_info *info, Flock settings) {
+    float further = settings.radius + settings.box * 1e-5f; // and more than rounding
+    f->has_borders = false;
+    for (int axis = 0; axis < 3; axis++) {
+        f->interior.low[axis] = (float)info->interior_low[axis];
+        f->interior.high[axis] = (float)info->interior_high[axis];
+        f->far_inside.low[axis] = f->interior.low[axis] + further;
+        f->far_inside.high[axis] = f->interior.high[axis] - further;
+        f->has_borders |= !isinf(f->interior.low[axis]);
+    }
 }
 
 static void look_inside(weft_batch *b) {
     simulation *s = b->user;
     flock *f = s->flock;
-    uint32_t count = b->total_rows;
-    weft_status status = prepare(&s->boids, &f->inside, &f->goals, b, count);
     weft_cluster_info info = weft_cluster_inspect(s->cluster);
-    for (int zone = 0; zone < ZONES; zone++) {
-        float further = (float)zone * (f->inside.flock.radius + f->inside.flock.box * 1e-5f);
-        for (int axis = 0; axis < 3; axis++) {
-            f->low[zone][axis] = (float)info.interior_low[axis] + further;
-            f->high[zone][axis] = (float)info.interior_high[axis] - further;
-        }
-        f->counts[zone] = 0;
-        if (!reserve(&f->zones[zone], count, sizeof(rim_boid))) status = WEFT_ERROR_MEMORY;
-    }
-    if (!reserve(&f->keys, count, sizeof(uint64_t))) status = WEFT_ERROR_MEMORY;
+    find_bounds(f, &info, *WEFT_CONST_SINGLETON(b, Flock, TERM_FLOCK));
+    f->rim_count = 0;
+    weft_status status = begin_search(&f->first, b, b->total_rows);
+    if (!reserve(&f->rim, b->total_rows, sizeof(rim_boid))) status = WEFT_ERROR_MEMORY;
     if (status == WEFT_OK) status = weft_batch_each(b, &(weft_each_desc){put_own, f});
-    if (status == WEFT_OK) status = choose_goals(f, &f->inside, b->pool, 0);
+    if (status == WEFT_OK) status = choose_goals(&f->first, b->pool, !f->has_borders);
     f->ready = weft_batch_fail(b, status, "the boids cannot find their neighbours") == WEFT_OK;
 }
 
 static void add_copies(weft_batch *b) {
-    add_to_zone(b->user, BEHIND, b, NULL, b->count);
+    add_to_rim(b->user, b, NULL, NULL);
 }
 
-/// The edge comes first in the second grid's numbers.
 static void put_rim(uint32_t begin, uint32_t end, void *user) {
     flock *f = user;
-    uint32_t edge = f->counts[EDGE];
-    for (uint32_t count; begin < end; begin += count) {
-        bool behind = begin >= edge;
-        const rim_boid *from = (rim_boid *)f->zones[behind].items + (begin - behind * edge);
-        count = (behind || end < edge ? end : edge) - begin;
-        weft_grid_put(f->rim.grid,
-                      &(weft_grid_input){begin,
-                                         count,
-                                         &from->at.x,
-                                         &from->at.y,
-                                         &from->at.z,
-                                         sizeof *from,
-                                         {&from->heading.x, &from->heading.y, &from->heading.z},
-                                         sizeof *from});
-        for (uint32_t i = 0; i < count; i++) ((uint64_t *)f->keys.items)[begin + i] = from[i].key;
+    const rim_boid *rim = f->rim.items, *from = &rim[begin];
+    weft_grid_put(
+        f->second.survey.grid,
+        &(weft_grid_input){.first = begin,
+                           .count = end - begin,
+                           .x = &from->at.x,
+                           .y = &from->at.y,
+                           .z = &from->at.z,
+                           .stride = sizeof *from,
+                           .values = {&from->heading.x, &from->heading.y, &from->heading.z},
+                           .value_stride = sizeof *from});
+    for (uint32_t i = begin; i < end; i++) {
+        ((uint64_t *)f->second.keys.items)[i] = rim[i].key;
+        ((bool *)f->second.looks.items)[i] = rim[i].at_edge;
+        f->second.survey.goals[i] = (goal){rim[i].heading};
     }
 }
 
 static void look_across(weft_batch *b) {
     flock *f = b->user;
-    uint32_t edge = f->counts[EDGE], behind = f->counts[BEHIND] + b->total_rows;
-    if (!f->ready || edge == 0) return;
-    weft_status status = prepare(&f->rim_grid, &f->rim, &f->rim_goals, b, edge + behind);
-    if (!reserve(&f->zones[BEHIND], behind, sizeof(rim_boid)) ||
-        !reserve(&f->keys, edge + behind, sizeof(uint64_t)))
-        status = WEFT_ERROR_MEMORY;
+    uint32_t own = f->rim_count, count = own + b->total_rows;
+    if (!f->ready || own == 0) return;
+    weft_status status = begin_search(&f->second, b, count);
+    if (!reserve(&f->rim, count, sizeof(rim_boid))) status = WEFT_ERROR_MEMORY;
     if (status == WEFT_OK) status = weft_batch_each(b, &(weft_each_desc){add_copies});
-    if (status == WEFT_OK) weft_parallel_for(b->pool, edge + behind, WEFT_CHUNK_ROWS, put_rim, f);
-    if (status == WEFT_OK) status = choose_goals(f, &f->rim, b->pool, edge);
+    if (status == WEFT_OK) status = weft_parallel_for(b->pool, count, WEFT_CHUNK_ROWS, put_rim, f);
+    if (status == WEFT_OK) status = choose_goals(&f->second, b->pool, false);
     f->ready = weft_batch_fail(b, status, "the boids cannot see across the border") == WEFT_OK;
-    const rim_boid *boids_at_edge = f->zones[EDGE].items;
-    for (uint32_t i = 0; f->ready && i < edge; i++)
-        f->inside.goals[boids_at_edge[i].row] = f->rim.goals[i];
+    const rim_boid *rim = f->rim.items;
+    for (uint32_t i = 0; f->ready && i < own; i++)
+        if (rim[i].at_edge) f->first.survey.goals[rim[i].row] = f->second.survey.goals[i];
 }
 
 static bool has_goals(weft_batch *b) {
@@ -206,9 +216,9 @@ static bool add_systems(simulation *s) {
     weft_term hands_on = WEFT_WRITE_MEMORY(f);
     // clang-format off
     weft_system_desc systems[] = {
-        {"send copies", .exclusive = send_copies, .user = s},
+        {"send copies", .exclusive = send_copies, .user = s->cluster},
         {"look inside", {at, heading, key, settings, hands_on}, .once = look_inside, .user = s},
-        {"receive copies", .exclusive = receive_copies, .user = s},
+        {"receive copies", .exclusive = receive_copies, .user = s->cluster},
         {"look across", {at, heading, key, settings, hands_on, WEFT_COPIES(info.copy)},
          .once = look_across, .user = f},
         {"move", {WEFT_WRITE(sim->position), WEFT_WRITE(sim->heading), WEFT_READ_MEMORY(f)},
@@ -236,13 +246,19 @@ static bool populate(simulation *s, uint32_t first, uint32_t end) {
     return true;
 }
 
+static void release_search(search *s) {
+    boids_release(&s->owner);
+    free(s->goals.items);
+    free(s->keys.items);
+    free(s->looks.items);
+}
+
 static void release(simulation *s) {
     flock *f = s->flock;
-    boids_release(&s->boids);
     if (!f) return;
-    boids_release(&f->rim_grid);
-    array arrays[] = {f->zones[EDGE], f->zones[BEHIND], f->keys, f->goals, f->rim_goals};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i].items);
+    release_search(&f->first);
+    release_search(&f->second);
+    free(f->rim.items);
     free(f);
 }
 

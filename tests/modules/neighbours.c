@@ -140,7 +140,7 @@ static void expect(const scene *s, const weft_grid *grid, const weft_grid_neighb
     out->self = number;
     out->count = 0;
     if (is_left_out(number) || (desc->between_layers && layers[number] != desc->from_layer)) return;
-    if (desc->lookers && number >= desc->lookers) return;
+    if (desc->looks && !desc->looks[number]) return;
     const float *p = positions[number];
     uint32_t layer = desc->between_layers ? desc->to_layer : layers[number];
     brute_force(s, grid, p, layer, desc, out);
@@ -207,9 +207,11 @@ Test(neighbours, one_layer_can_look_in_another) {
                     (weft_grid_neighbours_desc){6, run / 2 % 2 * 3, NULL, true, 1, run / 4 * 7}, 1);
 }
 
-Test(neighbours, points_past_the_lookers_are_only_found) {
+Test(neighbours, points_that_do_not_look_are_still_found) {
+    static bool looks[MOST];
+    for (uint32_t i = 0; i < MOST; i++) looks[i] = i % 7 < 4;
     for (const scene *s = scenes; s < scenes + SCENES; s++)
-        check_lists(s, (weft_grid_neighbours_desc){s->radius, .lookers = s->count / 3 + 1}, 2);
+        check_lists(s, (weft_grid_neighbours_desc){s->radius, .looks = looks}, 2);
 }
 
 /// A table has more points than a job's first memory holds, and a cell is more than a job.

@@ -102,7 +102,7 @@ static bool take_manifest(loading *l) {
     l->parts = wc_take(&reader, head->parts, sizeof *l->parts);
     if (WC_ITEMS(uint64_t, l->manifest)[words] != wc_hash_bytes(head, 8 * words, 0) || !l->parts ||
         (head->step | head->tick) >> 62 || !(head->time >= 0 && head->time <= __DBL_MAX__) ||
-        !(head->alpha >= 0 && head->alpha <= 1))
+        !(head->alpha >= 0 && (float)head->alpha < 1))
         return damaged(l);
     for (uint32_t i = 0; i < head->parts; i++)
         if (l->parts[i].pieces > UINT32_MAX) return damaged(l);

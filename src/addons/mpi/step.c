@@ -1,6 +1,8 @@
 // A step, and the exchanges that it and its systems make.
 #include "records.h"
 
+#include <math.h>
+
 void wc_land(weft_cluster *c) {
     if (!c->in_flight) return;
     wc_mail_wait(c);
@@ -64,6 +66,14 @@ static bool is_due(uint32_t every, uint64_t step) {
     return every > 0 && step % every == 0;
 }
 
+/// A checkpoint has the time toward the next tick only as a float. So every step rounds it to that,
+/// and a run that is resumed ticks when one that went straight on does.
+static void round_clock(weft_cluster *c) {
+    weft_world_info now = weft_world_inspect(c->world);
+    weft_clock_desc clock = {now.step, now.tick, now.time, fminf(now.alpha, 1 - 0x1p-24f)};
+    if (wc_ok(c)) wc_check(c, weft_clock_set(c->world, &clock), "setting the clock");
+}
+
 static void run_systems(weft_cluster *c, float dt) {
     weft_cluster_totals *totals = &c->info.totals;
     wc_count_time(c);
@@ -74,6 +84,7 @@ static void run_systems(weft_cluster *c, float dt) {
     totals->computing += MPI_Wtime() - start - (totals->exchanging + totals->waiting - others);
     wc_enter(c, "weft_cluster_step", 0);
     wc_check(c, status, "the step");
+    round_clock(c);
 }
 
 weft_status weft_cluster_step(weft_cluster *c, float dt) {

@@ -110,7 +110,7 @@ weft_status weft_grid_list_neighbours(weft_grid *grid, weft_pool *pool,
     if (!make_room(grid))
         return module_fail(&grid->desc.logger, WEFT_ERROR_MEMORY,
                            "out of memory for the neighbour lists of %u points", grid->count);
-    if (desc->between_layers || desc->lookers || grid->info.point_count < grid->count) {
+    if (desc->between_layers || desc->looks || grid->info.point_count < grid->count) {
         if (pool)
             weft_parallel_for(pool, grid->count, CLEARED_LISTS, clear_lists, grid->kept.lists);
         else

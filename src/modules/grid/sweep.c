@@ -166,17 +166,31 @@ static sweep_cluster place_cluster(const weft_grid *grid, const cluster_plan *pl
     return cluster;
 }
 
+static inline bool looks(const sweep *s, uint32_t point) {
+    return !s->desc.looks || s->desc.looks[s->grid->at.points[point].number];
+}
+
 static void search_singly(sweep_job *job, const strip *row, uint32_t begin, uint32_t end,
                           uint32_t layer) {
     for (const grid_run *cell = row->cells + begin; cell < row->cells + end; cell++)
-        for (uint32_t i = 0; i < cell->count; i++) wm_grid_job_search(job, cell->first + i, layer);
+        for (uint32_t i = 0; i < cell->count; i++)
+            if (looks(job->sweep, cell->first + i)) wm_grid_job_search(job, cell->first + i, layer);
+}
+
+static void match_run(sweep_job *job, const sweep_cluster *cluster, grid_run run, float radius,
+                      uint32_t layer) {
+    for (uint32_t at = run.first, end = at + run.count; at < end;) {
+        at += wm_grid_job_match(job, cluster, (grid_run){at, end - at}, radius);
+        if (at < end) wm_grid_job_search(job, at++, layer);
+    }
 }
 
 static void match_cell(sweep_job *job, const sweep_cluster *cluster, grid_run cell, float radius,
                        uint32_t layer) {
-    for (uint32_t at = cell.first, end = at + cell.count; at < end;) {
-        at += wm_grid_job_match(job, cluster, (grid_run){at, end - at}, radius);
-        if (at < end) wm_grid_job_search(job, at++, layer);
+    for (uint32_t at = cell.first, end = at + cell.count, stop; at < end; at = stop + 1) {
+        stop = job->sweep->desc.looks ? at : end;
+        while (stop < end && looks(job->sweep, stop)) stop++;
+        match_run(job, cluster, (grid_run){at, stop - at}, radius, layer);
     }
 }
 
@@ -246,10 +260,8 @@ static void search_range(sweep_job *job, uint32_t begin, uint32_t end) {
         stop = grid_points_of(grid, cell).first + cell->count;
         if (stop > end) stop = end;
         if (desc->between_layers && cell->layer != desc->from_layer) continue;
-        uint32_t looking = stop - i; // a cell's points are in rising order of number
-        while (desc->lookers && looking > 0 && at->points[i + looking - 1].number >= desc->lookers)
-            looking--;
-        if (looking == 0) continue;
+        while (i < stop && !looks(job->sweep, i)) i++;
+        if (i == stop) continue;
         simde__m128i key =
             simde_mm_and_si128(grid_key_of(cell), simde_mm_setr_epi32(-GRID_CUBE, ~0, ~0, ~0));
         uint32_t found = next;
@@ -261,7 +273,7 @@ static void search_range(sweep_job *job, uint32_t begin, uint32_t end) {
             found = next;
         }
         strips[(found - 1) % OPEN_STRIPS].cells[(uint32_t)cell->coordinates[0] % GRID_CUBE] =
-            (grid_run){i, looking};
+            (grid_run){i, stop - i};
     }
     while (oldest < next) search_strip(job, &strips[oldest++ % OPEN_STRIPS]);
 }

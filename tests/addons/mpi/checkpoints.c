@@ -32,6 +32,23 @@ static void a_run_goes_on_through_any_numbers_of_ranks(const team *t) {
     site_close(&v.site);
 }
 
+/// Otherwise a resumed run could tick in another step. The world's own hash has all of the clock.
+static void a_load_brings_back_the_time_toward_the_next_tick(const team *t) {
+    const float steps[] = {1.0f / 120, 0x1p-32f, 1.0f / 120 - 2e-8f};
+    char path[PATH_SIZE];
+    site s;
+    site_open(&s, t, WEFT_KIND_PLAIN);
+    CHECK(site_join(&s, (weft_cluster_desc){.domain = {{9, 9}}}));
+    for (int i = 0; i < 3; i++) {
+        CHECK_OK(weft_cluster_step(s.cluster, steps[i]));
+        uint64_t hash = weft_world_hash(s.world);
+        CHECK_OK(weft_cluster_save(s.cluster, team_path(path, "clock")));
+        CHECK_OK(weft_cluster_load(s.cluster, path));
+        CHECK(weft_world_hash(s.world) == hash);
+    }
+    site_close(&s);
+}
+
 static void one_ranks_checkpoint_is_read_by_all_in_shares(const team *t) {
     enum { SIZE = 2048, COUNT = 4 * WEFT_CHUNK_ROWS };
     char path[PATH_SIZE];
@@ -217,6 +234,7 @@ static void alone_the_checkpoint_before_the_kill_is_whole(const team *t) {
 
 const test checkpoint_tests[] = {
     TEST(a_run_goes_on_through_any_numbers_of_ranks, 3, 8, 2, 1),
+    TEST(a_load_brings_back_the_time_toward_the_next_tick, 1),
     TEST(one_ranks_checkpoint_is_read_by_all_in_shares, 1, 2),
     TEST(a_missing_foreign_or_damaged_part_is_named_and_nothing_changes, 3),
     TEST(a_block_with_any_byte_changed_or_cut_short_is_read_within_its_bounds, 1),
