@@ -191,7 +191,7 @@ static bool start_part(const bench *b, uint32_t part) {
 }
 
 int main(int argc, char **argv) {
-    bench b = {.count = 1000000, .steps = 41, .part = BOTH};
+    bench b = {.count = 1000000, .steps = 31, .part = BOTH};
     const sample_option rows[] = {
         {"--help", NULL, "print this and exit", .flag = &b.help},
         {"--case", "speed|traffic", "run only that (default: both)", .choice = &b.part},
