@@ -1,7 +1,9 @@
 // What weft-mpi costs, what it sends, and how well it balances. It starts its own ranks.
 //
-// Speed is measured in one job of two ranks, which takes a step of each of three simulations in
-// turn: the one-machine sample, the cluster's model on one rank, and the same on two.
+// Speed is measured in one job of two ranks, which takes a step of each of four subjects in turn:
+// the one-machine sample, the cluster's model on one rank, the same on two, and two unconnected
+// *halves*. Those have half the agents each and send nothing, so they show what the two cores can
+// give.
 #include "cluster/launch.h"
 #include "cluster/simulation.h"
 #include "common/options.h"
@@ -13,7 +15,7 @@
 #include <unistd.h>
 
 enum { SPEED, TRAFFIC, BOTH };
-enum { PLAIN, ONE_RANK, TWO_RANKS, SUBJECTS };
+enum { PLAIN, ONE_RANK, TWO_RANKS, HALVES, SUBJECTS };
 enum { WARMING_STEPS = 3, MOST_STEPS = 1000, COUNTED_STEPS = 4, MOST_RANKS = 16 };
 
 static const model *const models[] = {&flock_model, &wolves_model};
@@ -61,24 +63,27 @@ static void start_plain(simulation *s, const bench *b, const model *m) {
              : wolves_setup(&s->wolves, world) && wolves_populate(&s->wolves, world, count, 1));
 }
 
-static double time_step(simulation *s) {
-    if (s->cluster) weft_cluster_agree(s->cluster, WEFT_OK, NULL); // so that all start together
+/// With a `pair`, both ranks start together, and the slower counts.
+static double time_step(simulation *s, weft_cluster *pair) {
+    if (pair) weft_cluster_agree(pair, WEFT_OK, NULL);
     uint64_t before = bench_clock_ns();
     must(s->cluster ? simulation_step(s) : weft_step(s->world, 1.0f / 60) == WEFT_OK);
+    if (pair) weft_cluster_agree(pair, WEFT_OK, NULL);
     return (double)(bench_clock_ns() - before) / 1e6;
 }
 
 static void print_speed(const model *m, double ms[SUBJECTS][MOST_STEPS], size_t steps) {
-    double costs[MOST_STEPS], gains[MOST_STEPS];
+    double costs[MOST_STEPS], gains[MOST_STEPS], halves[MOST_STEPS];
     for (size_t i = 0; i < steps; i++) {
         costs[i] = ms[ONE_RANK][i] / ms[PLAIN][i];
         gains[i] = ms[ONE_RANK][i] / ms[TWO_RANKS][i];
+        halves[i] = ms[ONE_RANK][i] / ms[HALVES][i];
     }
     double cost = bench_median(costs, steps), gain = bench_median(gains, steps);
-    printf("%-7s %9.2f %9.2f %9.2f    %5.2f %-10s    %5.2f %s\n", m->name,
+    printf("%-7s %9.2f %9.2f %9.2f    %5.2f %-10s    %5.2f %-10s %5.2f\n", m->name,
            bench_median(ms[PLAIN], steps), bench_median(ms[ONE_RANK], steps),
            bench_median(ms[TWO_RANKS], steps), cost, verdict(cost <= 1.25), gain,
-           verdict(gain >= 1.7));
+           verdict(gain >= 1.7), bench_median(halves, steps));
 }
 
 static void measure_speed(const bench *b, const model *m) {
@@ -90,10 +95,11 @@ static void measure_speed(const bench *b, const model *m) {
         start(&runs[ONE_RANK], b, m, MPI_COMM_SELF, false);
     }
     start(&runs[TWO_RANKS], b, m, MPI_COMM_WORLD, false);
+    start(&runs[HALVES], &(bench){b->count / 2}, m, MPI_COMM_SELF, false);
     for (size_t step = 0; step < WARMING_STEPS + b->steps; step++)
         for (int subject = first; subject < SUBJECTS; subject++)
             ms[subject][step < WARMING_STEPS ? 0 : step - WARMING_STEPS] =
-                time_step(&runs[subject]);
+                time_step(&runs[subject], subject >= TWO_RANKS ? runs[TWO_RANKS].cluster : NULL);
     uint64_t hash = hash_of(&runs[TWO_RANKS]);
     if (b->rank == 0 && hash != hash_of(&runs[ONE_RANK])) {
         fprintf(stderr, "%s has another hash on two ranks than on one\n", m->name);
@@ -101,7 +107,6 @@ static void measure_speed(const bench *b, const model *m) {
     }
     if (b->rank == 0) print_speed(m, ms, b->steps);
     for (int subject = first; subject < SUBJECTS; subject++) simulation_stop(&runs[subject]);
-    if (b->rank == 0) boids_release(&runs[PLAIN].boids);
 }
 
 /// The area, or in two dimensions the length, of a rank's borders with others.
@@ -152,7 +157,8 @@ static void measure_traffic(const bench *b, const model *m, MPI_Comm comm) {
 static void run_speed(const bench *b) {
     if (b->rank == 0)
         printf("%" PRIu64 " agents, one thread for each rank: medians of %" PRIu64 " steps, in ms\n"
-               "model      sample  one rank two ranks    cost (to 1.25)      gain (from 1.7)\n",
+               "model      sample  one rank two ranks    cost (to 1.25)      gain (from 1.7)  "
+               "halves' gain\n",
                b->count, b->steps);
     for (size_t m = 0; m < 2; m++) measure_speed(b, models[m]);
 }
@@ -191,7 +197,7 @@ static bool start_part(const bench *b, uint32_t part) {
 }
 
 int main(int argc, char **argv) {
-    bench b = {.count = 1000000, .steps = 31, .part = BOTH};
+    bench b = {.count = 1000000, .steps = 21, .part = BOTH};
     const sample_option rows[] = {
         {"--help", NULL, "print this and exit", .flag = &b.help},
         {"--case", "speed|traffic", "run only that (default: both)", .choice = &b.part},

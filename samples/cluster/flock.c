@@ -1,197 +1,135 @@
 // Reynolds's model on a cluster, with the kernels of the boids sample. Neighbours come in the order
 // of their keys, so a boid's sums are the same whichever rank it is on.
 //
-// The boids of the interior choose their goals while the copies are on their way. Those at the edge
-// then choose theirs in a second, thin grid:
-//
-//              interior         ┆  edge  │ copies
-//     ──────────── first grid ───────────┤
-//                      ├─── the rim: second grid ───
+// While the copies are on their way, a rank puts its own boids in the grid, and leaves numbers free
+// for about as many copies as last time.
 #include "simulation.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <weft/jobs.h>
 
 enum { TERM_KEY = TERM_HEADING + 1, TERM_FLOCK };
 enum { CELLS = 1 << 14 }; ///< Along an axis. They only say how finely borders can be drawn.
-
-/// A boid or a copy, for the second grid.
-typedef struct rim_boid {
-    Position at;
-    Heading heading;
-    uint32_t row;
-    bool at_edge;
-    uint64_t key;
-} rim_boid;
-
-typedef struct array {
-    void *items;
-    size_t capacity;
-} array;
-
-/// A grid, and what goes with its points, by their numbers.
-typedef struct search {
-    survey survey;
-    boids owner; ///< Of the grid.
-    array goals, keys, looks;
-} search;
-
-typedef struct bounds {
-    float low[3], high[3];
-} bounds;
+enum { SORT_EVERY = 32 }; ///< Steps, in which a boid flies a little over its radius.
 
 /// What the systems of one step hand on to each other. It holds no simulation state.
 typedef struct flock {
-    search first, second; ///< The first comes first, since reynolds_move wants its survey.
-    bool has_borders;
-    bounds interior, far_inside; ///< The edge lies outside one, and the rim outside the other.
-    array rim;                   ///< Batches add to it in any order, which the keys hide.
-    _Atomic uint32_t rim_count;
-    bool ready; ///< Every boid has a goal.
+    survey survey; ///< First, since it is all that the boids sample's callbacks know of.
+    simulation *simulation;
+    weft_query boids, copies;
+    /// By the grid's numbers, as the goals are: the rank's own boids, and then the copies.
+    uint64_t *keys;
+    bool *looks;
+    uint32_t own, room, capacity; ///< `room` is for copies.
+    enum { EMPTY, OWN_PUT, GOALS_CHOSEN } progress;
 } flock;
 
-/// Keeps the items, and leaves room for the count to grow.
-static bool reserve(array *a, size_t count, size_t size) {
-    if (a->items && count <= a->capacity) return true;
-    void *items = realloc(a->items, (count + count / 8 + 1) * size);
-    if (items) *a = (array){items, count + count / 8};
-    return items != NULL;
+/// It keeps no values.
+static bool reserve(flock *f, uint32_t count) {
+    if (f->keys && count <= f->capacity) return true;
+    size_t capacity = (size_t)count + count / 8 + 1;
+    free(f->keys);
+    f->keys = malloc(capacity * (sizeof *f->keys + sizeof(goal) + sizeof *f->looks));
+    if (!f->keys) return false;
+    f->capacity = (uint32_t)capacity;
+    f->survey.goals = (goal *)(f->keys + capacity);
+    f->looks = (bool *)(f->survey.goals + capacity);
+    return true;
 }
 
-static weft_status begin_search(search *s, weft_batch *b, uint32_t count) {
-    Flock settings = *WEFT_CONST_SINGLETON(b, Flock, TERM_FLOCK);
-    weft_grid *grid = reynolds_grid(&s->owner, b->world, settings);
-    if (!grid || !reserve(&s->goals, count, sizeof(goal)) ||
-        !reserve(&s->keys, count, sizeof(uint64_t)) || !reserve(&s->looks, count, sizeof(bool)))
-        return WEFT_ERROR_MEMORY;
-    s->survey = (survey){settings, grid, s->goals.items};
-    return weft_grid_begin(grid, count);
+/// The bits of a boid's three coordinates, in turns, so that near boids tend to have near codes.
+static uint64_t morton_code(Position at, float box) {
+    const float axes[] = {at.x, at.y, at.z};
+    uint64_t code = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t bits = (uint32_t)fminf(fmaxf(axes[axis] / box * 256, 0), 255);
+        bits = (bits | bits << 8) & 0x00f00f;
+        bits = (bits | bits << 4) & 0x0c30c3;
+        code |= ((bits | bits << 2) & 0x249249) << axis;
+    }
+    return code;
 }
 
-static weft_status choose_goals(search *s, weft_pool *pool, bool all_look) {
-    weft_grid_neighbours_desc near = {s->survey.flock.radius, .keys = s->keys.items,
-                                      .looks = all_look ? NULL : s->looks.items};
-    weft_grid_batch_fn *choose = WEFT_KERNEL_PICK_WIDE(reynolds_choose_goals, WEFT_ISA_AUTO);
-    weft_grid_build(s->survey.grid, pool);
-    return weft_grid_visit_neighbours(s->survey.grid, pool, &near, choose, &s->survey);
+/// The order of rows never shows, so they may as well be in one that suits the cache.
+static void sort_rows(flock *f, weft_world *world) {
+    uint32_t count = weft_query_count(world, f->boids);
+    if (count == 0 || !reserve(f, count)) return;
+    float box = (float)weft_cluster_inspect(f->simulation->cluster).domain.size[0];
+    for (weft_iter it = weft_query_iter(world, f->boids); weft_iter_next(&it);) {
+        const_lanes p = read_lanes(&it.batch, TERM_POSITION);
+        for (uint32_t i = 0; i < it.batch.count; i++)
+            f->keys[it.batch.first + i] = morton_code(lanes_at(p, i), box);
+    }
+    weft_query_sort(world, f->boids, &(weft_sort_desc){.keys = f->keys, .key_count = count});
 }
 
 static void send_copies(weft_batch *b) {
-    weft_cluster_begin(b->user, WEFT_EXCHANGE_COPIES);
+    flock *f = b->user;
+    weft_cluster_begin(f->simulation->cluster, WEFT_EXCHANGE_COPIES);
+    if (b->step % SORT_EVERY == 1) sort_rows(f, b->world);
+    f->progress = EMPTY;
 }
 
-static void receive_copies(weft_batch *b) {
-    weft_cluster_end(b->user);
+static void note_keys(flock *f, weft_batch *b, uint32_t first, bool looks) {
+    memcpy(f->keys + first, WEFT_CONST_COLUMN(b, uint64_t, TERM_KEY), b->count * sizeof *f->keys);
+    memset(f->looks + first, looks, b->count);
 }
 
-static void find_within(weft_batch *b, const bounds *box, bool *restrict within) {
-    const_lanes p = read_lanes(b, TERM_POSITION);
-    const float *axes[] = {p.x, p.y, p.z};
-    memset(within, true, b->count);
-    for (int axis = 0; axis < 3; axis++) {
-        float low = box->low[axis], high = box->high[axis];
-        for (size_t i = 0, n = isinf(low) ? 0 : b->count; i < n; i++)
-            within[i] &= (axes[axis][i] > low) & (axes[axis][i] < high);
-    }
-}
-
-/// Adds the batch's rows that are not `far`. Those that are not `interior` are at the edge.
-static void add_to_rim(flock *f, weft_batch *b, const bool *far, const bool *interior) {
-    const_lanes p = read_lanes(b, TERM_POSITION), h = read_lanes(b, TERM_HEADING);
-    const uint64_t *keys = WEFT_CONST_COLUMN(b, uint64_t, TERM_KEY);
-    uint32_t rows[WEFT_CHUNK_ROWS], count = 0;
-    for (uint32_t row = 0; row < b->count; row++) {
-        rows[count] = row;
-        count += !(far && far[row]);
-    }
-    rim_boid *to = (rim_boid *)f->rim.items + atomic_fetch_add(&f->rim_count, count);
-    for (const uint32_t *row = rows; row < rows + count; row++)
-        *to++ = (rim_boid){lanes_at(p, *row), lanes_at(h, *row), b->first + *row,
-                           interior && !interior[*row], keys[*row]};
+static void put_own_batch(weft_batch *b) {
+    reynolds_put(b);
+    note_keys(b->user, b, b->first, true);
 }
 
 static void put_own(weft_batch *b) {
     flock *f = b->user;
-    reynolds_put(b);
-    memcpy((uint64_t *)f->first.keys.items + b->first, WEFT_CONST_COLUMN(b, uint64_t, TERM_KEY),
-           b->count * sizeof(uint64_t));
-    if (!f->has_borders) return;
-    bool far[WEFT_CHUNK_ROWS], *interior = (bool *)f->first.looks.items + b->first;
-    find_within(b, &f->interior, interior);
-    find_within(b, &f->far_inside, far);
-    add_to_rim(f, b, far, interior);
+    survey *s = &f->survey;
+    if (f->progress != EMPTY) return;
+    f->own = b->total_rows;
+    s->flock = *WEFT_CONST_SINGLETON(b, Flock, TERM_FLOCK);
+    s->grid = reynolds_grid(&f->simulation->boids, b->world, s->flock);
+    weft_status status = s->grid && reserve(f, f->own + f->room)
+                             ? weft_grid_begin(s->grid, f->own + f->room)
+                             : WEFT_ERROR_MEMORY;
+    if (status == WEFT_OK) status = weft_batch_each(b, &(weft_each_desc){put_own_batch});
+    if (weft_batch_fail(b, status, "the boids cannot be put in a grid") == WEFT_OK)
+        f->progress = OWN_PUT;
 }
 
-static void find_bounds(flock *f, const weft_cluster_info *info, Flock settings) {
-    float further = settings.radius + settings.box * 1e-5f; // and more than rounding
-    f->has_borders = false;
-    for (int axis = 0; axis < 3; axis++) {
-        f->interior.low[axis] = (float)info->interior_low[axis];
-        f->interior.high[axis] = (float)info->interior_high[axis];
-        f->far_inside.low[axis] = f->interior.low[axis] + further;
-        f->far_inside.high[axis] = f->interior.high[axis] - further;
-        f->has_borders |= !isinf(f->interior.low[axis]);
-    }
-}
-
-static void look_inside(weft_batch *b) {
-    simulation *s = b->user;
-    flock *f = s->flock;
-    weft_cluster_info info = weft_cluster_inspect(s->cluster);
-    find_bounds(f, &info, *WEFT_CONST_SINGLETON(b, Flock, TERM_FLOCK));
-    f->rim_count = 0;
-    weft_status status = begin_search(&f->first, b, b->total_rows);
-    if (!reserve(&f->rim, b->total_rows, sizeof(rim_boid))) status = WEFT_ERROR_MEMORY;
-    if (status == WEFT_OK) status = weft_batch_each(b, &(weft_each_desc){put_own, f});
-    if (status == WEFT_OK) status = choose_goals(&f->first, b->pool, !f->has_borders);
-    f->ready = weft_batch_fail(b, status, "the boids cannot find their neighbours") == WEFT_OK;
-}
-
-static void add_copies(weft_batch *b) {
-    add_to_rim(b->user, b, NULL, NULL);
-}
-
-static void put_rim(uint32_t begin, uint32_t end, void *user) {
-    flock *f = user;
-    const rim_boid *rim = f->rim.items, *from = &rim[begin];
-    weft_grid_put(
-        f->second.survey.grid,
-        &(weft_grid_input){.first = begin,
-                           .count = end - begin,
-                           .x = &from->at.x,
-                           .y = &from->at.y,
-                           .z = &from->at.z,
-                           .stride = sizeof *from,
-                           .values = {&from->heading.x, &from->heading.y, &from->heading.z},
-                           .value_stride = sizeof *from});
-    for (uint32_t i = begin; i < end; i++) {
-        ((uint64_t *)f->second.keys.items)[i] = rim[i].key;
-        ((bool *)f->second.looks.items)[i] = rim[i].at_edge;
-        f->second.survey.goals[i] = (goal){rim[i].heading};
-    }
-}
-
-static void look_across(weft_batch *b) {
+static void receive_copies(weft_batch *b) {
     flock *f = b->user;
-    uint32_t own = f->rim_count, count = own + b->total_rows;
-    if (!f->ready || own == 0) return;
-    weft_status status = begin_search(&f->second, b, count);
-    if (!reserve(&f->rim, count, sizeof(rim_boid))) status = WEFT_ERROR_MEMORY;
-    if (status == WEFT_OK) status = weft_batch_each(b, &(weft_each_desc){add_copies});
-    if (status == WEFT_OK) status = weft_parallel_for(b->pool, count, WEFT_CHUNK_ROWS, put_rim, f);
-    if (status == WEFT_OK) status = choose_goals(&f->second, b->pool, false);
-    f->ready = weft_batch_fail(b, status, "the boids cannot see across the border") == WEFT_OK;
-    const rim_boid *rim = f->rim.items;
-    for (uint32_t i = 0; f->ready && i < own; i++)
-        if (rim[i].at_edge) f->first.survey.goals[rim[i].row] = f->second.survey.goals[i];
+    weft_cluster_end(f->simulation->cluster);
+    uint32_t count = weft_query_count(b->world, f->copies);
+    if (count > f->room) f->progress = EMPTY; // the grid must be begun again
+    f->room = count + count / 8;
+}
+
+static void put_copies(weft_batch *b) {
+    flock *f = b->user;
+    const_lanes p = read_lanes(b, TERM_POSITION), h = read_lanes(b, TERM_HEADING);
+    uint32_t first = f->own + b->first;
+    weft_grid_put(f->survey.grid,
+                  &(weft_grid_input){first, b->count, p.x, p.y, p.z, .values = {h.x, h.y, h.z}});
+    note_keys(f, b, first, false);
+}
+
+static void choose_goals(weft_batch *b) {
+    flock *f = b->user;
+    survey *s = &f->survey;
+    if (f->progress != OWN_PUT || weft_batch_each(b, &(weft_each_desc){put_copies}) != WEFT_OK)
+        return;
+    weft_grid_neighbours_desc near = {s->flock.radius, .keys = f->keys,
+                                      .looks = b->total_rows ? f->looks : NULL};
+    weft_grid_batch_fn *choose = WEFT_KERNEL_PICK_WIDE(reynolds_choose_goals, WEFT_ISA_AUTO);
+    weft_grid_build(s->grid, b->pool);
+    weft_status status = weft_grid_visit_neighbours(s->grid, b->pool, &near, choose, s);
+    if (weft_batch_fail(b, status, "the boids cannot find their neighbours") == WEFT_OK)
+        f->progress = GOALS_CHOSEN;
 }
 
 static bool has_goals(weft_batch *b) {
-    return ((const flock *)b->user)->ready;
+    return ((const flock *)b->user)->progress == GOALS_CHOSEN;
 }
 
 static void describe(simulation *s, weft_cluster_desc *desc) {
@@ -214,20 +152,26 @@ static bool add_systems(simulation *s) {
     weft_term at = WEFT_READ(sim->position), heading = WEFT_READ(sim->heading);
     weft_term key = WEFT_READ(info.key), settings = WEFT_READ_SINGLETON(sim->flock);
     weft_term hands_on = WEFT_WRITE_MEMORY(f);
+    if (!f) return false;
+    f->simulation = s;
+    f->boids = weft_query_create(s->world, &(weft_query_desc){.terms = {at}});
+    f->copies = weft_query_create(s->world, &(weft_query_desc){.terms = {WEFT_COPIES(info.copy)}});
     // clang-format off
     weft_system_desc systems[] = {
-        {"send copies", .exclusive = send_copies, .user = s->cluster},
-        {"look inside", {at, heading, key, settings, hands_on}, .once = look_inside, .user = s},
-        {"receive copies", .exclusive = receive_copies, .user = s->cluster},
-        {"look across", {at, heading, key, settings, hands_on, WEFT_COPIES(info.copy)},
-         .once = look_across, .user = f},
+        {"send copies", .exclusive = send_copies},
+        {"put own", {at, heading, key, settings, hands_on}, .once = put_own},
+        {"receive copies", .exclusive = receive_copies},
+        {"put own again", {at, heading, key, settings, hands_on}, .once = put_own},
+        {"choose goals", {at, heading, key, hands_on, WEFT_COPIES(info.copy)}, .once = choose_goals},
         {"move", {WEFT_WRITE(sim->position), WEFT_WRITE(sim->heading), WEFT_READ_MEMORY(f)},
-         .each = WEFT_KERNEL_PICK_WIDE(reynolds_move, WEFT_ISA_AUTO), .user = f,
-         .condition = has_goals, .vectorised = true}};
+         .each = WEFT_KERNEL_PICK_WIDE(reynolds_move, WEFT_ISA_AUTO), .condition = has_goals,
+         .vectorised = true}};
     // clang-format on
-    for (size_t i = 0; f && i < sizeof systems / sizeof *systems; i++)
+    for (size_t i = 0; i < sizeof systems / sizeof *systems; i++) {
+        systems[i].user = f;
         if (!weft_system_add(s->world, &systems[i]).id) return false;
-    return f != NULL;
+    }
+    return f->boids.id && f->copies.id;
 }
 
 static bool populate(simulation *s, uint32_t first, uint32_t end) {
@@ -246,20 +190,10 @@ static bool populate(simulation *s, uint32_t first, uint32_t end) {
     return true;
 }
 
-static void release_search(search *s) {
-    boids_release(&s->owner);
-    free(s->goals.items);
-    free(s->keys.items);
-    free(s->looks.items);
-}
-
 static void release(simulation *s) {
-    flock *f = s->flock;
-    if (!f) return;
-    release_search(&f->first);
-    release_search(&f->second);
-    free(f->rim.items);
-    free(f);
+    boids_release(&s->boids);
+    if (s->flock) free(s->flock->keys);
+    free(s->flock);
 }
 
 static void read_row(const simulation *s, weft_entity agent, agent_row *row) {
