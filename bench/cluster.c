@@ -88,7 +88,7 @@ static void print_speed(const model *m, double ms[SUBJECTS][MOST_STEPS], size_t 
 
 static void measure_speed(const bench *b, const model *m) {
     simulation runs[SUBJECTS];
-    double ms[SUBJECTS][MOST_STEPS];
+    double ms[SUBJECTS][MOST_STEPS] = {{0}};
     int first = b->rank == 0 ? PLAIN : TWO_RANKS;
     if (b->rank == 0) {
         start_plain(&runs[PLAIN], b, m);
