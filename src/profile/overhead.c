@@ -10,7 +10,7 @@
 enum {
     TRIALS = 16,
     PARKED_AFTER_NS = 4 * WEFT_SPIN_NS_,
-    LONGEST_WAIT_NS = 2000000,
+    LONGEST_WAIT_NS = 250000, // a helper that is later than this has had to wait for a core
     CLOCK_READINGS = 1000,
 };
 
