@@ -2,6 +2,7 @@
 #ifndef WEFT_COMPONENT_H
 #define WEFT_COMPONENT_H
 
+#include <weft/detail/mistakes.h>
 #include <weft/types.h>
 
 WEFT_BEGIN_C
@@ -182,9 +183,18 @@ WEFT_API weft_status weft_observer_remove(weft_world *world, weft_observer obser
 /// `WEFT_COMPONENT(world, Position)` registers a struct under its own name. In C, more descriptor
 /// fields may follow: `WEFT_COMPONENT(world, Team, .kind = WEFT_KIND_SHARED)`.
 /// `WEFT_TAG(world, Frozen)` registers a tag, and needs no type of that name.
+/// In C++, WEFT_COMPONENT and WEFT_CHANNEL log a type that they cannot register faithfully.
 #ifdef __cplusplus
-#define WEFT_COMPONENT(world, type) WEFT_ADD_(component, world, #type, sizeof(type), alignof(type))
+#define WEFT_COMPONENT(world, type) WEFT_ADD_TYPE_(component, true, world, #type, type)
 #define WEFT_TAG(world, tag) WEFT_ADD_(component, world, #tag, 0, 0)
+#define WEFT_ADD_TYPE_(what, is_component, world, text, type)                                      \
+    [](weft_world *weft_world_, const char *weft_signature_) {                                     \
+        auto weft_added_ = WEFT_ADD_(what, weft_world_, text, sizeof(type), alignof(type));        \
+        if (weft_added_.id)                                                                        \
+            weft_log_mistakes_(weft_world_, is_component, text, weft_signature_,                   \
+                               static_cast<void (*)(__typeof__(type) &)>(nullptr));                \
+        return weft_added_;                                                                        \
+    }(world, WEFT_SIGNATURE_)
 #define WEFT_ADD_(what, world, text, bytes, alignment)                                             \
     [](weft_world *weft_in_) {                                                                     \
         weft_##what##_desc weft_desc_{};                                                           \

@@ -37,7 +37,7 @@ WEFT_API weft_entity weft_create(weft_world *world, const weft_value *values, ui
 #define WEFT_CREATE(world, ...) WEFT_WITH_VALUES_(weft_create, world, __VA_ARGS__)
 #ifdef __cplusplus
 #define WEFT_WITH_VALUES_(call, owner, ...)                                                        \
-    [](auto *weft_owner_, const auto &weft_values_) {                                              \
+    [](auto &&weft_owner_, const auto &weft_values_) {                                             \
         return call(weft_owner_, weft_values_.begin(), (uint32_t)weft_values_.size());             \
     }(owner, std::initializer_list<weft_value>{__VA_ARGS__})
 #else

@@ -32,7 +32,7 @@ WEFT_API weft_channel weft_channel_add(weft_world *world, const weft_channel_des
 /// `WEFT_CHANNEL(world, Hit)` registers a struct under its own name. In C, more descriptor fields
 /// may follow: `WEFT_CHANNEL(world, Hit, .capacity = 1000)`.
 #ifdef __cplusplus
-#define WEFT_CHANNEL(world, type) WEFT_ADD_(channel, world, #type, sizeof(type), alignof(type))
+#define WEFT_CHANNEL(world, type) WEFT_ADD_TYPE_(channel, false, world, #type, type)
 #else
 #define WEFT_CHANNEL(world, ...) WEFT_CHANNEL_(world, __VA_ARGS__, )
 #define WEFT_CHANNEL_(world, type, ...)                                                            \
