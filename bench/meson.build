@@ -1,6 +1,6 @@
 # The benchmarks. `./dev bench NAME` runs the program weft-bench-NAME.
 
-# Only the adapters of some peers need C++.
+# Only the benchmark of weft.hpp and the adapters of some peers need C++.
 has_cpp = add_languages('cpp', native: false, required: false)
 
 harness_dep = declare_dependency(
@@ -89,6 +89,9 @@ endif
 executable('weft-bench-cliffs', 'cliffs.c', dependencies: [weft_dep, harness_dep], install: true)
 executable('weft-bench-state', 'state.c', dependencies: [weft_dep, harness_dep], install: true)
 executable('weft-bench-random', 'random.c', dependencies: [weft_dep, harness_dep], install: true)
+if has_cpp
+  executable('weft-bench-cpp', 'cpp.cpp', dependencies: [weft_dep, harness_dep], install: true)
+endif
 
 executable(
   'weft-bench-growth',

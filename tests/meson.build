@@ -434,6 +434,29 @@ if not meson.is_cross_build()
     endforeach
   endif
 
+  # A sanitised library links only with the compiler that built it.
+  if 'c++17' in compilers
+    cpp_runs = {'': meson.get_compiler('cpp').cmd_array() + ['-fsanitize=' + sanitize]}
+    if sanitize == 'none'
+      cpp_runs = {}
+      foreach compiler : ['g++', 'clang++']
+        if find_program(compiler, required: false).found()
+          cpp_runs += {'-' + compiler: [compiler]}
+        endif
+      endforeach
+    endif
+    foreach name, command : cpp_runs
+      test(
+        'cpp' + name,
+        find_program('cpp/run.sh'),
+        args: [meson.project_build_root(), command],
+        depends: [weft_shared, weft_jobs_shared],
+        suite: 'programs',
+        kwargs: test_defaults,
+      )
+    endforeach
+  endif
+
   test(
     'checks-fail',
     find_program('build/checks_fail.sh'),

@@ -64,8 +64,10 @@ example other 'puts("two");' one
 example constant 'return 0;'
 example noisy 'return fputs("a warning", stderr) < 0;'
 example failing 'return 1;'
+write docs/cpp.md '```cpp' 'int main() {' '    return *new int(1);' '}' '```'
 found=$("$here/examples.sh" "$work" "$@" 2>&1) && status=1
-for text in 'other-1 prints other' 'constant-1 cannot fail' 'noisy-1 logs' 'failing-1 fails'; do
+for text in 'other-1 prints other' 'constant-1 cannot fail' 'noisy-1 logs' 'failing-1 fails' \
+    'cpp-1 fails'; do
     [[ $found == *"$text"* ]] || {
         echo "expected \"$text\", but got: $found" >&2
         status=1

@@ -1,0 +1,302 @@
+// weft.hpp: types, entities, systems, loops and owning handles, beside the C API.
+#include "check.hpp"
+
+#include <weft/weft.hpp>
+
+// clang-format off
+struct Position { float x, y; };
+struct Velocity { float x, y; };
+struct Health { int points = 100; };
+struct Frozen {};
+struct Team { int number; };
+struct Total { int points; };
+struct Hit { int damage; };
+struct Padded { char kind; double mass = 2; };
+struct Pointing { const char *text; };
+struct Renamed { int value; };
+template <class T> struct Box { T value; };
+template <int N> struct Numbered { int value = N; };
+namespace game { struct Position { float x, y; }; }
+namespace { struct Hidden {}; }
+// clang-format on
+template <> inline constexpr const char *weft::name_of<Renamed> = "Other";
+
+template <class T> constexpr bool named(std::string_view name) {
+    return name == weft::name_of<T>;
+}
+static_assert(named<Position>("Position") && named<game::Position>("game::Position"));
+static_assert(named<Hidden>("Hidden") && named<Box<Hidden>>("Box<Hidden>"));
+static_assert(named<Box<Box<unsigned long>>>("Box<Box<unsigned long>>"));
+static_assert(named<Box<long long>>("Box<long long>") && named<Renamed>("Other"));
+static_assert(!std::is_copy_constructible_v<weft::world>);
+static_assert(!std::is_copy_constructible_v<weft::query<Position>>);
+
+struct Fixture {
+    Log log;
+    weft::world world;
+
+    explicit Fixture(uint32_t threads = 1) : world(log.desc(threads)) {
+        world.component<Position>();
+        world.component<Velocity>();
+        world.component<Health>();
+        world.component<Frozen>();
+    }
+};
+
+static void types_give_names_defaults_and_tags() {
+    Fixture f;
+    struct Local {};
+    static_assert(named<Local>("Local"));
+    weft::entity e = f.world.create(Frozen{});
+    CHECK(f.world.add<Health>(e) == WEFT_OK && f.world.peek<Health>(e)->points == 100);
+    weft_component_desc desc;
+    weft_component_inspect(f.world, weft_component_find(f.world, "Frozen"), &desc);
+    CHECK(desc.kind == WEFT_KIND_TAG && desc.size == 0);
+    CHECK(f.world.component<Box<int>>().id != f.world.component<Box<float>>().id);
+    CHECK(f.world.component<game::Position>().id != f.world.id<Position>().id);
+    CHECK(f.world.component<Renamed>().id == weft_component_find(f.world, "Other").id);
+    CHECK(f.world.component<Pointing>().id && f.world.component<Box<std::pair<int, int>>>().id);
+
+    CHECK(!f.world.component<Padded>(weft_component_desc{}).id && f.log.said("has padding"));
+    f.world.component<Padded>(
+        {WEFT_FIELD(Padded, kind, WEFT_CHAR), WEFT_FIELD(Padded, mass, WEFT_F64)});
+    CHECK(f.world.add<Padded>(e) == WEFT_OK && f.world.peek<Padded>(e)->mass == 2);
+}
+
+// More of them than the table probes for, so the last are found by name.
+template <int... N>
+static void types_that_share_a_slot_stay_apart(std::integer_sequence<int, N...>) {
+    using weft::detail::type_key;
+    static_assert(
+        (((type_key(weft::name_of<Numbered<N>>, 4) ^ type_key("Numbered<0>", 4)) % 256 == 0) &&
+         ...));
+    Fixture f;
+    (f.world.component<Numbered<N>>(), ...);
+    CHECK(((f.world.id<Numbered<N>>().id ==
+            weft_component_find(f.world, weft::name_of<Numbered<N>>).id) &&
+           ...));
+}
+
+static void a_type_that_is_missing_or_differs_is_refused() {
+    Fixture f;
+    CHECK(!f.world.create(Position{}, Team{}).id && f.log.said("\"Team\" is not registered"));
+    CHECK(f.world.spawn(2, nullptr, Team{}) != WEFT_OK && f.log.said("\"Team\" is not registered"));
+    CHECK(!f.world.system("s", [](Team &) {}).id && f.log.said("\"Team\" is not registered"));
+    CHECK(f.world.post(Hit{}) != WEFT_OK && f.log.said("\"Hit\" has no channel"));
+    CHECK(!f.world.instantiate({}).id && f.log.said("null entity"));
+    CHECK(f.world.inspect().entities == 0);
+    weft_component_desc desc{};
+    desc.name = "Team";
+    desc.size = 1;
+    CHECK(!f.world.component<Total>(desc).id && f.log.said("weft::name_of"));
+    weft::entity e = WEFT_CREATE(f.world, {weft_component_add(f.world, &desc)});
+    CHECK(e.id && !f.world.peek<Team>(e) && f.log.said("another size"));
+}
+
+static void entities_change_directly() {
+    Fixture f;
+    weft::entity e = f.world.create(), original = f.world.create(weft::prefab{}, Health{7});
+    CHECK(f.world.set(e, Position{1, 2}) == WEFT_OK && f.world.set(e, Frozen{}) == WEFT_OK);
+    f.world.edit<Position>(e)->x = 5;
+    weft::accessor<Position> positions = f.world.accessor<Position>();
+    CHECK(positions.edit(e)->x == 5 && positions.peek(e)->y == 2 && !positions.peek(original));
+    Position at{};
+    CHECK(f.world.get(e, at) == WEFT_OK && at.x == 5 && at.y == 2 && f.world.has<Frozen>(e));
+    CHECK(f.world.remove<Position>(e) == WEFT_OK && !f.world.peek<Position>(e));
+    weft::entity copy = f.world.instantiate(original, Position{3, 4});
+    CHECK(f.world.peek<Health>(copy)->points == 7 && !f.world.has<weft::prefab>(copy));
+    CHECK(f.world.set_parent(copy, e) == WEFT_OK && f.world.peek<weft_parent>(copy)->entity == e);
+    CHECK(f.world.destroy(e) == WEFT_OK && !f.world.alive(copy));
+
+    weft_component_desc desc{};
+    desc.enableable = true;
+    f.world.component<Team>(desc);
+    e = f.world.create(Team{});
+    CHECK(f.world.enabled<Team>(e) && !f.world.enable<Team>(e, false) && !f.world.enabled<Team>(e));
+}
+
+static void a_lambda_gives_the_hash_that_c_gives() {
+    Fixture f(3), c;
+    for (Fixture *each : {&f, &c}) {
+        each->world.spawn(3000, nullptr, Position{1, 2}, Velocity{4, 8});
+        each->world.spawn(10, nullptr, Position{1, 2}, Velocity{4, 8}, Frozen{});
+    }
+    f.world.system("move",
+                   [](const Velocity &v, weft::delta_time dt, weft::without<Frozen>, Position &p) {
+                       p = {p.x + v.x * dt, p.y + v.y * dt};
+                   });
+    weft_system_desc desc{};
+    desc.name = "move";
+    desc.terms[0] = WEFT_WRITE(c.world.id<Position>());
+    desc.terms[1] = WEFT_READ(c.world.id<Velocity>());
+    desc.terms[2] = WEFT_WITHOUT(c.world.id<Frozen>());
+    desc.each = [](weft_batch *batch) {
+        Position *p = WEFT_COLUMN(batch, Position, 0);
+        for (uint32_t i = 0; i < batch->count; i++) p[i] = {3, 6};
+    };
+    weft_system_add(c.world, &desc);
+    CHECK(f.world.step(0.5F) == WEFT_OK && c.world.step(0.5F) == WEFT_OK);
+    CHECK(f.world.hash() && f.world.hash() == c.world.hash());
+}
+
+static void parameters_reach_what_they_name() {
+    Fixture f(2);
+    weft_component_desc shared{};
+    shared.kind = WEFT_KIND_SHARED;
+    f.world.component<Team>(shared);
+    f.world.component<Total>({WEFT_FIELD(Total, points, WEFT_I32)});
+    f.world.set_singleton(Velocity{10, 0});
+    weft::entity a = f.world.create(Health{1}, Team{2}, Position{3, 0}, Frozen{});
+    weft::entity b = f.world.create(Health{5}, Team{7}, Frozen{});
+    f.world.create(Health{1000}, Team{7});
+    f.world.system("sum", [a](Frozen, weft::shared<Team> team, const Position *at,
+                              weft::singleton<const Velocity> wind,
+                              weft::lookup<const Health> health, weft::sum<Total> total) {
+        total->points += team->number + int(at ? at->x : wind->x) + health[a]->points;
+    });
+    f.world.once(
+        "heal", [b, runs = 0](weft::lookup<Health> health, weft::singleton<Velocity> wind) mutable {
+            health[b]->points = ++runs;
+            wind->y = 1;
+        });
+    Total total{};
+    Velocity wind{};
+    CHECK(f.world.step(1) == WEFT_OK && f.world.step(1) == WEFT_OK);
+    CHECK(f.world.get_singleton(total) == WEFT_OK && total.points == (2 + 3 + 1) + (7 + 10 + 1));
+    CHECK(f.world.peek<Health>(b)->points == 2 && !f.world.get_singleton(wind) && wind.y == 1);
+    f.world.system("as a column", [](const Team &) {});
+    CHECK(f.world.step(1) != WEFT_OK && f.log.said("Team"));
+}
+
+static void a_descriptor_adds_options_and_terms() {
+    Fixture f;
+    weft::entity e = f.world.create(Health{0}, Position{}, Velocity{2, 0});
+    weft_system_desc desc{};
+    desc.terms[0] = WEFT_READ(f.world.id<Velocity>());
+    desc.every = 2;
+    auto count = [](weft::changed<Position>, Health &health, weft_batch &batch) {
+        health.points += int(WEFT_CONST_COLUMN(&batch, Velocity, 2)->x);
+    };
+    f.world.system("count", count, desc);
+    f.world.step(1);
+    CHECK(f.world.peek<Health>(e)->points == 0);
+    for (int i = 0; i < 3; i++) f.world.step(1);
+    CHECK(f.world.peek<Health>(e)->points == 2);
+    desc.user = &e;
+    CHECK(!f.world.system("other", count, desc).id && f.log.said("leave each"));
+}
+
+static void commands_messages_and_observers_arrive() {
+    int added = 0, removed = 0, heard = 0;
+    {
+        Fixture f;
+        f.world.channel<Hit>();
+        f.world.on_add<Frozen>([&](weft::world_ref &, weft::entity, Frozen) { added++; });
+        f.world.on_remove<Health>(
+            [&](weft::world_ref &, weft::entity, const Health &h) { removed += h.points; });
+        weft::entity e = f.world.create(Health{});
+        f.world.once("shoot", [e](weft::sender<Hit> hits) { hits.post({3}, e); });
+        f.world.system("hurt", [](weft::entity self, Health &health, weft::inbox<Hit> hits,
+                                  weft::commands commands) {
+            for (const Hit &hit : hits) health.points -= hit.damage;
+            commands.add<Frozen>(self);
+            commands.set(commands.create(Velocity{}), Position{1, 1});
+        });
+        f.world.exclusive("hear", [&](weft::world_ref &world, weft::messages<Hit> hits) {
+            for (const Hit &hit : hits) heard += hit.damage;
+            world.create(Frozen{});
+        });
+        f.world.post(Hit{10}, e);
+        CHECK(f.world.step(1) == WEFT_OK && f.world.step(1) == WEFT_OK);
+        CHECK(heard == 13 && added == 3 && f.world.query<Position, Velocity>().count() == 2);
+    }
+    CHECK(removed == 87);
+}
+
+static void a_loop_finds_its_columns_by_type() {
+    Fixture f;
+    weft::entity e = f.world.create(Position{1, 0}, Velocity{2, 0});
+    f.world.create(Position{}, Velocity{}, Frozen{});
+    auto moving = f.world.query<Position, const Velocity, const Health *, weft::without<Frozen>>();
+    CHECK(moving.count() == 1 && weft_query_count(f.world, moving) == 1);
+    moving.each([](const Velocity &v, const Health *h, Position &p) { p.x += h ? 0 : v.x; });
+    CHECK(f.world.peek<Position>(e)->x == 3);
+    f.world.each([&](weft::entity cold, weft::with<Frozen>) { f.world.commands().destroy(cold); });
+    CHECK(f.world.flush() == WEFT_OK && f.world.inspect().entities == 1);
+    CHECK(moving.each([&](const Position &) { f.world.create(); }) == WEFT_ERROR_STATE);
+    CHECK(f.log.said("changed under it"));
+}
+
+struct Counted {
+    int *alive;
+    explicit Counted(int *count) : alive(count) {
+        ++*alive;
+    }
+    Counted(const Counted &other) : Counted(other.alive) {}
+    ~Counted() {
+        --*alive;
+    }
+};
+
+static void handles_own_what_they_name() {
+    int alive = 0;
+    weft::query<Health> outlives;
+    {
+        Fixture f;
+        weft::entity e = f.world.create(Health{});
+        weft_query raw = f.world.query<Health>();
+        CHECK(weft_query_destroy(f.world, raw) == WEFT_ERROR_HANDLE && f.log.said("query"));
+        outlives = f.world.query<Health>();
+        weft::snapshot before = f.world.snapshot();
+        auto add = [&](weft::world_ref &&ref) {
+            return ref.system("hurt",
+                              [kept = Counted(&alive)](Health &h) { h.points -= *kept.alive; });
+        };
+        CHECK(add(weft::world_ref(f.world)).id && alive == 1);
+        CHECK(!add(weft::world_ref(f.world)).id && f.log.said("hurt") && alive == 1);
+
+        weft::world moved = std::move(f.world);
+        CHECK(!f.world && moved.step(1) == WEFT_OK && moved.peek<Health>(e)->points == 99);
+        CHECK(before.restore() == WEFT_OK && moved.peek<Health>(e)->points == 100);
+        CHECK(outlives.count() == 1);
+        moved = weft::world(f.log.desc());
+        CHECK(!before && alive == 0);
+    }
+    CHECK(!outlives);
+}
+
+static void a_system_may_own_a_query() {
+    Fixture f;
+    f.world.create(Health{});
+    uint32_t seen = 0;
+    f.world.exclusive("count",
+                      [&seen, all = weft::query<Health>()](weft::world_ref &world) mutable {
+                          if (!all) all = world.query<Health>();
+                          seen += all.count();
+                      });
+    CHECK(f.world.step(1) == WEFT_OK && f.world.step(1) == WEFT_OK && seen == 2);
+}
+
+static void a_save_opens_in_another_world(const char *path) {
+    Fixture from, to;
+    weft::entity e = from.world.create(Health{42});
+    CHECK(from.world.save(path) == WEFT_OK && to.world.load(path) == WEFT_OK);
+    CHECK(to.world.peek<Health>(e)->points == 42 && remove(path) == 0);
+}
+
+int main(int argc, char **argv) {
+    CHECK(argc == 2); // a file to write
+    types_give_names_defaults_and_tags();
+    types_that_share_a_slot_stay_apart(
+        std::integer_sequence<int, 0, 28, 145, 624, 686, 888, 1140, 1221, 1399, 1478>{});
+    a_type_that_is_missing_or_differs_is_refused();
+    entities_change_directly();
+    a_lambda_gives_the_hash_that_c_gives();
+    parameters_reach_what_they_name();
+    a_descriptor_adds_options_and_terms();
+    commands_messages_and_observers_arrive();
+    a_loop_finds_its_columns_by_type();
+    handles_own_what_they_name();
+    a_system_may_own_a_query();
+    a_save_opens_in_another_world(argv[1]);
+}
