@@ -31,9 +31,10 @@ typedef struct weft_scene_load_desc {
 
 /// Adds a scene's entities to the world and sets its singletons and lattices: all, or on failure
 /// none. On-add observers fire once everything is in place. `count` is NULL or gets how many
-/// entities there were. A mistake is logged with its file, line, path and cause. It is
-/// WEFT_ERROR_FORMAT for bad JSON or a bad value, WEFT_ERROR_MISSING for an unknown name, and
-/// WEFT_ERROR_CYCLE for a prefab that contains itself. WEFT_ERROR_SYSTEM if the file is unreadable.
+/// entities there were. The first mistake is logged with its file, line, path and cause. It is
+/// WEFT_ERROR_FORMAT for bad JSON or a bad value, WEFT_ERROR_MISSING for an unknown name,
+/// WEFT_ERROR_TYPE for a component of the wrong kind, WEFT_ERROR_CYCLE for a prefab that contains
+/// itself, and WEFT_ERROR_VERSION for a later format. WEFT_ERROR_SYSTEM if the file is unreadable.
 WEFT_API weft_status weft_scene_load(weft_world *world, const weft_scene_load_desc *desc,
                                      uint32_t *count);
 

@@ -140,6 +140,19 @@ static bool claim_partner(building *b, const ws_node *node, const ws_type *type,
     return kept && ws_map_put(b->job, &b->partners, end.id, &type->link, sizeof type->link, kept);
 }
 
+// Setting the link again would silently replace its value.
+static bool check_one_value(building *b, const ws_node *node, const ws_link *link) {
+    const ws_type *type = link->type;
+    weft_links set =
+        weft_link_peek(b->scratch, node->entity, (weft_link){type->stand_in}, WEFT_TO_TARGETS);
+    uint32_t place = weft_links_find(set, link->target);
+    return place >= set.count ||
+           memcmp((const char *)set.values + place * type->size, link->data, type->size) == 0 ||
+           ws_mistake(b->job, ws_node_json(node), WEFT_ERROR_FORMAT,
+                      "a link by %s is given twice, with different values: give it once%s",
+                      type->name, type->symmetric ? ", at either end" : "");
+}
+
 static bool set_link(building *b, const ws_node *node, ws_link link) {
     ws_type *type = link.type;
     if (!register_link(b, type) || !translate(&link.target, b) ||
@@ -149,6 +162,7 @@ static bool set_link(building *b, const ws_node *node, ws_link link) {
         (!claim_partner(b, node, type, node->entity, link.target) ||
          !claim_partner(b, node, type, link.target, node->entity)))
         return false;
+    if (type->size > 0 && !check_one_value(b, node, &link)) return false;
     return weft_link_set(b->scratch, node->entity, (weft_link){type->stand_in}, link.target,
                          type->size > 0 ? link.data : NULL, type->size) == WEFT_OK;
 }

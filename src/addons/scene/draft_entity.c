@@ -80,6 +80,16 @@ static bool copy_data(gathering *g, const ws_type *type, char **data, uint32_t c
     return *data && ws_each_entity(type, *data, count, follow_copy, g);
 }
 
+// `link` is the origin's, and `target` is where the copy's would lead.
+static bool inherits_link(const gathering *g, const ws_link *link, weft_entity target) {
+    if (!link->type->symmetric) return true;
+    // As in weft_spawn, a copy does not take its prefab's one partner away.
+    if (target.id == link->target.id) return link->type->many;
+    // It is the other end's link too, and that may replace its links of the kind.
+    ws_json links = ws_member(ws_node_at(g->draft, target.id - 1)->json, "links");
+    return !ws_member(links, link->type->name).value;
+}
+
 static bool inherit(gathering *g) {
     const ws_node *origin = g->node->origin;
     for (uint32_t i = 0; i < origin->value_count; i++) {
@@ -92,10 +102,7 @@ static bool inherit(gathering *g) {
     for (uint32_t i = 0; i < origin->link_count; i++) {
         ws_link link = origin->links[i];
         follow_copy(&link.target, g);
-        // As in weft_spawn, a copy does not take its prefab's one partner away.
-        if (link.type->symmetric && !link.type->many &&
-            link.target.id == origin->links[i].target.id)
-            continue;
+        if (!inherits_link(g, &origin->links[i], link.target)) continue;
         if (!copy_data(g, link.type, &link.data, 1) ||
             !ws_append(g->draft->job, &g->links, &link, sizeof link))
             return false;
@@ -155,6 +162,7 @@ static ws_type *link_named(ws_draft *draft, ws_json at) {
     ws_type *first = draft->types.links, *end = first + draft->types.link_count;
     for (ws_type *type = first; type < end; type++)
         if (strcmp(type->name, at.key) == 0) return type;
+    if (!ws_check_placed(draft->job, at)) return NULL;
     ws_nearest nearest = {at.key};
     for (ws_type *type = first; type < end; type++)
         ws_consider(&nearest, type->name, strlen(type->name));
@@ -196,6 +204,11 @@ static bool gather(gathering *g) {
     if (node->is_mirror) return mirror(g);
     if (node->origin && !inherit(g)) return false;
     if (node->is_prefab) g->values[g->count++] = (ws_value){ws_type_of(&draft->types, WEFT_PREFAB)};
+    ws_json enabled = ws_member(node->json, "enabled");
+    if (json_is_boolean(enabled.value))
+        return ws_mistake(draft->job, enabled, WEFT_ERROR_FORMAT,
+                          "this switches components by name; to disable the entity, put "
+                          "\"weft.Disabled\": {} in \"components\"");
     if (!read_members(g, "components", read_component) ||
         !read_members(g, "enabled", read_switch) || !read_members(g, "links", read_links))
         return false;

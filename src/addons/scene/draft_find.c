@@ -86,6 +86,9 @@ static void consider_live(ws_draft *draft, ws_nearest *nearest, weft_entity pare
 // Reports the first segment that is neither in the scene nor in the world.
 static bool not_found(ws_draft *draft, ws_json at, const char *path, bool is_prefab) {
     segment name = cut(path);
+    if (!is_prefab && ws_map_get(&draft->labels, 0, name.text, name.size))
+        return ws_mistake(draft->job, at, WEFT_ERROR_MISSING,
+                          "\"%s\" is an id, not a name: write \"#%s\"", name.text, name.text);
     weft_entity parent = {0};
     while (name.rest) {
         char first[2 * WEFT_MAX_NAME + 2];
@@ -124,6 +127,9 @@ static bool find_labelled(ws_draft *draft, ws_json at, const char *path, weft_en
     segment label = cut(path);
     const ws_node *node = ws_map_get(&draft->labels, 0, label.text, label.size);
     if (node) return descend(draft, at, node, label.rest, out);
+    if (ws_map_get(&draft->named, 0, label.text, label.size))
+        return ws_mistake(draft->job, at, WEFT_ERROR_MISSING,
+                          "\"%s\" is a name, not an id: leave out the #", label.text);
     ws_nearest nearest = {label.text};
     for (size_t i = 0; i < ws_node_count(draft); i++) {
         const char *other = ws_word(ws_member(ws_node_at(draft, i)->json, "id"));
@@ -167,7 +173,12 @@ bool ws_draft_find_prefab(ws_draft *draft, ws_json at, weft_entity *out) {
     assert(path);
     segment first = cut(path + (*path == '/'));
     ws_node *node = child_named(draft, &draft->top, &first);
+    if (!node && *path == '#' &&
+        ws_map_get(&draft->labels, 0, first.text + 1, strlen(first.text + 1)))
+        return ws_expected(draft->job, at, "a prefab's name or path in place of its id");
     if (!node) return find_live(draft, at, true, out);
-    if (node->has_twin) return ambiguous(draft, at, node);
+    if (node->has_twin)
+        return ws_mistake(draft->job, at, WEFT_ERROR_FORMAT,
+                          "several entities are called \"%s\": rename one", first.text);
     return ws_draft_expand(draft, node, at) && descend(draft, at, node, first.rest, out);
 }

@@ -30,6 +30,7 @@ ws_type *ws_draft_component(ws_draft *draft, ws_json at) {
                    "%s cannot be set: use an entity's \"name\" or \"children\"", at.key);
         return NULL;
     }
+    if (!ws_check_placed(draft->job, at)) return NULL;
     ws_nearest nearest = {at.key};
     for (type = types->components; type < types->components + types->component_count; type++)
         if (!type->structural) ws_consider(&nearest, type->name, strlen(type->name));

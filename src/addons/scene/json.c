@@ -111,8 +111,14 @@ static const char *syntax_advice(const ws_job *job, const json_error_t *error) {
     while (end > 0 && (unsigned char)text[end - 1] <= ' ') end--;
     if (last == '/' || last == '#') return "; JSON has no comments: use a \"comment\" key";
     if (last == '\'') return "; use double quotes";
+    if (strstr(error->text, "near '\u201C")) return "; use straight double quotes";
     if ((last == ']' || last == '}') && end > 0 && text[end - 1] == ',')
         return "; remove the comma before it";
+    // Jansson names only the closing bracket, where a comma would do too.
+    bool after_value = strncmp(error->text, "']'", 3) == 0 || strncmp(error->text, "'}'", 3) == 0;
+    if (after_value && last != ']' && last != '}' &&
+        json_error_code(error) == json_error_invalid_syntax)
+        return "; is a comma missing before it?";
     return "";
 }
 
@@ -226,6 +232,18 @@ bool ws_expect(ws_job *job, ws_json at, json_type type, const char *wanted) {
     return !at.value || json_typeof(at.value) == type || ws_expected(job, at, wanted);
 }
 
+bool ws_check_placed(ws_job *job, ws_json at) {
+    if (weft_component_find(job->world, at.key).id)
+        return ws_mistake(job, at, WEFT_ERROR_MISSING,
+                          "%s is a component: put it in an entity's \"components\"", at.key);
+    weft_link_info link;
+    for (uint32_t i = 0; weft_link_inspect(job->world, i, &link); i++)
+        if (strcmp(link.desc.name, at.key) == 0)
+            return ws_mistake(job, at, WEFT_ERROR_MISSING,
+                              "%s is a kind of link: put it in an entity's \"links\"", at.key);
+    return true;
+}
+
 bool ws_expect_keys(ws_job *job, ws_json at, const char *what, const char *const *keys) {
     if (!json_is_object(at.value)) {
         char wanted[64];
@@ -236,10 +254,7 @@ bool ws_expect_keys(ws_job *job, ws_json at, const char *what, const char *const
         const char *const *key = keys;
         while (*key && strcmp(*key, member.key) != 0) key++;
         if (*key) continue;
-        if (weft_component_find(job->world, member.key).id)
-            return ws_mistake(job, member, WEFT_ERROR_MISSING,
-                              "%s is a component: put it in an entity's \"components\"",
-                              member.key);
+        if (!ws_check_placed(job, member)) return false;
         ws_nearest nearest = {member.key};
         for (key = keys; *key; key++) ws_consider(&nearest, *key, strlen(*key));
         return ws_unknown(job, member, what, "key", &nearest);

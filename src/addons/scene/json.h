@@ -33,6 +33,8 @@ bool ws_mistake(ws_job *job, ws_json at, weft_status status, const char *format,
 bool ws_expected(ws_job *job, ws_json at, const char *wanted);
 /// Fails unless `at` is absent or has this type.
 bool ws_expect(ws_job *job, ws_json at, json_type type, const char *wanted);
+/// For a key that means nothing where it stands. Fails if it is a component or a kind of link.
+bool ws_check_placed(ws_job *job, ws_json at);
 /// Fails unless `at` is an object with no keys but these, which end with NULL.
 bool ws_expect_keys(ws_job *job, ws_json at, const char *what, const char *const *keys);
 /// NULL unless it is a string with no zero byte in it.

@@ -82,6 +82,20 @@ Test(load, links_get_their_targets_and_values) {
          at("camp/cook"));
 }
 
+// clang-format off
+Test(load, either_end_of_a_copy_replaces_a_symmetric_link) {
+    LOAD({"prefabs": [{"name": "Pair", "children": [{"name": "a", "links": {"Married": "b"}}, {"name": "b"}]},
+                      {"name": "Parted", "from": "Pair", "children": [{"name": "b", "links": {"Married": null}}]}],
+          "entities": [{"name": "kept", "from": "Pair"}, {"name": "parted", "from": "Parted"}]});
+    LOAD({"entities": [{"name": "c"}, {"name": "later", "from": "Pair",
+                                       "children": [{"name": "a", "links": {"Married": "c"}}]}]});
+    cr_assert_eq(targets("kept/a", one.married).count, 1);
+    cr_assert_eq(targets("parted/a", one.married).count, 0);
+    cr_assert_eq(targets("later/b", one.married).count, 0);
+    SAME(targets("later/a", one.married).entities[0], at("c"));
+}
+// clang-format on
+
 Test(load, singletons_and_lattices_are_set_and_others_are_left) {
     weft_singleton_set(one.world, one.health, &(Health){1, 2}, 0);
     weft_lattice_set(one.world, one.raw, &(weft_lattice_desc){{5}});

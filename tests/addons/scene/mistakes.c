@@ -52,6 +52,27 @@ Test(mistakes, each_kind_of_name_gets_its_nearest) {
     ENTITY(MISSING, "did you mean \"Follows\"?", {"links": {"Follow": "camp"}});
 }
 
+Test(mistakes, a_right_name_in_the_wrong_place_is_told_where_it_goes) {
+    ENTITY(MISSING, "Follows is a kind of link: put it in an entity's \"links\"", {"Follows": "camp"});
+    VALUE(MISSING, "Follows is a kind of link", "Follows": "camp");
+    ENTITY(MISSING, "Health is a component", {"links": {"Health": "camp"}});
+    ENTITY(MISSING, "write \"#exit\"", {"id": "exit", "links": {"Follows": "exit"}});
+    ENTITY(MISSING, "\"camp\" is a name, not an id", {"links": {"Follows": "#camp"}});
+    ENTITY(FORMAT, "in place of its id", {"id": "a"}, {"from": "#a"});
+    ENTITY(FORMAT, "put \"weft.Disabled\": {} in", {"enabled": false});
+}
+
+Test(mistakes, a_link_has_one_value) {
+    weft_link_add(one.world, &(weft_link_desc){"Trades", .many = true, .symmetric = true, .size = 1});
+    ENTITY(FORMAT, "a link by Knows is given twice",
+           {"links": {"Knows": ["camp", {"to": "camp", "value": {"trust": 1}}]}});
+    ENTITY(FORMAT, "entities[2]: a link by Trades is given twice, with different values",
+           {"name": "a", "links": {"Trades": {"to": "b", "value": {"bytes": 1}}}},
+           {"name": "b", "links": {"Trades": {"to": "a", "value": {"bytes": 2}}}});
+    LOAD({"entities": [{"name": "a", "links": {"Trades": {"to": "b", "value": {"bytes": 1}}}},
+                       {"name": "b", "links": {"Trades": {"to": "a", "value": {"bytes": 1}}}}]});
+}
+
 Test(mistakes, a_value_that_does_not_fit_is_never_cut_to_size) {
     VALUE(FORMAT, "from -32768 to 32767, not 32768", "Every": {"i16": 32768});
     VALUE(FORMAT, "from 0 to 4294967295, not -1", "Every": {"u32": -1});
@@ -75,6 +96,7 @@ Test(mistakes, a_structure_that_cannot_be_is_refused) {
     SCENE(CYCLE, "would contain a copy of itself",
           {"prefabs": [{"name": "A", "from": "B"}, {"name": "B", "children": [{"from": "A"}]}]});
     ENTITY(FORMAT, "several entities are called \"camp\"", {"name": "camp", "links": {"Follows": "camp"}});
+    ENTITY(FORMAT, "called \"camp\": rename one", {"name": "camp"}, {"from": "camp"});
     ENTITY(FORMAT, "has the id \"a\" too", {"id": "a"}, {"id": "a"});
     ENTITY(FORMAT, "one target", {"links": {"Follows": ["camp", "."]}});
     ENTITY(FORMAT, "a second partner", {"links": {"Married": "camp"}}, {"links": {"Married": "camp"}});
@@ -94,6 +116,9 @@ Test(mistakes, a_structure_that_cannot_be_is_refused) {
 Test(mistakes, text_that_is_not_json_gets_its_line_and_advice) {
     refused("{\n\"entities\": [{},\n]}", WEFT_ERROR_FORMAT, "level.json:3:1: not JSON");
     refused("{\"entities\": [{},]}", WEFT_ERROR_FORMAT, "remove the comma");
+    refused("{\"entities\": [{} {}]}", WEFT_ERROR_FORMAT, "is a comma missing");
+    refused("{\"version\": 1\n\"entities\": []}", WEFT_ERROR_FORMAT, "is a comma missing");
+    refused("{\u201Cversion\u201D: 1}", WEFT_ERROR_FORMAT, "straight double quotes");
     refused("{// level one\n}", WEFT_ERROR_FORMAT, "JSON has no comments");
     refused("{\"comment\": \"caf\xE9\"}", WEFT_ERROR_FORMAT, "save the file as UTF-8");
     refused("\xFF\xFE{", WEFT_ERROR_FORMAT, "save the file as UTF-8");
