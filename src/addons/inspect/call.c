@@ -21,6 +21,24 @@ json_t *wi_refuse(wi_call *call, unsigned status, const char *format, ...) {
     return NULL;
 }
 
+static bool refuse_argument(wi_call *call, const char *given) {
+    const char *const *names = call->route->arguments;
+    char list[128] = "none";
+    for (size_t i = 0, used = 0; names[i] && used < sizeof list; i++)
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "", names[i]);
+    return wi_refuse(call, WI_BAD_REQUEST, "this call has no argument \"%.255s\"; it takes %s",
+                     given, list);
+}
+
+bool wi_args_are_known(wi_call *call) {
+    for (void *at = json_object_iter(call->args); at; at = json_object_iter_next(call->args, at)) {
+        const char *given = json_object_iter_key(at), *const *name = call->route->arguments;
+        while (*name && strcmp(*name, given) != 0) name++;
+        if (!*name) return refuse_argument(call, given);
+    }
+    return true;
+}
+
 const char *wi_arg_text(const wi_call *call, const char *name) {
     const char *text = json_string_value(json_object_get(call->args, name));
     return text && *text ? text : NULL;

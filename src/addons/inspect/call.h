@@ -16,6 +16,8 @@
 json_t *wi_refuse(wi_call *call, unsigned status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/// False, having refused the call, if it has an argument that its route does not list.
+bool wi_args_are_known(wi_call *call);
 /// NULL unless the argument is there, and is text that is not empty.
 const char *wi_arg_text(const wi_call *call, const char *name);
 /// The next three return false having refused the call. An absent argument leaves `out` alone.

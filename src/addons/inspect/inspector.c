@@ -19,25 +19,33 @@ static const uint64_t longest_delay_ns = 5000000000;
 
 // clang-format off
 const wi_route wi_routes[] = {
-    {"/api/world",      .run = wi_get_world},
+    {"/api/world",      .run = wi_get_world,
+     .arguments = {"hash"}},
     {"/api/types",      .run = wi_get_types},
-    {"/api/entities",   .run = wi_get_entities},
-    {"/api/entity",     .run = wi_get_entity},
-    {"/api/map",        .run = wi_get_map},
+    {"/api/entities",   .run = wi_get_entities,
+     .arguments = {"filter", "roots", "parent", "skip", "limit"}},
+    {"/api/entity",     .run = wi_get_entity,
+     .arguments = {"id", "step", "skip"}},
+    {"/api/map",        .run = wi_get_map,
+     .arguments = {"x", "y", "colour", "limit", "with"}},
     {"/api/plots",      .run = wi_get_plots},
-    {"/api/plots",      .run = wi_post_plots,   .posts = true},
+    {"/api/plots",      .run = wi_post_plots,   .posts = true,
+     .arguments = {"field", "entity", "remove"}},
     {"/api/history",    .run = wi_get_history},
-    {"/api/time",       .run = wi_post_time,    .posts = true},
+    {"/api/time",       .run = wi_post_time,    .posts = true,
+     .arguments = {"paused", "steps", "rewind"}},
     {"/api/schedule",   .run = wi_get_schedule},
     {"/api/profile",    .run = wi_get_profile},
     {"/api/profile",    .run = wi_post_profile, .posts = true},
     {"/api/trace",      .run = wi_get_trace},
     {"/api/prediction", .run = wi_get_prediction},
-    {"/api/threads",    .run = wi_post_threads, .posts = true},
+    {"/api/threads",    .run = wi_post_threads, .posts = true,
+     .arguments = {"threads"}},
     {"/api/channels",   .run = wi_get_channels},
     {"/api/memory",     .run = wi_get_memory},
     {"/api/console",    .run = wi_get_console},
-    {"/api/console",    .run = wi_post_console, .posts = true, .changes = true},
+    {"/api/console",    .run = wi_post_console, .posts = true, .changes = true,
+     .arguments = {"line"}},
     {0},
 };
 // clang-format on
@@ -124,6 +132,12 @@ static void sample(weft_inspector *inspector) {
     wi_history_sample(inspector, step);
 }
 
+static json_t *run_call(weft_inspector *inspector, wi_call *call) {
+    if (call->route->changes && inspector->desc.read_only)
+        return wi_refuse(call, WI_FORBIDDEN, "this inspector is read-only");
+    return wi_args_are_known(call) ? call->route->run(inspector, call) : NULL;
+}
+
 static void answer_calls(weft_inspector *inspector) {
     for (int i = 0; i < CALLS_PER_SERVE && wi_server_has_calls(inspector->server); i++) {
         uint64_t began_ns = wi_now_ns();
@@ -131,9 +145,7 @@ static void answer_calls(weft_inspector *inspector) {
         wi_call *call = wi_server_take(inspector->server, spent);
         if (!call) return;
         bool looks = !call->route->posts && !inspector->paused;
-        json_t *reply = call->route->changes && inspector->desc.read_only
-                            ? wi_refuse(call, WI_FORBIDDEN, "this inspector is read-only")
-                            : call->route->run(inspector, call);
+        json_t *reply = run_call(inspector, call);
         if (reply) call->reply = reply;
         wi_server_answer(inspector->server, call);
         inspector->requests++;

@@ -70,10 +70,13 @@ json_t *wi_post_plots(weft_inspector *inspector, wi_call *call) {
     if (!wi_arg_entity(call, "entity", &entity) ||
         !wi_arg_number(inspector->world, call, "field", &number))
         return NULL;
+    const json_t *removal = json_object_get(call->args, "remove");
+    if (removal && !json_is_boolean(removal))
+        return wi_refuse(call, WI_BAD_REQUEST, "remove takes true or false");
     const char *label = wi_arg_text(call, "field");
     wi_plot *plot = inspector->plots, *end = plot + inspector->plot_count;
     while (plot < end && (plot->entity.id != entity.id || strcmp(plot->label, label) != 0)) plot++;
-    bool removes = json_is_true(json_object_get(call->args, "remove"));
+    bool removes = json_is_true(removal);
     if (removes && plot < end) {
         free(plot->label);
         memmove(plot, plot + 1, (size_t)(end - plot - 1) * sizeof *plot);
@@ -82,8 +85,9 @@ json_t *wi_post_plots(weft_inspector *inspector, wi_call *call) {
         if (inspector->plot_count == WI_PLOTS)
             return wi_refuse(call, WI_CONFLICT, "there are %d plots already: remove one", WI_PLOTS);
         if (!has_value(inspector->world, entity, number.component))
-            return wi_refuse(call, WI_NOT_FOUND, "%s has no %s",
-                             entity.id ? "the entity" : "the world", label);
+            return wi_refuse(call, WI_NOT_FOUND, "%s has no %s%s",
+                             entity.id ? "the entity" : "the world", label,
+                             entity.id ? "" : " as a singleton: give an entity");
         *plot = (wi_plot){strdup(label), entity, number};
         if (!plot->label) return NULL;
         inspector->plot_count++;

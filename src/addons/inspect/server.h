@@ -40,8 +40,11 @@ typedef struct wi_call {
     bool out_of_memory;
 } wi_call;
 
+enum { WI_MOST_ARGUMENTS = 5 };
+
 typedef struct wi_route {
     const char *path;
+    const char *arguments[WI_MOST_ARGUMENTS + 1]; // ends with NULL
     bool posts;
     bool changes; // the state, so a read-only inspector refuses it
     /// Returns the reply, or NULL having called wi_refuse or filled `encoded`.

@@ -91,6 +91,17 @@ class Guards(Case):
         host.post("threads", 400, threads=257)
         self.assertEqual(host.hash(), before)
 
+    def test_a_misspelt_argument_is_refused_and_not_ignored(self):
+        host = self.start()
+        refusal = host.get("map", 400, x="Position.x", y="Position.y", color="Position.x")
+        self.assertIn('no argument "color"; it takes x, y, colour, limit, with', refusal["error"])
+        self.assertIn("it takes id,", host.get("entity", 400, entity="1:1")["error"])
+        self.assertIn("it takes none", host.get("types", 400, limit=1)["error"])
+        host.post("plots", 400, field="Position.x", id="1:1")
+        host.post("plots", 400, field="Position.x", entity="1:1", remove=1)
+        self.assertIn("give an entity", host.post("plots", 404, field="Position.x")["error"])
+        self.assertEqual(host.get("plots")["plots"], [])
+
     def test_a_large_request_is_refused_before_it_is_read(self):
         host = self.start()
         client = self.connect(
