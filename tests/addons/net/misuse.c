@@ -1,7 +1,7 @@
 // Wrong calls of the replication functions.
 #include "pair.h"
 
-NET_SUITE(misuse);
+TestSuite(misuse, WITH_PAIR, .timeout = 120);
 
 static void refuse_rule(weft_net_rule rule, weft_status status, const char *text) {
     weft_net_rule rules[] = {{host->beacon}, rule};

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-NET_SUITE(packets);
+TestSuite(packets, WITH_PAIR, .timeout = 120);
 
 static void expect_mismatch(const char *text) {
     server_desc.packet_size = WEFT_NET_MIN_PACKET;

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NET_SUITE(name) TestSuite(name, .init = pair_open, .fini = pair_close, .timeout = 120)
+#define WITH_PAIR .init = pair_open, .fini = pair_close
 #define OK(call) cr_assert_eq(call, WEFT_OK, "%s | %s", host->log.message, guest->log.message)
 #define REFUSED(game, call, status, text)                                                          \
     cr_assert((call) == WEFT_ERROR_##status &&                                                     \

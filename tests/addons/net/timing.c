@@ -1,7 +1,7 @@
 // Interpolation, inputs, prediction, and the server's look at the past.
 #include "pair.h"
 
-NET_SUITE(timing);
+TestSuite(timing, WITH_PAIR, .timeout = 120);
 
 static weft_entity hero, runner;
 static uint32_t given; // inputs

@@ -2,7 +2,7 @@
 #include "churn.h"
 #include "pair.h"
 
-NET_SUITE(views);
+TestSuite(views, WITH_PAIR, .timeout = 120);
 
 Test(views, an_entity_that_is_near_stays_until_it_is_past_the_margin) {
     pair_connect();
