@@ -3,29 +3,26 @@
 usage: WEFT_BUILD=build-release PYTHONPATH=tests/addons/inspect /usr/bin/python3 bench/inspector.py
 
 Boids and the server's threads share the first core, and the browser has the others. `serve` is the
-time in weft_inspector_serve over that in steps. `whole` is how much more processor time the program
-takes than with no client, so it also has the profiler, the server's threads and the caches.
-Each case's fastest turn counts.
+time in weft_inspector_serve over that in steps. `whole` is how much longer both take than with no
+client, so it also has the profiler, the server's threads and the caches. Each is a median of turns.
 
 With the argument `large` it times calls of the API on five million entities instead.
 """
 
 import json
 import os
-import resource
 import statistics
 import sys
 import timeit
-from operator import itemgetter
 from typing import Any
 
 from browser import Browser
 from program import HOST, Program
 
 BOIDS = "samples/boids/weft-boids"
-FRAMES = 4000
+FRAMES = 2500
 ARGUMENTS = ["--headless", "--json", "--threads", "1", "--frames", str(FRAMES)]
-TURNS = 3
+TURNS = 7
 CORES = os.sched_getaffinity(0)
 TABS = {"no client": "", "map": "map", "threads": "threads"}
 LARGE_CALLS: list[tuple[str, dict[str, Any]]] = [
@@ -36,11 +33,6 @@ LARGE_CALLS: list[tuple[str, dict[str, Any]]] = [
 ]
 
 
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def run_inspected(page: Browser, tab: str) -> Any:
     boids = Program(BOIDS, *ARGUMENTS, "--inspect", "0")
     if tab:
@@ -48,9 +40,8 @@ def run_inspected(page: Browser, tab: str) -> Any:
         page.driver.get(f"{boids.url}#{tab}")
         page.click(".row:not(:first-child) .pick")
         boids.post("time", paused=False)
-    before = children_seconds()
     report = json.loads(boids.finish())
-    report["seconds"] = children_seconds() - before
+    report["ms"] = report["steps_ms"] + report["inspect_ms"]
     page.driver.get("about:blank")
     return report
 
@@ -73,12 +64,12 @@ def time_boids() -> None:
         ]
     finally:
         page.driver.quit()
-    best = {case: min((turn[case] for turn in turns), key=itemgetter("seconds")) for case in TABS}
-    for case, report in best.items():
-        assert report["hash"] == best["no client"]["hash"]
-        serve = report["inspect_ms"] / report["steps_ms"]
-        whole = report["seconds"] / best["no client"]["seconds"] - 1
-        print(f"{case:10} serve {serve:7.3%}   whole {whole:+6.1%}   {report['seconds']:.2f} s")
+    for case in TABS:
+        pairs = [(turn[case], turn["no client"]) for turn in turns]
+        assert all(run["hash"] == alone["hash"] for run, alone in pairs)
+        serve = statistics.median(run["inspect_ms"] / run["steps_ms"] for run, _ in pairs)
+        whole = statistics.median(run["ms"] / alone["ms"] - 1 for run, alone in pairs)
+        print(f"{case:10} serve {serve:7.3%}   whole {whole:+6.1%}")
 
 
 if __name__ == "__main__":
