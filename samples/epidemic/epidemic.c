@@ -265,6 +265,7 @@ bool epidemic_setup(epidemic *sim, weft_world *world) {
     return sim->people.id;
 }
 
+#define OWN(type, term) WEFT_COLUMN(b, type, term)[i]
 bool epidemic_populate(const epidemic *sim, weft_world *world, const epidemic_desc *desc) {
     Rules rules = epidemic_rules(desc);
     weft_spawn_desc all = {
@@ -283,22 +284,19 @@ bool epidemic_populate(const epidemic *sim, weft_world *world, const epidemic_de
          weft_iter_next(&it);) {
         weft_batch *b = &it.batch;
         for (uint32_t i = 0; i < b->count; i++, n++) {
-            uint64_t key = WEFT_COLUMN(b, Key, KEY)[i].bits =
-                weft_random_bits(DRAW(&rules, 0, n, DRAW_KEY));
+            uint64_t key = OWN(Key, KEY).bits = weft_random_bits(DRAW(&rules, 0, n, DRAW_KEY));
             uint16_t district = (uint16_t)((uint64_t)(n / 20) * EPIDEMIC_DISTRICTS / twenties);
             uint8_t age = (uint8_t)(EPIDEMIC_CHILDREN >> n % 20 & 1 ? key % 18 : 18 + key % 67);
             // Each set of first cases is as likely as any other.
             bool is_case =
                 weft_random_below(DRAW(&rules, 0, n, DRAW_FATE), desc->people - n) < cases;
             cases -= is_case;
-            WEFT_COLUMN(b, Places, PLACES)
-            [i] = (Places){1 + n / 20 * 8 + EPIDEMIC_HOUSEHOLDS[n % 20],
-                           workplace(&rules, key, district, age)};
-            WEFT_COLUMN(b, Status, STATUS)
-            [i] = (Status){district, age, is_case ? LATENT : SUSCEPTIBLE};
-            WEFT_COLUMN(b, Dates, DATES)
-            [i] = (Dates){day_of_year(key >> 32), is_case ? end_of(LATENT, &rules, 0, key) : 0};
-            if (is_case) WEFT_COLUMN(b, Infection, INFECTION)[i].setting = FROM_ABROAD;
+            OWN(Places, PLACES) = (Places){1 + n / 20 * 8 + EPIDEMIC_HOUSEHOLDS[n % 20],
+                                           workplace(&rules, key, district, age)};
+            OWN(Status, STATUS) = (Status){district, age, is_case ? LATENT : SUSCEPTIBLE};
+            OWN(Dates, DATES) =
+                (Dates){day_of_year(key >> 32), is_case ? end_of(LATENT, &rules, 0, key) : 0};
+            if (is_case) OWN(Infection, INFECTION).setting = FROM_ABROAD;
         }
     }
     return it.status == WEFT_OK;
