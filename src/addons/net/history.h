@@ -32,18 +32,12 @@ WN_INLINE uint32_t wn_history_find(const wn_history *h, uint32_t frame) {
     return back;
 }
 
-/// Starts to load all of a short history. Of a longer one it loads both ends.
-WN_INLINE void wn_history_prefetch(const wn_history *h) {
-    enum { SHORT = 320 }; // bytes
-    size_t size = (size_t)h->capacity * h->stride * sizeof *h->words;
-    if (size <= SHORT) {
-        wn_prefetch(h->words, size);
-        if (size > 0) __builtin_prefetch((const char *)h->words + size - 1);
-        return;
-    }
-    const uint32_t ends[] = {UINT32_MAX, 0, 1, h->count - 3U, h->count - 2U, h->count - 1U};
-    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++)
-        __builtin_prefetch(h->words + ((h->newest - ends[i]) & (h->capacity - 1U)) * h->stride);
+/// Brings both ends of a state into the cache. It may be one that is not in use.
+WN_INLINE void wn_history_touch(const wn_history *h, uint32_t back) {
+    if (!h->words) return;
+    const uint32_t *state = h->words + ((h->newest - back) & (h->capacity - 1U)) * h->stride;
+    wn_touch(state);
+    wn_touch(state + h->stride - 1);
 }
 
 /// Drops the states that ended before `frame`.

@@ -16,6 +16,7 @@ addon = {
     'schema.c',
     'server.c',
     'server_capture.c',
+    'server_entry.c',
     'server_look.c',
     'server_messages.c',
     'server_past.c',

@@ -43,6 +43,7 @@ void weft_net_server_destroy(weft_net_server *server) {
     WN_FREE(&memory, server->by_number);
     WN_FREE(&memory, server->connections);
     WN_FREE(&memory, server->tracked);
+    WN_FREE(&memory, server->summaries);
     wn_map_free(&memory, &server->tracked_of);
     WN_FREE(&memory, server->for_everyone);
     WN_FREE(&memory, server->posted);

@@ -2,7 +2,7 @@
 //
 //   look      by client    which entities it may get, and with what standing     server_look.c
 //   (serial)               start to track the new ones                           server_track.c
-//   capture   by entity    round each tracked entity once, and keep any change   server_capture.c
+//   capture   by entity    round each tracked entity, keep and code any change   server_capture.c
 //   send      by client    write each change from what it has acknowledged       server_send.c
 //   (serial)               stop tracking what no client needs                    server_track.c
 //
@@ -29,11 +29,24 @@ typedef struct wn_tracked {
     _Atomic uint32_t needed; // the oldest baseline that the last frame used; WN_NONE if recent
     uint32_t users;          // slots, and the owner; when free, the next free one
     uint16_t owner;          // the client's number and 1, or zero
-    uint8_t audiences;       // the standings that bring it into view
-    uint8_t getters;         // those that get any of it
-    uint8_t changed_for;     // the standings with which it changed in this frame
-    uint8_t failure;         // a weft_status: its newest record is out of date
+    uint8_t getters;         // the standings that get any of it
+    uint8_t group;           // equal for those that had the same rules and changed or did not
 } wn_tracked;
+
+enum { WN_CODE_PART_BITS = 56, WN_CODE_PARTS = 2 };
+
+/// What this frame did to a tracked entity. It is small, and as a rule it is all that a client
+/// reads of the entity: a short change is coded once, for all who have the same baseline.
+typedef struct wn_summary {
+    uint64_t code[WN_CODE_PARTS]; // what wn_record_write gives
+    uint8_t code_bits;
+    uint8_t code_base;   // the name of its baseline; zero if there is no code
+    uint8_t code_for;    // the standings that get all of the record, and so may use the code
+    _Atomic uint8_t age; // of some client's baseline, for the next code. No packet depends on it.
+    uint8_t audiences;   // the standings that bring the entity into view
+    uint8_t changed_for; // those with which it changed in this frame
+    uint8_t failure;     // a weft_status: its newest record is out of date
+} wn_summary;
 
 /// An entity's place in one client's view. Its number stands for the entity in packets.
 ///
@@ -146,6 +159,7 @@ struct weft_net_server {
     uint32_t past_frame;       // the oldest that weft_net_server_past sees
     uint64_t ticks[WN_FRAMES]; // by frame
     WN_ARRAY(wn_tracked) tracked;
+    WN_ARRAY(wn_summary) summaries; // by the same places
     wn_map tracked_of;
     uint32_t free_tracked; // zero: none
     wn_entities for_everyone;

@@ -134,8 +134,8 @@ static bool find_near(const weft_grid_hit *hit, void *user) {
 void wn_look(wn_connection *c) {
     weft_net_server *server = c->server;
     const weft_net_interest *interest = &c->interest;
-    wn_prefetch(c->slot_of.pairs, c->slot_of.capacity * sizeof *c->slot_of.pairs);
-    wn_prefetch(c->slots.items, c->slots.count * sizeof *c->slots.items);
+    wn_preload(c->slot_of.pairs, c->slot_of.capacity * sizeof *c->slot_of.pairs);
+    wn_preload(c->slots.items, c->slots.count * sizeof *c->slots.items);
     c->slots.items[0].found = WN_ANYONE;
     find_all(c, c->owned.items, c->owned.count, WEFT_NET_OWNER | WEFT_NET_NEAR);
     find_all(c, server->for_everyone.items, server->for_everyone.count, 0);

@@ -58,6 +58,17 @@ static bool build_places(weft_net_server *server) {
            weft_grid_build(server->places, NULL) == WEFT_OK;
 }
 
+// Whether a message may reach a client by its target, or reaches all.
+static bool goes_by_target(const weft_net_server *server, const wn_posted *posted) {
+    const wn_rule *rule = &server->schema.rules.items[posted->rule];
+    if (rule->to == WN_ANYONE) return true;
+    uint32_t place = wn_map_get(&server->tracked_of, posted->target);
+    if (place == WN_NONE) return false;
+    // With a place, being near the target counts for its owner alone. A dead one may have had one.
+    return !rule->placed || rule->to & WEFT_NET_CHOSEN || server->tracked.items[place].owner ||
+           !weft_alive(server->world, posted->target);
+}
+
 bool wn_sort_messages(weft_net_server *server) {
     for (uint32_t i = 0; server->messages_lost && i < server->connections.count; i++) {
         weft_net_info *info = &server->connections.items[i]->info;
@@ -67,10 +78,8 @@ bool wn_sort_messages(weft_net_server *server) {
     server->unplaced.count = 0;
     for (uint32_t m = 0; m < server->posted.count; m++) {
         const wn_posted *posted = &server->posted.items[m];
-        const wn_rule *rule = &server->schema.rules.items[posted->rule];
-        server->any_placed |= rule->placed;
-        if ((rule->to == WN_ANYONE || wn_map_get(&server->tracked_of, posted->target) != WN_NONE) &&
-            !WN_PUSH(&server->memory, server->unplaced, m))
+        server->any_placed |= server->schema.rules.items[posted->rule].placed;
+        if (goes_by_target(server, posted) && !WN_PUSH(&server->memory, server->unplaced, m))
             return false;
     }
     return server->messages_sorted = !server->any_placed || build_places(server);

@@ -3,7 +3,7 @@
 // As a rule all that is due fits, and goes in the order of slots, which costs the fewest bits. When
 // it does not, the slots with the largest claims go, and in every other frame the stream goes
 // first.
-#include "server.h"
+#include "server_entry.h"
 
 #include <stdlib.h>
 
@@ -13,16 +13,15 @@ enum {
         128, // bytes for an entry's code, slot, id and two bits for each rule, and a header
     RESEND_MARGIN = 2, // frames past the round trip, after which a packet is taken for lost
     USUAL_GAP_BITS = 4,
-    LOOK_AHEAD = 6, // entries, for prefetching
 };
 
 typedef struct composer {
     wn_connection *c;
     wn_writer w;
-    uint32_t start, limit;    // of the open packet: its offset, and its most bits before the end
-    uint32_t budget;          // bytes left, with the open packet's
-    uint32_t next_slot, base; // what the next entry is coded against
-    uint32_t owned_left;      // of the client's own that are due, those not in the first packet
+    uint32_t start, limit; // of the open packet: its offset, and its most bits before the end
+    uint32_t budget;       // bytes left, with the open packet's
+    wn_last_entry last;
+    uint32_t owned_left; // of the client's own that are due, those not in the first packet
     uint32_t hash;
     bool full; // something did not fit
 } composer;
@@ -35,7 +34,7 @@ static uint32_t room_in(const wn_connection *c, uint32_t budget) {
     return WN_MIN(budget, c->server->desc.packet_size);
 }
 
-static bool reserve_bytes(composer *p, size_t more) {
+WN_INLINE bool reserve_bytes(composer *p, size_t more) {
     wn_bytes *out = &p->c->out;
     size_t used = (size_t)(p->w.at - out->items);
     if (!WN_RESERVE(&p->c->server->memory, *out, used + more + ENTRY_SLACK + WN_SERVER_OVERHEAD)) {
@@ -52,8 +51,7 @@ static void open_packet(composer *p) {
     uint64_t tick = wn_frame_tick(server);
     p->start = (uint32_t)(p->w.at - c->out.items);
     p->limit = 8 * room_in(c, p->budget) - CODE_BITS;
-    p->next_slot = 0;
-    p->base = WN_FIRST_BASE;
+    p->last = (wn_last_entry){.base = WN_FIRST_BASE};
     p->w = wn_packet_begin(p->w.at, c->info.state == WEFT_NET_JOINED ? WN_STATE : WN_MISMATCH);
     wn_put(&p->w, c->packet_count, 8);
     wn_put_number(&p->w, server->frame);
@@ -92,48 +90,11 @@ WN_INLINE void log_sent(wn_connection *c, uint32_t number, uint32_t shown, bool 
     c->log.items[c->log.count++] = (wn_sent){number, shown, c->packet_count, is_piece};
 }
 
-static size_t most_bytes(const wn_connection *c, const wn_slot *slot) {
-    const wn_history *history = &c->server->tracked.items[slot->tracked].history;
-    return (size_t)history->stride * WN_NUMBER_BITS / 8;
-}
-
-// `*last_base` names the last baseline, and `next` is the slot that takes the fewest bits.
-WN_INLINE void write_entry(const wn_connection *c, wn_writer *w, uint32_t s, uint32_t next,
-                           uint32_t *last_base) {
-    const weft_net_server *server = c->server;
-    const wn_slot *slot = &c->slots.items[s];
-    const wn_history *history = &server->tracked.items[slot->tracked].history;
-    wn_trend trend = {.frames = server->frame - slot->base};
-    bool has_base = slot->shown && slot->base_shown && trend.frames < WN_FRAMES;
-    uint32_t back = has_base ? wn_history_find(history, slot->base) : history->count;
-    wn_sight base = {wn_empty_record};
-    if (back < history->count) {
-        const wn_state *state = wn_history_at(history, back);
-        base = (wn_sight){state->words, state->size, slot->base_shown};
-        back += state->frame == slot->base;
-        if (slot->has_earlier && back < history->count)
-            trend.earlier = wn_history_at(history, back)->words;
-        uint32_t name = 2 * trend.frames + (trend.earlier ? WN_TREND : 0);
-        wn_put_number(w, name == *last_base ? WN_SAME_BASE : WN_END + name);
-        *last_base = name;
-    } else {
-        wn_put_number(w, slot->shown ? WN_FULL : WN_GONE);
-    }
-    wn_put_change(w, next, s);
-    if (!slot->shown) return;
-    if (!base.standing) {
-        wn_put_change(w, 0, (uint32_t)slot->entity.id);
-        wn_put_change(w, 0, (uint32_t)(slot->entity.id >> 32));
-    }
-    const wn_state *now = wn_history_at(history, 0);
-    wn_record_write(&server->schema, w, (wn_sight){now->words, now->size, slot->shown}, base,
-                    trend);
-}
-
 // Writes an entry alone, as an item of the stream. Returns its bits, or zero if memory ran out.
 static size_t write_item(wn_connection *c, uint32_t s, size_t *header_bits) {
     weft_net_server *server = c->server;
-    if (!WN_RESERVE(&server->memory, c->scratch, most_bytes(c, &c->slots.items[s]) + ENTRY_SLACK)) {
+    if (!WN_RESERVE(&server->memory, c->scratch,
+                    wn_record_bytes(server, &c->slots.items[s]) + ENTRY_SLACK)) {
         wn_note_failure(c, WEFT_ERROR_MEMORY);
         return 0;
     }
@@ -142,7 +103,7 @@ static size_t write_item(wn_connection *c, uint32_t s, size_t *header_bits) {
     wn_put_number(&w, server->frame);
     wn_put_tick(&w, server->frame, wn_frame_tick(server));
     *header_bits = wn_bits_since(&w, c->scratch.items);
-    write_entry(c, &w, s, 0, &(uint32_t){WN_FIRST_BASE});
+    wn_write_entry(c, &w, s, &(wn_last_entry){.base = WN_FIRST_BASE});
     size_t bits = wn_bits_since(&w, c->scratch.items);
     wn_finish(&w);
     return bits;
@@ -174,20 +135,23 @@ static size_t largest_entry(const wn_connection *c) {
 static void put_entries(composer *p, const uint32_t *slots, uint32_t count) {
     wn_connection *c = p->c;
     for (uint32_t i = 0; i < count && !p->full;) {
-        if (i + LOOK_AHEAD < count)
-            wn_history_prefetch(
-                &c->server->tracked.items[c->slots.items[slots[i + LOOK_AHEAD]].tracked].history);
-        uint32_t s = slots[i], base = p->base;
+        if (i % WN_PRELOADED_ENTRIES == 0) wn_preload_entries(c, slots + i, count - i);
+        uint32_t s = slots[i];
         const wn_slot *slot = &c->slots.items[s];
-        if (slot->streamed_shown || !reserve_bytes(p, most_bytes(c, slot))) {
+        const wn_summary *ready = wn_ready_code(c->server, slot);
+        if (slot->streamed_shown ||
+            !reserve_bytes(p, ready ? sizeof ready->code : wn_record_bytes(c->server, slot))) {
             i++;
             continue;
         }
         wn_writer before = p->w;
-        write_entry(c, &p->w, s, p->next_slot, &base);
+        wn_last_entry last = p->last;
+        if (ready)
+            wn_copy_entry(ready, &p->w, s, &last);
+        else
+            wn_write_entry(c, &p->w, s, &last);
         if (fits(p)) {
-            p->next_slot = s + 1;
-            p->base = base;
+            p->last = last;
             p->owned_left -= slot->shown & WEFT_NET_OWNER && c->packet_count == 0;
             log_sent(c, s, slot->shown, false);
             i++;

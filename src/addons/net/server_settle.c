@@ -1,17 +1,17 @@
 // Compares each of a client's slots with what the client is known to have, and lists those to send.
 #include "server.h"
 
-enum { LOOK_AHEAD = 12 }; // slots, for prefetching
-
 static const uint32_t *newest_record(const wn_tracked *tracked) {
     return wn_history_at(&tracked->history, 0)->words;
 }
 
-static bool has_changed(const wn_schema *schema, const wn_tracked *tracked, uint32_t was,
-                        uint32_t is) {
-    if (is == was) return tracked->changed_for & is;
-    if (!is || !was || tracked->changed_for & (is | was)) return true;
-    const uint32_t *record = newest_record(tracked);
+// `is` is what the slot shows from this frame on.
+WN_INLINE bool has_changed(const weft_net_server *server, const wn_slot *slot, uint32_t is) {
+    uint32_t was = slot->shown, changed_for = server->summaries.items[slot->tracked].changed_for;
+    if (is == was) return changed_for & is;
+    if (!is || !was || changed_for & (is | was)) return true;
+    const wn_schema *schema = &server->schema;
+    const uint32_t *record = newest_record(&server->tracked.items[slot->tracked]);
     for (uint32_t w = 0; w < schema->mask_words; w++)
         if (record[w] & (schema->visible[is][w] ^ schema->visible[was][w])) return true;
     return false;
@@ -37,11 +37,11 @@ static void end_streaming(const wn_connection *c, wn_slot *slot) {
 // Returns whether the slot is due.
 WN_INLINE bool settle(wn_connection *c, uint32_t s, uint32_t frame) {
     wn_slot *slot = &c->slots.items[s];
-    wn_tracked *tracked = &c->server->tracked.items[slot->tracked];
+    const wn_summary *summary = &c->server->summaries.items[slot->tracked];
     slot->standing = slot->found;
     slot->found = 0;
-    uint8_t shown = tracked->audiences & slot->standing ? slot->standing : 0;
-    if (has_changed(&c->server->schema, tracked, slot->shown, shown)) {
+    uint8_t shown = summary->audiences & slot->standing ? slot->standing : 0;
+    if (has_changed(c->server, slot, shown)) {
         slot->changed = frame;
         if (!slot->shown) slot->entered = frame;
         c->info.changed += shown && s > 0;
@@ -62,8 +62,9 @@ WN_INLINE bool settle(wn_connection *c, uint32_t s, uint32_t frame) {
     }
     // A baseline that is too old to name is no longer needed, but a later one may yet be.
     uint32_t oldest = WN_MAX(slot->base - (slot->base > 0), frame - WN_MIN(frame, WN_FRAMES - 1));
-    if (oldest + WN_RECENT_FRAMES <= frame) need_from(tracked, oldest);
-    if (slot->streamed_shown || (shown && tracked->failure)) {
+    if (oldest + WN_RECENT_FRAMES <= frame)
+        need_from(&c->server->tracked.items[slot->tracked], oldest);
+    if (slot->streamed_shown || (shown && summary->failure)) {
         c->info.held++;
         c->owned_held |= shown & WEFT_NET_OWNER;
         return false;
@@ -73,13 +74,12 @@ WN_INLINE bool settle(wn_connection *c, uint32_t s, uint32_t frame) {
 }
 
 uint32_t wn_settle(wn_connection *c) {
-    const wn_tracked *tracked = c->server->tracked.items;
     uint32_t frame = c->server->frame, *due = c->due.items, count = 0, owned = 0;
     c->info.entities = c->info.held = 0;
     c->owned_held = false;
+    for (uint32_t s = 0; s < c->slots.count; s++)
+        wn_touch(&c->server->summaries.items[c->slots.items[s].tracked].audiences);
     for (uint32_t s = 0; s < c->slots.count; s++) {
-        if (s + LOOK_AHEAD < c->slots.count)
-            __builtin_prefetch(&tracked[c->slots.items[s + LOOK_AHEAD].tracked]);
         if (!c->slots.items[s].entity.id || !settle(c, s, frame)) continue;
         due[count++] = s;
         owned += c->slots.items[s].shown & WEFT_NET_OWNER;

@@ -5,11 +5,13 @@ uint32_t wn_track(weft_net_server *server, weft_entity entity) {
     uint32_t place = wn_map_get(&server->tracked_of, entity);
     if (place == WN_NONE) {
         if (!wn_map_reserve(&server->memory, &server->tracked_of) ||
-            !WN_RESERVE(&server->memory, server->tracked, server->tracked.count + 1))
+            !WN_RESERVE(&server->memory, server->tracked, server->tracked.count + 1) ||
+            !WN_RESERVE(&server->memory, server->summaries, server->tracked.count + 1))
             return WN_NONE;
         place = server->free_tracked ? server->free_tracked : server->tracked.count++;
         if (server->free_tracked) server->free_tracked = server->tracked.items[place].users;
         server->tracked.items[place] = (wn_tracked){.entity = entity, .needed = WN_NONE};
+        server->summaries.items[place] = (wn_summary){.age = 1};
         wn_map_put(&server->tracked_of, entity, place);
     }
     server->tracked.items[place].users++;
@@ -23,6 +25,7 @@ void wn_untrack(weft_net_server *server, uint32_t place) {
     wn_map_remove(&server->tracked_of, tracked->entity);
     wn_history_free(&server->memory, &tracked->history);
     *tracked = (wn_tracked){.users = server->free_tracked};
+    server->summaries.items[place].failure = WEFT_OK;
     server->free_tracked = place;
 }
 

@@ -66,11 +66,16 @@ typedef WN_ARRAY(weft_entity) wn_entities;
 
 bool wn_grow(wn_memory *memory, void *items, uint32_t *capacity, size_t total, size_t item_size);
 
+/// Brings a byte into the cache. Call it in a short loop of its own, so that the misses overlap.
+/// It is a real load, since prefetch instructions took none of the wait away on a Zen 3.
+WN_INLINE void wn_touch(const void *byte) {
+    (void)*(const volatile char *)byte;
+}
+
 /// For memory that is about to be used in no order. It loads no more than stays in cache.
-static inline void wn_prefetch(const void *block, size_t size) {
+WN_INLINE void wn_preload(const void *block, size_t size) {
     enum { LINE = 64, MOST = 64 << 10 };
-    for (size_t at = 0; at < size && at < MOST; at += LINE)
-        __builtin_prefetch((const char *)block + at);
+    for (size_t at = 0; at < size && at < MOST; at += LINE) wn_touch((const char *)block + at);
 }
 
 /// Orders uint32_t for qsort.

@@ -65,6 +65,15 @@ uint32_t *wn_pack_rare(const wn_scalar *scalar, const char *from, uint32_t *word
     return words;
 }
 
+void wn_pack_many(const wn_rule *rule, const void *const *values, uint32_t count, uint32_t *words,
+                  size_t stride) {
+    for (uint32_t s = 0; s < rule->scalars.count; s++) {
+        const wn_scalar scalar = rule->scalars.items[s]; // a copy: its type is tested once
+        for (uint32_t i = 0; i < count; i++) wn_pack_scalar(&scalar, values[i], words + i * stride);
+        words += words_of(&scalar);
+    }
+}
+
 static double real_of(const wn_scalar *scalar, const uint32_t *words) {
     if (scalar->precision == 0) return load_real(scalar, words);
     int64_t most = infinite_count(scalar), count = (int32_t)words[0];

@@ -21,30 +21,37 @@ WN_INLINE weft_entity wn_entity_at(const uint32_t *words) {
 /// A scalar that is neither of 32 bits nor a float within range. Returns the end of its words.
 uint32_t *wn_pack_rare(const wn_scalar *scalar, const char *from, uint32_t *words);
 
+/// Returns the end of the scalar's words.
+WN_INLINE uint32_t *wn_pack_scalar(const wn_scalar *scalar, const void *value, uint32_t *words) {
+    const char *from = (const char *)value + scalar->offset;
+    if (scalar->type == WEFT_F32 && scalar->inverse > 0) {
+        float real;
+        memcpy(&real, from, sizeof real);
+        double steps = real * scalar->inverse;
+        if (__builtin_expect(fabs(steps) < INT32_MAX - 1, 1)) {
+            *words = (uint32_t)lrint(steps);
+            return words + 1;
+        }
+    } else if (WEFT_SCALAR_SIZE(scalar->type) == 4) {
+        memcpy(words, from, sizeof *words);
+        return words + 1;
+    } else if (scalar->type == WEFT_U8) {
+        *words = (uint8_t)*from;
+        return words + 1;
+    }
+    return wn_pack_rare(scalar, from, words);
+}
+
 /// Returns the end of the words. References keep this end's ids.
 WN_INLINE uint32_t *wn_pack(const wn_rule *rule, const void *value, uint32_t *words) {
-    const wn_scalar *scalar = rule->scalars.items;
-    for (uint32_t left = rule->scalars.count; left > 0; left--, scalar++) {
-        const char *from = (const char *)value + scalar->offset;
-        if (scalar->type == WEFT_F32 && scalar->inverse > 0) {
-            float real;
-            memcpy(&real, from, sizeof real);
-            double steps = real * scalar->inverse;
-            if (__builtin_expect(fabs(steps) < INT32_MAX - 1, 1)) {
-                *words++ = (uint32_t)lrint(steps);
-                continue;
-            }
-        } else if (WEFT_SCALAR_SIZE(scalar->type) == 4) {
-            memcpy(words++, from, sizeof *words);
-            continue;
-        } else if (scalar->type == WEFT_U8) {
-            *words++ = (uint8_t)*from;
-            continue;
-        }
-        words = wn_pack_rare(scalar, from, words);
-    }
+    for (uint32_t i = 0; i < rule->scalars.count; i++)
+        words = wn_pack_scalar(&rule->scalars.items[i], value, words);
     return words;
 }
+
+/// The same for many values, whose words start `stride` apart.
+void wn_pack_many(const wn_rule *rule, const void *const *values, uint32_t count, uint32_t *words,
+                  size_t stride);
 
 /// Translates the references among a value's words, in place.
 void wn_translate(const wn_rule *rule, uint32_t *words, wn_translator translator);
