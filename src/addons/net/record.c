@@ -118,7 +118,7 @@ WN_INLINE void write_sections(const wn_schema *schema, wn_writer *w, wn_sight no
 }
 
 void wn_record_write(const wn_schema *schema, wn_writer *out, wn_sight now, wn_sight base,
-                     wn_trend trend) {
+                     const wn_trend *trend) {
     wn_writer w = *out; // a copy stays in registers
     uint32_t head = schema->head_words;
     if (now.standing == base.standing && now.size == base.size &&
@@ -127,7 +127,7 @@ void wn_record_write(const wn_schema *schema, wn_writer *out, wn_sight now, wn_s
         while (same_from > head && now.record[same_from - 1] == base.record[same_from - 1])
             same_from--;
         wn_put(&w, 0, 1);
-        write_sections(schema, &w, now, base, trend, false, true, same_from);
+        write_sections(schema, &w, now, base, *trend, false, true, same_from);
     } else {
         uint32_t switches[2 * WN_MAX_MASK_WORDS], switched = 0;
         for (uint32_t i = 0; i < head; i++)
@@ -135,7 +135,7 @@ void wn_record_write(const wn_schema *schema, wn_writer *out, wn_sight now, wn_s
                                       (base.record[i] & schema->visible[base.standing][i]);
         wn_put(&w, switched != 0, 1);
         for (uint32_t i = 0; switched && i < head; i++) wn_put_number(&w, switches[i]);
-        write_sections(schema, &w, now, base, trend, switched, false, 0);
+        write_sections(schema, &w, now, base, *trend, switched, false, 0);
     }
     *out = w;
 }

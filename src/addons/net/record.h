@@ -44,7 +44,7 @@ typedef struct wn_trend {
 /// Writes `now` for a client that has `base`. It takes at most a number for each word of `now`,
 /// and two bits for each rule.
 void wn_record_write(const wn_schema *schema, wn_writer *out, wn_sight now, wn_sight base,
-                     wn_trend trend);
+                     const wn_trend *trend);
 
 /// Reads that into `record`, which has room for the largest, and returns its size. Zero if it is
 /// bad, or has a rule that is not `allowed`.

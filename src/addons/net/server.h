@@ -41,7 +41,7 @@ typedef struct wn_summary {
     uint64_t code[WN_CODE_PARTS]; // what wn_record_write gives
     uint8_t code_bits;
     uint8_t code_base;   // the name of its baseline; zero if there is no code
-    uint8_t code_for;    // the standings that get all of the record, and so may use the code
+    uint8_t code_for;    // the standings that get all of both records, and so may use the code
     _Atomic uint8_t age; // of some client's baseline, for the next code. No packet depends on it.
     uint8_t audiences;   // the standings that bring the entity into view
     uint8_t changed_for; // those with which it changed in this frame

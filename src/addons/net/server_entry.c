@@ -1,7 +1,10 @@
 // Codes an entity's newest state against a baseline: once for many clients, or for one.
 #include "server_entry.h"
 
-enum { CODED_WORDS = 64 }; // a larger record's change is not expected to fit a summary
+enum {
+    CODED_WORDS = 64, // a larger record's change is not expected to fit a summary
+    PRELOADED = 128,  // slots at a time
+};
 
 typedef struct baseline {
     const wn_state *state; // NULL: none
@@ -46,7 +49,7 @@ void wn_code_change(const weft_net_server *server, const wn_history *history, wn
     memset(bytes, 0, sizeof summary->code);
     wn_writer w = {bytes};
     wn_record_write(&server->schema, &w, (wn_sight){now->words, now->size, WN_STANDINGS - 1},
-                    (wn_sight){base.state->words, base.state->size, WN_STANDINGS - 1}, base.trend);
+                    (wn_sight){base.state->words, base.state->size, WN_STANDINGS - 1}, &base.trend);
     size_t bits = wn_bits_since(&w, bytes);
     if (bits > (size_t)WN_CODE_PARTS * WN_CODE_PART_BITS) return;
     for (size_t part = 0; part < WN_CODE_PARTS; part++) {
@@ -57,10 +60,11 @@ void wn_code_change(const weft_net_server *server, const wn_history *history, wn
     summary->code_base = (uint8_t)base.name;
 }
 
-void wn_preload_entries(const wn_connection *c, const uint32_t *slots, uint32_t count) {
-    const wn_history *histories[WN_PRELOADED_ENTRIES];
+uint32_t wn_preload_entries(const wn_connection *c, const uint32_t *slots, uint32_t count) {
+    const wn_history *histories[PRELOADED];
     uint32_t found = 0;
-    for (uint32_t i = 0; i < WN_MIN(count, WN_PRELOADED_ENTRIES); i++) {
+    count = WN_MIN(count, PRELOADED);
+    for (uint32_t i = 0; i < count; i++) {
         const wn_slot *slot = &c->slots.items[slots[i]];
         if (slot->shown && !wn_ready_code(c->server, slot))
             histories[found++] = &c->server->tracked.items[slot->tracked].history;
@@ -70,6 +74,7 @@ void wn_preload_entries(const wn_connection *c, const uint32_t *slots, uint32_t 
         wn_history_touch(histories[i], 0);
         wn_history_touch(histories[i], 2);
     }
+    return count;
 }
 
 void wn_write_entry(const wn_connection *c, wn_writer *w, uint32_t s, wn_last_entry *last) {
@@ -101,5 +106,5 @@ void wn_write_entry(const wn_connection *c, wn_writer *w, uint32_t s, wn_last_en
     }
     const wn_state *now = wn_history_at(history, 0);
     wn_record_write(&server->schema, w, (wn_sight){now->words, now->size, slot->shown}, then,
-                    base.trend);
+                    &base.trend);
 }

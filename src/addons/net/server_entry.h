@@ -5,7 +5,8 @@
 
 #include "server.h"
 
-enum { WN_PRELOADED_ENTRIES = 128 };
+/// The most bytes that an entry with a ready code takes, with one that was part full.
+enum { WN_READY_ENTRY_BYTES = (2 * WN_NUMBER_BITS + WN_CODE_PARTS * WN_CODE_PART_BITS) / 8 + 2 };
 
 /// What an entry is coded against.
 typedef struct wn_last_entry {
@@ -26,8 +27,8 @@ WN_INLINE const wn_summary *wn_ready_code(const weft_net_server *server, const w
     return ready ? summary : NULL;
 }
 
-/// Loads the states that the first WN_PRELOADED_ENTRIES of the slots will need.
-void wn_preload_entries(const wn_connection *c, const uint32_t *slots, uint32_t count);
+/// Loads the states that some of the first slots will need. Returns how many slots it looked at.
+uint32_t wn_preload_entries(const wn_connection *c, const uint32_t *slots, uint32_t count);
 
 /// The most bytes of the slot's record, when it is coded afresh.
 WN_INLINE size_t wn_record_bytes(const weft_net_server *server, const wn_slot *slot) {
@@ -49,15 +50,13 @@ WN_INLINE void wn_put_base(wn_writer *w, uint32_t name, wn_last_entry *last) {
 }
 
 /// `ready` is from wn_ready_code.
-WN_INLINE void wn_copy_entry(const wn_summary *ready, wn_writer *out, uint32_t s,
+WN_INLINE void wn_copy_entry(const wn_summary *ready, wn_writer *w, uint32_t s,
                              wn_last_entry *last) {
-    wn_writer w = *out; // a copy stays in registers
     uint32_t bits = ready->code_bits;
-    wn_put_base(&w, ready->code_base, last);
-    wn_put_slot(&w, s, last);
-    wn_put(&w, ready->code[0], WN_MIN(bits, WN_CODE_PART_BITS));
-    if (bits > WN_CODE_PART_BITS) wn_put(&w, ready->code[1], bits - WN_CODE_PART_BITS);
-    *out = w;
+    wn_put_base(w, ready->code_base, last);
+    wn_put_slot(w, s, last);
+    wn_put(w, ready->code[0], WN_MIN(bits, WN_CODE_PART_BITS));
+    if (bits > WN_CODE_PART_BITS) wn_put(w, ready->code[1], bits - WN_CODE_PART_BITS);
 }
 
 #endif

@@ -34,7 +34,7 @@ static uint32_t room_in(const wn_connection *c, uint32_t budget) {
     return WN_MIN(budget, c->server->desc.packet_size);
 }
 
-WN_INLINE bool reserve_bytes(composer *p, size_t more) {
+static bool reserve_bytes(composer *p, size_t more) {
     wn_bytes *out = &p->c->out;
     size_t used = (size_t)(p->w.at - out->items);
     if (!WN_RESERVE(&p->c->server->memory, *out, used + more + ENTRY_SLACK + WN_SERVER_OVERHEAD)) {
@@ -90,6 +90,12 @@ WN_INLINE void log_sent(wn_connection *c, uint32_t number, uint32_t shown, bool 
     c->log.items[c->log.count++] = (wn_sent){number, shown, c->packet_count, is_piece};
 }
 
+WN_INLINE void log_entry(composer *p, uint32_t s) {
+    uint32_t shown = p->c->slots.items[s].shown;
+    p->owned_left -= shown & WEFT_NET_OWNER && p->c->packet_count == 0;
+    log_sent(p->c, s, shown, false);
+}
+
 // Writes an entry alone, as an item of the stream. Returns its bits, or zero if memory ran out.
 static size_t write_item(wn_connection *c, uint32_t s, size_t *header_bits) {
     weft_net_server *server = c->server;
@@ -132,31 +138,46 @@ static size_t largest_entry(const wn_connection *c) {
     return 8 * (size_t)(room_in(c, budget_of(c)) - WN_SERVER_OVERHEAD) - 2 * WN_NUMBER_BITS;
 }
 
+// Copies ready codes for as long as the slots have them and they are sure to fit the open packet.
+// Returns how many.
+static uint32_t copy_entries(composer *p, const uint32_t *slots, uint32_t count) {
+    wn_connection *c = p->c;
+    size_t room = WN_MIN(p->start + p->limit / 8, c->out.capacity - WN_WRITE_SLACK);
+    const uint8_t *end = c->out.items + room;
+    wn_writer w = p->w; // copies stay in registers
+    wn_last_entry last = p->last;
+    uint32_t i = 0;
+    for (; i < count && end - w.at >= WN_READY_ENTRY_BYTES; i++) {
+        const wn_slot *slot = &c->slots.items[slots[i]];
+        const wn_summary *ready = wn_ready_code(c->server, slot);
+        if (!ready || slot->streamed_shown) break;
+        wn_copy_entry(ready, &w, slots[i], &last);
+        log_entry(p, slots[i]);
+    }
+    p->w = w;
+    p->last = last;
+    return i;
+}
+
 static void put_entries(composer *p, const uint32_t *slots, uint32_t count) {
     wn_connection *c = p->c;
-    for (uint32_t i = 0; i < count && !p->full;) {
-        if (i % WN_PRELOADED_ENTRIES == 0) wn_preload_entries(c, slots + i, count - i);
-        uint32_t s = slots[i];
-        const wn_slot *slot = &c->slots.items[s];
-        const wn_summary *ready = wn_ready_code(c->server, slot);
-        if (slot->streamed_shown ||
-            !reserve_bytes(p, ready ? sizeof ready->code : wn_record_bytes(c->server, slot))) {
+    for (uint32_t i = 0, loaded = 0; i < count && !p->full;) {
+        if (i == loaded) loaded += wn_preload_entries(c, slots + i, count - i);
+        i += copy_entries(p, slots + i, loaded - i);
+        if (i == loaded) continue;
+        const wn_slot *slot = &c->slots.items[slots[i]];
+        if (slot->streamed_shown || !reserve_bytes(p, wn_record_bytes(c->server, slot))) {
             i++;
             continue;
         }
         wn_writer before = p->w;
         wn_last_entry last = p->last;
-        if (ready)
-            wn_copy_entry(ready, &p->w, s, &last);
-        else
-            wn_write_entry(c, &p->w, s, &last);
+        wn_write_entry(c, &p->w, slots[i], &p->last);
         if (fits(p)) {
-            p->last = last;
-            p->owned_left -= slot->shown & WEFT_NET_OWNER && c->packet_count == 0;
-            log_sent(c, s, slot->shown, false);
-            i++;
+            log_entry(p, slots[i++]);
             continue;
         }
+        p->last = last;
         size_t bits = wn_bits_since(&p->w, before.at) - before.used;
         p->w = before;
         if (bits > largest_entry(c))

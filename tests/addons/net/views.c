@@ -263,3 +263,43 @@ Test(views, serving_changes_no_state_and_threads_change_no_packet) {
     cr_assert(play(1, true, &serial) == unserved && play(4, true, &parallel) == unserved);
     cr_assert(serial != 0 && serial == parallel);
 }
+
+static weft_entity movers[12];
+
+// From changes of a few bits to ones too long for a shared code, and rules that come and go.
+static void move_movers(uint64_t tick) {
+    for (uint32_t i = 0; i < sizeof movers / sizeof *movers; i++) {
+        float at = sinf((float)(tick * i));
+        OK(WEFT_SET(host->world, movers[i], host->position, &(Position){at, (float)i / 2}));
+        if (i % 3 == 1) OK(WEFT_SET(host->world, movers[i], host->shield, &(Shield){at}));
+        if (i % 3 == 2) OK(WEFT_SET(host->world, movers[i], host->spin, &(Spin){at, {at, -at}}));
+        if (i % 4 == 0 && tick % 2) OK(WEFT_SET(host->world, movers[i], host->aim, &(Aim){0}));
+        if (i % 4 == 0 && tick % 2 == 0) OK(weft_remove(host->world, movers[i], host->aim));
+        if (i % 5 == 0) OK(WEFT_SET(host->world, movers[i], host->rumour, &(Rumour){(int)tick}));
+    }
+}
+
+// A change is coded once, against one client's baseline. The others code it for themselves.
+Test(views, a_client_with_older_baselines_changes_no_packet_of_another) {
+    pair_connect();
+    pair_change = move_movers;
+    for (size_t i = 0; i < sizeof movers / sizeof *movers; i++) movers[i] = spawn_at(0, 0);
+    weft_net_server *shared = weft_net_server_create(host->world, &server_desc);
+    for (uint32_t n = 0; n < 2; n++) {
+        OK(weft_net_server_join(shared, n));
+        OK(weft_net_server_interest(shared, n, &(weft_net_interest){.radius = 10}));
+    }
+    for (int tick = 0; tick < 40; tick++) {
+        weft_net_packet reply = weft_net_client_packet(client);
+        OK(weft_net_server_receive(server, 0, reply.data, reply.size));
+        for (uint32_t n = 0; n < (tick % 4 ? 1 : 2); n++)
+            OK(weft_net_server_receive(shared, n, reply.data, reply.size));
+        pair_serve();
+        OK(weft_net_server_encode(shared));
+        weft_net_packet alone = wire_take(&down), beside = weft_net_server_packet(shared, 0, 0);
+        cr_assert(alone.size == beside.size && memcmp(alone.data, beside.data, alone.size) == 0);
+        OK(weft_net_client_receive(client, alone.data, alone.size));
+    }
+    weft_net_server_destroy(shared);
+    cr_assert(client_info().views_checked == 40 && client_info().view_mismatches == 0);
+}
