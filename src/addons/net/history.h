@@ -40,6 +40,13 @@ WN_INLINE void wn_history_touch(const wn_history *h, uint32_t back) {
     wn_touch(state + h->stride - 1);
 }
 
+/// The same for the two states that are likely to be a baseline of that age and the one before it.
+WN_INLINE void wn_history_touch_baseline(const wn_history *h, uint32_t age) {
+    uint32_t earlier = WN_MIN(age + 1, h->count - 1U);
+    wn_history_touch(h, earlier - 1);
+    wn_history_touch(h, earlier);
+}
+
 /// Drops the states that ended before `frame`.
 WN_INLINE void wn_history_keep_from(wn_history *h, uint32_t frame) {
     while (h->count > 1 && wn_history_at(h, h->count - 2U)->frame <= frame) h->count--;

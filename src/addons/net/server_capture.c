@@ -271,7 +271,7 @@ static uint32_t list_by_group(const wn_tracked *tracked, uint32_t begin, uint32_
     return starts[GROUPS];
 }
 
-// An entity that changed is likely to again, and then needs its last two states and the next.
+// An entity that changed is likely to again, and then needs its baseline and the next state.
 static void fill_block(block *b, const uint32_t *places, uint32_t count) {
     b->count = count;
     for (uint32_t i = 0; i < count; i++) {
@@ -282,7 +282,8 @@ static void fill_block(block *b, const uint32_t *places, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) wn_history_touch(&b->tracked[i]->history, 0);
     for (uint32_t i = 0; i < count; i++) {
         if (!b->summaries[i]->changed_for) continue;
-        wn_history_touch(&b->tracked[i]->history, 1);
+        uint32_t age = atomic_load_explicit(&b->summaries[i]->age, memory_order_relaxed);
+        wn_history_touch_baseline(&b->tracked[i]->history, age - 1); // of the state to come
         wn_history_touch(&b->tracked[i]->history, UINT32_MAX);
     }
 }

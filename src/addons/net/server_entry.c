@@ -62,17 +62,18 @@ void wn_code_change(const weft_net_server *server, const wn_history *history, wn
 
 uint32_t wn_preload_entries(const wn_connection *c, const uint32_t *slots, uint32_t count) {
     const wn_history *histories[PRELOADED];
-    uint32_t found = 0;
+    uint32_t ages[PRELOADED], found = 0;
     count = WN_MIN(count, PRELOADED);
     for (uint32_t i = 0; i < count; i++) {
         const wn_slot *slot = &c->slots.items[slots[i]];
-        if (slot->shown && !wn_ready_code(c->server, slot))
-            histories[found++] = &c->server->tracked.items[slot->tracked].history;
+        if (!slot->shown || wn_ready_code(c->server, slot)) continue;
+        ages[found] = c->server->frame - slot->base;
+        histories[found++] = &c->server->tracked.items[slot->tracked].history;
     }
     for (uint32_t i = 0; i < found; i++) wn_touch(histories[i]);
     for (uint32_t i = 0; i < found; i++) {
         wn_history_touch(histories[i], 0);
-        wn_history_touch(histories[i], 2);
+        wn_history_touch_baseline(histories[i], ages[i]);
     }
     return count;
 }
