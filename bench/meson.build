@@ -89,7 +89,8 @@ endif
 executable('weft-bench-cliffs', 'cliffs.c', dependencies: [weft_dep, harness_dep], install: true)
 executable('weft-bench-state', 'state.c', dependencies: [weft_dep, harness_dep], install: true)
 executable('weft-bench-random', 'random.c', dependencies: [weft_dep, harness_dep], install: true)
-if has_cpp
+# ./dev compare configures this folder in the release's project, which lacks the header.
+if has_cpp and import('fs').exists(meson.project_source_root() / 'include/weft/weft.hpp')
   executable('weft-bench-cpp', 'cpp.cpp', dependencies: [weft_dep, harness_dep], install: true)
 endif
 

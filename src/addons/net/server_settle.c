@@ -79,10 +79,11 @@ uint32_t wn_settle(wn_connection *c) {
     c->owned_held = false;
     for (uint32_t s = 0; s < c->slots.count; s++)
         wn_touch(&c->server->summaries.items[c->slots.items[s].tracked].audiences);
-    // Late acknowledgements make the slots call need_from.
+    // Late acknowledgements make the slots call need_from. Others write `needed`; `users` is beside
+    // it.
     if (c->acknowledged_frame + WN_RECENT_FRAMES <= frame + 1)
         for (uint32_t s = 0; s < c->slots.count; s++)
-            wn_touch(&c->server->tracked.items[c->slots.items[s].tracked].needed);
+            wn_touch(&c->server->tracked.items[c->slots.items[s].tracked].users);
     for (uint32_t s = 0; s < c->slots.count; s++) {
         if (!c->slots.items[s].entity.id || !settle(c, s, frame)) continue;
         due[count++] = s;

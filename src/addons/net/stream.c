@@ -5,6 +5,7 @@
 enum { LONG_LENGTH = 255 };
 
 static void append(wn_sender *s, const uint8_t *data, size_t size) {
+    assert(s->pieces.items);
     while (size > 0) {
         wn_piece *last = wn_sender_backlog(s) ? &s->pieces.items[s->pieces.count - 1] : NULL;
         if (!last || last->closed || last->size == WN_PIECE_SIZE) {

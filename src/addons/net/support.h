@@ -67,7 +67,8 @@ typedef WN_ARRAY(weft_entity) wn_entities;
 bool wn_grow(wn_memory *memory, void *items, uint32_t *capacity, size_t total, size_t item_size);
 
 /// Brings a byte into the cache. Call it in a short loop of its own, so that the misses overlap.
-/// It is a real load, since prefetch instructions took none of the wait away on a Zen 3.
+/// It is a real load, since prefetch instructions took none of the wait away on a Zen 3. So no
+/// other thread may be writing the byte.
 WN_INLINE void wn_touch(const void *byte) {
     (void)*(const volatile char *)byte;
 }

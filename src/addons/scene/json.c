@@ -233,6 +233,7 @@ bool ws_expect(ws_job *job, ws_json at, json_type type, const char *wanted) {
 }
 
 bool ws_check_placed(ws_job *job, ws_json at) {
+    assert(at.key);
     if (weft_component_find(job->world, at.key).id)
         return ws_mistake(job, at, WEFT_ERROR_MISSING,
                           "%s is a component: put it in an entity's \"components\"", at.key);
