@@ -1,6 +1,6 @@
 # The weft library.
 
-weft_sources = files('world.c')
+weft_sources = files('inline.c', 'world.c')
 weft_kernels = [] # compiled again for AVX2 and AVX-512
 
 subdir('base')

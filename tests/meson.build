@@ -151,6 +151,7 @@ unit_tests = {
     'state/import_references.c',
     'state/journal.c',
     'state/journal_routes.c',
+    'state/load_types.c',
     'state/migrate.c',
     'state/parallel.c',
     'state/resets.c',

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <weft/lattice.h>
 #include <weft/random.h>
-#include <weft/shuffle.h>
 #include <weft/weft.h>
 
 typedef struct Resident {
@@ -47,7 +46,7 @@ static void move_if_unhappy(weft_batch *b) {
 
 static void take_turns(weft_batch *b) {
     const town *t = b->user;
-    weft_batch_shuffled(b, &(weft_shuffled_desc){move_if_unhappy, .seed = t->seed});
+    weft_batch_each(b, &(weft_each_desc){move_if_unhappy, .shuffle = true, .seed = t->seed});
 }
 
 static void teardown(void *state) {

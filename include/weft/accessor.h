@@ -70,7 +70,7 @@ WEFT_API weft_status weft_lookup_enable(weft_batch *batch, uint32_t term, weft_e
 WEFT_API uint32_t weft_accessor_gather(const weft_accessor *accessor, const weft_entity *entities,
                                        uint32_t count, void *out, bool *found);
 
-#define WEFT_INLINE_ static inline __attribute__((always_inline))
+#define WEFT_INLINE_ static inline WEFT_ALWAYS_INLINE_
 #define WEFT_LIKELY_(x) __builtin_expect(!!(x), 1)
 
 WEFT_INLINE_ bool weft_accessor_allows_(const weft_accessor *accessor, uint32_t lock) {
@@ -112,7 +112,8 @@ WEFT_INLINE_ bool weft_accessor_marked_(const weft_accessor *accessor,
 }
 
 /// weft_peek or weft_lookup_peek.
-WEFT_INLINE_ const void *weft_accessor_peek(const weft_accessor *accessor, weft_entity entity) {
+WEFT_INLINE_API WEFT_ALWAYS_INLINE_ const void *weft_accessor_peek(const weft_accessor *accessor,
+                                                                   weft_entity entity) {
     if (weft_accessor_allows_(accessor, accessor->internal.peeks)) {
         uint32_t location;
         if (!weft_table_find_(accessor->internal.table, entity, &location)) return NULL;
@@ -127,7 +128,8 @@ WEFT_INLINE_ const void *weft_accessor_peek(const weft_accessor *accessor, weft_
 }
 
 /// weft_edit or weft_lookup_edit.
-WEFT_INLINE_ void *weft_accessor_edit(const weft_accessor *accessor, weft_entity entity) {
+WEFT_INLINE_API WEFT_ALWAYS_INLINE_ void *weft_accessor_edit(const weft_accessor *accessor,
+                                                             weft_entity entity) {
     if (weft_accessor_allows_(accessor, accessor->internal.edits)) {
         uint32_t row = 0;
         const weft_chunk_column_ *column = weft_accessor_column_(accessor, entity, &row);
@@ -142,7 +144,8 @@ WEFT_INLINE_ void *weft_accessor_edit(const weft_accessor *accessor, weft_entity
 }
 
 /// weft_enabled or weft_lookup_enabled.
-WEFT_INLINE_ bool weft_accessor_enabled(const weft_accessor *accessor, weft_entity entity) {
+WEFT_INLINE_API WEFT_ALWAYS_INLINE_ bool weft_accessor_enabled(const weft_accessor *accessor,
+                                                               weft_entity entity) {
     if (weft_accessor_allows_(accessor, accessor->internal.tests)) {
         uint32_t row = 0;
         const weft_chunk_column_ *column = weft_accessor_column_(accessor, entity, &row);
@@ -155,8 +158,9 @@ WEFT_INLINE_ bool weft_accessor_enabled(const weft_accessor *accessor, weft_enti
 }
 
 /// weft_enable or weft_lookup_enable. WEFT_ERROR_HANDLE, with no message, for a zeroed accessor.
-WEFT_INLINE_ weft_status weft_accessor_enable(const weft_accessor *accessor, weft_entity entity,
-                                              bool enabled) {
+WEFT_INLINE_API WEFT_ALWAYS_INLINE_ weft_status weft_accessor_enable(const weft_accessor *accessor,
+                                                                     weft_entity entity,
+                                                                     bool enabled) {
     if (weft_accessor_allows_(accessor, accessor->internal.switches)) {
         uint32_t row = 0;
         const weft_chunk_column_ *column = weft_accessor_column_(accessor, entity, &row);

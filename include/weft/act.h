@@ -9,7 +9,7 @@
 
 #include <weft/batch.h>
 #include <weft/component.h>
-#include <weft/term.h>
+#include <weft/lattice.h>
 
 WEFT_BEGIN_C
 
@@ -21,8 +21,6 @@ typedef enum weft_combine {
     WEFT_COMBINE_OR, ///< Of the bits of integers.
 } weft_combine;
 
-/// In place of a cell: the item is left out, as it is for a null entity. It equals WEFT_NO_CELL.
-#define WEFT_NO_TARGET UINT32_MAX
 /// The rank of a row that claimed nothing. It is above every other.
 #define WEFT_NO_RANK UINT32_MAX
 
@@ -42,8 +40,8 @@ enum { WEFT_TERM_AFRESH_ = 1 << 20, WEFT_COMBINE_SHIFT_ = 21, WEFT_SCALAR_SHIFT_
 /// Scatters into an array of `count` numbers of one weft_scalar, which must last as long as the
 /// system. It conflicts as WEFT_WRITE_MEMORY of that address does. To read the array in the same
 /// system, declare WEFT_READ_MEMORY too.
-#define WEFT_SCATTER_CELLS(combine, array, count, scalar)                                          \
-    WEFT_TERM_(WEFT_TERM_SCATTER_CELLS,                                                            \
+#define WEFT_SCATTER_ARRAY(combine, array, count, scalar)                                          \
+    WEFT_TERM_(WEFT_TERM_SCATTER_ARRAY,                                                            \
                (uint32_t)(combine) << WEFT_COMBINE_SHIFT_ | (uint32_t)(scalar) << WEFT_SCALAR_SHIFT_, \
                {0}, {0}, array, (size_t)(count), #array, NULL)
 /// For a scatter. Each run first gives that field its default everywhere, or every cell of an array
@@ -66,8 +64,8 @@ typedef struct weft_scatter_desc {
     uint32_t count; ///< Any number, whatever the batch's.
     /// The targets of a WEFT_SCATTER. One that is null, dead or lacks the component is left out.
     const weft_entity *entities;
-    /// Those of a lattice or an array. If one is past the end and is not WEFT_NO_TARGET, the call
-    /// is refused.
+    /// Those of a lattice or an array. WEFT_NO_CELL is left out. If any other is past the end, the
+    /// call is refused.
     const uint32_t *cells;
     const void *values;                 ///< Of the target's type. NULL: each is 1.
     size_t size;                        ///< Of one value; checked unless zero.
@@ -82,7 +80,7 @@ WEFT_API weft_status weft_batch_scatter(weft_batch *batch, uint32_t term,
 
 /// Each array has an item for every row of the batch. Give one of the first two.
 typedef struct weft_claim_desc {
-    const uint32_t *cells;       ///< Any numbers. WEFT_NO_TARGET: the row claims nothing.
+    const uint32_t *cells;       ///< Any numbers. WEFT_NO_CELL: the row claims nothing.
     const weft_entity *entities; ///< Or any other 64 bits. Null: the row claims nothing.
     const uint32_t *priorities;  ///< The lowest gets rank 0. NULL: all are equal.
     /// Orders equal priorities, lowest first. NULL: the claimants' ids. If these are equal too, the
@@ -102,7 +100,7 @@ WEFT_API weft_status weft_batch_claim(weft_batch *batch, uint32_t term,
 
 /// For a WEFT_DEATHS. Destroys each row for which `dies` is true, with its descendants, at the end
 /// of the phase: after the births, and before the commands.
-WEFT_API weft_status weft_batch_destroy(weft_batch *batch, uint32_t term, const bool *dies);
+WEFT_API weft_status weft_batch_deaths(weft_batch *batch, uint32_t term, const bool *dies);
 
 /// Give at most one of `breeds`, `parents` and `prefab`. With none, the newborn have just the
 /// components of the system's WEFT_BORN_WITH terms.
@@ -117,13 +115,13 @@ typedef struct weft_births_desc {
 /// For a WEFT_BIRTHS. Adds entities at the end of the phase, before the commands. Each is what
 /// weft_spawn would then copy from its parent or prefab, even if that dies in this phase, but for
 /// the columns that WEFT_NEWBORN has given. Returns how many: zero if the call is refused.
-WEFT_API uint32_t weft_batch_spawn(weft_batch *batch, uint32_t term, const weft_births_desc *desc);
+WEFT_API uint32_t weft_batch_births(weft_batch *batch, uint32_t term, const weft_births_desc *desc);
 
-/// One column of the entities of this callback's last weft_batch_spawn, to write in place. `term`
+/// One column of the entities of this callback's last weft_batch_births, to write in place. `term`
 /// is a WEFT_BORN_WITH, or for copies of parents any column that they have. The component is plain
 /// or split, with no hooks; either way the column is of whole structs. They start as the present
 /// values of the parents or the prefab, or else as defaults. It lasts until the next
-/// weft_batch_spawn or the end of the callback. A refused one is throwaway memory.
+/// weft_batch_births or the end of the callback. A refused one is throwaway memory.
 WEFT_API void *weft_batch_newborn(weft_batch *batch, uint32_t term, size_t size);
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `type` is a type

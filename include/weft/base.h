@@ -14,6 +14,15 @@
 
 #define WEFT_API __attribute__((visibility("default")))
 
+// A function that C and C++ compile inline. The library exports it too, for other languages.
+#ifdef WEFT_EXPORT_INLINE_
+#define WEFT_INLINE_API WEFT_API
+#define WEFT_ALWAYS_INLINE_
+#else
+#define WEFT_INLINE_API static inline
+#define WEFT_ALWAYS_INLINE_ __attribute__((always_inline))
+#endif
+
 // The vectoriser of gcc 12.1 to 12.3 fuses a multiplication with an alternating add and subtract,
 // as in a 2D rotation, in spite of -ffp-contract=off. A message is not a warning, so -Werror passes
 // it.

@@ -71,7 +71,7 @@ static inline void *weft_column_at_(const weft_column_ *column, size_t offset) {
 }
 
 /// The column of a plain component. NULL if the term is optional or any, and absent.
-static inline void *weft_batch_column(weft_batch *batch, uint32_t term, size_t size, bool write) {
+WEFT_INLINE_API void *weft_batch_column(weft_batch *batch, uint32_t term, size_t size, bool write) {
     if (__builtin_expect(term < batch->internal.term_count && size != 0, 1)) {
         const weft_column_ *column = &batch->internal.columns[term];
         if (__builtin_expect((write ? column->write_size : column->read_size) == size, 1))
@@ -81,8 +81,8 @@ static inline void *weft_batch_column(weft_batch *batch, uint32_t term, size_t s
 }
 
 /// The lane of a split component for the scalar of `lane_size` bytes at `offset` in its struct.
-static inline void *weft_batch_lane(weft_batch *batch, uint32_t term, size_t size, size_t offset,
-                                    size_t lane_size, bool write) {
+WEFT_INLINE_API void *weft_batch_lane(weft_batch *batch, uint32_t term, size_t size, size_t offset,
+                                      size_t lane_size, bool write) {
     if (__builtin_expect(term < batch->internal.term_count && offset < size && lane_size != 0, 1)) {
         const weft_column_ *column = &batch->internal.columns[term];
         if (__builtin_expect(column->split_size == size &&
@@ -155,6 +155,16 @@ typedef struct weft_each_desc {
     void *user;      ///< What the batches carry. NULL: the system's.
     bool serial;     ///< In order, on this thread. Otherwise in parallel.
     bool unfiltered; ///< Visit the chunks that the change filter would pass over, too.
+    /// A serial pass that takes the rows in random order, each order as likely as any other. A loop
+    /// over a batch's rows continues that order: each row sees what all before it did, and commands
+    /// and posts are played in that order too. `first` counts the rows that came before, and
+    /// `ordinal` means nothing. The columns may be copies, which last until `each` returns, and
+    /// take as much scratch memory as the rows. Refused if the system is vectorised or has a
+    /// reduction.
+    bool shuffle;
+    /// The order follows from this, the step, the tick and the rows' iteration order. Give each
+    /// pass of a step its own.
+    uint64_t seed;
 } weft_each_desc;
 
 /// For a system that runs once: makes a pass over the rows that its terms match, under the rules

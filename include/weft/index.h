@@ -37,20 +37,20 @@ WEFT_API weft_status weft_index_remove(weft_world *world, weft_index index);
 /// index. Several texts must each be an array as long as the field. Returns how many were found. On
 /// failure `out` is as it was.
 WEFT_API uint32_t weft_index_gather(weft_world *world, weft_index index, const void *keys,
-                                    size_t size, weft_entity *out, uint32_t count);
+                                    uint32_t count, size_t size, weft_entity *out);
 
 /// The entity whose field equals `key`, and of several the one with the lowest index. Null, with no
 /// message, if there is none. `key` has the field's type, and `size` is checked unless zero. For
 /// text, `key` is a string and `size` is ignored. Zero equals minus zero, and all NaNs are one key.
-static inline weft_entity weft_index_find(weft_world *world, weft_index index, const void *key,
-                                          size_t size) {
+WEFT_INLINE_API weft_entity weft_index_find(weft_world *world, weft_index index, const void *key,
+                                            size_t size) {
     weft_entity found = {0};
-    (void)weft_index_gather(world, index, key, size, &found, 1);
+    (void)weft_index_gather(world, index, key, 1, size, &found);
     return found;
 }
 
-/// `WEFT_FIND(world, by_id, &(uint32_t){42})` checks the size for you.
-#define WEFT_FIND(world, index, ...)                                                               \
+/// `WEFT_INDEX_FIND(world, by_id, &(uint32_t){42})` checks the size for you.
+#define WEFT_INDEX_FIND(world, index, ...)                                                         \
     weft_index_find(world, index, (__VA_ARGS__), sizeof *(__VA_ARGS__))
 
 /// Stores up to `capacity` of the entities whose keys lie from `low` to `high`, both included, by

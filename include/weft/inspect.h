@@ -26,17 +26,17 @@ typedef struct weft_inspector_desc {
     const weft_console_command *commands; ///< As in weft_console_desc.
     uint32_t command_count;
     /// Moves the world to a pool of 1 to 256 threads, or returns false. NULL: the inspector makes
-    /// the pool, and gives the world its old one back when it stops.
+    /// the pool, and gives the world its old one back when it is destroyed.
     bool (*set_threads)(weft_world *world, uint32_t threads, void *user);
     void *user;
 } weft_inspector_desc;
 
 /// Starts to listen. `desc` may be NULL. Returns NULL on failure, such as a port that is taken.
-/// Stop the inspector before its world is destroyed.
-WEFT_API weft_inspector *weft_inspector_start(weft_world *world, const weft_inspector_desc *desc);
+/// Destroy the inspector before its world.
+WEFT_API weft_inspector *weft_inspector_create(weft_world *world, const weft_inspector_desc *desc);
 
 /// Closes every connection, and frees the snapshots. NULL is ignored.
-WEFT_API void weft_inspector_stop(weft_inspector *inspector);
+WEFT_API void weft_inspector_destroy(weft_inspector *inspector);
 
 /// Answers the requests that have arrived whole, and returns whether the host should take a step:
 /// `if (weft_inspector_serve(inspector)) weft_step(world, dt);`. While paused it first waits up to

@@ -23,7 +23,7 @@ typedef enum weft_isa {
 WEFT_API weft_isa weft_isa_resolve(weft_isa wanted);
 
 /// The same for a kernel that is built for AVX-512 too, which WEFT_ISA_AUTO then stands for.
-static inline weft_isa weft_isa_resolve_wide(weft_isa wanted) {
+WEFT_INLINE_API weft_isa weft_isa_resolve_wide(weft_isa wanted) {
     return weft_isa_resolve(wanted == WEFT_ISA_AUTO ? WEFT_ISA_AVX512 : wanted);
 }
 

@@ -6,6 +6,7 @@
 #define WEFT_LATTICE_H
 
 #include <weft/batch.h>
+#include <weft/jobs.h>
 #include <weft/term.h>
 
 WEFT_BEGIN_C
@@ -76,7 +77,7 @@ WEFT_API void *weft_cells_mark_(const weft_cells *cells, uint32_t first, uint32_
 /// Points at `count` cells from `first` on, for writing, and marks them as changed. If the lattice
 /// is open only for reading or lacks those cells, it reports an error and gives throwaway memory.
 /// Any thread may call this.
-static inline void *weft_cells_edit(const weft_cells *cells, uint32_t first, uint32_t count) {
+WEFT_INLINE_API void *weft_cells_edit(const weft_cells *cells, uint32_t first, uint32_t count) {
     // Threads only ever store the present stamp, so no order is needed.
     if (__builtin_expect(count == 1 && first < cells->internal.writable_count &&
                              __atomic_load_n(&cells->internal.stamps[first / WEFT_PAGE_CELLS],
@@ -92,7 +93,7 @@ static inline void *weft_cells_edit(const weft_cells *cells, uint32_t first, uin
 
 /// The number of the cell at (x, y, z). A coordinate that is outside wraps if its axis does, and
 /// otherwise gives WEFT_NO_CELL.
-static inline uint32_t weft_cell_at(const weft_cells *cells, int32_t x, int32_t y, int32_t z) {
+WEFT_INLINE_API uint32_t weft_cell_at(const weft_cells *cells, int32_t x, int32_t y, int32_t z) {
     int32_t at[3] = {x, y, z};
     uint32_t cell = 0;
     for (int axis = 2; axis >= 0; axis--) {
@@ -111,7 +112,7 @@ typedef struct weft_cell_point {
 } weft_cell_point;
 
 /// The reverse of weft_cell_at.
-static inline weft_cell_point weft_cell_locate(const weft_cells *cells, uint32_t cell) {
+WEFT_INLINE_API weft_cell_point weft_cell_position(const weft_cells *cells, uint32_t cell) {
     uint32_t width = cells->shape.size[0], height = cells->shape.size[1], row = cell / width;
     weft_cell_point point = {(int32_t)(cell % width), (int32_t)(row % height),
                              (int32_t)(row / height)};
@@ -124,12 +125,10 @@ static inline weft_cell_point weft_cell_locate(const weft_cells *cells, uint32_t
 WEFT_API uint32_t weft_cells_around(const weft_cells *cells, uint32_t cell, uint32_t radius,
                                     uint32_t *out, uint32_t capacity);
 
-/// Gets the cells from `first` up to `end`. It has no batch: pass it what it needs in `user`.
-typedef void weft_cells_fn(uint32_t first, uint32_t end, void *user);
-
 /// For a system that runs once or exclusively: calls `each` in parallel on ranges that cover the
 /// lattice of a term once, and returns when all are done. The ranges depend on the shape alone.
-WEFT_API weft_status weft_batch_each_cell(weft_batch *batch, uint32_t term, weft_cells_fn *each,
+/// `each` has no batch: pass it what it needs in `user`.
+WEFT_API weft_status weft_batch_each_cell(weft_batch *batch, uint32_t term, weft_range_fn *each,
                                           void *user);
 
 /// Who was in each cell when the system began.
@@ -143,7 +142,7 @@ typedef struct weft_occupants {
 WEFT_API weft_occupants weft_batch_occupants(weft_batch *batch, uint32_t term);
 
 /// The weft_entity values in one cell. WEFT_NO_CELL has none.
-static inline weft_span weft_occupants_of(const weft_occupants *occupants, uint32_t cell) {
+WEFT_INLINE_API weft_span weft_occupants_of(const weft_occupants *occupants, uint32_t cell) {
     weft_span span = {occupants->entities, 0};
     if (cell >= occupants->cells) return span;
     span.data = occupants->entities + occupants->starts[cell];

@@ -57,6 +57,9 @@ typedef struct weft_link_desc {
 /// name, shape and layout again returns the same handle and replaces the observers.
 WEFT_API weft_link weft_link_add(weft_world *world, const weft_link_desc *desc);
 
+/// Null, with no message, if no kind has that name. Any system may call this.
+WEFT_API weft_link weft_link_find(const weft_world *world, const char *name);
+
 typedef struct weft_link_info {
     weft_link link;
     weft_link_desc desc; ///< With its fields in `field_list`. Pointers last as long as the world.
@@ -66,23 +69,24 @@ typedef struct weft_link_info {
 
 /// Reports on the kind that was registered as number `index`, from 0. False, with no message, if
 /// there are not so many. Any system may call this.
-WEFT_API bool weft_link_inspect(const weft_world *world, uint32_t index, weft_link_info *out);
+WEFT_API bool weft_link_at(const weft_world *world, uint32_t index, weft_link_info *out);
 
 /// Links `source` to `target`, or gives that link a new value. NULL `data` is the default, and
 /// `size` is checked unless zero. Both must be alive, but for the target of a WEFT_LINK_KEEP kind.
-WEFT_API weft_status weft_link_set(weft_world *world, weft_entity source, weft_link link,
+WEFT_API weft_status weft_set_link(weft_world *world, weft_entity source, weft_link link,
                                    weft_entity target, const void *data, size_t size);
 
 /// Ends the link, if there is one. A null target ends all of the source's. It needs no memory.
-WEFT_API weft_status weft_link_remove(weft_world *world, weft_entity source, weft_link link,
+WEFT_API weft_status weft_remove_link(weft_world *world, weft_entity source, weft_link link,
                                       weft_entity target);
 
 /// The same two as commands: see command.h. Either end may be a provisional handle. A link whose
 /// target has died by its turn is skipped and counted, unless its kind is WEFT_LINK_KEEP.
-WEFT_API weft_status weft_defer_link(weft_commands *commands, weft_entity source, weft_link link,
-                                     weft_entity target, const void *data, size_t size);
-WEFT_API weft_status weft_defer_unlink(weft_commands *commands, weft_entity source, weft_link link,
-                                       weft_entity target);
+WEFT_API weft_status weft_defer_set_link(weft_commands *commands, weft_entity source,
+                                         weft_link link, weft_entity target, const void *data,
+                                         size_t size);
+WEFT_API weft_status weft_defer_remove_link(weft_commands *commands, weft_entity source,
+                                            weft_link link, weft_entity target);
 
 typedef struct weft_bulk_link_desc {
     uint32_t count;
@@ -92,7 +96,7 @@ typedef struct weft_bulk_link_desc {
     bool remove;                          ///< Ends the links instead of making them.
 } weft_bulk_link_desc;
 
-/// weft_link_set or weft_link_remove for each pair in turn: all, or on failure none. Observers may
+/// weft_set_link or weft_remove_link for each pair in turn: all, or on failure none. Observers may
 /// be told late. The arrays may be lists that weft_link_peek gave.
 WEFT_API weft_status weft_bulk_link(weft_world *world, weft_link link,
                                     const weft_bulk_link_desc *desc);
@@ -174,7 +178,7 @@ WEFT_API uint64_t weft_batch_gather_links(weft_batch *batch, uint32_t term,
                                           weft_links *out);
 
 /// The same for one entity.
-static inline weft_links weft_batch_links(weft_batch *batch, uint32_t term, weft_entity entity) {
+WEFT_INLINE_API weft_links weft_batch_links(weft_batch *batch, uint32_t term, weft_entity entity) {
     weft_links links;
     (void)weft_batch_gather_links(batch, term, &entity, 1, &links);
     return links;
@@ -183,11 +187,10 @@ static inline weft_links weft_batch_links(weft_batch *batch, uint32_t term, weft
 /// Fills `out` with an item of `size` bytes for each of the batch's rows. For WEFT_READ_TARGET that
 /// is the component of the first target that has it, or else the default. For the other terms it is
 /// the first entity of the row's list, or null. Returns how many rows had one.
-WEFT_API uint32_t weft_batch_gather_linked(weft_batch *batch, uint32_t term, void *out,
-                                           size_t size);
+WEFT_API uint32_t weft_batch_follow(weft_batch *batch, uint32_t term, void *out, size_t size);
 
 /// The entity's position in a list, or `links.count` if it is not there.
-static inline uint32_t weft_links_find(weft_links links, weft_entity entity) {
+WEFT_INLINE_API uint32_t weft_links_position(weft_links links, weft_entity entity) {
     uint64_t key = entity.id << 32 | entity.id >> 32;
     uint32_t low = 0, high = links.count;
     while (low < high) {

@@ -41,9 +41,8 @@ typedef struct weft_cluster_lattice {
     bool copied; ///< Exchanges of copies refresh the cells beyond the border.
 } weft_cluster_lattice;
 
-/// The same on every rank, but for `world` and `logger`. Lists end at the first null component.
+/// The same on every rank, but for `logger`. Lists end at the first null component.
 typedef struct weft_cluster_desc {
-    weft_world *world;        ///< It must outlive the cluster.
     const void *communicator; ///< Points at an MPI_Comm, which is duplicated. NULL: MPI_COMM_WORLD.
     weft_domain domain;
 
@@ -64,15 +63,15 @@ typedef struct weft_cluster_desc {
     double cell_weight;        ///< The load of a cell, where that of an agent is 1.
     uint32_t check_keys_every; ///< Steps between searches for a clash of keys. Zero: never.
     /// A step does not begin with an exchange of copies: the systems make those that they need.
-    bool manual;
+    bool manual_copies;
     uint32_t max_message; ///< Bytes in one MPI message; more go in several. Zero, and most: 2^30.
     weft_logger logger;   ///< Zeroed: the world's.
 } weft_cluster_desc;
 
 /// Collective. MPI must be initialised, with MPI_THREAD_FUNNELED or more. It divides the domain
 /// evenly, registers the components GlobalKey and BorderCopy, and sets the lattices. Any rank may
-/// then spawn any agent. NULL on failure.
-WEFT_API weft_cluster *weft_cluster_create(const weft_cluster_desc *desc);
+/// then spawn any agent. The world must outlive the cluster. NULL on failure.
+WEFT_API weft_cluster *weft_cluster_create(weft_world *world, const weft_cluster_desc *desc);
 
 /// Collective, and not for systems. The agents stay in the world. NULL is ignored.
 WEFT_API void weft_cluster_destroy(weft_cluster *cluster);
@@ -113,7 +112,7 @@ WEFT_API weft_cluster_info weft_cluster_inspect(const weft_cluster *cluster);
 #define WEFT_COPIES(copy) WEFT_WITH(copy), WEFT_WITH(WEFT_DISABLED)
 
 /// The key of child number `sequence` that a parent has in a step.
-static inline uint64_t weft_child_key(uint64_t parent, uint64_t step, uint32_t sequence) {
+WEFT_INLINE_API uint64_t weft_child_key(uint64_t parent, uint64_t step, uint32_t sequence) {
     uint64_t key = (step << 32 | sequence) ^ UINT64_C(0x9e3779b97f4a7c15);
     for (int round = 0; round < 2; round++) { // the end of SplitMix64, which is one to one
         key = (key ^ key >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
@@ -125,7 +124,7 @@ static inline uint64_t weft_child_key(uint64_t parent, uint64_t step, uint32_t s
 
 /// The cell along one axis in which a coordinate lies. One that is outside wraps if the axis does,
 /// and otherwise is in the nearest cell. `domain` is from weft_cluster_inspect, here and below.
-static inline uint32_t weft_domain_locate(const weft_domain *domain, int axis, double at) {
+WEFT_INLINE_API uint32_t weft_domain_locate(const weft_domain *domain, int axis, double at) {
     int64_t cells = domain->cells[axis];
     if (cells == 1) return 0;
     double scaled = at * ((double)cells / domain->size[axis]);
@@ -138,8 +137,8 @@ static inline uint32_t weft_domain_locate(const weft_domain *domain, int axis, d
 
 /// The global number of the cell at (x, y, z). A coordinate that is outside wraps if its axis does,
 /// and otherwise gives WEFT_NO_GLOBAL_CELL.
-static inline uint64_t weft_domain_cell(const weft_domain *domain, int64_t x, int64_t y,
-                                        int64_t z) {
+WEFT_INLINE_API uint64_t weft_domain_cell(const weft_domain *domain, int64_t x, int64_t y,
+                                          int64_t z) {
     int64_t at[3] = {x, y, z};
     uint64_t cell = 0;
     for (int axis = 2; axis >= 0; axis--) {
@@ -154,8 +153,8 @@ static inline uint64_t weft_domain_cell(const weft_domain *domain, int64_t x, in
 }
 
 /// The same cell's number in this rank's lattices, or WEFT_NO_CELL if they do not hold it.
-static inline uint32_t weft_held_cell(const weft_cluster_info *info, int64_t x, int64_t y,
-                                      int64_t z) {
+WEFT_INLINE_API uint32_t weft_held_cell(const weft_cluster_info *info, int64_t x, int64_t y,
+                                        int64_t z) {
     int64_t at[3] = {x, y, z};
     uint32_t cell = 0;
     for (int axis = 2; axis >= 0; axis--) {
@@ -170,8 +169,8 @@ static inline uint32_t weft_held_cell(const weft_cluster_info *info, int64_t x, 
 
 // Steps and exchanges.
 
-/// Collective, and not for systems. Balances if that is due, exchanges copies unless the cluster is
-/// `manual`, runs weft_step, delivers what the routes hold, and destroys the copies.
+/// Collective, and not for systems. Balances if that is due, exchanges copies unless the cluster
+/// has `manual_copies`, runs weft_step, delivers what the routes hold, and destroys the copies.
 WEFT_API weft_status weft_cluster_step(weft_cluster *cluster, float dt);
 
 /// How far an exchange goes. Each includes those before it.

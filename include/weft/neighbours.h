@@ -85,8 +85,8 @@ WEFT_API uint32_t weft_grid_nearest(const weft_grid *grid, const weft_grid_neare
                                     weft_grid_hit *hits, uint32_t capacity);
 
 /// Neighbour `k` of the batch's centre `i`, with the bits that weft_grid_query gives.
-static inline weft_grid_hit weft_grid_batch_hit(const weft_grid_batch *batch, uint32_t i,
-                                                uint32_t k) {
+WEFT_INLINE_API weft_grid_hit weft_grid_batch_hit(const weft_grid_batch *batch, uint32_t i,
+                                                  uint32_t k) {
     const float *centre = batch->points[batch->centres[i]].position;
     weft_grid_hit hit = {&batch->points[batch->neighbours[batch->starts[i] + k]], {0, 0, 0}, 0};
     for (int axis = 0; axis < 3; axis++) {

@@ -36,8 +36,8 @@ WEFT_API weft_status weft_snapshot_get(const weft_world *world, weft_snapshot sn
 /// The same for the elements of a buffer, which last until the snapshot is taken again or
 /// destroyed. `size` is that of one.
 WEFT_API weft_status weft_snapshot_buffer(const weft_world *world, weft_snapshot snapshot,
-                                          weft_entity entity, weft_component component,
-                                          weft_span *out, size_t size);
+                                          weft_entity entity, weft_component component, size_t size,
+                                          weft_span *out);
 
 /// As weft_link_peek. The lists last as a buffer's elements do.
 WEFT_API weft_links weft_snapshot_links(const weft_world *world, weft_snapshot snapshot,

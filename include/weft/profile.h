@@ -1,6 +1,6 @@
 // Where a world's time goes, why its systems run as they do, and what more cores would give.
 //
-// These calls are for the time between steps, but for the two that time a span and the last.
+// These calls are for the time between steps, but for the timers and the last.
 // Profiling never changes a step's result.
 #ifndef WEFT_PROFILE_H
 #define WEFT_PROFILE_H
@@ -11,8 +11,8 @@ WEFT_BEGIN_C
 
 /// A stretch of one thread's time. Zones nest.
 typedef struct weft_zone {
-    const char
-        *name; ///< Of a system, a phase or a channel, or the library's own. It lasts for the call.
+    /// Of a system, a phase or a channel, or the library's own. It lasts for the call.
+    const char *name;
     weft_system system; ///< Null unless the time is a system's.
     uint32_t worker;    ///< weft_pool_worker, or weft_pool_slots for a stepping thread with none.
 } weft_zone;
@@ -33,19 +33,20 @@ WEFT_API weft_status weft_profile_start(weft_world *world, const weft_profile_de
 /// Stops measuring. The figures stay until the next start, or until the world is destroyed.
 WEFT_API weft_status weft_profile_stop(weft_world *world);
 
-/// A span of the host's own that has begun. Zeroed, it times nothing.
+/// Times some work of the host's own. Zeroed, it times nothing.
 typedef struct weft_timer {
     const char *name;
     uint64_t began_ns;
 } weft_timer;
 
-/// Begins a span, such as drawing, for the figures and the trace. `name` must last until its end.
-/// Zeroed if the profiler is not measuring, or the name is refused. Any thread may call this and
-/// the next, in a step or outside one, but not while another calls the rest of this header.
-WEFT_API weft_timer weft_profile_begin(weft_world *world, const char *name);
+/// Begins to time some work, such as drawing, for the figures and the trace. `name` must last until
+/// its end. Zeroed if the profiler is not measuring, or the name is refused. Any thread may call
+/// this and the next, in a step or outside one, but not while another calls the rest of this
+/// header.
+WEFT_API weft_timer weft_timer_begin(weft_world *world, const char *name);
 
-/// Adds the span to those of its name. One that began before the profiler started is ignored.
-WEFT_API weft_status weft_profile_end(weft_world *world, weft_timer timer);
+/// Adds the time to that of its name. A timer that began before the profiler started is ignored.
+WEFT_API weft_status weft_timer_end(weft_world *world, weft_timer timer);
 
 typedef struct weft_system_profile {
     const char *name;
@@ -71,10 +72,10 @@ typedef struct weft_channel_profile {
     uint64_t inbox_messages, inboxes_ns; ///< Sorted by their targets, and the time to do so.
 } weft_channel_profile;
 
-typedef struct weft_span_profile {
+typedef struct weft_timer_profile {
     const char *name;
     uint64_t count, ns, worst_ns;
-} weft_span_profile;
+} weft_timer_profile;
 
 /// Totals since the start. The arrays last until the next step or call of this header. For
 /// archetypes see weft_archetype_inspect.
@@ -90,8 +91,8 @@ typedef struct weft_profile_info {
     uint64_t posts_ns;             ///< The part of `playback_ns` that delivered posts.
     uint64_t inboxes_ns;           ///< Sorting messages for WEFT_INBOX. It is in no system's time.
     const weft_channel_profile *channels; ///< Those that were used.
-    const weft_span_profile *spans;       ///< In the order in which they first ended.
-    uint32_t channel_count, span_count;
+    const weft_timer_profile *timers;     ///< In the order in which they first ended.
+    uint32_t channel_count, timer_count;
 } weft_profile_info;
 
 /// WEFT_ERROR_STATE if the profiler has never been started.

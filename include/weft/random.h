@@ -97,35 +97,35 @@ WEFT_API bool weft_random_shuffle_(uint64_t bits, void *items, uint32_t count, s
     weft_random_shape_float_(weft_random_bits_(__VA_ARGS__), WEFT_RANDOM_EXPONENTIAL)
 
 /// A multiple of 2^-53 that is at least 0 and below 1.
-WEFT_DRAW_ double weft_random_double(weft_random_key key) {
+WEFT_INLINE_API double weft_random_double(weft_random_key key) {
     return weft_random_to_double_(weft_random_bits_(key));
 }
 
 /// True with this probability, to within 2^-63. Never for 0 or less or NaN; always for 1 or more.
-WEFT_DRAW_ bool weft_random_bernoulli(weft_random_key key, double probability_) {
+WEFT_INLINE_API bool weft_random_bernoulli(weft_random_key key, double probability_) {
     return weft_random_bits_(key) >> 1 < weft_random_successes_(probability_);
 }
 
 /// Normal with mean 0 and standard deviation 1. Never beyond 9.4.
-WEFT_DRAW_ double weft_random_normal_double(weft_random_key key) {
+WEFT_INLINE_API double weft_random_normal_double(weft_random_key key) {
     return weft_random_shape_(weft_random_bits_(key), WEFT_RANDOM_NORMAL_DOUBLE, 0, 0);
 }
 
 /// Exponential with mean 1. Never beyond 44.
-WEFT_DRAW_ double weft_random_exponential_double(weft_random_key key) {
+WEFT_INLINE_API double weft_random_exponential_double(weft_random_key key) {
     return weft_random_shape_(weft_random_bits_(key), WEFT_RANDOM_EXPONENTIAL_DOUBLE, 0, 0);
 }
 
 /// The successes among this many Bernoulli draws, in a time that does not grow with their number.
-WEFT_DRAW_ uint32_t weft_random_binomial(weft_random_key key, uint32_t trials_,
-                                         double probability_) {
+WEFT_INLINE_API uint32_t weft_random_binomial(weft_random_key key, uint32_t trials_,
+                                              double probability_) {
     return (uint32_t)weft_random_shape_(weft_random_bits_(key), WEFT_RANDOM_BINOMIAL, probability_,
                                         trials_);
 }
 
 /// Poisson with this mean. 0 if that is 0 or less or NaN, and UINT64_MAX if it is above
 /// WEFT_RANDOM_MAX_MEAN.
-WEFT_DRAW_ uint64_t weft_random_poisson(weft_random_key key, double mean_) {
+WEFT_INLINE_API uint64_t weft_random_poisson(weft_random_key key, double mean_) {
     if (mean_ > WEFT_RANDOM_MAX_MEAN) return UINT64_MAX;
     return (uint64_t)(int64_t)weft_random_shape_(weft_random_bits_(key), WEFT_RANDOM_POISSON, mean_,
                                                  0);
@@ -133,21 +133,21 @@ WEFT_DRAW_ uint64_t weft_random_poisson(weft_random_key key, double mean_) {
 
 /// Gamma with this shape and a scale of 1, so that its mean is the shape: multiply it by your
 /// scale. NaN unless the shape is positive and finite.
-WEFT_DRAW_ double weft_random_gamma(weft_random_key key, double shape_) {
+WEFT_INLINE_API double weft_random_gamma(weft_random_key key, double shape_) {
     return weft_random_shape_(weft_random_bits_(key), WEFT_RANDOM_GAMMA, shape_, 0);
 }
 
 /// An index below `count`, with a chance in proportion to its weight. WEFT_RANDOM_NONE if a weight
 /// is negative or NaN, or if their sum is zero or infinite. It reads every weight.
-WEFT_DRAW_ uint32_t weft_random_choice(weft_random_key key, const double *weights_,
-                                       uint32_t count_) {
+WEFT_INLINE_API uint32_t weft_random_choice(weft_random_key key, const double *weights_,
+                                            uint32_t count_) {
     return weft_random_choice_(weft_random_bits_(key), weights_, count_);
 }
 
 /// The same choice by bisection, where `sums[i]` is the sum of the weights from 0 to i. Of those
 /// errors it notices only a last sum that is not positive and finite.
-WEFT_DRAW_ uint32_t weft_random_choice_cumulative(weft_random_key key, const double *sums_,
-                                                  uint32_t count_) {
+WEFT_INLINE_API uint32_t weft_random_choice_cumulative(weft_random_key key, const double *sums_,
+                                                       uint32_t count_) {
     double total_ = sums_ && count_ > 0 ? sums_[count_ - 1] : 0;
     if (!(total_ > 0 && total_ <= __DBL_MAX__)) return WEFT_RANDOM_NONE;
     double point_ = weft_random_point_(weft_random_bits_(key), total_);
@@ -159,8 +159,8 @@ WEFT_DRAW_ uint32_t weft_random_choice_cumulative(weft_random_key key, const dou
 
 /// Puts `count` items of `size` bytes in a random order, which depends on the key and the count
 /// alone. False if there are items and `items` is NULL.
-WEFT_DRAW_ bool weft_random_shuffle(weft_random_key key, void *items_, uint32_t count_,
-                                    size_t size_) {
+WEFT_INLINE_API bool weft_random_shuffle(weft_random_key key, void *items_, uint32_t count_,
+                                         size_t size_) {
     return weft_random_shuffle_(weft_random_bits_(key), items_, count_, size_);
 }
 

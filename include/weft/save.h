@@ -95,6 +95,13 @@ typedef struct weft_load_desc {
 /// WEFT_ERROR_FORMAT for a truncated, corrupt or foreign file, WEFT_ERROR_VERSION for a newer one.
 WEFT_API weft_status weft_load(weft_world *world, const weft_load_desc *desc);
 
+/// For a tool that opens files of programs that it does not know. Registers each component and kind
+/// of link that the file describes and the world lacks, so that a load keeps their values. Their
+/// fields are laid out as in a C struct, and defaults are zero. Links are WEFT_LINK_KEEP. A
+/// component that was transient, or saved by a hook, becomes a tag. Nothing is registered from a
+/// damaged file, but some types may stay if a later one is refused.
+WEFT_API weft_status weft_load_types(weft_world *world, const weft_load_desc *desc);
+
 /// Writes the entities that match a query, and their descendants, with all their components. It
 /// fails as weft_save does.
 WEFT_API weft_status weft_export(weft_world *world, weft_query query, const weft_save_desc *desc);

@@ -38,20 +38,20 @@ typedef struct weft_scene_load_desc {
 WEFT_API weft_status weft_scene_load(weft_world *world, const weft_scene_load_desc *desc,
                                      uint32_t *count);
 
-typedef struct weft_scene_write_desc {
+typedef struct weft_scene_save_desc {
     // Give exactly one of these two.
     const char *path;   ///< Replaced in one go: after a failure the old file is whole.
     weft_writer writer; ///< Gets the whole text in one call, with no terminator.
     /// The entities to write, with their descendants. Null: all, with the singletons and lattices.
     weft_query query;
-} weft_scene_write_desc;
+} weft_scene_save_desc;
 
 /// Writes a scene that loads to the same values, bit for bit. It changes no state.
 /// WEFT_ERROR_SCHEMA if a value owns memory and its component has no `save` hook.
-WEFT_API weft_status weft_scene_write(weft_world *world, const weft_scene_write_desc *desc);
+WEFT_API weft_status weft_scene_save(weft_world *world, const weft_scene_save_desc *desc);
 
 /// The type of one value: a component's, a buffer element's, a link's or a message's. Copy the
-/// first four from what weft_component_inspect or weft_link_inspect gives.
+/// first four from what weft_component_inspect or weft_link_at gives.
 typedef struct weft_scene_value_desc {
     const char *name; ///< For messages.
     size_t size;

@@ -24,7 +24,7 @@ typedef enum weft_term_kind {
     WEFT_TERM_LATTICE,     ///< The component's lattice. See lattice.h.
     WEFT_TERM_OCCUPANTS,   ///< The entities in each cell, by the component that holds their place.
     WEFT_TERM_SCATTER,     ///< This and the next six are for systems only: see act.h.
-    WEFT_TERM_SCATTER_CELLS,
+    WEFT_TERM_SCATTER_ARRAY,
     WEFT_TERM_SCATTER_LATTICE,
     WEFT_TERM_CLAIM,
     WEFT_TERM_DEATHS,

@@ -12,14 +12,13 @@ static bool all_did(simulation *s, bool done, const char *failure) {
 bool simulation_start(simulation *s, const simulation_desc *desc) {
     *s = (simulation){.desc = *desc};
     s->world = weft_world_create(&(weft_world_desc){.threads = desc->threads});
-    weft_cluster_desc cluster = {.world = s->world,
-                                 .communicator = &desc->comm,
+    weft_cluster_desc cluster = {.communicator = &desc->comm,
                                  .balance_every = desc->balance ? BALANCE_EVERY : 0,
-                                 .manual = true,
+                                 .manual_copies = true,
                                  .logger = desc->logger};
     if (s->world) desc->model->describe(s, &cluster);
-    s->cluster =
-        weft_cluster_create(&cluster); // even after a failure, which the others must hear of
+    // Even after a failure, which the others must hear of.
+    s->cluster = weft_cluster_create(s->world, &cluster);
     return s->cluster && all_did(s, desc->model->add_systems(s), "the systems cannot be added");
 }
 

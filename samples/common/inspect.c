@@ -15,13 +15,13 @@ static bool set_threads(weft_world *world, uint32_t threads, void *user) {
 
 bool inspect_start(run *r) {
     if (r->options.inspect == OPTIONS_UNSET) return true;
-    r->inspector = weft_inspector_start(r->sample.world, &(weft_inspector_desc){
-                                                             .port = (uint16_t)r->options.inspect,
-                                                             .title = r->desc->name,
-                                                             .read_only = r->options.replay,
-                                                             .set_threads = set_threads,
-                                                             .user = r,
-                                                         });
+    r->inspector = weft_inspector_create(r->sample.world, &(weft_inspector_desc){
+                                                              .port = (uint16_t)r->options.inspect,
+                                                              .title = r->desc->name,
+                                                              .read_only = r->options.replay,
+                                                              .set_threads = set_threads,
+                                                              .user = r,
+                                                          });
     if (r->inspector) fprintf(stderr, "%s\n", weft_inspector_inspect(r->inspector).url);
     return r->inspector;
 }
@@ -46,7 +46,7 @@ void inspect_stop(run *r) {
         steps_ms += ((const double *)r->report.frame_ms.data)[i];
     sample_report_real(&r->sample, "steps_ms", steps_ms);
     sample_report_real(&r->sample, "inspect_ms", r->inspect_ms);
-    weft_inspector_stop(r->inspector);
+    weft_inspector_destroy(r->inspector);
     r->inspector = NULL;
 }
 #else

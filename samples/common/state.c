@@ -17,8 +17,8 @@ bool sample_load_scene(sample *s) {
 
 static bool write_scene(run *r) {
 #ifdef WEFT_HAVE_SCENE
-    weft_scene_write_desc desc = {.path = r->options.write_scene};
-    return weft_scene_write(r->sample.world, &desc) == WEFT_OK;
+    weft_scene_save_desc desc = {.path = r->options.write_scene};
+    return weft_scene_save(r->sample.world, &desc) == WEFT_OK;
 #else
     return sample_fail(&r->sample, "built without weft-scene");
 #endif

@@ -109,9 +109,9 @@ static void live(weft_batch *b) {
     Totals *totals = WEFT_PARTIAL(b, Totals, TOTALS);
     totals->deaths += deaths;
     totals->births += births;
-    if (deaths) weft_batch_destroy(b, DEATHS, dies);
+    if (deaths) weft_batch_deaths(b, DEATHS, dies);
     if (births)
-        weft_batch_spawn(b, BIRTHS, &(weft_births_desc){.count = births, .parents = parents});
+        weft_batch_births(b, BIRTHS, &(weft_births_desc){.count = births, .parents = parents});
     for (uint32_t k = 0; k < births; k++) { // Each starts as a copy of its parent.
         WEFT_NEWBORN(b, Key, KEY)
         [k].bits = weft_random_bits(DRAW(rules, b->step, key[parents[k]].bits, DRAW_KEY));

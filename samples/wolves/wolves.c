@@ -60,14 +60,14 @@ static void walk(weft_batch *b) {
 }
 
 /// Animals line up at random in the cells where they see grown grass, or any of the other kind.
-/// `cells` gets those cells, and WEFT_NO_TARGET for the rest.
+/// `cells` gets those cells, and WEFT_NO_CELL for the rest.
 static void line_up(weft_batch *b, uint32_t line, uint32_t cells[ROWS]) {
     const uint8_t *seen = WEFT_CONST_CELLS(b, uint8_t, SEEN).values;
     WolvesTurn *turns = WEFT_COLUMN(b, WolvesTurn, TURN);
     locate(b, cells);
     for (size_t i = 0, n = b->count; i < n; i++) turns[i].seen = seen[cells[i]];
     for (size_t i = 0, n = b->count; i < n; i++)
-        cells[i] = (turns[i].seen == 0) == (line == FOR_GRASS) ? cells[i] : WEFT_NO_TARGET;
+        cells[i] = (turns[i].seen == 0) == (line == FOR_GRASS) ? cells[i] : WEFT_NO_CELL;
     uint64_t seed = LINES * WEFT_CONST_SINGLETON(b, WolvesLuck, LUCK)->seed + line;
     weft_batch_claim(
         b, CLAIM,
@@ -98,8 +98,8 @@ static void live(weft_batch *b, const bool eats[ROWS], double least_energy) {
         breeds[i] = !dies[i] & ((uint32_t)bits[i] * 0x1p-32 < bodies[i].fertility);
         bodies[i].energy = energy * share[breeds[i]];
     }
-    weft_batch_destroy(b, DEATHS, dies);
-    uint32_t young = weft_batch_spawn(b, BIRTHS, &(weft_births_desc){.breeds = breeds});
+    weft_batch_deaths(b, DEATHS, dies);
+    uint32_t young = weft_batch_births(b, BIRTHS, &(weft_births_desc){.breeds = breeds});
     if (young > 0 && keys_of(b)) name_young(b, young);
 }
 
@@ -152,7 +152,7 @@ static void hunt(weft_batch *b) {
 static void be_eaten(weft_batch *b) {
     bool eaten[ROWS];
     pair_off(b, eaten);
-    weft_batch_destroy(b, DEATHS, eaten);
+    weft_batch_deaths(b, DEATHS, eaten);
 }
 
 static void regrow_cells(uint32_t first, uint32_t end, void *lattice) {

@@ -30,7 +30,7 @@ static const char *find_field(wf_act *act, const weft_field **field) {
 }
 
 static const char *describe_array(wf_act *act, weft_scalar scalar) {
-    if (act->term->size >= WEFT_NO_TARGET) return "has more cells than 32 bits can number";
+    if (act->term->size >= WEFT_NO_CELL) return "has more cells than 32 bits can number";
     act->stride = act->number.size = WEFT_SCALAR_SIZE(scalar);
     act->cells = (char *)act->term->address;
     act->cell_count = (uint32_t)act->term->size;

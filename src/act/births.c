@@ -63,7 +63,7 @@ static bool set_aside(const wf_run *run, wf_batch_turnover *turnover, uint64_t *
     return true;
 }
 
-weft_status weft_batch_destroy(weft_batch *batch, uint32_t term, const bool *dies) {
+weft_status weft_batch_deaths(weft_batch *batch, uint32_t term, const bool *dies) {
     wf_run *run = wf_acting_run(batch, term, WEFT_TERM_DEATHS, __func__);
     if (!run) return batch && batch->internal.run ? WEFT_ERROR_ACCESS : WEFT_ERROR_ARGUMENT;
     if (!wf_acts_need_rows(run, __func__)) return WEFT_ERROR_ACCESS;
@@ -161,7 +161,7 @@ static void write_parents(const wf_run *run, const weft_births_desc *desc, const
 
 // Returns the count, or zero with a report.
 static uint32_t count_births(wf_run *run, const weft_births_desc *desc, uint64_t *breeds) {
-    static const char call[] = "weft_batch_spawn";
+    static const char call[] = "weft_batch_births";
     if (desc && desc->count > WEFT_MAX_ENTITIES) {
         wf_scope_fail(&run->scope, WEFT_ERROR_LIMIT, "%s: %u births are past the limit of %d", call,
                       desc->count, WEFT_MAX_ENTITIES);
@@ -185,7 +185,7 @@ static void close_last_litter(const wf_run *run) {
         acts->turnovers.items[stream]->last_litter = SIZE_MAX;
 }
 
-uint32_t weft_batch_spawn(weft_batch *batch, uint32_t term, const weft_births_desc *desc) {
+uint32_t weft_batch_births(weft_batch *batch, uint32_t term, const weft_births_desc *desc) {
     wf_run *run = wf_acting_run(batch, term, WEFT_TERM_BIRTHS, __func__);
     if (!run) return 0;
     close_last_litter(run);
@@ -209,7 +209,7 @@ uint32_t weft_batch_spawn(weft_batch *batch, uint32_t term, const weft_births_de
     return count;
 }
 
-// NULL if the batch's last weft_batch_spawn added nothing.
+// NULL if the batch's last weft_batch_births added nothing.
 static wf_kept_litter *last_litter(const wf_run *run) {
     const wf_acts *acts = run->query->acts;
     uint32_t stream = run->commands.index;

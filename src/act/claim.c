@@ -42,7 +42,7 @@ static uint32_t rank_rows(const wf_act *act, const wf_run *run, uint32_t slot,
     const uint32_t *cells = desc->cells, count = batch->count;
     const weft_entity *entities = desc->entities;
     uint8_t claims[WEFT_CHUNK_ROWS];
-    for (size_t row = 0; cells && row < count; row++) claims[row] = cells[row] != WEFT_NO_TARGET;
+    for (size_t row = 0; cells && row < count; row++) claims[row] = cells[row] != WEFT_NO_CELL;
     for (size_t row = 0; entities && row < count; row++) claims[row] = entities[row].id != 0;
     char *column = wf_act_column(act, run->chunk, slot);
     for (uint32_t begin = 0, end = batch->mask ? 0 : count;

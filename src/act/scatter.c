@@ -198,7 +198,7 @@ static weft_status check(wf_run *run, const wf_act *act, const weft_scatter_desc
 /// The cells of a call lie from `first` up to `end`.
 typedef struct cell_range {
     uint32_t first, end;
-    bool gaps; // some items have WEFT_NO_TARGET
+    bool gaps; // some items have WEFT_NO_CELL
 } cell_range;
 
 // Signed numbers with the top bit flipped compare as unsigned ones do, and vectorise everywhere.
@@ -208,8 +208,8 @@ WF_INLINE cell_range range_sized(const items *all, size_t stride) {
     for (size_t i = 0; i < all->count; i++) {
         uint32_t cell = read_cell(all->targets + i * stride);
         first = WF_MIN(first, (int32_t)(cell ^ flip));
-        end = WF_MAX(end, (int32_t)((cell + 1) ^ flip)); // WEFT_NO_TARGET wraps to zero
-        gaps |= -(cell == WEFT_NO_TARGET);
+        end = WF_MAX(end, (int32_t)((cell + 1) ^ flip)); // WEFT_NO_CELL wraps to zero
+        gaps |= -(cell == WEFT_NO_CELL);
     }
     return (cell_range){(uint32_t)first ^ flip, (uint32_t)end ^ flip, gaps != 0};
 }
@@ -224,7 +224,7 @@ static weft_status check_cells(wf_run *run, const wf_act *act, const items *all,
     if (WF_LIKELY(out->end <= act->cell_count)) return WEFT_OK;
     return wf_scope_fail(&run->scope, WEFT_ERROR_ARGUMENT,
                          "weft_batch_scatter: %s has %u cells, so there is no cell %u: use "
-                         "WEFT_NO_TARGET to leave an item out",
+                         "WEFT_NO_CELL to leave an item out",
                          wf_term_name(act->term), act->cell_count, out->end - 1);
 }
 

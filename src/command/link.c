@@ -31,15 +31,15 @@ WF_INLINE weft_status check_values(const weft_world *world, const wf_link *link,
     for (size_t i = 0; values && type->entity_offsets.count > 0 && i < count; i++)
         if (awaited_in(world, type, values + i * type->size).id)
             return wf_fail(world, WEFT_ERROR_HANDLE,
-                           "%s: a value for %s holds a provisional handle: use weft_defer_link",
+                           "%s: a value for %s holds a provisional handle: use weft_defer_set_link",
                            call, wf_link_name(link));
     return WEFT_OK;
 }
 
-weft_status weft_link_set(weft_world *world, weft_entity source, weft_link link, weft_entity target,
+weft_status weft_set_link(weft_world *world, weft_entity source, weft_link link, weft_entity target,
                           const void *data, size_t size) {
     if (WF_UNLIKELY(world && world->lock == WF_DEFERRING))
-        return weft_defer_link(&world->commands->handle, source, link, target, data, size);
+        return weft_defer_set_link(&world->commands->handle, source, link, target, data, size);
     wf_link *found;
     WF_TRY(wf_enter(world, WF_NEED_OPEN, __func__));
     WF_TRY(wf_link_get(world, link, __func__, &found));
@@ -54,10 +54,10 @@ weft_status weft_link_set(weft_world *world, weft_entity source, weft_link link,
     return wf_finish_change(world, WEFT_OK);
 }
 
-weft_status weft_link_remove(weft_world *world, weft_entity source, weft_link link,
+weft_status weft_remove_link(weft_world *world, weft_entity source, weft_link link,
                              weft_entity target) {
     if (WF_UNLIKELY(world && world->lock == WF_DEFERRING))
-        return weft_defer_unlink(&world->commands->handle, source, link, target);
+        return weft_defer_remove_link(&world->commands->handle, source, link, target);
     wf_link *found;
     WF_TRY(wf_enter(world, WF_NEED_OPEN, __func__));
     WF_TRY(wf_link_get(world, link, __func__, &found));

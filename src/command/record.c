@@ -313,14 +313,14 @@ static weft_status defer_link(weft_commands *commands, wf_command command, weft_
     return WEFT_OK;
 }
 
-weft_status weft_defer_link(weft_commands *commands, weft_entity source, weft_link link,
-                            weft_entity target, const void *data, size_t size) {
+weft_status weft_defer_set_link(weft_commands *commands, weft_entity source, weft_link link,
+                                weft_entity target, const void *data, size_t size) {
     return defer_link(commands, (wf_command){.op = WF_OP_LINK, .flag = true, .entity = source},
                       link, target, &(weft_value){.data = data, .size = size}, __func__);
 }
 
-weft_status weft_defer_unlink(weft_commands *commands, weft_entity source, weft_link link,
-                              weft_entity target) {
+weft_status weft_defer_remove_link(weft_commands *commands, weft_entity source, weft_link link,
+                                   weft_entity target) {
     return defer_link(commands, (wf_command){.op = WF_OP_LINK, .entity = source}, link, target,
                       &(weft_value){0}, __func__);
 }

@@ -81,7 +81,7 @@ weft_status wf_do_link(wf_line *line) {
     const wf_type *type = &link->value.type;
     weft_links links =
         line->checking ? (weft_links){0} : wf_links_of(link, source, WEFT_TO_TARGETS);
-    size_t at = weft_links_find(links, target);
+    size_t at = weft_links_position(links, target);
     WF_TRY(wf_value_start(line, type,
                           links.values && at < links.count
                               ? (const char *)links.values + at * type->size
@@ -89,7 +89,7 @@ weft_status wf_do_link(wf_line *line) {
     WF_TRY(wf_take_fields(line, type));
     WF_TRY(wf_take_end(line));
     if (line->checking) return WEFT_OK;
-    WF_TRY(weft_link_set(line->world, source, wf_link_handle(line->world, link), target,
+    WF_TRY(weft_set_link(line->world, source, wf_link_handle(line->world, link), target,
                          line->value.data, 0));
     return wf_journal_line(line->world, line->source.text, line->source.size);
 }
@@ -102,6 +102,6 @@ weft_status wf_do_unlink(wf_line *line) {
     if (line->next->kind != WF_END) WF_TRY(wf_take_entity(line, &target));
     WF_TRY(wf_take_end(line));
     if (line->checking) return WEFT_OK;
-    WF_TRY(weft_link_remove(line->world, source, wf_link_handle(line->world, link), target));
+    WF_TRY(weft_remove_link(line->world, source, wf_link_handle(line->world, link), target));
     return wf_journal_line(line->world, line->source.text, line->source.size);
 }

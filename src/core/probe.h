@@ -22,7 +22,7 @@ typedef enum wf_activity {
     WF_IN_RANGE,
     WF_IN_JOB,
     WF_IN_JOIN,
-    WF_IN_SPAN,
+    WF_IN_TIMER,
 } wf_activity;
 
 /// An activity under way, on the stack of its thread. The fields are the profiler's.

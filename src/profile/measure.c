@@ -63,9 +63,9 @@ static void end_step(wf_profile *profile, uint64_t began_ns, uint64_t ended_ns) 
             steals_of(profile, i) - profile->logs.items[i]->steals_before;
     wf_graph_add_stepping_work(profile);
     for (uint32_t i = 0; i < profile->logs.count; i++) wf_trace_settle(profile->logs.items[i]);
-    wf_mutex_lock(&profile->spans.mutex);
-    wf_trace_settle(&profile->spans.log);
-    wf_mutex_unlock(&profile->spans.mutex);
+    wf_mutex_lock(&profile->timers.mutex);
+    wf_trace_settle(&profile->timers.log);
+    wf_mutex_unlock(&profile->timers.mutex);
     wf_step_times_add(&profile->step_times, ended_ns - began_ns, profile->world->clock.step);
     profile->steps++;
     profile->steps_ns += ended_ns - began_ns;

@@ -10,10 +10,10 @@ weft_sources += files(
   'predict.c',
   'profile.c',
   'simulate.c',
-  'span.c',
   'step_times.c',
   'strand.c',
   'tables.c',
+  'timer.c',
   'trace.c',
   'zone.c',
 )

@@ -22,7 +22,7 @@ static void release(wf_probe *probe) {
     for (uint32_t i = 0; i < profile->channels.count; i++)
         wf_free(allocator, profile->channels.items[i], sizeof(wf_channel_accounts));
     wf_strand_free(&profile->strand);
-    wf_spans_free(profile);
+    wf_timers_free(profile);
     for (uint32_t i = 0; i < WF_SAMPLED_STEPS; i++) wf_graph_free(allocator, &profile->sample[i]);
     wf_trace_free(profile);
     wf_map_free(allocator, &profile->by_system);
@@ -31,7 +31,7 @@ static void release(wf_probe *probe) {
     WF_VEC_FREE(allocator, &profile->stage_models);
     WF_VEC_FREE(allocator, &profile->channels);
     WF_VEC_FREE(allocator, &profile->shown_channels);
-    WF_VEC_FREE(allocator, &profile->shown_spans);
+    WF_VEC_FREE(allocator, &profile->shown_timers);
     WF_VEC_FREE(allocator, &profile->shown_systems);
     WF_VEC_FREE(allocator, &profile->shown_workers);
     wf_free_aligned(allocator, profile, sizeof *profile, _Alignof(wf_profile));
@@ -60,8 +60,8 @@ weft_status weft_profile_start(weft_world *world, const weft_profile_desc *desc)
     profile->own[WF_FOR_POSTS].total.name = "(posts)";
     profile->own[WF_FOR_INBOXES].total.name = "(inboxes)";
     profile->strand.allocator = world->allocator;
-    profile->spans.log.profile = profile;
-    wf_mutex_init(&profile->spans.mutex);
+    profile->timers.log.profile = profile;
+    wf_mutex_init(&profile->timers.mutex);
     if (desc) profile->desc = *desc;
     if (!wf_trace_init(profile)) {
         release(&profile->probe);
@@ -102,10 +102,10 @@ static bool list_figures(wf_profile *profile) {
     if (!WF_VEC_RESERVE(allocator, &profile->shown_systems, profile->accounts.count) ||
         !WF_VEC_RESERVE(allocator, &profile->shown_workers, profile->logs.count) ||
         !WF_VEC_RESERVE(allocator, &profile->shown_channels, profile->channels.count) ||
-        !WF_VEC_RESERVE(allocator, &profile->shown_spans, profile->spans.totals.count))
+        !WF_VEC_RESERVE(allocator, &profile->shown_timers, profile->timers.totals.count))
         return false;
     profile->shown_systems.count = profile->shown_workers.count = 0;
-    profile->shown_channels.count = profile->shown_spans.count = 0;
+    profile->shown_channels.count = profile->shown_timers.count = 0;
     for (uint32_t i = 0; i < profile->accounts.count; i++)
         WF_VEC_PUSH(&profile->shown_systems, profile->accounts.items[i]->total);
     for (uint32_t i = 0; i < profile->logs.count; i++) {
@@ -125,8 +125,8 @@ static bool list_figures(wf_profile *profile) {
                         (weft_channel_profile){posts->name, channel, posts->entities, posts->ns,
                                                inboxes->entities, inboxes->ns});
     }
-    for (uint32_t i = 0; i < profile->spans.totals.count; i++)
-        WF_VEC_PUSH(&profile->shown_spans, *profile->spans.totals.items[i]);
+    for (uint32_t i = 0; i < profile->timers.totals.count; i++)
+        WF_VEC_PUSH(&profile->shown_timers, *profile->timers.totals.items[i]);
     return true;
 }
 
@@ -153,9 +153,9 @@ weft_status weft_profile_inspect(weft_world *world, weft_profile_info *out) {
         .posts_ns = own[WF_FOR_POSTS].total.ns,
         .inboxes_ns = own[WF_FOR_INBOXES].total.ns,
         .channels = profile->shown_channels.items,
-        .spans = profile->shown_spans.items,
+        .timers = profile->shown_timers.items,
         .channel_count = profile->shown_channels.count,
-        .span_count = profile->shown_spans.count,
+        .timer_count = profile->shown_timers.count,
     };
     return WEFT_OK;
 }

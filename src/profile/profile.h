@@ -62,7 +62,7 @@ typedef struct wf_share {
 typedef struct wf_event {
     uint64_t began_ns, ended_ns;
     const char *name;
-    uint64_t amount; // a step's number, a span's lane, or the rows or messages dealt with
+    uint64_t amount; // a step's number, a timer's lane, or the rows or messages dealt with
     uint32_t parts;  // neighbouring batches or ranges that it stands for
     wf_activity activity;
 } wf_event;
@@ -98,14 +98,14 @@ typedef struct wf_worker_log {
     uint64_t lost_until_ns; // the latest end of an event that it overwrote or had no room for
 } wf_worker_log;
 
-/// The host's spans, all under the mutex.
-typedef struct wf_spans {
+/// The host's timers, all under the mutex.
+typedef struct wf_timers {
     wf_worker_log log; // for the trace
     wf_mutex mutex;
-    WF_VEC(weft_span_profile *) totals;
+    WF_VEC(weft_timer_profile *) totals;
     wf_map by_name;
     WF_VEC(const void *) threads; // by lane
-} wf_spans;
+} wf_timers;
 
 /// The last tasks of the jobs that have been charged in this phase.
 typedef struct wf_job_tasks {
@@ -153,13 +153,13 @@ struct wf_profile {
 
     wf_trace trace;
     wf_step_times step_times;
-    wf_spans spans;
+    wf_timers timers;
 
     // What weft_profile_inspect gave out last.
     WF_VEC(weft_system_profile) shown_systems;
     WF_VEC(weft_worker_profile) shown_workers;
     WF_VEC(weft_channel_profile) shown_channels;
-    WF_VEC(weft_span_profile) shown_spans;
+    WF_VEC(weft_timer_profile) shown_timers;
 };
 
 WF_INLINE const weft_allocator *wf_profile_allocator(const wf_profile *profile) {
@@ -220,9 +220,9 @@ void wf_graph_add_phase(wf_profile *profile, const wf_phase *phase);
 /// Takes about 10 ms, and starts a thread. False if memory ran out.
 bool wf_overheads_measure(const weft_allocator *allocator, wf_overheads *out);
 
-// span.c
+// timer.c
 
-void wf_spans_free(wf_profile *profile);
+void wf_timers_free(wf_profile *profile);
 
 // trace.c
 

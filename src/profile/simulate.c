@@ -76,7 +76,7 @@ typedef struct progress {
 } progress;
 
 /// How long a task takes with a core for each unit.
-static uint64_t span_of(const wf_task *task) {
+static uint64_t timer_of(const wf_task *task) {
     return task->units > 1 ? task->longest_ns : task->ns;
 }
 
@@ -222,7 +222,7 @@ static double find_critical_path(const wf_graph *graph, progress *tasks, wf_crit
     for (uint32_t i = 0; i < graph->tasks.count; i++) tasks[i] = (progress){0, 0, WF_NO_TASK};
     for (uint32_t i = 0; i < graph->tasks.count; i++) {
         const wf_task *task = &graph->tasks.items[i];
-        double end = tasks[i].ready_ns + (double)span_of(task);
+        double end = tasks[i].ready_ns + (double)timer_of(task);
         for (uint32_t k = task->first_link; k != WF_NO_TASK; k = graph->links.items[k].next) {
             progress *to = &tasks[graph->links.items[k].to];
             if (end > to->ready_ns) *to = (progress){end, 0, i};
@@ -231,7 +231,7 @@ static double find_critical_path(const wf_graph *graph, progress *tasks, wf_crit
         length = WF_MAX(length, end);
     }
     for (; last != WF_NO_TASK; last = tasks[last].held_by)
-        critical(&graph->tasks.items[last], span_of(&graph->tasks.items[last]));
+        critical(&graph->tasks.items[last], timer_of(&graph->tasks.items[last]));
     return length;
 }
 
@@ -240,7 +240,7 @@ static double time_alone(const wf_graph *graph, const progress *tasks, time_heap
         const wf_task *task = &graph->tasks.items[i];
         int64_t width = task->units > 1 ? 2 : 1; // Only one and more than one need telling apart.
         push(changes, (moment){tasks[i].ready_ns, width});
-        push(changes, (moment){tasks[i].ready_ns + (double)span_of(task), -width});
+        push(changes, (moment){tasks[i].ready_ns + (double)timer_of(task), -width});
     }
     double alone = 0, since = 0;
     for (int64_t running = 0; changes->count > 0;) {

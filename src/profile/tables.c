@@ -1,4 +1,4 @@
-// The stats report: tables of systems, channels, spans, workers, archetypes and predicted
+// The stats report: tables of systems, channels, timers, workers, archetypes and predicted
 // speed-ups.
 #include "profile/profile.h"
 #include "store/lattice.h"
@@ -68,14 +68,15 @@ static void print_channels(wf_printer *out, const weft_profile_info *info) {
     wf_print_text(out, "\n");
 }
 
-static void print_spans(wf_printer *out, const weft_profile_info *info) {
-    if (info->span_count == 0) return;
-    uint32_t width = wf_name_width("span");
-    for (uint32_t i = 0; i < info->span_count; i++)
-        width = WF_MIN(WF_MAX(width, wf_name_width(info->spans[i].name)), WIDEST_NAMES);
-    wf_print_name(out, "span", width);
+static void print_timers(wf_printer *out, const weft_profile_info *info) {
+    if (info->timer_count == 0) return;
+    uint32_t width = wf_name_width("timer");
+    for (uint32_t i = 0; i < info->timer_count; i++)
+        width = WF_MIN(WF_MAX(width, wf_name_width(info->timers[i].name)), WIDEST_NAMES);
+    wf_print_name(out, "timer", width);
     wf_print_text(out, "     count   mean ms  worst ms\n");
-    for (const weft_span_profile *row = info->spans; row < info->spans + info->span_count; row++) {
+    for (const weft_timer_profile *row = info->timers; row < info->timers + info->timer_count;
+         row++) {
         wf_print_name(out, row->name, width);
         wf_print(out, " %9" PRIu64 " %9.3f %9.3f\n", row->count,
                  (double)row->ns / ns_per_ms / (double)row->count,
@@ -166,7 +167,7 @@ weft_status wf_print_stats(wf_printer *out, wf_profile *profile) {
     WF_TRY(weft_profile_inspect(profile->world, &info));
     if (info.steps == 0) {
         wf_print_text(out, "No step has been measured.\n\n");
-        print_spans(out, &info);
+        print_timers(out, &info);
         return wf_print_archetypes(out, profile->world);
     }
     wf_print(out, "%" PRIu64 " step%s of %.3f ms on average\n", info.steps,
@@ -177,7 +178,7 @@ weft_status wf_print_stats(wf_printer *out, wf_profile *profile) {
     print_systems(out, profile, &info);
     wf_print_text(out, "\n");
     print_channels(out, &info);
-    print_spans(out, &info);
+    print_timers(out, &info);
     print_workers(out, &info);
     wf_print_text(out, "\n");
     WF_TRY(wf_print_archetypes(out, profile->world));

@@ -93,7 +93,7 @@ static uint64_t whole_since(const wf_profile *profile, uint64_t lost_until) {
     return since == UINT64_MAX ? 0 : since;
 }
 
-static uint32_t span_tid(const wf_profile *profile, uint32_t lane) {
+static uint32_t timer_tid(const wf_profile *profile, uint32_t lane) {
     return FIRST_TID + profile->logs.count + lane;
 }
 
@@ -108,8 +108,8 @@ static void print_event(wf_printer *out, const wf_profile *profile, uint32_t wor
                         const wf_event *event) {
     uint64_t at = event->began_ns - profile->started_ns, ns = event->ended_ns - event->began_ns;
     const wf_activity_traits *traits = &wf_activities[event->activity];
-    uint32_t tid = event->activity == WF_IN_SPAN ? span_tid(profile, (uint32_t)event->amount)
-                                                 : FIRST_TID + worker;
+    uint32_t tid = event->activity == WF_IN_TIMER ? timer_tid(profile, (uint32_t)event->amount)
+                                                  : FIRST_TID + worker;
     wf_print_text(out, ",\n{\"name\":\"");
     wf_print_escaped(out, event->name, strlen(event->name), WF_IN_JSON);
     wf_print(out,
@@ -130,14 +130,14 @@ static void print_event(wf_printer *out, const wf_profile *profile, uint32_t wor
 void wf_print_trace(wf_printer *out, const wf_profile *profile) {
     wf_print_text(out, "{\"traceEvents\":[\n{\"name\":\"process_name\",\"ph\":\"M\",\"pid\":1,"
                        "\"tid\":0,\"args\":{\"name\":\"Weft\"}}");
-    uint64_t lost_until = profile->spans.log.lost_until_ns;
+    uint64_t lost_until = profile->timers.log.lost_until_ns;
     for (uint32_t i = 0; i < profile->logs.count; i++) {
         lost_until = WF_MAX(lost_until, profile->logs.items[i]->lost_until_ns);
         if (i < profile->threads || profile->logs.items[i]->busy_ns > 0)
             print_lane(out, FIRST_TID + i, i < profile->threads ? "worker" : "guest", i);
     }
-    for (uint32_t i = 0; i < profile->spans.threads.count; i++)
-        print_lane(out, span_tid(profile, i), "spans", i);
+    for (uint32_t i = 0; i < profile->timers.threads.count; i++)
+        print_lane(out, timer_tid(profile, i), "timers", i);
     uint64_t since = lost_until ? whole_since(profile, lost_until) : 0;
     for (uint32_t b = 0; b < blocks_used(&profile->trace) && !out->failed; b++) {
         const wf_block *block = &profile->trace.blocks[b];

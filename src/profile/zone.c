@@ -19,7 +19,7 @@ const wf_activity_traits wf_activities[] = {
     [WF_IN_RANGE]    = {"loop", .merges = true},
     [WF_IN_JOB]      = {"job"},
     [WF_IN_JOIN]     = {.idle = true},
-    [WF_IN_SPAN]     = {"span"},
+    [WF_IN_TIMER]     = {"timer"},
 };
 // clang-format on
 

@@ -149,14 +149,14 @@ static const wf_term_traits KINDS[] = {
         .declared_as = "WEFT_SCATTER, for weft_batch_scatter",
         .verb = "scatters into",
     },
-    [WEFT_TERM_SCATTER_CELLS] = {
+    [WEFT_TERM_SCATTER_ARRAY] = {
         ACTS,
         .names = WF_NAMES_MEMORY,
         .uses = WF_USES_MEMORY,
         .flags = SCATTER_FLAGS | 255U << WEFT_SCALAR_SHIFT_,
         .scatters = true,
         .settles = true,
-        .declared_as = "WEFT_SCATTER_CELLS, for weft_batch_scatter",
+        .declared_as = "WEFT_SCATTER_ARRAY, for weft_batch_scatter",
         .verb = "scatters into",
     },
     [WEFT_TERM_SCATTER_LATTICE] = {
@@ -183,14 +183,14 @@ static const wf_term_traits KINDS[] = {
         ACTS,
         .names = WF_NAMES_NOTHING,
         .uses = WF_USES_NOTHING,
-        .declared_as = "WEFT_DEATHS, for weft_batch_destroy",
+        .declared_as = "WEFT_DEATHS, for weft_batch_deaths",
         .verb = "deaths",
     },
     [WEFT_TERM_BIRTHS] = {
         ACTS,
         .names = WF_NAMES_NOTHING,
         .uses = WF_USES_NOTHING,
-        .declared_as = "WEFT_BIRTHS, for weft_batch_spawn",
+        .declared_as = "WEFT_BIRTHS, for weft_batch_births",
         .verb = "births",
     },
     [WEFT_TERM_BORN_WITH] = {
@@ -247,7 +247,7 @@ static const wf_term_traits KINDS[] = {
         .uses = WF_USES_ROWS,
         .reaches_any_row = true,
         .filters_links = true,
-        .declared_as = "WEFT_READ_TARGET, for weft_batch_gather_linked",
+        .declared_as = "WEFT_READ_TARGET, for weft_batch_follow",
         .verb = "looks up",
     },
     [WEFT_TERM_PICK] = {

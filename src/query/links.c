@@ -48,7 +48,8 @@ WF_INLINE weft_entity find(const wf_term *term, weft_entity entity) {
     if (term->flags & WEFT_TERM_UP) return nearest_above(world, term, entity);
     weft_links links = wf_links_of(term->link, entity, term->traits->direction);
     if (term->kind == WEFT_TERM_LINKED_TO)
-        return weft_links_find(links, term->entity) < links.count ? term->entity : WEFT_NO_ENTITY;
+        return weft_links_position(links, term->entity) < links.count ? term->entity
+                                                                      : WEFT_NO_ENTITY;
     for (uint32_t i = 0; i < links.count; i++)
         if (!term->component || fits(world, term, links.entities[i])) return links.entities[i];
     return WEFT_NO_ENTITY;
@@ -152,7 +153,7 @@ static size_t item_size(wf_run *run, const wf_term *term, size_t size, const cha
     return 0;
 }
 
-uint32_t weft_batch_gather_linked(weft_batch *batch, uint32_t term, void *out, size_t size) {
+uint32_t weft_batch_follow(weft_batch *batch, uint32_t term, void *out, size_t size) {
     enum { AT_ONCE = 256 };
     wf_run *run = wf_run_of(batch, __func__);
     const wf_term *found = link_term(run, term, out, __func__);

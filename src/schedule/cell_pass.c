@@ -7,7 +7,7 @@
 enum { CELL_NS = 2 };
 
 typedef struct cell_pass {
-    weft_cells_fn *each;
+    weft_range_fn *each;
     void *user;
     uint32_t count;
 } cell_pass;
@@ -21,7 +21,7 @@ static void run_pages(uint32_t begin, uint32_t end, void *user) {
     }
 }
 
-weft_status weft_batch_each_cell(weft_batch *batch, uint32_t term, weft_cells_fn *each,
+weft_status weft_batch_each_cell(weft_batch *batch, uint32_t term, weft_range_fn *each,
                                  void *user) {
     wf_run *run = wf_run_of(batch, __func__);
     if (!run) return WEFT_ERROR_ARGUMENT;

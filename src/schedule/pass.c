@@ -147,6 +147,7 @@ weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc) {
     wf_run *run = wf_run_of(batch, __func__);
     if (!run) return WEFT_ERROR_ARGUMENT;
     WF_TRY(wf_pass_permit(run, desc && desc->each, __func__));
+    if (desc->shuffle) return wf_pass_shuffled(run, batch, desc);
     weft_world *world = run->commands.world;
     wf_system *system = run->owner;
     wf_pass pass = {world,

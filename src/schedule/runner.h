@@ -108,6 +108,9 @@ bool wf_pass_refresh(weft_world *world, wf_system *system);
 /// Gives the world back to an exclusive system, whose searches must see what its pass wrote.
 void wf_pass_unlock(weft_world *world, const wf_system *system);
 
+/// weft_batch_each in random order.
+weft_status wf_pass_shuffled(wf_run *run, const weft_batch *batch, const weft_each_desc *desc);
+
 /// Gets a pass's streams and partials ready. False if memory ran out.
 bool wf_pass_begin(const wf_pass *pass);
 /// Runs a pass that has begun. `spread_cost` is as in wf_batches.

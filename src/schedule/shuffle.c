@@ -14,8 +14,6 @@
 // the same order, so the numbers of buckets and of draws are part of a run's result.
 #include "schedule/runner.h"
 
-#include <weft/shuffle.h>
-
 enum {
     BUCKET_ROWS = 8192, // on average, unless that would take more than MOST_BUCKETS
     MOST_BUCKETS = 256,
@@ -350,15 +348,12 @@ static bool run_shuffled(shuffle *s, uint32_t stream) {
     return true;
 }
 
-weft_status weft_batch_shuffled(weft_batch *batch, const weft_shuffled_desc *desc) {
-    wf_run *run = wf_run_of(batch, __func__);
-    if (!run) return WEFT_ERROR_ARGUMENT;
-    WF_TRY(wf_pass_permit(run, desc && desc->each, __func__));
+weft_status wf_pass_shuffled(wf_run *run, const weft_batch *batch, const weft_each_desc *desc) {
     weft_world *world = run->commands.world;
     wf_system *system = run->owner;
     if (system->vectorised || system->reductions)
         return wf_scope_fail(
-            &run->scope, WEFT_ERROR_ACCESS, "%s is not for a system that %s", __func__,
+            &run->scope, WEFT_ERROR_ACCESS, "weft_batch_each cannot shuffle in a system that %s",
             system->vectorised ? "is vectorised" : "has a reduction: use WEFT_WRITE_SINGLETON");
     if (!wf_pass_refresh(world, system)) return wf_no_memory(world, "starting a pass");
     if (wf_query_batches(&system->query) == 0) return WEFT_OK;

@@ -11,6 +11,7 @@ weft_sources += files(
   'file/output.c',
   'file/save.c',
   'file/schema.c',
+  'file/types.c',
   'file/values.c',
   'hash/compare.c',
   'hash/diff.c',

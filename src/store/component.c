@@ -137,28 +137,26 @@ static weft_status register_new(weft_world *world, wf_component *fresh,
     return WEFT_OK;
 }
 
-weft_component wf_component_add(weft_world *world, const weft_component_desc *desc) {
-    weft_component handle = {0};
-    wf_component *fresh = wf_alloc(&world->allocator, sizeof *fresh);
-    if (!fresh) {
-        wf_no_memory(world, "registering a component");
-        return handle;
+weft_status wf_component_add(weft_world *world, const weft_component_desc *desc,
+                             wf_component **out) {
+    wf_component *fresh = wf_alloc(&world->allocator, sizeof *fresh), *known = NULL;
+    if (!fresh) return wf_no_memory(world, "registering a component");
+    weft_status status = describe(world, fresh, desc);
+    if (status == WEFT_OK) {
+        known = wf_map_find_name(&wf_store_of(world)->component_names, desc->name);
+        status = known ? wf_component_register_again(world, known, fresh, desc)
+                       : register_new(world, fresh, desc);
     }
-    if (describe(world, fresh, desc) == WEFT_OK) {
-        wf_component *known = wf_map_find_name(&wf_store_of(world)->component_names, desc->name);
-        if (!known && register_new(world, fresh, desc) == WEFT_OK)
-            return wf_component_handle(world, fresh);
-        if (known && wf_component_register_again(world, known, fresh, desc) == WEFT_OK)
-            handle = wf_component_handle(world, known);
-    }
-    component_free(world, fresh);
-    return handle;
+    if (status != WEFT_OK || known) component_free(world, fresh);
+    if (status == WEFT_OK) *out = known ? known : fresh;
+    return status;
 }
 
 weft_component weft_component_add(weft_world *world, const weft_component_desc *desc) {
-    if (wf_enter(world, WF_NEED_OPEN, __func__) || wf_require(world, desc, __func__, "desc"))
-        return (weft_component){0};
-    return wf_component_add(world, desc);
+    wf_component *added = NULL;
+    if (!wf_enter(world, WF_NEED_OPEN, __func__) && !wf_require(world, desc, __func__, "desc"))
+        (void)wf_component_add(world, desc, &added);
+    return added ? wf_component_handle(world, added) : (weft_component){0};
 }
 
 weft_component weft_component_find(const weft_world *world, const char *name) {

@@ -84,7 +84,8 @@ weft_status wf_components_init(weft_world *world);
 void wf_components_free(weft_world *world);
 
 /// weft_component_add, wherever no system is running.
-weft_component wf_component_add(weft_world *world, const weft_component_desc *desc);
+weft_status wf_component_add(weft_world *world, const weft_component_desc *desc,
+                             wf_component **out);
 
 /// Gives a component the hooks and the observer of a descriptor.
 void wf_component_take_callbacks(weft_world *world, wf_component *component,

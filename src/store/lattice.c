@@ -160,7 +160,7 @@ uint32_t weft_cells_around(const weft_cells *cells, uint32_t cell, uint32_t radi
                            uint32_t capacity) {
     if (!cells || cell >= cells->count) return 0;
     const uint32_t *size = cells->shape.size;
-    weft_cell_point at = weft_cell_locate(cells, cell);
+    weft_cell_point at = weft_cell_position(cells, cell);
     reach xs = reach_along(&cells->shape, 0, (uint32_t)at.x, radius);
     reach ys = reach_along(&cells->shape, 1, (uint32_t)at.y, radius);
     reach zs = reach_along(&cells->shape, 2, (uint32_t)at.z, radius);

@@ -7,7 +7,6 @@
 
 #include <math.h>
 #include <weft/act.h>
-#include <weft/shuffle.h>
 
 enum { ROWS = 3 * WEFT_CHUNK_ROWS };
 
@@ -128,8 +127,8 @@ static void offer_heights(weft_batch *batch) {
 
 MODE_TEST(scatter, fresh_minima_and_maxima_start_from_infinity_and_pass_over_nan) {
     float least[3] = {0}, most[3] = {9, 9, 9};
-    SYSTEM(.terms = {WEFT_AFRESH(WEFT_SCATTER_CELLS(WEFT_COMBINE_MIN, least, 3, WEFT_F32)),
-                     WEFT_AFRESH(WEFT_SCATTER_CELLS(WEFT_COMBINE_MAX, most, 3, WEFT_F32))},
+    SYSTEM(.terms = {WEFT_AFRESH(WEFT_SCATTER_ARRAY(WEFT_COMBINE_MIN, least, 3, WEFT_F32)),
+                     WEFT_AFRESH(WEFT_SCATTER_ARRAY(WEFT_COMBINE_MAX, most, 3, WEFT_F32))},
            .once = offer_heights);
     STEP();
     CHECK(least[0] == 7 && least[1] == -2 && least[2] == INFINITY);
@@ -227,8 +226,8 @@ static void turn_over(weft_batch *batch) {
         dies[i] = i % 4 == 0;
         breeds[i] = i % 4 == 1;
     }
-    OK(weft_batch_destroy(batch, 0, dies));
-    weft_batch_spawn(batch, 1, &(weft_births_desc){breeds});
+    OK(weft_batch_deaths(batch, 0, dies));
+    weft_batch_births(batch, 1, &(weft_births_desc){breeds});
 }
 
 #define TURNING_OVER .terms = {WEFT_DEATHS, WEFT_BIRTHS, WEFT_WITH(position)}, .each = turn_over
@@ -296,14 +295,14 @@ MODE_TEST(births, what_observers_change_is_played_after_all_of_them) {
 }
 
 static void take_turns(weft_batch *batch) {
-    OK(weft_batch_shuffled(batch, &(weft_shuffled_desc){*(weft_batch_fn **)batch->user}));
+    OK(weft_batch_each(batch, &(weft_each_desc){*(weft_batch_fn **)batch->user, .shuffle = true}));
 }
 
 static void swap_for_a_copy(weft_batch *batch) {
     static const bool all[] = {true};
-    CHECK(batch->count == 1 && weft_batch_spawn(batch, 1, &(weft_births_desc){all}) == 1);
+    CHECK(batch->count == 1 && weft_batch_births(batch, 1, &(weft_births_desc){all}) == 1);
     WEFT_NEWBORN(batch, Position, 2)->x += 1;
-    OK(weft_batch_destroy(batch, 0, all));
+    OK(weft_batch_deaths(batch, 0, all));
 }
 
 MODE_TEST(births, a_shuffled_pass_may_make_them_too) {
@@ -319,7 +318,7 @@ MODE_TEST(births, a_shuffled_pass_may_make_them_too) {
 }
 
 static void found_a_town(weft_batch *batch) {
-    CHECK(weft_batch_spawn(batch, 0, &(weft_births_desc){.count = ROWS}) == ROWS);
+    CHECK(weft_batch_births(batch, 0, &(weft_births_desc){.count = ROWS}) == ROWS);
     Velocity *velocities = WEFT_NEWBORN(batch, Velocity, 1);
     for (uint32_t i = 0; i < ROWS; i++) velocities[i].v[1] = (float)i;
 }

@@ -1,5 +1,18 @@
-// Fuzzes the save loader: each input is loaded and imported, into the same and an altered program.
+// Fuzzes the save loader: each input is loaded and imported, into the same and an altered program,
+// and loaded with the types that it describes itself.
 #include "fuzz/state.h"
+
+static void load_with_no_program(const uint8_t *data, size_t size) {
+    fuzz_scene scene;
+    fuzz_scene_open(&scene, data, size, true);
+    scene.from.allow_loss = true;
+    // A description may be one that cannot be registered, such as two fields of one name.
+    if (weft_load_types(scene.program.world, &scene.from) == WEFT_OK) {
+        weft_status status = weft_load(scene.program.world, &scene.from);
+        if (status != WEFT_OK) fuzz_scene_check_refusal(&scene, status);
+    }
+    fuzz_scene_close(&scene);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (int way = 0; way < 4; way++) {
@@ -13,5 +26,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (status != WEFT_OK) fuzz_scene_check_refusal(&scene, status);
         fuzz_scene_close(&scene);
     }
+    load_with_no_program(data, size);
     return 0;
 }

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <weft/lattice.h>
-#include <weft/shuffle.h>
 #include <weft/weft.h>
 
 typedef struct Soil {
@@ -37,7 +36,7 @@ static void note_turns(weft_batch *batch) {
 }
 
 static void shuffle(weft_batch *batch) {
-    (void)weft_batch_shuffled(batch, &(weft_shuffled_desc){note_turns, .seed = 7});
+    (void)weft_batch_each(batch, &(weft_each_desc){note_turns, .shuffle = true, .seed = 7});
 }
 
 static bool the_order_stays(weft_world *world) {

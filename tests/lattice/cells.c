@@ -8,7 +8,7 @@ WORLD_TEST(cells, start_as_the_default_and_are_numbered_with_x_fastest) {
     weft_cells cells = open_soil(false);
     CHECK(cells.count == 3150 && water_at(0) == FIRST_WATER && water_at(3149) == FIRST_WATER);
     CHECK(weft_cell_at(&cells, 3, 2, 1) == 3 + 2 * 50 + 350);
-    weft_cell_point at = weft_cell_locate(&cells, 453);
+    weft_cell_point at = weft_cell_position(&cells, 453);
     CHECK(at.x == 3 && at.y == 2 && at.z == 1);
     CHECK(weft_cell_at(&cells, -1, 0, 9) == 49 && weft_cell_at(&cells, 151, 0, -10) == 1 + 8 * 350);
     CHECK(weft_cell_at(&cells, INT32_MIN, 0, 0) == 2);

@@ -2,17 +2,16 @@
 #include "lattice/fixture.h"
 
 #include <weft/act.h>
-#include <weft/shuffle.h>
 
 enum { COUNT = 18000 }; // several buckets
 
 static weft_entity all[COUNT], order[COUNT];
 static uint32_t taken, calls;
-static weft_shuffled_desc pass;
+static weft_each_desc pass;
 
 static void shuffle(weft_batch *batch) {
     taken = calls = 0;
-    (void)weft_batch_shuffled(batch, &pass);
+    (void)weft_batch_each(batch, &pass);
 }
 
 // Term 0 is a written Position, and term 1 a written Velocity.
@@ -33,7 +32,7 @@ static void take_turn(weft_batch *batch) {
 static void populate(void) {
     spawn_numbered(all, COUNT, (weft_value){velocity});
     for (uint32_t i = 0; i < COUNT; i += 7) OK(weft_add(world, all[i], frozen));
-    pass = (weft_shuffled_desc){take_turn, .seed = 5};
+    pass = (weft_each_desc){take_turn, .shuffle = true, .seed = 5};
 }
 
 static void check_turns(uint32_t expected, uint8_t gear) {
@@ -86,7 +85,7 @@ WORLD_TEST(shuffled, all_orders_are_equally_likely) {
     uint32_t times[256] = {0}, kinds = 0;
     spawn_numbered(all, 4, (weft_value){0});
     OK(weft_add(world, all[1], frozen));
-    pass = (weft_shuffled_desc){note_permutation};
+    pass = (weft_each_desc){note_permutation, .shuffle = true};
     SYSTEM("shuffle", {WEFT_READ(position)}, .once = shuffle);
     for (uint32_t i = 0; i < ORDERS * EACH; i++) {
         STEP();
@@ -154,7 +153,7 @@ static void breed(weft_batch *batch) {
 
 MODE_TEST(shuffled, commands_are_played_in_the_order_of_the_turns) {
     spawn_numbered(all, COUNT, (weft_value){target});
-    pass = (weft_shuffled_desc){breed};
+    pass = (weft_each_desc){breed, .shuffle = true};
     SYSTEM("breed", {WEFT_WRITE(target)}, .once = shuffle);
     STEP();
     for (uint32_t turn = 0; turn < COUNT; turn++) {
@@ -170,8 +169,8 @@ static void die_or_breed(weft_batch *batch) {
         dies[i] = (uint32_t)p[i].x % 3 == 0;
         breeds[i] = (uint32_t)p[i].x % 3 == 1;
     }
-    OK(weft_batch_destroy(batch, 1, dies));
-    weft_batch_spawn(batch, 2, &(weft_births_desc){.breeds = breeds});
+    OK(weft_batch_deaths(batch, 1, dies));
+    weft_batch_births(batch, 2, &(weft_births_desc){.breeds = breeds});
 }
 
 MODE_TEST(shuffled, births_and_deaths_by_batch_reach_the_right_rows) {

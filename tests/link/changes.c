@@ -19,16 +19,16 @@ WORLD_TEST(links, a_kind_with_none_adds_nothing_to_the_hash) {
     weft_link knows = KIND("Knows", .many = true);
     LINK(e[0], knows, e[1]);
     CHECK(weft_world_hash(world) != hash);
-    OK(weft_link_remove(world, e[0], knows, e[1]));
+    OK(weft_remove_link(world, e[0], knows, e[1]));
     CHECK(weft_world_hash(world) == hash);
 }
 
 WORLD_TEST(links, kinds_are_listed_and_refuse_what_they_cannot_be) {
     weft_link first = KIND("First"), second = KIND("Second", .many = true, BOND_TYPE);
     weft_link_info info;
-    CHECK(weft_link_inspect(world, 1, &info) && info.link.id == second.id);
+    CHECK(weft_link_at(world, 1, &info) && info.link.id == second.id);
     CHECK(info.desc.many && info.desc.field_count == 2 && strcmp(info.desc.name, "Second") == 0);
-    CHECK(!weft_link_inspect(world, 2, &info) && KIND("First").id == first.id);
+    CHECK(!weft_link_at(world, 2, &info) && KIND("First").id == first.id);
     CHECK(!KIND("First", .many = true).id);
     LOGGED(WEFT_ERROR_TYPE, "is registered already");
     CHECK(!KIND("Twin", .symmetric = true, .on_target_death = WEFT_LINK_DESTROY_SOURCE).id);
@@ -51,8 +51,8 @@ WORLD_TEST(links, long_lists_stay_in_order_with_their_values) {
         for (uint32_t left = 1U << (round + 3); left > 0; left--) {
             uint32_t i = stress_below(&random, COUNT);
             expected[i] = stress_below(&random, round % 3 == 2 ? 2 : 50);
-            OK(expected[i] ? weft_link_set(world, e[0], knows, e[i], &expected[i], 0)
-                           : weft_link_remove(world, e[0], knows, e[i]));
+            OK(expected[i] ? weft_set_link(world, e[0], knows, e[i], &expected[i], 0)
+                           : weft_remove_link(world, e[0], knows, e[i]));
             LINK(e[i], likes, e[expected[i] ? 0 : 1]);
         }
         CHECK(!validate_world(world));
@@ -91,9 +91,9 @@ WORLD_TEST(links, history_outlasts_a_target_and_the_reuse_of_its_index) {
     CHECK((uint32_t)heir.id == (uint32_t)e[1].id && DOWN(heir, caught).count == 0);
     LINK(e[0], caught, heir);
     LISTS(UP(e[0], caught), e[1], heir);
-    OK(weft_link_remove(world, e[0], caught, e[1]));
+    OK(weft_remove_link(world, e[0], caught, e[1]));
     LISTS(DOWN(heir, caught), e[0]);
-    FAILS(weft_link_set(world, e[0], caught, (weft_entity){heir.id + (2ULL << 32)}, NULL, 0),
+    FAILS(weft_set_link(world, e[0], caught, (weft_entity){heir.id + (2ULL << 32)}, NULL, 0),
           WEFT_ERROR_HANDLE, "the target of CaughtFrom");
 }
 
@@ -115,11 +115,11 @@ WORLD_TEST(links, observers_hear_of_the_links_that_a_new_partner_ends) {
     SPAWN(e, 4);
     weft_link wed =
         KIND("Wed", .symmetric = true, BOND_TYPE, .on_link = note_link, .on_unlink = note_unlink);
-    OK(weft_link_set(world, e[0], wed, e[1], &(Bond){1}, 0));
-    OK(weft_link_set(world, e[2], wed, e[3], &(Bond){2}, 0));
-    OK(weft_link_set(world, e[3], wed, e[2], &(Bond){3}, 0));
+    OK(weft_set_link(world, e[0], wed, e[1], &(Bond){1}, 0));
+    OK(weft_set_link(world, e[2], wed, e[3], &(Bond){2}, 0));
+    OK(weft_set_link(world, e[3], wed, e[2], &(Bond){3}, 0));
     TRACED("+0>1=1 +2>3=2 ");
-    OK(weft_link_set(world, e[1], wed, e[2], &(Bond){4}, 0));
+    OK(weft_set_link(world, e[1], wed, e[2], &(Bond){4}, 0));
     TRACED("-1>0=1 -2>3=3 +1>2=4 ");
     OK(weft_destroy(world, e[2]));
     TRACED("-2>1=4 ");
@@ -142,8 +142,8 @@ WORLD_TEST(links, copies_of_a_prefab_link_to_their_own_parts_and_to_outsiders) {
     SPAWN(&tank, 1, .with = {{WEFT_PREFAB}});
     SPAWN(&gun, 1, .parent = tank);
     weft_link knows = KIND("Knows", .many = true, BOND_TYPE);
-    OK(weft_link_set(world, tank, knows, gun, &(Bond){5, tank}, 0));
-    OK(weft_link_set(world, tank, knows, flag, &(Bond){6, gun}, 0));
+    OK(weft_set_link(world, tank, knows, gun, &(Bond){5, tank}, 0));
+    OK(weft_set_link(world, tank, knows, flag, &(Bond){6, gun}, 0));
     SPAWN(copies, 2, tank);
     for (uint32_t i = 0; i < 2; i++) {
         CHECK(weft_list_children(world, copies[i], &gun, 1) == 1);
@@ -176,7 +176,7 @@ WORLD_TEST(links, a_large_build_has_both_directions_and_can_be_changed) {
             CHECK(((const uint32_t *)known.values)[7] == (uint32_t)known.entities[7].id + shuffled);
         }
         LINK(e[0], knows, e[1]);
-        OK(weft_link_remove(world, e[0], knows, e[1]));
+        OK(weft_remove_link(world, e[0], knows, e[1]));
         OK(weft_world_shrink(world));
     }
     CHECK(!validate_world(world));
@@ -232,11 +232,11 @@ WORLD_TEST(links, a_shrink_gives_back_the_memory_of_those_that_ended) {
     weft_bulk_link_desc pairs = {4999, e, e + 1};
     weft_link_info info;
     OK(weft_bulk_link(world, knows, &pairs));
-    CHECK(weft_link_inspect(world, 0, &info) && info.count == 4999 && info.bytes > 16 * 4999ULL);
+    CHECK(weft_link_at(world, 0, &info) && info.count == 4999 && info.bytes > 16 * 4999ULL);
     pairs.remove = true;
     OK(weft_bulk_link(world, knows, &pairs));
     OK(weft_world_shrink(world));
-    CHECK(weft_link_inspect(world, 0, &info) && info.count == 0 && info.bytes == 0);
+    CHECK(weft_link_at(world, 0, &info) && info.count == 0 && info.bytes == 0);
 }
 
 WORLD_TEST(links, a_bulk_change_may_be_given_the_worlds_own_lists) {
@@ -265,11 +265,12 @@ WORLD_TEST(links, only_a_command_takes_a_value_that_holds_a_provisional_handle) 
     weft_link knows = KIND("Knows", BOND_TYPE);
     weft_commands *commands = weft_world_commands(world);
     Bond bond = {1, WEFT_DEFER_CREATE(commands, {position})};
-    FAILS(weft_link_set(world, e[0], knows, e[1], &bond, 0), WEFT_ERROR_HANDLE, "weft_defer_link");
+    FAILS(weft_set_link(world, e[0], knows, e[1], &bond, 0), WEFT_ERROR_HANDLE,
+          "weft_defer_set_link");
     FAILS(weft_bulk_link(world, knows, &(weft_bulk_link_desc){1, e, e + 1, &bond}),
-          WEFT_ERROR_HANDLE, "weft_defer_link");
+          WEFT_ERROR_HANDLE, "weft_defer_set_link");
     CHECK(UP(e[0], knows).count == 0);
-    OK(weft_defer_link(commands, e[0], knows, e[1], &bond, 0));
+    OK(weft_defer_set_link(commands, e[0], knows, e[1], &bond, 0));
     OK(weft_flush(world));
     CHECK(weft_alive(world, bond_at(UP(e[0], knows), 0).through));
 }

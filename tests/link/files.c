@@ -14,7 +14,7 @@ static weft_link make_scene(void) {
     SPAWN(e, 2, .with = {{frozen}});
     SPAWN(e + 2, 2);
     for (uint8_t i = 1; i < 4; i++)
-        OK(weft_link_set(world, e[0], knows, e[i], &(Bond){i, e[1]}, 0));
+        OK(weft_set_link(world, e[0], knows, e[i], &(Bond){i, e[1]}, 0));
     OK(weft_destroy(world, e[3]));
     return knows;
 }
@@ -107,12 +107,12 @@ WORLD_TEST(link_files, a_difference_names_the_source_the_kind_and_the_field) {
     weft_link here = weft_link_add(world, &desc), there = weft_link_add(other, &desc);
     SPAWN(e, 2);
     OK(weft_spawn(other, &(weft_spawn_desc){2}, NULL));
-    OK(weft_link_set(other, e[1], there, e[0], &(Bond){2}, 0));
+    OK(weft_set_link(other, e[1], there, e[0], &(Bond){2}, 0));
     weft_difference found;
     OK(weft_world_diff(world, other, &found));
     CHECK(found.part == WEFT_PART_LINK && found.entity.id == e[1].id);
     CHECK(strstr(found.text, "link Knows to entity 0:1 is in the second world only"));
-    OK(weft_link_set(world, e[1], here, e[0], &(Bond){1}, 0));
+    OK(weft_set_link(world, e[1], here, e[0], &(Bond){1}, 0));
     OK(weft_world_diff(world, other, &found));
     CHECK(strcmp(found.field, "strength") == 0 && strstr(found.text, "1 and 2"));
     weft_world_destroy(other);

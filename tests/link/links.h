@@ -17,7 +17,7 @@ typedef struct {
     .fields = {WEFT_FIELD(Bond, strength, WEFT_U8), WEFT_FIELD(Bond, through, WEFT_ENTITY)}
 
 #define KIND(...) weft_link_add(world, &(weft_link_desc){__VA_ARGS__})
-#define LINK(source, link, target) OK(weft_link_set(world, source, link, target, NULL, 0))
+#define LINK(source, link, target) OK(weft_set_link(world, source, link, target, NULL, 0))
 #define UP(entity, link) weft_link_peek(world, entity, link, WEFT_TO_TARGETS)
 #define DOWN(entity, link) weft_link_peek(world, entity, link, WEFT_TO_SOURCES)
 

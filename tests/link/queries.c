@@ -43,7 +43,7 @@ MODE_TEST(link_terms, a_system_reads_sources_in_canonical_order) {
 static void copy_x_of_home(weft_batch *batch) {
     Health *own = WEFT_COLUMN(batch, Health, 0);
     Position places[WEFT_CHUNK_ROWS];
-    CHECK(weft_batch_gather_linked(batch, 1, places, sizeof *places) == batch->count);
+    CHECK(weft_batch_follow(batch, 1, places, sizeof *places) == batch->count);
     for (uint32_t i = 0; i < batch->count; i++) {
         weft_entity home = weft_batch_links(batch, 1, batch->entities[i]).entities[0];
         CHECK(WEFT_CONST_LOOKUP(batch, Position, 1, home)->x == places[i].x);
@@ -75,9 +75,9 @@ WORLD_TEST(link_terms, the_nearest_value_up_a_chain_is_gathered_and_a_cycle_has_
                      WEFT_TARGETS(under)));
     Health found[6];
     weft_entity targets[6];
-    CHECK(weft_iter_next(&it) && weft_batch_gather_linked(&it.batch, 1, found, 0) == 3);
+    CHECK(weft_iter_next(&it) && weft_batch_follow(&it.batch, 1, found, 0) == 3);
     for (uint32_t i = 0; i < 6; i++) CHECK(found[i].points == (i < 3 ? 9 : FULL_HEALTH));
-    CHECK(weft_batch_gather_linked(&it.batch, 2, targets, sizeof *targets) == 6);
+    CHECK(weft_batch_follow(&it.batch, 2, targets, sizeof *targets) == 6);
     CHECK(memcmp(targets, above, sizeof above) == 0);
 }
 
@@ -118,7 +118,7 @@ MODE_TEST(link_terms, a_change_filter_passes_rows_when_links_change) {
     STEP();
     STEP();
     CHECK(told == HOMES && revealed == 0);
-    OK(weft_link_remove(world, people[5], lives, WEFT_NO_ENTITY));
+    OK(weft_remove_link(world, people[5], lives, WEFT_NO_ENTITY));
     STEP();
     STEP();
     CHECK(told == 2 * HOMES && revealed == 1);
@@ -129,8 +129,8 @@ static void infect(weft_batch *batch) {
     for (uint32_t i = 0; i < batch->count; i++) {
         weft_entity born = WEFT_DEFER_CREATE(batch->commands, {frozen});
         if (i % 2) OK(weft_defer_destroy(batch->commands, batch->entities[i]));
-        OK(weft_defer_link(batch->commands, born, *caught, batch->entities[i], &(Bond){1, born},
-                           0));
+        OK(weft_defer_set_link(batch->commands, born, *caught, batch->entities[i], &(Bond){1, born},
+                               0));
     }
 }
 
@@ -152,7 +152,7 @@ MODE_TEST(link_commands, births_keep_a_source_of_infection_that_died_before_them
 static void link_to_later_spawn(weft_batch *batch) {
     const weft_link *aims = batch->user;
     weft_entity later = weft_defer_create(weft_world_commands(batch->world), NULL, 0);
-    OK(weft_defer_link(batch->commands, people[0], *aims, later, NULL, 0));
+    OK(weft_defer_set_link(batch->commands, people[0], *aims, later, NULL, 0));
 }
 
 MODE_TEST(link_commands, one_waits_for_a_spawn_that_is_played_after_it) {
@@ -168,8 +168,8 @@ MODE_TEST(link_commands, one_that_runs_out_of_memory_is_reported_and_makes_nothi
     SPAWN(people, PEOPLE);
     for (uint32_t i = 0; i < 2; i++) {
         heap.fail_all = false;
-        OK(weft_defer_link(weft_world_commands(world), people[i * 1000UL], knows, people[1], NULL,
-                           0));
+        OK(weft_defer_set_link(weft_world_commands(world), people[i * 1000UL], knows, people[1],
+                               NULL, 0));
         heap.fail_all = i == 1;
         CHECK(weft_flush(world) == (i == 0 ? WEFT_OK : WEFT_ERROR_MEMORY));
     }
@@ -181,8 +181,8 @@ MODE_TEST(link_commands, one_that_runs_out_of_memory_is_reported_and_makes_nothi
 static void breed_and_die(weft_batch *batch) {
     bool all[WEFT_CHUNK_ROWS];
     memset(all, true, sizeof all);
-    CHECK(weft_batch_spawn(batch, 1, &(weft_births_desc){all}) == batch->count);
-    OK(weft_batch_destroy(batch, 2, all));
+    CHECK(weft_batch_births(batch, 1, &(weft_births_desc){all}) == batch->count);
+    OK(weft_batch_deaths(batch, 2, all));
 }
 
 MODE_TEST(link_commands, births_by_batch_inherit_links_and_deaths_by_batch_end_them) {
@@ -196,7 +196,7 @@ MODE_TEST(link_commands, births_by_batch_inherit_links_and_deaths_by_batch_end_t
 static void breed_a_mirror_image(weft_batch *batch) {
     bool all[WEFT_CHUNK_ROWS];
     memset(all, true, sizeof all);
-    uint32_t count = weft_batch_spawn(batch, 1, &(weft_births_desc){all});
+    uint32_t count = weft_batch_births(batch, 1, &(weft_births_desc){all});
     Position *born = WEFT_NEWBORN(batch, Position, 0);
     for (uint32_t i = 0; i < count; i++) born[i].x = -1 - born[i].x;
 }

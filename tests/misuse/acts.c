@@ -31,9 +31,9 @@ SCENE_TEST(acts, a_term_that_names_no_suitable_number_is_refused) {
     BAD_TERMS("needs a weft_combine", WEFT_SCATTER(5, stall, Stall, rank));
     BAD_TERMS("plain or split", WEFT_SCATTER(WEFT_COMBINE_ADD, team, Team, pace));
     BAD_TERMS("described field", WEFT_SCATTER(WEFT_COMBINE_ADD, stall, weft_batch, step));
-    BAD_TERMS("a number to combine", WEFT_SCATTER_CELLS(WEFT_COMBINE_ADD, counts, 4, WEFT_ENTITY));
-    BAD_TERMS("more cells", WEFT_SCATTER_CELLS(WEFT_COMBINE_ADD, counts, UINT32_MAX, WEFT_U32));
-    BAD_TERMS("address", WEFT_SCATTER_CELLS(WEFT_COMBINE_ADD, NULL, 4, WEFT_U32));
+    BAD_TERMS("a number to combine", WEFT_SCATTER_ARRAY(WEFT_COMBINE_ADD, counts, 4, WEFT_ENTITY));
+    BAD_TERMS("more cells", WEFT_SCATTER_ARRAY(WEFT_COMBINE_ADD, counts, UINT32_MAX, WEFT_U32));
+    BAD_TERMS("address", WEFT_SCATTER_ARRAY(WEFT_COMBINE_ADD, NULL, 4, WEFT_U32));
     BAD_TERMS("WEFT_U32 field", WEFT_CLAIM(stall, Stall, load));
     BAD_TERMS("look it up", WEFT_CLAIM(stall, Stall, rank), WEFT_READ_LOOKUP(stall));
     BAD_TERMS("modifier", WEFT_AFRESH(WEFT_CLAIM(stall, Stall, rank)));
@@ -52,8 +52,8 @@ SCENE_TEST(acts, queries_and_row_pure_or_exclusive_systems_may_not_act) {
 SCENE_TEST(acts, a_null_batch_is_reported_on_stderr) {
     ON_STDERR(weft_batch_scatter(NULL, 0, NULL) == WEFT_ERROR_ARGUMENT, "the batch is NULL");
     ON_STDERR(weft_batch_claim(NULL, 0, NULL) == WEFT_ERROR_ARGUMENT, "the batch is NULL");
-    ON_STDERR(weft_batch_destroy(NULL, 0, NULL) == WEFT_ERROR_ARGUMENT, "the batch is NULL");
-    ON_STDERR(weft_batch_spawn(NULL, 0, NULL) == 0, "the batch is NULL");
+    ON_STDERR(weft_batch_deaths(NULL, 0, NULL) == WEFT_ERROR_ARGUMENT, "the batch is NULL");
+    ON_STDERR(weft_batch_births(NULL, 0, NULL) == 0, "the batch is NULL");
     ON_STDERR(!weft_batch_newborn(NULL, 0, 4), "the batch is NULL");
 }
 
@@ -62,7 +62,7 @@ static const struct mistake {
     const char *text;
     bool without_rows;
 } MISTAKES[] = {
-    {WEFT_ERROR_ACCESS, "WEFT_DEATHS, for weft_batch_destroy"},
+    {WEFT_ERROR_ACCESS, "WEFT_DEATHS, for weft_batch_deaths"},
     {WEFT_ERROR_ARGUMENT, "needs a descriptor with `entities`"},
     {WEFT_ERROR_ARGUMENT, "needs a descriptor with `cells`"},
     {WEFT_ERROR_TYPE, "are 4 bytes, but the values given are 8"},
@@ -96,18 +96,18 @@ static void make_mistake(weft_batch *b) {
         OK(weft_batch_claim(b, CLAIM, &(weft_claim_desc){cells}));
         weft_batch_claim(b, CLAIM, &(weft_claim_desc){cells});
         break;
-    case 7: weft_batch_destroy(b, DEATHS, NULL); break;
-    case 8: weft_batch_destroy(b, OWN + 1, all); break;
-    case 9: weft_batch_spawn(b, BIRTHS, NULL); break;
-    case 10: weft_batch_spawn(b, BIRTHS, &(weft_births_desc){.count = 2, .parents = cells}); break;
-    case 11: weft_batch_spawn(b, BIRTHS, &(weft_births_desc){all, .prefab = loner}); break;
-    case 12: weft_batch_spawn(b, BIRTHS, &(weft_births_desc){.count = 1, .prefab = loner}); break;
-    case 13: weft_batch_spawn(b, BIRTHS, &(weft_births_desc){.count = UINT32_MAX}); break;
+    case 7: weft_batch_deaths(b, DEATHS, NULL); break;
+    case 8: weft_batch_deaths(b, OWN + 1, all); break;
+    case 9: weft_batch_births(b, BIRTHS, NULL); break;
+    case 10: weft_batch_births(b, BIRTHS, &(weft_births_desc){.count = 2, .parents = cells}); break;
+    case 11: weft_batch_births(b, BIRTHS, &(weft_births_desc){all, .prefab = loner}); break;
+    case 12: weft_batch_births(b, BIRTHS, &(weft_births_desc){.count = 1, .prefab = loner}); break;
+    case 13: weft_batch_births(b, BIRTHS, &(weft_births_desc){.count = UINT32_MAX}); break;
     case 14: WEFT_NEWBORN(b, Position, BORN_WITH)->z = 1; break;
     case 15: WEFT_NEWBORN(b, Label, LABEL)->text = NULL; break;
     case 16: weft_batch_claim(b, CLAIM, &(weft_claim_desc){cells}); break;
-    case 17: weft_batch_destroy(b, DEATHS, all); break;
-    default: weft_batch_spawn(b, BIRTHS, &(weft_births_desc){all});
+    case 17: weft_batch_deaths(b, DEATHS, all); break;
+    default: weft_batch_births(b, BIRTHS, &(weft_births_desc){all});
     }
 }
 
@@ -117,7 +117,7 @@ SCENE_TEST(acts, a_mistaken_call_says_what_is_wrong_and_does_nothing) {
     for (uint32_t i = 0; i < COUNT_OF(MISTAKES); i++) {
         weft_system system =
             SYSTEM(.terms = {WEFT_SCATTER(WEFT_COMBINE_ADD, stall, Stall, load),
-                             WEFT_SCATTER_CELLS(WEFT_COMBINE_ADD, counts, 4, WEFT_U32),
+                             WEFT_SCATTER_ARRAY(WEFT_COMBINE_ADD, counts, 4, WEFT_U32),
                              WEFT_CLAIM(stall, Stall, rank), WEFT_DEATHS, WEFT_BIRTHS,
                              WEFT_BORN_WITH(health), WEFT_BORN_WITH(label), WEFT_READ(stall)},
                    .each = MISTAKES[i].without_rows ? NULL : make_mistake,
@@ -140,7 +140,7 @@ SCENE_TEST(acts, a_scatter_into_a_lattice_that_is_not_there_is_an_error) {
 }
 
 static bool spawn_in_a_condition(weft_batch *batch) {
-    return weft_batch_spawn(batch, 0, &(weft_births_desc){.count = 1}) > 0;
+    return weft_batch_births(batch, 0, &(weft_births_desc){.count = 1}) > 0;
 }
 
 SCENE_TEST(acts, a_condition_may_not_act) {

@@ -55,12 +55,12 @@ static void batch_calls(void) {
     TRY_FOR(ANYWHERE, weft_lookup_set(BATCH, TERM(PLACES), ASKED, &(Position){1}, SIZE(Position)));
     TRY_FOR(ANYWHERE, weft_lookup_span(BATCH, TERM(PATHS), ASKED, SIZE(Waypoint)).count);
     TRY_FOR(ANYWHERE, weft_lookup_enabled(BATCH, TERM(PLACES), ASKED));
-    GIVEN(OK(weft_link_set(world, good.entity, good.link, good.entity, NULL, 0)));
+    GIVEN(OK(weft_set_link(world, good.entity, good.link, good.entity, NULL, 0)));
     TRY_FOR(ANYWHERE, weft_batch_gather_links(BATCH, TERM(KNOWN), POINTER(&ASKED), 1,
                                               POINTER(&(weft_links){0})));
-    GIVEN(OK(weft_link_set(world, good.entity, good.link, good.entity, NULL, 0)));
-    TRY_FOR(ANYWHERE, weft_batch_gather_linked(BATCH, TERM(KNOWN_PLACE), POINTER(&(Position){0}),
-                                               SIZE(Position)));
+    GIVEN(OK(weft_set_link(world, good.entity, good.link, good.entity, NULL, 0)));
+    TRY_FOR(ANYWHERE,
+            weft_batch_follow(BATCH, TERM(KNOWN_PLACE), POINTER(&(Position){0}), SIZE(Position)));
 }
 
 static weft_status step_with(weft_batch_fn *once, void *user) {

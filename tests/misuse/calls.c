@@ -99,13 +99,14 @@ static bool visit_all(weft_entity entity, weft_entity previous, uint32_t depth, 
 
 static void calls_on_links(void) {
 #define LINK PICK(link, IS_LINK, good.link)
-#define LINKED OK(weft_link_set(world, good.entity, good.link, loner, NULL, 0))
+#define LINKED OK(weft_set_link(world, good.entity, good.link, loner, NULL, 0))
     TRY_FOR(OPEN, weft_link_add(WORLD, POINTER(&(weft_link_desc){NAME("New")})).id);
-    TRY_FOR(ANYWHERE, weft_link_inspect(WORLD, 0, POINTER(&(weft_link_info){0})));
-    TRY(CHANGES, weft_link_set(WORLD, ENTITY, LINK, ENTITY, POINTS, SIZE(Health)));
-    TRY(CHANGES, weft_link_remove(WORLD, ENTITY, LINK, loner));
-    TRY(CHANGES, weft_defer_link(COMMANDS, LATER, LINK, LATER, POINTS, SIZE(Health)));
-    TRY(CHANGES, weft_defer_unlink(COMMANDS, LATER, LINK, loner));
+    TRY_FOR(ANYWHERE, weft_link_find(WORLD, POINTER("Knows")).id);
+    TRY_FOR(ANYWHERE, weft_link_at(WORLD, 0, POINTER(&(weft_link_info){0})));
+    TRY(CHANGES, weft_set_link(WORLD, ENTITY, LINK, ENTITY, POINTS, SIZE(Health)));
+    TRY(CHANGES, weft_remove_link(WORLD, ENTITY, LINK, loner));
+    TRY(CHANGES, weft_defer_set_link(COMMANDS, LATER, LINK, LATER, POINTS, SIZE(Health)));
+    TRY(CHANGES, weft_defer_remove_link(COMMANDS, LATER, LINK, loner));
     TRY(OPEN, weft_bulk_link(WORLD, LINK,
                              POINTER(&(weft_bulk_link_desc){1, POINTER(&ENTITY), POINTER(&ENTITY),
                                                             POINTS, SIZE(Health)})));
@@ -171,8 +172,8 @@ static void calls_on_indexes(void) {
         OPEN,
         weft_index_add(WORLD, POINTER(&(weft_index_desc){COMPONENT(team), POINTER("pace")})).id);
     TRY(OPEN, weft_index_remove(WORLD, AN_INDEX));
-    TRY_FOR(READS, weft_index_gather(WORLD, AN_INDEX, POINTER((uint8_t[2]){0}), 1,
-                                     POINTER((weft_entity[2]){{0}}), 2));
+    TRY_FOR(READS, weft_index_gather(WORLD, AN_INDEX, POINTER((uint8_t[2]){0}), 2, 1,
+                                     POINTER((weft_entity[2]){{0}})));
     TRY_FOR(READS, weft_index_find(WORLD, AN_INDEX, POINTER(&side), 1).id);
     TRY_FOR(READS,
             weft_index_range(WORLD, AN_INDEX, &side, &side, 1, POINTER(&(weft_entity){0}), 1));
@@ -256,7 +257,7 @@ static void calls_on_snapshots(void) {
                                     POINTER(&(Position){0}), SIZE(Position)));
     GIVEN(OK(weft_snapshot_take(world, good.snapshot)));
     TRY(ANYWHERE, weft_snapshot_buffer(WORLD, A_SNAPSHOT, good.entity, COMPONENT(path),
-                                       POINTER(&(weft_span){0}), SIZE(Waypoint)));
+                                       SIZE(Waypoint), POINTER(&(weft_span){0})));
     GIVEN(OK(weft_snapshot_take(world, good.snapshot)));
     TRY_FOR(ANYWHERE, weft_snapshot_list(WORLD, A_SNAPSHOT, COMPONENT(position), NULL,
                                          &(Position){0}, SIZE(Position), 1));
@@ -296,6 +297,8 @@ static void calls_on_files(void) {
     TRY(IDLE, weft_save(WORLD, POINTER(&(weft_save_desc){.writer = nowhere})));
     GIVEN(save());
     TRY(IDLE, weft_load(WORLD, POINTER(SAVED)));
+    GIVEN(save());
+    TRY(IDLE, weft_load_types(WORLD, POINTER(SAVED)));
     GIVEN(make_saveable());
     TRY(OPEN, weft_export(WORLD, A_QUERY, POINTER(&(weft_save_desc){.writer = nowhere})));
     GIVEN(save());
@@ -323,8 +326,8 @@ static void calls_on_the_profiler(void) {
     TRY(IDLE, weft_profile_start(WORLD, NULL));
     TRY(IDLE, weft_profile_stop(WORLD));
     GIVEN(measure());
-    TRY_FOR(ANYWHERE, weft_profile_begin(WORLD, NAME("draw")).name);
-    TRY(ANYWHERE, weft_profile_end(WORLD, (weft_timer){0}));
+    TRY_FOR(ANYWHERE, weft_timer_begin(WORLD, NAME("draw")).name);
+    TRY(ANYWHERE, weft_timer_end(WORLD, (weft_timer){0}));
     GIVEN(measure());
     TRY(IDLE, weft_profile_inspect(WORLD, POINTER(&(weft_profile_info){0})));
     GIVEN(measure());

@@ -2,7 +2,6 @@
 #include "misuse/scene.h"
 
 #include <weft/lattice.h>
-#include <weft/shuffle.h>
 
 static void no_cells(uint32_t first, uint32_t end, void *user) {
     (void)first, (void)end, (void)user;
@@ -13,7 +12,6 @@ SCENE_TEST(lattice, a_null_batch_or_unopened_cells_are_reported_on_stderr) {
     ON_STDERR(weft_batch_cells(NULL, 0, 4, true).count == 0, "the batch is NULL");
     ON_STDERR(weft_batch_occupants(NULL, 0).cells == 0, "the batch is NULL");
     ON_STDERR(weft_batch_each_cell(NULL, 0, no_cells, NULL), "the batch is NULL");
-    ON_STDERR(weft_batch_shuffled(NULL, NULL), "the batch is NULL");
     ON_STDERR(!weft_cells_mark_(NULL, 0, 1), "is not open");
     ON_STDERR(!weft_cells_edit(&(weft_cells){0}, 0, 1), "is not open");
     CHECK(weft_cells_around(NULL, 0, 1, NULL, 0) == 0);
@@ -27,8 +25,9 @@ static void make_mistake(weft_batch *batch) {
     case 3: CHECK(weft_batch_each_cell(batch, 0, no_cells, NULL) == WEFT_ERROR_ACCESS); break;
     case 4: CHECK(weft_batch_each_cell(batch, 1, no_cells, NULL) == WEFT_ERROR_MISSING); break;
     case 5: CHECK(weft_batch_each_cell(batch, 1, NULL, NULL) == WEFT_ERROR_ARGUMENT); break;
-    case 6: CHECK(weft_batch_shuffled(batch, NULL) == WEFT_ERROR_ARGUMENT); break;
-    default: CHECK(weft_batch_shuffled(batch, &(weft_shuffled_desc){0}) == WEFT_ERROR_ARGUMENT);
+    case 6: CHECK(weft_batch_each(batch, NULL) == WEFT_ERROR_ARGUMENT); break;
+    default:
+        CHECK(weft_batch_each(batch, &(weft_each_desc){.shuffle = true}) == WEFT_ERROR_ARGUMENT);
     }
 }
 

@@ -10,6 +10,10 @@ exempt=" weft_allocator_default weft_logger_default weft_pool_default_threads we
     weft_pool_inside_ weft_pool_tap_ weft_pool_top_ weft_thread_scope_ weft_pool_group_
     weft_pool_loop_ weft_pool_place_ weft_pool_tap_jobs_ "
 
+# An inline function has no checks but those of the exported calls that it makes.
+exempt+=$(cat include/weft/*.h | tr '\n' ' ' | grep -o 'WEFT_INLINE_API [^(;#]*(' |
+    grep -o '[a-z0-9_]*($' | tr '(' ' ')
+
 called=$(grep -hv '^ *//' tests/misuse/*.c tests/jobs/misuse.c tests/addons/*/misuse.c | grep -o '\bweft_[a-z0-9_]*(')
 status=0 count=0
 while read -r symbol; do

@@ -139,3 +139,15 @@ Test(random, bounds_of_zero_and_one_give_zero) {
     cr_expect_eq(weft_random_below((weft_random_key){.seed = 1}, 0), 0);
     cr_expect_eq(weft_random_below((weft_random_key){.seed = 1}, 1), 0);
 }
+
+#ifdef __x86_64__
+__attribute__((target("arch=haswell"))) static uint64_t bits_on_haswell(weft_random_key key) {
+    return weft_random_bits(key);
+}
+
+Test(random, a_function_for_another_processor_can_draw) {
+    weft_random_key key = {1, 2, 3, 4};
+    if (weft_isa_resolve(WEFT_ISA_AVX2) != WEFT_ISA_AVX2) cr_skip("no AVX2");
+    cr_assert_eq(bits_on_haswell(key), (weft_random_bits)(key));
+}
+#endif

@@ -126,31 +126,31 @@ Test(figures, steps_have_a_median_a_99th_percentile_and_a_worst) {
 }
 
 static void time_a_part(weft_batch *batch) {
-    weft_timer timer = weft_profile_begin(batch->world, "part");
+    weft_timer timer = weft_timer_begin(batch->world, "part");
     spend(batch->ordinal * US);
-    OK(weft_profile_end(batch->world, timer));
+    OK(weft_timer_end(batch->world, timer));
 }
 
-Test(figures, spans_are_added_up_by_name_and_take_nothing_from_a_system) {
+Test(figures, timers_are_added_up_by_name_and_take_nothing_from_a_system) {
     open_alone();
     SYSTEM("whole", {WEFT_READ(position)}, .each = time_a_part);
-    weft_timer unmeasured = weft_profile_begin(world, "early");
+    weft_timer unmeasured = weft_timer_begin(world, "early");
     measure(0);
-    weft_timer earlier = weft_profile_begin(world, "early");
+    weft_timer earlier = weft_timer_begin(world, "early");
     spend(US);
     measure(2);
-    OK(weft_profile_end(world, unmeasured));
-    OK(weft_profile_end(world, earlier));
-    weft_timer draw = weft_profile_begin(world, "draw");
+    OK(weft_timer_end(world, unmeasured));
+    OK(weft_timer_end(world, earlier));
+    weft_timer draw = weft_timer_begin(world, "draw");
     spend(9 * US);
-    OK(weft_profile_end(world, draw));
+    OK(weft_timer_end(world, draw));
     weft_profile_info info = inspect();
-    cr_assert(info.span_count == 2 && info.systems[0].ns == 56 * US);
-    cr_assert_str_eq(info.spans[0].name, "part");
-    cr_assert(info.spans[0].count == 16 && info.spans[0].ns == 56 * US &&
-              info.spans[0].worst_ns == 7 * US);
-    HAS(report(WEFT_REPORT_STATS), "draw         1     0.009     0.009\n");
-    REFUSED(weft_profile_end(world, (weft_timer){"made up", UINT64_MAX}), WEFT_ERROR_ARGUMENT,
+    cr_assert(info.timer_count == 2 && info.systems[0].ns == 56 * US);
+    cr_assert_str_eq(info.timers[0].name, "part");
+    cr_assert(info.timers[0].count == 16 && info.timers[0].ns == 56 * US &&
+              info.timers[0].worst_ns == 7 * US);
+    HAS(report(WEFT_REPORT_STATS), "draw          1     0.009     0.009\n");
+    REFUSED(weft_timer_end(world, (weft_timer){"made up", UINT64_MAX}), WEFT_ERROR_ARGUMENT,
             "not from");
     close_world();
 }

@@ -71,18 +71,18 @@ static void start_a_job(weft_batch *batch) {
     OK(weft_job_wait(batch->pool, weft_job_start(batch->pool, pause_briefly, NULL)));
 }
 
-Test(trace, a_job_is_in_its_workers_lane_and_a_span_in_one_of_its_own) {
+Test(trace, a_job_is_in_its_workers_lane_and_a_timer_in_one_of_its_own) {
     open_alone();
     SYSTEM("solve", .once = start_a_job);
     trace(1 << 16, 0);
-    weft_timer frame = weft_profile_begin(world, HOSTILE);
+    weft_timer frame = weft_timer_begin(world, HOSTILE);
     spend(US);
     step(1);
-    OK(weft_profile_end(world, frame));
+    OK(weft_timer_end(world, frame));
     cr_assert_str_eq(evaluate("[(e[\"name\"][:3], e[\"dur\"], m[\"args\"][\"name\"]) for e in x "
                               "for m in t[\"traceEvents\"] if m[\"name\"] == \"thread_name\" and "
-                              "m[\"tid\"] == e[\"tid\"] and e[\"cat\"] in (\"job\", \"span\")]"),
-                     "[('a\"b', 4.0, 'spans 0'), ('sol', 3.0, 'worker 0')]");
+                              "m[\"tid\"] == e[\"tid\"] and e[\"cat\"] in (\"job\", \"timer\")]"),
+                     "[('a\"b', 4.0, 'timers 0'), ('sol', 3.0, 'worker 0')]");
     close_world();
 }
 

@@ -25,6 +25,6 @@ static inline void spawn_badges(weft_component badge, weft_entity *out, uint32_t
 }
 
 #define INDEX(...) weft_index_add(world, &(weft_index_desc){__VA_ARGS__})
-#define WITH_ID(index, number) WEFT_FIND(world, index, &(int32_t){(int32_t)(number)}).id
+#define WITH_ID(index, number) WEFT_INDEX_FIND(world, index, &(int32_t){(int32_t)(number)}).id
 
 #endif

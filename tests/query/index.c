@@ -88,10 +88,11 @@ WORLD_TEST(index, text_and_arrays_are_found_by_their_whole_value) {
     weft_index cells = INDEX(badge, "cell"), codes = INDEX(badge, "code");
     weft_index titles = INDEX(badge, "title");
     CHECK(weft_index_find(world, cells, (int16_t[]){2, 1}, 4).id == b.id);
-    CHECK(WEFT_FIND(world, INDEX(badge, "cell[1]"), &(int16_t){2}).id == a.id);
-    CHECK(WEFT_FIND(world, codes, "ab").id == a.id && WEFT_FIND(world, codes, "abcd").id == b.id);
-    CHECK(!WEFT_FIND(world, codes, "abcde").id && !WEFT_FIND(world, titles, "capt").id);
-    CHECK(WEFT_FIND(world, titles, "captain of ten").id == b.id);
+    CHECK(WEFT_INDEX_FIND(world, INDEX(badge, "cell[1]"), &(int16_t){2}).id == a.id);
+    CHECK(WEFT_INDEX_FIND(world, codes, "ab").id == a.id &&
+          WEFT_INDEX_FIND(world, codes, "abcd").id == b.id);
+    CHECK(!WEFT_INDEX_FIND(world, codes, "abcde").id && !WEFT_INDEX_FIND(world, titles, "capt").id);
+    CHECK(WEFT_INDEX_FIND(world, titles, "captain of ten").id == b.id);
     CHECK(weft_index_range(world, titles, "captain", "captain", 0, e, 2) == 1 && e[0].id == a.id);
 }
 
@@ -101,15 +102,15 @@ WORLD_TEST(index, many_keys_are_found_at_once_and_those_that_are_absent_give_nul
     weft_entity found[100];
     spawn_badges(badge, e, 100);
     for (int32_t i = 0; i < 100; i++) ids[i] = 2 * i - 10;
-    CHECK(weft_index_gather(world, INDEX(badge, "id"), ids, sizeof *ids, found, 100) == 50);
+    CHECK(weft_index_gather(world, INDEX(badge, "id"), ids, 100, sizeof *ids, found) == 50);
     for (uint32_t i = 0; i < 100; i++)
         CHECK(found[i].id == (ids[i] >= 0 && ids[i] < 100 ? e[ids[i]].id : 0));
     OK(WEFT_SET(world, e[7], badge, &(Badge){.title = "cook"}));
     const char titles[100][16] = {"king", "cook"};
     weft_index by_title = INDEX(badge, "title");
-    CHECK(weft_index_gather(world, by_title, titles, 16, found, 100) == 99);
+    CHECK(weft_index_gather(world, by_title, titles, 100, 16, found) == 99);
     CHECK(!found[0].id && found[1].id == e[7].id && found[99].id == e[0].id);
-    CHECK(weft_index_gather(world, by_title, titles, 8, found, 2) == 0);
+    CHECK(weft_index_gather(world, by_title, titles, 2, 8, found) == 0);
     LOGGED(WEFT_ERROR_TYPE, "Badge.title is 16 bytes");
 }
 
@@ -181,7 +182,7 @@ WORLD_TEST(index, what_cannot_be_indexed_or_searched_is_refused) {
     CHECK(!INDEX(badge, "title", .ordered = true).id);
     LOGGED(WEFT_ERROR_TYPE, "cannot be ordered");
     weft_index by_id = INDEX(badge, "id");
-    CHECK(!WEFT_FIND(world, by_id, &(int64_t){1}).id);
+    CHECK(!WEFT_INDEX_FIND(world, by_id, &(int64_t){1}).id);
     LOGGED(WEFT_ERROR_TYPE, "Badge.id is 4 bytes");
     CHECK(weft_index_range(world, by_id, &(int32_t){1}, NULL, 0, NULL, 0) == 0);
     LOGGED(WEFT_ERROR_ARGUMENT, "is not ordered");

@@ -1,8 +1,6 @@
 // Searching indexes from systems and observers.
 #include "query/badge.h"
 
-#include <weft/shuffle.h>
-
 enum { ROWS = 3000 };
 
 static weft_entity e[ROWS];
@@ -48,7 +46,7 @@ static void renumber_by_passes(weft_batch *batch) {
     weft_entity late = WEFT_CREATE(world, {*(weft_component *)batch->user, &(Badge){ROWS - 1}});
     OK(weft_batch_each(batch, &(weft_each_desc){check_and_renumber}));
     CHECK(WITH_ID(by_id, 2 * ROWS - 1) == late.id);
-    OK(weft_batch_shuffled(batch, &(weft_shuffled_desc){check_and_renumber}));
+    OK(weft_batch_each(batch, &(weft_each_desc){check_and_renumber, .shuffle = true}));
     CHECK(WITH_ID(by_id, 3 * ROWS - 1) == late.id);
     for (int i = 0; i < 2; i++) OK(weft_batch_each(batch, &(weft_each_desc){check_and_renumber}));
     CHECK(WITH_ID(by_id, 5 * ROWS - 1) == late.id);
@@ -87,7 +85,7 @@ static void aim_at_a_new_entity(weft_batch *batch) {
 }
 
 static void find_by_target(weft_batch *batch) {
-    CHECK(WEFT_FIND(batch->world, by_id, &e[1]).id == e[0].id);
+    CHECK(WEFT_INDEX_FIND(batch->world, by_id, &e[1]).id == e[0].id);
 }
 
 MODE_TEST(index_systems, a_provisional_key_gives_way_to_the_real_one) {
@@ -97,8 +95,8 @@ MODE_TEST(index_systems, a_provisional_key_gives_way_to_the_real_one) {
     SYSTEM(.terms = {WEFT_READ_INDEX(by_id)}, .once = find_by_target);
     STEP();
     weft_entity real = ((const Target *)weft_peek(world, e[0], target))->entity;
-    CHECK(weft_alive(world, real) && WEFT_FIND(world, by_id, &real).id == e[0].id);
-    CHECK(!WEFT_FIND(world, by_id, &e[1]).id);
+    CHECK(weft_alive(world, real) && WEFT_INDEX_FIND(world, by_id, &real).id == e[0].id);
+    CHECK(!WEFT_INDEX_FIND(world, by_id, &e[1]).id);
 }
 
 static void observe_holder(weft_world *in, weft_entity entity, const void *value, void *user) {

@@ -126,7 +126,7 @@ static void scatter_rows(weft_batch *batch) {
             uint32_t target = target_of(s, bits);
             bool none = target == s->targets;
             items[k] = (struct item){none ? WEFT_NO_ENTITY : s->entities[target], value_of(s, bits),
-                                     none ? WEFT_NO_TARGET : target};
+                                     none ? WEFT_NO_CELL : target};
         }
         OK(weft_batch_scatter(batch, 1,
                               &(weft_scatter_desc){count, s->into_cells ? NULL : &items->entity,
@@ -148,7 +148,7 @@ static void add_scatter(scene *s, bool afresh) {
     for (uint32_t i = 6; i < s->targets; i += 7) OK(weft_destroy(world, s->entities[i]));
     weft_term term = WEFT_SCATTER(s->combine, s->other, Store, u8);
     term.size = s->offset;
-    if (s->into_cells) term = WEFT_SCATTER_CELLS(s->combine, s->cells, s->targets, s->scalar);
+    if (s->into_cells) term = WEFT_SCATTER_ARRAY(s->combine, s->cells, s->targets, s->scalar);
     if (s->into_lattice) {
         OK(weft_lattice_set(world, s->other, &(weft_lattice_desc){{s->targets}}));
         term = WEFT_SCATTER_LATTICE(s->combine, s->other, Store, u8);
@@ -238,7 +238,7 @@ static void claim_rows(weft_batch *batch) {
     uint64_t ties[WEFT_CHUNK_ROWS];
     for (uint32_t row = 0; row < batch->count; row++) {
         claim made = claim_of(s, batch->step, actors[row].number);
-        cells[row] = made.target == s->targets ? WEFT_NO_TARGET : (uint32_t)made.target;
+        cells[row] = made.target == s->targets ? WEFT_NO_CELL : (uint32_t)made.target;
         entities[row].id = (s->targets - made.target) << 40;
         priorities[row] = (uint32_t)made.priority;
         ties[row] = made.tie;

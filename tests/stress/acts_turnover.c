@@ -70,7 +70,7 @@ static void adopt(weft_batch *batch, const herd *h, const Name *names) {
     for (uint32_t row = 0; row < batch->count; row++)
         if (row_is_on(batch, row) && adopts(h, batch->step, names[row].name))
             chosen[count++] = child_name(names[row].name, batch->step, 3);
-    CHECK(weft_batch_spawn(batch, 3, &(weft_births_desc){.count = count, .prefab = h->prefab}) ==
+    CHECK(weft_batch_births(batch, 3, &(weft_births_desc){.count = count, .prefab = h->prefab}) ==
           count);
     Name *born = WEFT_NEWBORN(batch, Name, 4);
     for (uint32_t i = 0; i < count; i++) born[i].name = chosen[i];
@@ -91,15 +91,15 @@ static void act(weft_batch *batch) {
             which[count] = system + k;
         }
     }
-    if (system == 0) OK(weft_batch_destroy(batch, 2, dead));
+    if (system == 0) OK(weft_batch_deaths(batch, 2, dead));
     weft_births_desc births = {.count = count, .parents = parents};
-    CHECK(weft_batch_spawn(batch, 3, system ? &births : &(weft_births_desc){breeds}) == count);
+    CHECK(weft_batch_births(batch, 3, system ? &births : &(weft_births_desc){breeds}) == count);
     Name *born = WEFT_NEWBORN(batch, Name, 0);
     for (uint32_t i = 0; i < count; i++)
         born[i].name = child_name(born[i].name, batch->step, which[i]);
     if (system == 0) return;
     adopt(batch, h, names);
-    OK(weft_batch_destroy(batch, 2, dead));
+    OK(weft_batch_deaths(batch, 2, dead));
 }
 
 static void act_in_a_pass(weft_batch *batch) {

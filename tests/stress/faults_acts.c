@@ -34,8 +34,8 @@ static void turn_over(weft_batch *batch) {
         dies[i] = i % 8 == 0;
         breeds[i] = i != 1;
     }
-    (void)weft_batch_destroy(batch, 0, dies);
-    uint32_t born = weft_batch_spawn(batch, 1, &(weft_births_desc){breeds});
+    (void)weft_batch_deaths(batch, 0, dies);
+    uint32_t born = weft_batch_births(batch, 1, &(weft_births_desc){breeds});
     Guest *young = WEFT_NEWBORN(batch, Guest, 2);
     for (uint32_t i = 0; i < born; i++) young[i] = (Guest){WEFT_NO_RANK, .age = 1};
 }

@@ -135,11 +135,11 @@ static void change_directly(model *m) {
         if (ON_BOTH(m, in, weft_destroy(in->world, of[source]), expected)) truth_destroy(m, source);
     } else if (choice < 8) {
         if (choice == 1) target = NOBODY;
-        if (ON_BOTH(m, in, weft_link_remove(in->world, of[source], in->links[kind], of[target]),
+        if (ON_BOTH(m, in, weft_remove_link(in->world, of[source], in->links[kind], of[target]),
                     expected))
             truth_unlink(m, kind, source, target);
     } else if (ON_BOTH(m, in,
-                       weft_link_set(in->world, of[source], in->links[kind], of[target],
+                       weft_set_link(in->world, of[source], in->links[kind], of[target],
                                      weight ? &weight : NULL, 0),
                        may_target(m, kind, target) ? expected : WEFT_ERROR_HANDLE)) {
         truth_link(m, kind, source, target, weight);
@@ -189,10 +189,10 @@ static void record_change(model *m) {
     weft_entity from = m->now.handles[source], to = m->now.handles[target];
     EACH_TWIN(in, m) {
         weft_commands *commands = weft_world_commands(in->world);
-        OK(choice == 0 ? weft_defer_destroy(commands, from)
-           : choice < 16
-               ? weft_defer_unlink(commands, from, in->links[kind], to)
-               : weft_defer_link(commands, from, in->links[kind], to, weight ? &weight : NULL, 0));
+        OK(choice == 0   ? weft_defer_destroy(commands, from)
+           : choice < 16 ? weft_defer_remove_link(commands, from, in->links[kind], to)
+                         : weft_defer_set_link(commands, from, in->links[kind], to,
+                                               weight ? &weight : NULL, 0));
     }
     if (!m->now.alive[source] || (choice >= 16 && !may_target(m, kind, target)))
         m->now.skipped++;

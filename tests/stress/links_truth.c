@@ -85,7 +85,7 @@ static void check_list(const model *m, uint32_t kind, uint32_t who, weft_directi
         int32_t weight = weight_of(m, kind, who, direction, other);
         if (weight == 0) continue;
         count++;
-        uint32_t at = weft_links_find(links, m->now.handles[other]);
+        uint32_t at = weft_links_position(links, m->now.handles[other]);
         CHECK(at < links.count);
         CHECK(!links.values == (m->kinds[kind].size == 0 ||
                                 (direction == WEFT_TO_SOURCES && !m->kinds[kind].symmetric)));

@@ -49,7 +49,7 @@ static void check_node(const scene *s, uint32_t node) {
     weft_entity entity = f->entities[node], parent = f->entities[f->parents[node]];
     uint32_t word = f->words[node];
     char path[64];
-    CHECK(WEFT_FIND(s->world, s->by_number, &node).id == entity.id);
+    CHECK(WEFT_INDEX_FIND(s->world, s->by_number, &node).id == entity.id);
     if (!entity.id) return;
     CHECK(weft_name_path(s->world, parent, entity, path, sizeof path) == strlen(path));
     CHECK(word == 0 || strcmp(path, IN_PATHS[word]) == 0);

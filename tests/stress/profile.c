@@ -36,11 +36,11 @@ static void job_with_a_loop(void *pool) {
 }
 
 static void loops_within_loops(weft_batch *batch) {
-    weft_timer timer = weft_profile_begin(batch->world, "jobs");
+    weft_timer timer = weft_timer_begin(batch->world, "jobs");
     weft_job jobs[4];
     for (int i = 0; i < 4; i++) jobs[i] = weft_job_start(batch->pool, job_with_a_loop, batch->pool);
     STRESS_CHECK(weft_job_wait(batch->pool, weft_job_combine(batch->pool, jobs, 4)) == WEFT_OK);
-    STRESS_CHECK(weft_profile_end(batch->world, timer) == WEFT_OK);
+    STRESS_CHECK(weft_timer_end(batch->world, timer) == WEFT_OK);
     weft_parallel_for(batch->pool, 64, 0, idle, batch->pool);
     weft_batch_each(batch, &(weft_each_desc){visit});
 }
@@ -76,7 +76,7 @@ static void compare(weft_world *one, weft_world *other) {
                      a.systems[i].batches == b.systems[i].batches &&
                      a.systems[i].entities == b.systems[i].entities);
     for (uint32_t i = 0; i < b.worker_count; i++) STRESS_CHECK(b.workers[i].busy_ns <= b.ns);
-    STRESS_CHECK(b.span_count == 1 && b.spans[0].count == 3 * STEPS);
+    STRESS_CHECK(b.timer_count == 1 && b.timers[0].count == 3 * STEPS);
     test_text text = {0};
     weft_writer out = test_text_writer(&text);
     for (weft_report kind = 0; kind <= WEFT_REPORT_DOT; kind++)

@@ -186,8 +186,8 @@ static void fight(weft_batch *batch) {
                                 .target = stats[i].rival,
                                 .step = die % 2 ? batch->step + die : 0});
         if (die < 2 && stats[i].rival.id)
-            weft_defer_link(batch->commands, stats[i].rival, scene->hit_by, batch->entities[i],
-                            NULL, 0);
+            weft_defer_set_link(batch->commands, stats[i].rival, scene->hit_by, batch->entities[i],
+                                NULL, 0);
         if (die == 6 && !weft_alive(batch->world, stats[i].rival))
             stats[i].rival = WEFT_DEFER_CREATE(batch->commands, {scene->position}, {scene->health},
                                                {scene->trail}, {scene->handle});

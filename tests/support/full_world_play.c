@@ -48,7 +48,7 @@ static weft_status make_prefab(full_world *s) {
             1, .parent = root,
             .with = {{WEFT_PREFAB}, {s->handle}, {s->stats, &(FullStats){1, 0.5, root}}}},
         &child));
-    TRY(weft_link_set(s->world, child, s->knows, root, &(FullTrail){child, 1}, 0));
+    TRY(weft_set_link(s->world, child, s->knows, root, &(FullTrail){child, 1}, 0));
     s->ledger.prefab = root;
     TRY(weft_name_set(s->world, root, "kit"));
     return weft_name_set(s->world, child, "a part whose name is on the heap");
@@ -94,9 +94,9 @@ static weft_status set_trail(full_world *s, weft_entity entity, uint64_t *random
 }
 
 static weft_status change_links(full_world *s, weft_entity entity, weft_entity other, uint32_t n) {
-    if (!other.id || n % 8 == 0) return weft_link_remove(s->world, entity, s->knows, other);
-    if (n % 8 == 1) return weft_link_set(s->world, entity, s->owned_by, other, NULL, 0);
-    return weft_link_set(s->world, entity, s->knows, other, &(FullTrail){entity, n}, 0);
+    if (!other.id || n % 8 == 0) return weft_remove_link(s->world, entity, s->knows, other);
+    if (n % 8 == 1) return weft_set_link(s->world, entity, s->owned_by, other, NULL, 0);
+    return weft_set_link(s->world, entity, s->knows, other, &(FullTrail){entity, n}, 0);
 }
 
 static weft_status change_entity(full_world *s, weft_entity entity, uint64_t *random) {

@@ -18,7 +18,7 @@ static weft_links cells_of(const wf_link_side *side, uint32_t index) {
 
 static bool lists(const wf_link_side *side, weft_entity owner, weft_entity entity) {
     weft_links cells = cells_of(side, (uint32_t)owner.id);
-    if (weft_links_find(cells, entity) < cells.count) return true;
+    if (weft_links_position(cells, entity) < cells.count) return true;
     for (uint32_t i = 0; i < cells.count; i++)
         if ((cells.entities[i].id & ~LATE) == entity.id) return true;
     return false;

@@ -46,7 +46,7 @@ WORLD_TEST(past, a_snapshot_gives_every_kind_of_value_as_it_was) {
     OK(weft_snapshot_get(world, then, WEFT_NO_ENTITY, health, &got, sizeof(Health)));
     CHECK(got.health.points == 9);
     weft_span span;
-    OK(weft_snapshot_buffer(world, then, gone, path, &span, sizeof(Waypoint)));
+    OK(weft_snapshot_buffer(world, then, gone, path, sizeof(Waypoint), &span));
     CHECK(span.count == COUNT_OF(route) && memcmp(span.data, route, sizeof route) == 0);
 
     CHECK(weft_snapshot_get(world, then, later, position, &got, 0) == WEFT_ERROR_MISSING);
@@ -87,9 +87,9 @@ WORLD_TEST(past, a_snapshot_gives_both_directions_of_its_links) {
     weft_link knows =
         weft_link_add(world, &(weft_link_desc){"knows", .many = true, .size = 4, .align = 4});
     weft_link aims = weft_link_add(world, &(weft_link_desc){"aims"});
-    OK(weft_link_set(world, rows[2900], knows, rows[7], &(int32_t){70}, 0));
-    OK(weft_link_set(world, rows[2900], knows, rows[3], &(int32_t){30}, 0));
-    OK(weft_link_set(world, rows[1500], aims, rows[7], NULL, 0));
+    OK(weft_set_link(world, rows[2900], knows, rows[7], &(int32_t){70}, 0));
+    OK(weft_set_link(world, rows[2900], knows, rows[3], &(int32_t){30}, 0));
+    OK(weft_set_link(world, rows[1500], aims, rows[7], NULL, 0));
     weft_snapshot then = weft_snapshot_create(world);
     OK(weft_snapshot_take(world, then));
     OK(weft_destroy(world, rows[7]));

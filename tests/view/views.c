@@ -152,12 +152,12 @@ MODE_TEST(views, a_filter_on_links_sees_them_change_and_come_back) {
     weft_link aims = weft_link_add(world, &(weft_link_desc){"aims"});
     SYSTEM(.terms = {WEFT_CHANGED(WEFT_READ(position)), WEFT_HAS_TARGET(aims)}, .each = count_rows,
            .user = &met, .phase = draw);
-    OK(weft_link_set(world, rows[0], aims, rows[1], NULL, 0));
+    OK(weft_set_link(world, rows[0], aims, rows[1], NULL, 0));
     weft_snapshot snapshot = weft_snapshot_create(world);
     OK(weft_snapshot_take(world, snapshot));
     CHECK(view_and_count() == 1);
     CHECK(view_and_count() == 0);
-    OK(weft_link_set(world, rows[0], aims, rows[2], NULL, 0));
+    OK(weft_set_link(world, rows[0], aims, rows[2], NULL, 0));
     CHECK(view_and_count() == 1);
     OK(weft_snapshot_restore(world, snapshot));
     CHECK(view_and_count() == 1);
@@ -236,7 +236,7 @@ MODE_TEST(views, scatter_into_memory) {
     uint32_t heat[2] = {0};
     add_view_phase();
     spawn_numbered(rows, COUNT_OF(rows), (weft_value){0});
-    SYSTEM(.terms = {WEFT_READ(position), WEFT_SCATTER_CELLS(WEFT_COMBINE_ADD, heat, 2, WEFT_U32)},
+    SYSTEM(.terms = {WEFT_READ(position), WEFT_SCATTER_ARRAY(WEFT_COMBINE_ADD, heat, 2, WEFT_U32)},
            .each = scatter_rows, .phase = draw);
     OK(weft_view_run(world, draw, 0));
     CHECK(heat[0] == WEFT_CHUNK_ROWS + 1 && heat[1] == WEFT_CHUNK_ROWS);

@@ -65,7 +65,7 @@ static void populate(town *t, const bench_case *spec, uint32_t *targets, acts_nu
         system.each = claim;
     } else if (by_cell) {
         t->cells = calloc(t->cell_count = acts_target_count(spec), sizeof *t->cells);
-        system.terms[2] = WEFT_SCATTER_CELLS(WEFT_COMBINE_ADD, t->cells, t->cell_count, WEFT_U32);
+        system.terms[2] = WEFT_SCATTER_ARRAY(WEFT_COMBINE_ADD, t->cells, t->cell_count, WEFT_U32);
         system.each = add_to_cells;
     }
     t->failed = t->failed || weft_spawn(t->world, &people, NULL) != WEFT_OK ||

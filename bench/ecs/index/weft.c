@@ -53,7 +53,7 @@ static void *setup_rows(const bench_case *spec) {
 }
 
 static void find_one(scene *s) {
-    weft_entity found = WEFT_FIND(s->world, s->index, &(uint64_t){index_key(0, 0)});
+    weft_entity found = WEFT_INDEX_FIND(s->world, s->index, &(uint64_t){index_key(0, 0)});
     must(found.id);
     s->sum += found.id;
 }
@@ -83,7 +83,7 @@ static void find(void *state) {
     const uint64_t *keys = s->keys;
     uint64_t sum = 0;
     for (uint32_t i = 0, count = s->count; i < count; i++)
-        sum += WEFT_FIND(world, index, &keys[i]).id;
+        sum += WEFT_INDEX_FIND(world, index, &keys[i]).id;
     s->sum += sum;
 }
 
@@ -93,7 +93,7 @@ static void gather(void *state) {
     uint64_t sum = 0;
     for (uint32_t first = 0; first < s->count; first += WEFT_CHUNK_ROWS) {
         uint32_t count = s->count - first < WEFT_CHUNK_ROWS ? s->count - first : WEFT_CHUNK_ROWS;
-        weft_index_gather(s->world, s->index, s->keys + first, sizeof *s->keys, found, count);
+        weft_index_gather(s->world, s->index, s->keys + first, count, sizeof *s->keys, found);
         for (uint32_t i = 0; i < count; i++) sum += found[i].id;
     }
     s->sum += sum;
@@ -113,7 +113,7 @@ static void write_some_chunks(void *state) {
         Key key = {index_key(s->round, row)};
         must(WEFT_SET(s->world, weft_query_nth(s->world, s->all, row), s->key, &key) == WEFT_OK);
     }
-    s->sum += WEFT_FIND(s->world, s->index, &(uint64_t){0}).id;
+    s->sum += WEFT_INDEX_FIND(s->world, s->index, &(uint64_t){0}).id;
 }
 
 static void restore(void *state) {

@@ -55,7 +55,7 @@ static void choose_targets(void *state) {
 static void retarget(void *state) {
     const scene *s = state;
     for (uint32_t i = 0; i < LINKS_SOURCES; i++)
-        weft_link_set(s->world, s->sources[i], s->link, s->wanted[i], NULL, 0);
+        weft_set_link(s->world, s->sources[i], s->link, s->wanted[i], NULL, 0);
 }
 
 static void move(weft_batch *batch) {

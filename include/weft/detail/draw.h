@@ -15,7 +15,8 @@
     ((hash) = ((hash) ^ (hash) >> 33) * WEFT_PRIME2_,                                              \
      (hash) = ((hash) ^ (hash) >> 29) * WEFT_PRIME3_)
 #define WEFT_AVALANCHE_(hash) (WEFT_MIX_HIGH_(hash), (hash) ^= (hash) >> 32)
-#define WEFT_DRAW_ static inline __attribute__((always_inline, unused))
+// Not always_inline, which gcc refuses in a caller that has another target("arch=...").
+#define WEFT_DRAW_ static inline __attribute__((unused))
 
 WEFT_DRAW_ uint64_t weft_random_start_(weft_random_key key) {
     uint64_t hash_ = key.seed + WEFT_PRIME5_ + 3 * sizeof(uint64_t);

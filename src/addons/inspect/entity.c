@@ -64,7 +64,7 @@ static json_t *read_buffer(const reader *r, weft_component component,
                            const weft_component_desc *type) {
     weft_span span = {0};
     if (r->snapshot.id)
-        weft_snapshot_buffer(r->world, r->snapshot, r->entity, component, &span, 0);
+        weft_snapshot_buffer(r->world, r->snapshot, r->entity, component, 0, &span);
     else
         span = weft_buffer_peek(r->world, r->entity, component, 0);
     json_t *elements = json_array();
@@ -129,7 +129,7 @@ static bool read_entity(const reader *r, json_t *components, json_t *links) {
     for (uint32_t i = 0; i < has.component_count; i++)
         add_component(r, components, has.components[i], has.enabled[i]);
     weft_link_info kind;
-    for (uint32_t i = 0; has.alive && weft_link_inspect(r->world, i, &kind); i++) {
+    for (uint32_t i = 0; has.alive && weft_link_at(r->world, i, &kind); i++) {
         add_links(r, links, &kind, WEFT_TO_TARGETS);
         if (!kind.desc.symmetric) add_links(r, links, &kind, WEFT_TO_SOURCES);
     }

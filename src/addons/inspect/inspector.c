@@ -86,7 +86,7 @@ static bool start_server(weft_inspector *inspector) {
     return true;
 }
 
-weft_inspector *weft_inspector_start(weft_world *world, const weft_inspector_desc *desc) {
+weft_inspector *weft_inspector_create(weft_world *world, const weft_inspector_desc *desc) {
     if (!world) return fail(NULL, WEFT_ERROR_ARGUMENT, __func__, "the world is NULL");
     weft_inspector *inspector = calloc(1, sizeof *inspector);
     if (!inspector) return fail(world, WEFT_ERROR_MEMORY, __func__, "out of memory");
@@ -110,7 +110,7 @@ static bool may_run(const weft_inspector *inspector, const char *call) {
     return weft_console_script(inspector->console, NULL, NULL, 0) == WEFT_OK;
 }
 
-void weft_inspector_stop(weft_inspector *inspector) {
+void weft_inspector_destroy(weft_inspector *inspector) {
     if (!inspector || !may_run(inspector, __func__)) return;
     wi_server_stop(inspector->server);
     wi_profile_stop(inspector);

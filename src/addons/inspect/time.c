@@ -24,7 +24,7 @@ static size_t estimate_bytes(const weft_world *world) {
     weft_world_info info = weft_world_inspect(world);
     size_t bytes = (size_t)info.entities * ENTITY_RECORD;
     weft_link_info link;
-    for (uint32_t i = 0; weft_link_inspect(world, i, &link); i++) bytes += link.bytes;
+    for (uint32_t i = 0; weft_link_at(world, i, &link); i++) bytes += link.bytes;
     weft_archetype_info archetype;
     while (info.archetypes > 0 && !weft_archetype_inspect(world, --info.archetypes, &archetype))
         bytes += archetype.bytes;

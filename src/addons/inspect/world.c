@@ -69,7 +69,7 @@ json_t *wi_get_types(weft_inspector *inspector, wi_call *call) {
                           describe_fields(call, type.field_list, type.field_count)));
     }
     weft_link_info link;
-    for (uint32_t i = 0; weft_link_inspect(inspector->world, i, &link); i++)
+    for (uint32_t i = 0; weft_link_at(inspector->world, i, &link); i++)
         wi_push(call, links,
                 json_pack("{so sb sb so}", "name", wi_json_name(link.desc.name), "many",
                           link.desc.many, "symmetric", link.desc.symmetric, "fields",
@@ -156,7 +156,7 @@ json_t *wi_get_memory(weft_inspector *inspector, wi_call *call) {
         wi_push(call, archetypes, describe_archetype(world, call, order[i].index));
     free(order);
     weft_link_info link;
-    for (uint32_t i = 0; weft_link_inspect(world, i, &link); i++)
+    for (uint32_t i = 0; weft_link_at(world, i, &link); i++)
         wi_push(call, links,
                 json_pack("{so so so}", "name", wi_json_name(link.desc.name), "count",
                           wi_json_whole(link.count), "bytes", wi_json_whole(link.bytes)));

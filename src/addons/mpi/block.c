@@ -71,7 +71,7 @@ static bool put_column(weft_cluster *c, wc_bytes *out, weft_component component,
 
 static bool check_no_links(weft_cluster *c, const weft_entity *entities, uint32_t rows) {
     weft_link_info kind;
-    for (uint32_t k = 0; weft_link_inspect(c->world, k, &kind); k++)
+    for (uint32_t k = 0; weft_link_at(c->world, k, &kind); k++)
         for (uint32_t row = 0; kind.count > 0 && row < rows; row++)
             if (weft_link_peek(c->world, entities[row], kind.link, WEFT_TO_TARGETS).count ||
                 weft_link_peek(c->world, entities[row], kind.link, WEFT_TO_SOURCES).count)

@@ -143,7 +143,7 @@ static void check_lists(weft_cluster *c) {
 static bool check_desc(weft_cluster *c) {
     static const char *const usual_axes[] = {"x", "y", "z"};
     weft_cluster_desc *d = &c->desc;
-    if (!c->world) return wc_fail(c, WEFT_ERROR_ARGUMENT, "it needs a descriptor with a world");
+    if (!c->world) return wc_fail(c, WEFT_ERROR_ARGUMENT, "it needs a world");
     if (!(d->reach >= 0) || !(d->cell_weight >= 0 && d->cell_weight <= 1e12))
         return wc_fail(c, WEFT_ERROR_ARGUMENT,
                        "reach must be zero or more, and cell_weight from 0 to 1e12");
@@ -155,8 +155,8 @@ static bool check_desc(weft_cluster *c) {
         wc_number_find(c, &c->position, d->axes[axis] ? d->axes[axis] : usual_axes[axis],
                        &c->axes[axis]);
     memset(d->axes, 0, sizeof d->axes);
-    double settings[] = {d->reach,  d->cell_weight, d->balance_every,
-                         d->manual, d->max_message, d->check_keys_every};
+    double settings[] = {d->reach,         d->cell_weight, d->balance_every,
+                         d->manual_copies, d->max_message, d->check_keys_every};
     wc_sign(c, settings, sizeof settings);
     wc_sign(c, c->axes, sizeof c->axes);
     c->signature += wc_hash_domain(&c->info.domain);
@@ -198,14 +198,14 @@ static void release(weft_cluster *c) {
     MPI_Comm_free(&c->comm);
 }
 
-weft_cluster *weft_cluster_create(const weft_cluster_desc *desc) {
+weft_cluster *weft_cluster_create(weft_world *world, const weft_cluster_desc *desc) {
     // It starts on the stack, so that a rank with no memory can still tell the others.
     weft_cluster draft = {.desc = desc ? *desc : (weft_cluster_desc){0}, .thread = pthread_self()};
     weft_cluster *c = &draft, *kept = NULL;
-    c->world = c->desc.world;
-    weft_world_info world = c->world ? weft_world_inspect(c->world) : (weft_world_info){0};
-    c->allocator = world.allocator;
-    if (!c->desc.logger.write) c->desc.logger = world.logger;
+    c->world = world;
+    weft_world_info info = world ? weft_world_inspect(world) : (weft_world_info){0};
+    c->allocator = info.allocator;
+    if (!c->desc.logger.write) c->desc.logger = info.logger;
     int started, ended;
     MPI_Initialized(&started);
     MPI_Finalized(&ended);

@@ -15,6 +15,7 @@ addon = {
     'diff.c',
     'directory.c',
     'hash.c',
+    'inline.c',
     'load.c',
     'measure.c',
     'routes.c',

@@ -98,7 +98,7 @@ weft_status weft_cluster_step(weft_cluster *c, float dt) {
     c->changing = true;
     uint32_t every = c->desc.balance_every;
     if (every && (!c->balanced || (is_due(every, done) && wc_is_uneven(c)))) balance(c);
-    if (!c->desc.manual) begin(c, WEFT_EXCHANGE_COPIES);
+    if (!c->desc.manual_copies) begin(c, WEFT_EXCHANGE_COPIES);
     wc_land(c);
     // A rank that alone has failed must still make the calls that its systems make.
     if (!c->agreed) run_systems(c, dt);

@@ -52,7 +52,7 @@ weft_status wn_untie(weft_net_client *client, const wn_replica *slot) {
         for (uint32_t i = 0; i < client->list.count; i++) {
             weft_entity other = client->list.items[i];
             if (!slot_of(client, other) || !weft_alive(world, other)) continue;
-            WN_TRY(rule->kind == WN_LINKS ? weft_link_remove(world, other, rule->link, slot->local)
+            WN_TRY(rule->kind == WN_LINKS ? weft_remove_link(world, other, rule->link, slot->local)
                                           : weft_set_parent(world, other, WEFT_NO_ENTITY));
         }
     }
@@ -86,7 +86,7 @@ static weft_status apply_links(weft_net_client *client, const wn_replica *slot, 
         const wn_replica *target = slot_of(client, client->list.items[i]);
         if (target && !find_link(client, r, slot, target->remote) &&
             !(rule->symmetric && find_link(client, r, target, slot->remote)))
-            WN_TRY(weft_link_remove(world, slot->local, rule->link, target->local));
+            WN_TRY(weft_remove_link(world, slot->local, rule->link, target->local));
     }
     const uint32_t *section = section_of(client, slot, r);
     for (uint32_t i = 0; section && i < section[0] && weft_alive(world, slot->local); i++) {
@@ -98,7 +98,7 @@ static weft_status apply_links(weft_net_client *client, const wn_replica *slot, 
             find_link(client, r, other, slot->remote))
             continue;
         weft_links links = weft_link_peek(world, slot->local, rule->link, WEFT_TO_TARGETS);
-        uint32_t at = weft_links_find(links, target);
+        uint32_t at = weft_links_position(links, target);
         const char *old = at < links.count && rule->size
                               ? (const char *)links.values + (size_t)at * rule->size
                               : NULL;
@@ -109,7 +109,7 @@ static weft_status apply_links(weft_net_client *client, const wn_replica *slot, 
             wn_set_default(rule, value);
         wn_unpack(rule, link + 2, value, wn_to_local(client));
         if (at == links.count || (old && memcmp(value, old, rule->size) != 0))
-            WN_TRY(weft_link_set(world, slot->local, rule->link, target, rule->size ? value : NULL,
+            WN_TRY(weft_set_link(world, slot->local, rule->link, target, rule->size ? value : NULL,
                                  0));
     }
     return WEFT_OK;

@@ -106,7 +106,7 @@ static weft_status take_component(compiler *c) {
 static weft_status take_link(compiler *c) {
     wn_rule *rule = c->rule;
     weft_link_info info;
-    for (uint32_t i = 0; weft_link_inspect(c->world, i, &info); i++) {
+    for (uint32_t i = 0; weft_link_at(c->world, i, &info); i++) {
         if (info.link.id != rule->link.id) continue;
         rule->kind = WN_LINKS;
         rule->name = info.desc.name;

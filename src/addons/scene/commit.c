@@ -145,7 +145,7 @@ static bool check_one_value(building *b, const ws_node *node, const ws_link *lin
     const ws_type *type = link->type;
     weft_links set =
         weft_link_peek(b->scratch, node->entity, (weft_link){type->stand_in}, WEFT_TO_TARGETS);
-    uint32_t place = weft_links_find(set, link->target);
+    uint32_t place = weft_links_position(set, link->target);
     return place >= set.count ||
            memcmp((const char *)set.values + place * type->size, link->data, type->size) == 0 ||
            ws_mistake(b->job, ws_node_json(node), WEFT_ERROR_FORMAT,
@@ -163,7 +163,7 @@ static bool set_link(building *b, const ws_node *node, ws_link link) {
          !claim_partner(b, node, type, link.target, node->entity)))
         return false;
     if (type->size > 0 && !check_one_value(b, node, &link)) return false;
-    return weft_link_set(b->scratch, node->entity, (weft_link){type->stand_in}, link.target,
+    return weft_set_link(b->scratch, node->entity, (weft_link){type->stand_in}, link.target,
                          type->size > 0 ? link.data : NULL, type->size) == WEFT_OK;
 }
 

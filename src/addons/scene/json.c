@@ -237,11 +237,9 @@ bool ws_check_placed(ws_job *job, ws_json at) {
     if (weft_component_find(job->world, at.key).id)
         return ws_mistake(job, at, WEFT_ERROR_MISSING,
                           "%s is a component: put it in an entity's \"components\"", at.key);
-    weft_link_info link;
-    for (uint32_t i = 0; weft_link_inspect(job->world, i, &link); i++)
-        if (strcmp(link.desc.name, at.key) == 0)
-            return ws_mistake(job, at, WEFT_ERROR_MISSING,
-                              "%s is a kind of link: put it in an entity's \"links\"", at.key);
+    if (weft_link_find(job->world, at.key).id)
+        return ws_mistake(job, at, WEFT_ERROR_MISSING,
+                          "%s is a kind of link: put it in an entity's \"links\"", at.key);
     return true;
 }
 

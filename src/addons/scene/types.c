@@ -52,14 +52,14 @@ bool ws_types_list(ws_job *job, ws_types *types) {
     *types = (ws_types){.names = weft_component_find(job->world, "weft.Name")};
     while (weft_component_at(job->world, types->component_count, &component))
         types->component_count++;
-    while (weft_link_inspect(job->world, types->link_count, &link)) types->link_count++;
+    while (weft_link_at(job->world, types->link_count, &link)) types->link_count++;
     if (types->component_count == 0) return ws_check(job, WEFT_ERROR_STATE); // it was refused
     types->components = WS_NEW(job, ws_type, types->component_count + types->link_count);
     if (!types->components) return false;
     types->links = types->components + types->component_count;
     for (uint32_t i = 0; weft_component_at(job->world, i, &component); i++)
         if (!take_component(job, types, component, &types->components[i])) return false;
-    for (uint32_t i = 0; weft_link_inspect(job->world, i, &link); i++) {
+    for (uint32_t i = 0; weft_link_at(job->world, i, &link); i++) {
         const weft_link_desc *desc = &link.desc;
         types->links[i] = (ws_type){.link = link.link,
                                     .name = desc->name,

@@ -222,7 +222,7 @@ static void put_scene(writing *w, bool whole) {
     ws_put(out, "\n");
 }
 
-static bool write_scene(writing *w, const weft_scene_write_desc *desc) {
+static bool write_scene(writing *w, const weft_scene_save_desc *desc) {
     ws_job *job = w->job;
     if (!desc || !desc->path == !desc->writer.write)
         return ws_fail(job, WEFT_ERROR_ARGUMENT,
@@ -255,7 +255,7 @@ static bool write_scene(writing *w, const weft_scene_write_desc *desc) {
            ws_fail(job, WEFT_ERROR_CALLBACK, "the writer failed");
 }
 
-weft_status weft_scene_write(weft_world *world, const weft_scene_write_desc *desc) {
+weft_status weft_scene_save(weft_world *world, const weft_scene_save_desc *desc) {
     ws_job job;
     writing w = {&job};
     w.outline = (ws_outline){&job, &w.types};

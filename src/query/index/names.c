@@ -27,8 +27,7 @@ static weft_status register_component(weft_world *world, const char *call, wf_co
                        call, WEFT_MAX_COMPONENTS);
     weft_component_desc desc = {WF_NAME_COMPONENT, 1, .kind = WEFT_KIND_BUFFER,
                                 .fields = {{"byte", WEFT_CHAR}}, .inline_count = INLINE_BYTES};
-    *out = wf_component_of(world, wf_component_add(world, &desc));
-    return *out ? WEFT_OK : WEFT_ERROR_MEMORY;
+    return wf_component_add(world, &desc, out);
 }
 
 static weft_status start(weft_world *world, const char *call) {

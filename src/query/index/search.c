@@ -102,8 +102,8 @@ WF_NOINLINE static uint32_t find_in_system(weft_world *world, weft_index handle,
 
 // Single finds overlap their cache misses only as far as the processor can run ahead, so the usual
 // one is kept to few instructions and no stack frame.
-uint32_t weft_index_gather(weft_world *world, weft_index index, const void *keys, size_t size,
-                           weft_entity *out, uint32_t count) {
+uint32_t weft_index_gather(weft_world *world, weft_index index, const void *keys, uint32_t count,
+                           size_t size, weft_entity *out) {
     const wf_index *found =
         WF_LIKELY(count == 1 && world && keys && out) ? wf_index_of(world, index.id) : NULL;
     if (WF_UNLIKELY(!found || size != found->integer_size || size == SIZE_MAX))

@@ -79,7 +79,9 @@ typedef enum wf_type_class { WF_CLASS_COMPONENT, WF_CLASS_CHANNEL, WF_CLASS_LINK
 
 enum {
     WF_COLUMN_HAS_BITS = 1, // flags of a column
-    WF_STEP_FAILED = 1,     // flags of a step
+    WF_LINKS_MANY = 1,      // flags of a block of links
+    WF_LINKS_SYMMETRIC = 2,
+    WF_STEP_FAILED = 1, // flags of a step
     WF_STEP_TICK = 2,
     WF_STEP_TICK_INPUTS = 4,
 };

@@ -20,6 +20,7 @@ typedef struct wf_saved_type {
     wf_encoding encoding;
     uint32_t size;
     WF_VEC(weft_field) fields; // packed
+    uint32_t block_flags;      // of all its columns or links together; for weft_load_types
 
     // What it is in this world. With no `type` it is dropped.
     const wf_type *type;

@@ -275,7 +275,7 @@ static void compare_cells(const wf_diff *diff, const wf_component *a, const wf_c
         wf_mismatch where;
         if (memcmp(of_a, of_b, size) == 0 || !wf_structs_differ(&a->type, of_a, of_b, &where))
             continue;
-        weft_cell_point at = weft_cell_locate(&cells, cell);
+        weft_cell_point at = weft_cell_position(&cells, cell);
         wf_diff_found(diff, WEFT_PART_LATTICE, name, where.field, "cell (%d, %d, %d): %s%s", at.x,
                       at.y, at.z, name, where.text);
         return;

@@ -1,10 +1,10 @@
 // Links in saves and exports.
 #include "state/parts/links.h"
 
-enum { LINKS_PER_BLOCK = 8192, SHAPE_MANY = 1, SHAPE_SYMMETRIC = 2 };
+enum { LINKS_PER_BLOCK = 8192 };
 
 static uint32_t shape_of(const wf_link *link) {
-    return (link->many ? SHAPE_MANY : 0U) | (link->symmetric ? SHAPE_SYMMETRIC : 0U);
+    return (link->many ? WF_LINKS_MANY : 0U) | (link->symmetric ? WF_LINKS_SYMMETRIC : 0U);
 }
 
 static bool is_chosen(const weft_world *world, wf_row_mask *chosen, weft_entity source) {
@@ -111,7 +111,8 @@ weft_status wf_saved_links_read(wf_decoder *decoder, wf_saved_links *links, wf_c
     uint32_t shape = wf_get_u32(payload);
     uint64_t change = wf_get_u64(payload);
     WF_TRY(wf_whole(decoder->in, payload));
-    if (shape > (SHAPE_MANY | SHAPE_SYMMETRIC)) return wf_too_new(decoder->in, "a shape of link");
+    if (shape > (WF_LINKS_MANY | WF_LINKS_SYMMETRIC))
+        return wf_too_new(decoder->in, "a shape of link");
     if (change > decoder->clock.change) return wf_corrupt(decoder->in, "a change is dated ahead");
     if (!cover_kinds(decoder, links)) return no_memory(decoder);
     const wf_link *link = (const wf_link *)saved->component;
@@ -119,7 +120,7 @@ weft_status wf_saved_links_read(wf_decoder *decoder, wf_saved_links *links, wf_c
     if (payload->left == 0) return WEFT_OK;
     WF_TRY(wf_schema_plan(schema, saved));
     schema->migrated |= link && shape != shape_of(link);
-    if (link && shape_of(link) == SHAPE_SYMMETRIC && !(shape & SHAPE_SYMMETRIC))
+    if (link && shape_of(link) == WF_LINKS_SYMMETRIC && !(shape & WF_LINKS_SYMMETRIC))
         WF_TRY(
             wf_schema_lose(schema, "links %s that are not in pairs: drop symmetric", saved->name));
     while (payload->left > 0) WF_TRY(read_source(decoder, links, saved, payload));

@@ -59,7 +59,7 @@ static bool source_differs(const wf_diff *diff, bool first, const wf_link *link,
     if (twin) other = wf_list_read(&twin->sides[WEFT_TO_TARGETS], index);
     for (uint32_t i = 0; i < own.count; i++) {
         wf_diff here = {diff->a, diff->b, diff->out, wf_entity_at(link->table, index)};
-        uint32_t at = weft_links_find(other, own.entities[i]);
+        uint32_t at = weft_links_position(other, own.entities[i]);
         if (at == other.count)
             return wf_diff_found(&here, WEFT_PART_LINK, type->name, NULL,
                                  "link %s to " WF_ENTITY_FORMAT " is in the %s world only",

@@ -70,8 +70,8 @@ weft_status weft_snapshot_get(const weft_world *world, weft_snapshot snapshot, w
 }
 
 weft_status weft_snapshot_buffer(const weft_world *world, weft_snapshot snapshot,
-                                 weft_entity entity, weft_component component, weft_span *out,
-                                 size_t size) {
+                                 weft_entity entity, weft_component component, size_t size,
+                                 weft_span *out) {
     const wf_snapshot *found;
     wf_component *of;
     WF_TRY(wf_snapshot_to_read(world, snapshot, __func__, &found));

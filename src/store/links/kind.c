@@ -128,21 +128,16 @@ static weft_status register_new(weft_world *world, wf_link *link) {
     return WEFT_OK;
 }
 
-weft_link weft_link_add(weft_world *world, const weft_link_desc *desc) {
-    if (wf_enter(world, WF_NEED_OPEN, __func__) || wf_require(world, desc, __func__, "desc"))
-        return (weft_link){0};
-    wf_link *fresh = wf_alloc(&world->allocator, sizeof *fresh), *link = NULL;
-    if (!fresh) {
-        wf_no_memory(world, "registering a kind of link");
-        return (weft_link){0};
-    }
-    if (describe(world, fresh, desc) == WEFT_OK) {
-        wf_link *known = wf_link_named(world, desc->name);
-        if ((known ? check_same(world, known, fresh) : register_new(world, fresh)) == WEFT_OK)
-            link = known ? known : fresh;
-    }
-    if (link != fresh) link_free(world, fresh);
-    if (!link) return (weft_link){0};
+weft_status wf_link_add(weft_world *world, const weft_link_desc *desc, wf_link **out) {
+    wf_link *fresh = wf_alloc(&world->allocator, sizeof *fresh);
+    if (!fresh) return wf_no_memory(world, "registering a kind of link");
+    weft_status status = describe(world, fresh, desc);
+    wf_link *known = status == WEFT_OK ? wf_link_named(world, desc->name) : NULL;
+    if (status == WEFT_OK)
+        status = known ? check_same(world, known, fresh) : register_new(world, fresh);
+    if (status != WEFT_OK || known) link_free(world, fresh);
+    if (status != WEFT_OK) return status;
+    wf_link *link = *out = known ? known : fresh;
     link->on_link = desc->on_link;
     link->on_unlink = desc->on_unlink;
     link->user = desc->user;
@@ -151,10 +146,24 @@ weft_link weft_link_add(weft_world *world, const weft_link_desc *desc) {
     link->observed = desc->on_link || desc->on_unlink;
     store->observers += link->observed;
     store->death_watchers = store->observers + store->links.count;
-    return wf_link_handle(world, link);
+    return WEFT_OK;
 }
 
-bool weft_link_inspect(const weft_world *world, uint32_t index, weft_link_info *out) {
+weft_link weft_link_add(weft_world *world, const weft_link_desc *desc) {
+    wf_link *link = NULL;
+    if (!wf_enter(world, WF_NEED_OPEN, __func__) && !wf_require(world, desc, __func__, "desc"))
+        (void)wf_link_add(world, desc, &link);
+    return link ? wf_link_handle(world, link) : (weft_link){0};
+}
+
+weft_link weft_link_find(const weft_world *world, const char *name) {
+    if (wf_enter(world, WF_NEED_NOTHING, __func__) || wf_require(world, name, __func__, "the name"))
+        return (weft_link){0};
+    const wf_link *found = wf_link_named(world, name);
+    return found ? wf_link_handle(world, found) : (weft_link){0};
+}
+
+bool weft_link_at(const weft_world *world, uint32_t index, weft_link_info *out) {
     if (wf_enter(world, WF_NEED_NOTHING, __func__) || wf_require(world, out, __func__, "out") ||
         index >= wf_store_of(world)->links.count)
         return false;

@@ -92,6 +92,9 @@ void wf_links_stamp(weft_world *world);
 /// Names the content of a kind whose pages all have stamps.
 uint64_t wf_link_digest(const wf_link *link);
 
+/// weft_link_add for a caller that has entered. A failure leaves `*out` as it was.
+weft_status wf_link_add(weft_world *world, const weft_link_desc *desc, wf_link **out);
+
 /// NULL if there is none. It is a wf_find_fn.
 void *wf_link_named(const weft_world *world, const char *name);
 

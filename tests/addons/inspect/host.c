@@ -81,7 +81,7 @@ static void populate(weft_world *world, uint32_t crowd) {
     weft_name_set(world, other, MARKUP);
     weft_set_parent(world, scout, fleet);
     weft_set_parent(world, other, fleet);
-    weft_link_set(world, scout, knows, other, &(Knows){7}, 0);
+    weft_set_link(world, scout, knows, other, &(Knows){7}, 0);
     for (uint32_t i = 0; i < crowd; i++) WEFT_CREATE(world, {position, &(Position){(float)i, 50}});
 }
 
@@ -120,13 +120,13 @@ int main(int argc, char **argv) {
     if (strcmp(option, "--profiled") == 0) weft_profile_start(world, NULL);
     bool deaf = strcmp(option, "--deaf") == 0;
     weft_inspector *inspector =
-        weft_inspector_start(world, &(weft_inspector_desc){
-                                        .title = MARKUP,
-                                        .read_only = strcmp(option, "--read-only") == 0,
-                                        .timeout_ms = deaf ? 500 : 0,
-                                        .commands = &command,
-                                        .command_count = 1,
-                                    });
+        weft_inspector_create(world, &(weft_inspector_desc){
+                                         .title = MARKUP,
+                                         .read_only = strcmp(option, "--read-only") == 0,
+                                         .timeout_ms = deaf ? 500 : 0,
+                                         .commands = &command,
+                                         .command_count = 1,
+                                     });
     if (!inspector) return 1;
     weft_inspector_pause(inspector, true);
     printf("%s\n", weft_inspector_inspect(inspector).url);
@@ -136,7 +136,7 @@ int main(int argc, char **argv) {
     struct pollfd input = {0, POLLIN};
     while (!weft_inspector_inspect(inspector).quit && poll(&input, 1, 2) == 0)
         if (!deaf && weft_inspector_serve(inspector)) weft_step(world, 1.0F / 60);
-    weft_inspector_stop(inspector);
+    weft_inspector_destroy(inspector);
     bool same = replays(world, &journal);
     weft_blob_free(&journal);
     weft_world_destroy(world);

@@ -329,7 +329,7 @@ static void what_cannot_cross_ranks_is_refused_on_one_rank_too(const team *t) {
         weft_entity local = WEFT_CREATE(w, {s.position});
         weft_entity agent = WEFT_CREATE(w, {s.key, &(uint64_t){1 + t->rank}}, {s.position});
         if (fault < 2) weft_add(w, agent, fault ? owner : aim);
-        if (fault == 2) weft_link_set(w, local, knows, agent, NULL, 0);
+        if (fault == 2) weft_set_link(w, local, knows, agent, NULL, 0);
         if (fault == 3) weft_set_parent(w, agent, local);
         CHECK_FAILS(&s, WEFT_ERROR_SCHEMA, texts[fault],
                     weft_cluster_hash(s.cluster, &(uint64_t){0}));

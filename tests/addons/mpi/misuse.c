@@ -23,8 +23,8 @@ static void null_handles_are_refused(const team *t) {
                               weft_route_send(NULL, NULL, NULL)};
     bool made =
         weft_route_add(NULL, NULL) ||
-        weft_cluster_create(&(weft_cluster_desc){.communicator = &t->comm}) ||
-        weft_cluster_create(&(weft_cluster_desc){.communicator = &(MPI_Comm){MPI_COMM_NULL}});
+        weft_cluster_create(NULL, &(weft_cluster_desc){.communicator = &t->comm}) ||
+        weft_cluster_create(NULL, &(weft_cluster_desc){.communicator = &(MPI_Comm){MPI_COMM_NULL}});
     weft_cluster_destroy(NULL);
     dup2(usual, STDERR_FILENO);
     close(usual);

@@ -84,8 +84,8 @@ static void live(weft_batch *b) {
         dies[i] = pick(keys[i], b->step, FATE, 10) == 0;
         breeds[i] = people[i].bed[0] == 0;
     }
-    weft_batch_destroy(b, 3, dies);
-    uint32_t count = weft_batch_spawn(b, 4, &(weft_births_desc){.breeds = breeds});
+    weft_batch_deaths(b, 3, dies);
+    uint32_t count = weft_batch_births(b, 4, &(weft_births_desc){.breeds = breeds});
     uint64_t *young = count ? WEFT_NEWBORN(b, uint64_t, 0) : NULL;
     Person *persons = count ? WEFT_NEWBORN(b, Person, 1) : NULL;
     for (uint32_t i = 0; i < count; i++) {

@@ -80,11 +80,10 @@ void site_open(site *s, const team *t, weft_kind kind) {
 }
 
 weft_cluster *site_join(site *s, weft_cluster_desc desc) {
-    desc.world = s->world;
     desc.communicator = &s->team->comm;
     desc.logger = (weft_logger){keep_message, s};
     if (!desc.position.id) desc.position = s->position;
-    s->cluster = weft_cluster_create(&desc);
+    s->cluster = weft_cluster_create(s->world, &desc);
     s->key = weft_cluster_inspect(s->cluster).key;
     return s->cluster;
 }

@@ -94,9 +94,9 @@ static void change(churn *c, weft_entity e, weft_entity other) {
     case 12: if (weft_has(w, e, g->frozen)) weft_enable(w, e, g->frozen, pick % 2); break;
     case 13: if (weft_has(w, e, g->shield)) weft_enable(w, e, g->shield, pick % 2); break;
     case 14: weft_singleton_set(w, g->weather, &(Weather){other, whole}, 0); break;
-    case 15: case 16: weft_link_set(w, e, g->knows, other, &real, 0); break;
-    case 17: weft_link_set(w, e, pick % 3 ? g->married : g->holds, other, NULL, 0); break;
-    case 18: weft_link_remove(w, e, links[pick % 3], WEFT_NO_ENTITY); break;
+    case 15: case 16: weft_set_link(w, e, g->knows, other, &real, 0); break;
+    case 17: weft_set_link(w, e, pick % 3 ? g->married : g->holds, other, NULL, 0); break;
+    case 18: weft_remove_link(w, e, links[pick % 3], WEFT_NO_ENTITY); break;
     case 19: set_parent(c, e, other); break;
     case 20: set_parent(c, e, pick % 2 && weft_alive(w, c->entities[0]) ? c->entities[0] : WEFT_NO_ENTITY); break;
     case 21: g->choices[pick % GAME_CLIENTS][whole % GAME_CHOICES] = e; break;

@@ -108,7 +108,7 @@ static void check_values(const check *c, bool at_rest) {
     STRESS_CHECK(weft_has(c->game->world, c->local, c->game->mine) == (c->audience & OWNER));
     if (!both(c, c->server->items, c->game->items, NEAR, NULL, NULL)) return;
     weft_span sent, got = weft_buffer_peek(c->game->world, c->local, c->game->items, 0);
-    weft_snapshot_buffer(c->server->world, c->snapshot, c->remote, c->server->items, &sent, 0);
+    weft_snapshot_buffer(c->server->world, c->snapshot, c->remote, c->server->items, 0, &sent);
     STRESS_CHECK(got.count == sent.count);
     for (const Item *a = got.data, *b = sent.data; got.count-- > 0; a++, b++)
         STRESS_CHECK(a->count == b->count && refers(c, a->maker, b->maker));
@@ -122,7 +122,7 @@ static void check_links(const check *c, weft_link theirs, weft_link ours) {
     for (uint32_t i = 0; i < sent.count; i++) {
         weft_entity target = weft_net_client_local(c->client, sent.entities[i]);
         if (!target.id) continue;
-        uint32_t at = weft_links_find(got, target);
+        uint32_t at = weft_links_position(got, target);
         STRESS_CHECK(at < got.count);
         if (ours.id == c->game->knows.id)
             STRESS_CHECK(((const float *)got.values)[at] ==

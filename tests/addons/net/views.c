@@ -57,7 +57,7 @@ Test(views, prefabs_stay_behind_and_the_clients_own_things_are_left_alone) {
     WEFT_SET(guest->world, local(e), guest->team, &(Team){3});
     OK(weft_set_parent(guest->world, effect, local(e)));
     WEFT_SET(host->world, e, host->shield, &(Shield){2, 6});
-    weft_link_set(host->world, e, host->knows, e, NULL, 0);
+    weft_set_link(host->world, e, host->knows, e, NULL, 0);
     pair_run(1);
     cr_assert(SEEN(Shield, shield, e)->strength == 2 && SEEN(Shield, shield, e)->unsent == 9 &&
               SEEN(Team, team, e));

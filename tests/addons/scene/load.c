@@ -75,7 +75,7 @@ Test(load, links_get_their_targets_and_values) {
     cr_assert_eq(weft_list_children(one.world, at("camp"), children, 2), 2);
     weft_links known = targets("boss", one.knows);
     cr_assert_eq(known.count, 2);
-    const Knows *cook = (const Knows *)known.values + weft_links_find(known, children[0]);
+    const Knows *cook = (const Knows *)known.values + weft_links_position(known, children[0]);
     cr_assert_eq(cook->trust, 0.5f);
     SAME(cook->witness, children[1]);
     SAME(weft_link_peek(one.world, children[1], one.married, WEFT_TO_TARGETS).entities[0],

@@ -23,11 +23,11 @@ Test(misuse, bad_arguments_are_named) {
             "jsonx: cannot open");
     REFUSED(weft_scene_load(w, &(weft_scene_load_desc){WEFT_SOURCE_DIR}, NULL), SYSTEM,
             "cannot read");
-    REFUSED(weft_scene_write(w, NULL), ARGUMENT, "either");
-    REFUSED(weft_scene_write(w, &(weft_scene_write_desc){"a", failing}), ARGUMENT, "either");
-    REFUSED(weft_scene_write(w, &(weft_scene_write_desc){TOUR "/a"}), SYSTEM, "cannot create");
-    REFUSED(weft_scene_write(w, &(weft_scene_write_desc){.writer = failing}), CALLBACK, "writer");
-    REFUSED(weft_scene_write(w, &(weft_scene_write_desc){NULL, failing, {77}}), HANDLE, "query");
+    REFUSED(weft_scene_save(w, NULL), ARGUMENT, "either");
+    REFUSED(weft_scene_save(w, &(weft_scene_save_desc){"a", failing}), ARGUMENT, "either");
+    REFUSED(weft_scene_save(w, &(weft_scene_save_desc){TOUR "/a"}), SYSTEM, "cannot create");
+    REFUSED(weft_scene_save(w, &(weft_scene_save_desc){.writer = failing}), CALLBACK, "writer");
+    REFUSED(weft_scene_save(w, &(weft_scene_save_desc){NULL, failing, {77}}), HANDLE, "query");
 
     weft_field field = {"x", WEFT_F32, 2};
     weft_scene_value_desc good = {"Raw", 4}, bad = {"Short", 4, &field, 1};

@@ -22,7 +22,7 @@ Test(round_trip, the_text_has_a_line_for_each_component) {
     weft_name_set(one.world, a, "a/1");
     weft_set_parent(one.world, b, a);
     weft_enable(one.world, a, one.frozen, false);
-    weft_link_set(one.world, a, one.follows, b, NULL, 0);
+    weft_set_link(one.world, a, one.follows, b, NULL, 0);
     uint64_t hash = weft_world_hash(one.world);
     cr_assert_str_eq(stage_write(&one, all),
                      "{\n"
@@ -136,8 +136,8 @@ Test(round_trip, the_text_does_not_depend_on_ids) {
     weft_set_parent(one.world, e[2], e[3]);
     weft_set_parent(one.world, e[1], e[3]);
     for (int i = 1; i < 3; i++)
-        weft_link_set(one.world, e[3], one.knows, e[i], &(Knows){e[0], (float)i}, 0);
-    weft_link_set(one.world, e[1], one.married, e[2], NULL, 0);
+        weft_set_link(one.world, e[3], one.knows, e[i], &(Knows){e[0], (float)i}, 0);
+    weft_set_link(one.world, e[1], one.married, e[2], NULL, 0);
     weft_add(one.world, e[3], WEFT_PREFAB);
     weft_destroy(one.world, e[0]);
     copy_to_two(all);
@@ -174,15 +174,15 @@ Test(round_trip, a_part_keeps_its_references_to_the_rest_of_the_world) {
 Test(round_trip, a_failed_write_leaves_the_old_file_whole) {
     char path[] = "/tmp/weft-scene-XXXXXX";
     close(mkstemp(path));
-    weft_scene_write_desc desc = {path};
+    weft_scene_save_desc desc = {path};
     LOAD({
         "entities" : [ {"name" : "a", "components" : {"Note" : {"saved" : "61", "author" : "a"}}} ]
     });
-    cr_assert_eq(weft_scene_write(one.world, &desc), WEFT_OK);
+    cr_assert_eq(weft_scene_save(one.world, &desc), WEFT_OK);
     weft_create(one.world, NULL, 0);
     for (uint64_t call = 1;; call++) {
         one.heap.fail_call = one.heap.calls + call;
-        weft_status status = weft_scene_write(one.world, &desc);
+        weft_status status = weft_scene_save(one.world, &desc);
         one.heap.fail_call = 0;
         uint32_t count;
         cr_assert_eq(weft_scene_load(two.world, &(weft_scene_load_desc){path}, &count), WEFT_OK);

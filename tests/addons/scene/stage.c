@@ -85,6 +85,6 @@ bool stage_keep_text(const void *data, size_t size, void *user) {
 }
 
 const char *stage_write(stage *s, weft_query query) {
-    weft_scene_write_desc desc = {.writer = {stage_keep_text, &s->text}, .query = query};
-    return weft_scene_write(s->world, &desc) == WEFT_OK ? s->text : NULL;
+    weft_scene_save_desc desc = {.writer = {stage_keep_text, &s->text}, .query = query};
+    return weft_scene_save(s->world, &desc) == WEFT_OK ? s->text : NULL;
 }

@@ -50,7 +50,7 @@ function outermost(events) {
 /** @type {(events: TraceEvent[], width: number) => Node} */
 function timeline(events, width) {
   const lanes = events.filter(
-    ({ name, args }) => name === "thread_name" && !args?.name?.startsWith("spans"),
+    ({ name, args }) => name === "thread_name" && !args?.name?.startsWith("timers"),
   );
   const steps = events
     .filter(({ cat }) => cat === "step")
