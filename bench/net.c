@@ -166,7 +166,7 @@ static void follow(session *s, uint32_t number) {
         weft_grid_hit hit;
         require(weft_grid_nearest(s->arena.grid, &start, &hit, 1) == 1);
         v->fighter = hit.point->entity;
-        require(weft_net_server_own(s->server, number, v->fighter, true) == WEFT_OK);
+        require(weft_net_server_set_owned(s->server, number, v->fighter, true) == WEFT_OK);
     }
     const Position *at = weft_peek(s->world, v->fighter, s->arena.position);
     require(replication_look(

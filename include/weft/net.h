@@ -3,7 +3,7 @@
 // It has no sockets. Packets may be lost, repeated and reordered, and are not trusted. Encryption,
 // log-in and time-outs are the transport's job. Unless a function says otherwise, call it between
 // steps, from one thread at a time. Errors go to the world's logger, but a refused packet is only
-// counted. Destroy a server or a client before its world.
+// counted. Destroy a server or a client before its world. net.hpp has the same for C++.
 #ifndef WEFT_NET_H
 #define WEFT_NET_H
 
@@ -54,13 +54,13 @@ typedef struct weft_net_rule {
     weft_link link;
     weft_channel channel; ///< Each message arrives once and in order. `to` is about its target.
     uint32_t to;          ///< weft_net_audience bits.
-    double precision;     ///< Floats are rounded to multiples of this. Zero: every bit.
+    double precision;     ///< Described floats round to multiples of this. Zero: every bit.
     /// The fields that are sent. With none, all are. The others keep the client's own values.
     weft_net_field fields[WEFT_INLINE];
     const weft_net_field *field_list; ///< In place of `fields`.
     uint32_t field_count;
     bool singleton;   ///< The component's singleton, for everyone, and not its entities' values.
-    bool interpolate; ///< Clients blend the floats of this plain or split component.
+    bool interpolate; ///< Clients blend the described floats of a plain or split component.
     bool input;       ///< The channel carries inputs, from clients to the server.
     /// For a channel: float fields that say where a message happens. WEFT_NET_NEAR is then about
     /// that place, which does not wrap.
@@ -113,7 +113,7 @@ typedef struct weft_net_info {
 typedef struct weft_net_server_desc {
     weft_net_schema schema;
     uint32_t packet_size; ///< Most bytes in a packet. Zero: 1,200.
-    /// For WEFT_NET_NEAR. Its points carry their entities, and it is built when encoding starts.
+    /// For WEFT_NET_NEAR. Build it before each encoding, from points that carry their entities.
     const weft_grid *grid;
     /// For WEFT_NET_CHOSEN: calls weft_net_server_choose. This callback and the next run on any
     /// thread, at the same time for different clients, and may only read the world.
@@ -141,8 +141,8 @@ WEFT_API weft_status weft_net_server_join(weft_net_server *server, uint32_t clie
 WEFT_API weft_status weft_net_server_leave(weft_net_server *server, uint32_t client);
 
 /// Makes the client the one owner of a live entity, or ends that. It is no part of the state.
-WEFT_API weft_status weft_net_server_own(weft_net_server *server, uint32_t client,
-                                         weft_entity entity, bool owns);
+WEFT_API weft_status weft_net_server_set_owned(weft_net_server *server, uint32_t client,
+                                               weft_entity entity, bool owned);
 
 typedef struct weft_net_interest {
     float centre[3];
@@ -153,8 +153,8 @@ typedef struct weft_net_interest {
 } weft_net_interest;
 
 /// Says where a client looks and how much it may be sent, until the next call.
-WEFT_API weft_status weft_net_server_interest(weft_net_server *server, uint32_t client,
-                                              const weft_net_interest *interest);
+WEFT_API weft_status weft_net_server_set_interest(weft_net_server *server, uint32_t client,
+                                                  const weft_net_interest *interest);
 
 /// Only from the `choose` callback, for its client. The choice holds for this encoding.
 WEFT_API weft_status weft_net_server_choose(weft_net_server *server, uint32_t client,
@@ -195,13 +195,13 @@ typedef struct weft_net_client_desc {
     weft_component owned; ///< Optional: a tag for the entities that this client owns.
     uint32_t delay_ticks; ///< How far behind the newest packet others are shown. Zero: 6.
     size_t max_bytes;     ///< Of received state. A packet that needs more is refused. Zero: 64 MiB.
-    /// Optional: called before each new tick, to call weft_net_client_input.
+    /// Optional: called before each new tick, to call weft_net_client_set_input.
     void (*give_inputs)(weft_net_client *client, uint64_t tick, void *user);
-    /// Turns prediction on. It runs one tick of the world; `again` says that the tick has run
-    /// before. When packets have come, the world first rolls back to the server's state, which
+    /// Turns prediction on. It runs one tick of the world; `resimulating` says that the tick has
+    /// run before. When packets have come, the world first rolls back to the server's state, which
     /// undoes every change made since but those of observers that the server's changes fired.
     /// The world's step and tick are set to the server's tick.
-    weft_status (*predict)(weft_world *world, bool again, void *user);
+    weft_status (*predict)(weft_world *world, bool resimulating, void *user);
     void *user;
 } weft_net_client_desc;
 
@@ -225,7 +225,8 @@ WEFT_API weft_status weft_net_client_update(weft_net_client *client, float dt);
 /// Gives an input for the next new tick, in place of any for the same channel and target. The
 /// target is an entity that the client owns, or else it is WEFT_ERROR_ACCESS.
 /// WEFT_ERROR_LIMIT if the tick's inputs might not fit one packet.
-WEFT_API weft_status weft_net_client_input(weft_net_client *client, const weft_message *message);
+WEFT_API weft_status weft_net_client_set_input(weft_net_client *client,
+                                               const weft_message *message);
 
 /// The packet to send now: a greeting, or acknowledgements and inputs. Send one each tick or frame.
 /// It lasts until the next call.

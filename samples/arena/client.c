@@ -58,7 +58,7 @@ static void give_input(weft_net_client *net, uint64_t tick, void *user) {
                                     WEFT_CONST_COLUMN(&it.batch, Body, 2)->team, tick);
     input.player = number;
     c->input.ability = 0;
-    weft_net_client_input(net, &(weft_message){c->arena->inputs, &input, sizeof input, figure});
+    weft_net_client_set_input(net, &(weft_message){c->arena->inputs, &input, sizeof input, figure});
 }
 
 static weft_status predict(weft_world *world, bool again, void *user) {

@@ -104,5 +104,5 @@ bool replication_look(replication *r, weft_net_server *server, uint32_t client,
                       const weft_net_interest *interest) {
     assert(client < REPLICATION_CLIENTS);
     r->interests[client] = *interest;
-    return weft_net_server_interest(server, client, interest) == WEFT_OK;
+    return weft_net_server_set_interest(server, client, interest) == WEFT_OK;
 }

@@ -27,7 +27,7 @@ weft_net_server *replication_serve(replication *r, const arena *a, weft_world *w
 /// undo it.
 bool replication_prepare(weft_world *world);
 
-/// In place of weft_net_server_interest, since zones and sparks are in a grid of their own.
+/// In place of weft_net_server_set_interest, since zones and sparks are in a grid of their own.
 bool replication_look(replication *r, weft_net_server *server, uint32_t client,
                       const weft_net_interest *interest);
 

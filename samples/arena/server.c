@@ -95,7 +95,8 @@ static bool assign_figures(server *host) {
         for (uint32_t i = 0; i < it.batch.count; i++) {
             uint32_t number = players[i].number;
             if (number >= ONLINE_CLIENTS || !host->seats[number].greeted) continue;
-            ok &= weft_net_server_own(host->net, number, it.batch.entities[i], true) == WEFT_OK;
+            ok &=
+                weft_net_server_set_owned(host->net, number, it.batch.entities[i], true) == WEFT_OK;
             if (found[number]) continue;
             found[number] = true;
             ok &= replication_look(&host->replication, host->net, number,

@@ -36,7 +36,7 @@ static weft_status place_input(weft_net_client *client, uint32_t r, weft_entity 
     return WEFT_OK;
 }
 
-weft_status weft_net_client_input(weft_net_client *client, const weft_message *message) {
+weft_status weft_net_client_set_input(weft_net_client *client, const weft_message *message) {
     if (!client) return wn_null(NULL, __func__, "the client");
     if (!message) return wn_null(client->world, __func__, "the message");
     const wn_schema *schema = &client->schema;

@@ -17,9 +17,9 @@ static weft_status set_clock(const weft_net_client *client, uint64_t tick) {
     return weft_clock_set(client->world, &(weft_clock_desc){tick, tick, time});
 }
 
-static weft_status predict(weft_net_client *client, bool again) {
+static weft_status predict(weft_net_client *client, bool resimulating) {
     client->predicted = true;
-    weft_status status = client->desc.predict(client->world, again, client->desc.user);
+    weft_status status = client->desc.predict(client->world, resimulating, client->desc.user);
     client->has_news |= status != WEFT_OK; // so that the next update starts over
     return status;
 }

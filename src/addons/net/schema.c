@@ -28,6 +28,11 @@ static weft_status refuse(const compiler *c, weft_status status, const char *why
                    c->rule->name ? c->rule->name : "unnamed", why, name);
 }
 
+static weft_status refuse_handle(const compiler *c, const char *why) {
+    return refuse(c, WEFT_ERROR_HANDLE, why,
+                  " of this world: make each end's rules from its own world's handles");
+}
+
 __attribute__((format(printf, 2, 3))) static weft_status describe(const compiler *c,
                                                                   const char *format, ...) {
     enum { LONGEST_LINE = 2 * WEFT_MAX_NAME + 256 };
@@ -71,6 +76,12 @@ static const char *type_name(weft_scalar type) {
 
 static weft_status take_component(compiler *c) {
     wn_rule *rule = c->rule;
+    uint32_t index = 0;
+    for (weft_component_info info;; index++) {
+        if (!weft_component_at(c->world, index, &info))
+            return refuse_handle(c, "names no component");
+        if (info.component.id == rule->component.id) break;
+    }
     weft_component_desc type;
     WN_TRY(weft_component_inspect(c->world, rule->component, &type));
     static const wn_kind kinds[] = {[WEFT_KIND_PLAIN] = WN_PLAIN,
@@ -96,10 +107,7 @@ static weft_status take_component(compiler *c) {
     if (!c->desc->singleton) return WEFT_OK;
     if (rule->kind > WN_SPLIT) return refuse(c, WEFT_ERROR_TYPE, "cannot have a singleton", "");
     rule->kind = WN_SINGLETON;
-    weft_component_info info;
-    while (weft_component_at(c->world, rule->component_index, &info) &&
-           info.component.id != rule->component.id)
-        rule->component_index++;
+    rule->component_index = index;
     return WEFT_OK;
 }
 
@@ -119,7 +127,7 @@ static weft_status take_link(compiler *c) {
                         info.desc.many ? "many targets" : "one target",
                         rule->symmetric ? ", and is symmetric" : "");
     }
-    return refuse(c, WEFT_ERROR_HANDLE, "names no link of this world", "");
+    return refuse_handle(c, "names no link");
 }
 
 static weft_status take_channel(compiler *c) {
@@ -188,6 +196,9 @@ static weft_status add_fields(compiler *c) {
     for (uint32_t f = 0; count == 0 && f < c->field_count; f++)
         WN_TRY(add_field(c, &c->fields[f], (weft_net_field){0}));
     if (c->field_count > 0 || c->rule->size == 0) return WEFT_OK;
+    if (desc->interpolate || desc->precision > 0)
+        return refuse(c, WEFT_ERROR_TYPE, desc->interpolate ? "is interpolated" : "has a precision",
+                      ", but its type has no fields: describe them with WEFT_FIELD");
     return add_field(c, &(weft_field){"bytes", WEFT_U8, 0, c->rule->size}, (weft_net_field){0});
 }
 

@@ -173,8 +173,8 @@ weft_status weft_net_server_leave(weft_net_server *server, uint32_t client) {
     return WEFT_OK;
 }
 
-weft_status weft_net_server_interest(weft_net_server *server, uint32_t client,
-                                     const weft_net_interest *interest) {
+weft_status weft_net_server_set_interest(weft_net_server *server, uint32_t client,
+                                         const weft_net_interest *interest) {
     wn_connection *c;
     WN_TRY(wn_enter_connection(server, client, __func__, &c));
     if (!interest) return wn_null(server->world, __func__, "the interest");

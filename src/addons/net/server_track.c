@@ -71,16 +71,16 @@ static void disown_entity(wn_connection *c, weft_entity entity) {
     wn_disown(c, position);
 }
 
-weft_status weft_net_server_own(weft_net_server *server, uint32_t client, weft_entity entity,
-                                bool owns) {
+weft_status weft_net_server_set_owned(weft_net_server *server, uint32_t client, weft_entity entity,
+                                      bool owned) {
     wn_connection *c;
     WN_TRY(wn_enter_connection(server, client, __func__, &c));
-    if (owns && !weft_alive(server->world, entity))
+    if (owned && !weft_alive(server->world, entity))
         return wn_fail(server->world, WEFT_ERROR_HANDLE, "%s: the entity is not alive", __func__);
     uint32_t place = wn_map_get(&server->tracked_of, entity);
     uint32_t owner = place == WN_NONE ? 0 : server->tracked.items[place].owner;
-    if (owns == (owner == client + 1)) return WEFT_OK;
-    if (!owns) {
+    if (owned == (owner == client + 1)) return WEFT_OK;
+    if (!owned) {
         disown_entity(c, entity);
         return WEFT_OK;
     }

@@ -100,7 +100,7 @@ static void change(match *m) {
     if (weft_alive(m->game->world, m->churn.entities[i])) {
         m->owned[i] = m->churn.entities[i];
         arm(m, m->game);
-        if (disarm(m->game, weft_net_server_own(m->server, number, m->owned[i], owns)))
+        if (disarm(m->game, weft_net_server_set_owned(m->server, number, m->owned[i], owns)))
             m->owners[i] = owns ? number : NOBODY;
     }
     if (p->interest.radius > 0 && below(m, 4)) return;
@@ -150,7 +150,7 @@ static void serve(match *m, uint32_t tick) {
     for (uint32_t number = 0; number < CLIENTS; number++) {
         player *p = &m->players[number];
         if (!p->client) continue;
-        STRESS_CHECK(weft_net_server_interest(m->server, number, &p->interest) == WEFT_OK);
+        STRESS_CHECK(weft_net_server_set_interest(m->server, number, &p->interest) == WEFT_OK);
         if (weft_net_server_inspect(m->server, number).state != WEFT_NET_JOINED) continue;
         p->ticks[tick].snapshot = m->snapshot;
         oracle_look(&p->ticks[tick], &m->churn, number, &p->interest, m->owners);

@@ -22,7 +22,10 @@ Test(misuse, bad_rules_are_named) {
     BAD_RULE(ARGUMENT, "rule 1 (unnamed) needs one of", 0);
     BAD_RULE(ARGUMENT, "needs one of", g->position, g->knows);
     BAD_RULE(ARGUMENT, "rule 1 (Beacon) repeats", g->beacon);
-    BAD_RULE(HANDLE, "", guest->position);
+    BAD_RULE(HANDLE, "rule 1 (unnamed) names no component of this world", guest->position);
+    weft_component undescribed = WEFT_COMPONENT(g->world, float);
+    BAD_RULE(TYPE, "has a precision, but its type has no fields", undescribed, .precision = 1);
+    BAD_RULE(TYPE, "is interpolated, but its type has no fields", undescribed, .interpolate = true);
     BAD_RULE(HANDLE, "no link", .link = guest->knows);
     BAD_RULE(TYPE, "give WEFT_PARENT", WEFT_CHILDREN);
     BAD_RULE(TYPE, "has hooks", WEFT_COMPONENT(g->world, int, .hooks.init = init_nothing));
@@ -68,15 +71,15 @@ Test(misuse, null_is_refused_or_ignored) {
     weft_entity none = WEFT_NO_ENTITY;
     const weft_status statuses[] = {weft_net_server_join(NULL, 0),
                                     weft_net_server_leave(NULL, 0),
-                                    weft_net_server_own(NULL, 0, none, true),
-                                    weft_net_server_interest(NULL, 0, NULL),
+                                    weft_net_server_set_owned(NULL, 0, none, true),
+                                    weft_net_server_set_interest(NULL, 0, NULL),
                                     weft_net_server_choose(NULL, 0, NULL, 0),
                                     weft_net_server_receive(NULL, 0, NULL, 0),
                                     weft_net_server_encode(NULL),
                                     weft_net_server_past(NULL, 0, none, host->position, NULL, 0),
                                     weft_net_client_receive(NULL, NULL, 0),
                                     weft_net_client_update(NULL, 0),
-                                    weft_net_client_input(NULL, NULL)};
+                                    weft_net_client_set_input(NULL, NULL)};
     for (size_t i = 0; i < sizeof statuses / sizeof *statuses; i++)
         cr_assert_eq(statuses[i], WEFT_ERROR_ARGUMENT);
     cr_assert(!weft_net_server_packet(NULL, 0, 0).size && !weft_net_client_packet(NULL).size);
@@ -96,11 +99,11 @@ Test(misuse, bad_arguments_are_named) {
     REFUSED(host, weft_net_server_join(server, WEFT_NET_MAX_CLIENTS), LIMIT,
             "WEFT_NET_MAX_CLIENTS");
     REFUSED(host, weft_net_server_leave(server, 5000), HANDLE, "client 5000 has not joined");
-    REFUSED(host, weft_net_server_own(server, 0, WEFT_NO_ENTITY, true), HANDLE, "not alive");
-    REFUSED(host, weft_net_server_interest(server, 0, &(weft_net_interest){{NAN}}), ARGUMENT,
+    REFUSED(host, weft_net_server_set_owned(server, 0, WEFT_NO_ENTITY, true), HANDLE, "not alive");
+    REFUSED(host, weft_net_server_set_interest(server, 0, &(weft_net_interest){{NAN}}), ARGUMENT,
             "finite");
-    REFUSED(host, weft_net_server_interest(server, 0, &(weft_net_interest){.budget = 1}), ARGUMENT,
-            "budget");
+    REFUSED(host, weft_net_server_set_interest(server, 0, &(weft_net_interest){.budget = 1}),
+            ARGUMENT, "budget");
     REFUSED(host, weft_net_server_choose(server, 0, &e, 1), STATE, "`choose` callback");
     REFUSED(host, weft_net_server_receive(server, 0, NULL, 9), ARGUMENT, "NULL");
     REFUSED(host, weft_net_server_past(server, 0, e, host->items, &at, 0), TYPE, "plain");
@@ -108,17 +111,18 @@ Test(misuse, bad_arguments_are_named) {
             "8 bytes, not 1");
     REFUSED(guest, weft_net_client_receive(client, NULL, 9), ARGUMENT, "NULL");
     REFUSED(guest, weft_net_client_update(client, NAN), ARGUMENT, "dt");
-    REFUSED(guest, weft_net_client_input(client, &(weft_message){guest->news}), ARGUMENT,
+    REFUSED(guest, weft_net_client_set_input(client, &(weft_message){guest->news}), ARGUMENT,
             "rule for inputs");
-    REFUSED(guest, weft_net_client_input(client, &(weft_message){guest->steers, .size = 1}), TYPE,
-            "not 1");
-    OK(weft_net_server_own(server, 0, e, true));
-    OK(weft_net_server_own(server, 0, other, true));
+    REFUSED(guest, weft_net_client_set_input(client, &(weft_message){guest->steers, .size = 1}),
+            TYPE, "not 1");
+    OK(weft_net_server_set_owned(server, 0, e, true));
+    OK(weft_net_server_set_owned(server, 0, other, true));
     pair_run(2);
-    OK(weft_net_client_input(client, &(weft_message){guest->steers, .target = local(e)}));
-    REFUSED(guest,
-            weft_net_client_input(client, &(weft_message){guest->steers, .target = local(other)}),
-            LIMIT, "packet_size");
+    OK(weft_net_client_set_input(client, &(weft_message){guest->steers, .target = local(e)}));
+    REFUSED(
+        guest,
+        weft_net_client_set_input(client, &(weft_message){guest->steers, .target = local(other)}),
+        LIMIT, "packet_size");
 }
 
 static void encode_from_system(weft_batch *batch) {

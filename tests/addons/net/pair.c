@@ -40,7 +40,7 @@ void pair_connect(void) {
 }
 
 void pair_look(weft_net_interest interest) {
-    OK(weft_net_server_interest(server, 0, &interest));
+    OK(weft_net_server_set_interest(server, 0, &interest));
 }
 
 void pair_serve(void) {

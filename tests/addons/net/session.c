@@ -75,8 +75,8 @@ session_server *session_server_open(void) {
     s->server = weft_net_server_create(g->world, &desc);
     s->hero = WEFT_CREATE(g->world, {g->position}, {g->glide});
     FUZZ_CHECK(weft_net_server_join(s->server, 0) == WEFT_OK &&
-               weft_net_server_own(s->server, 0, s->hero, true) == WEFT_OK &&
-               weft_net_server_interest(s->server, 0, &(weft_net_interest){{50, 50}, 20}) ==
+               weft_net_server_set_owned(s->server, 0, s->hero, true) == WEFT_OK &&
+               weft_net_server_set_interest(s->server, 0, &(weft_net_interest){{50, 50}, 20}) ==
                    WEFT_OK);
     return s;
 }

@@ -19,9 +19,10 @@ static void steer(weft_net_client *to, uint64_t tick, void *user) {
     if (!weft_has(guest->world, local(hero), guest->mine) || tick >= steering_ends) return;
     given++;
     Steer replaced = {.dx = 99}, steer = {local(runner), 1.0f / 64 + 1e-4f, (uint32_t)tick};
-    OK(weft_net_client_input(to, &(weft_message){guest->steers, &replaced, .target = local(hero)}));
-    OK(weft_net_client_input(to,
-                             &(weft_message){guest->steers, &steer, sizeof steer, local(hero)}));
+    OK(weft_net_client_set_input(to,
+                                 &(weft_message){guest->steers, &replaced, .target = local(hero)}));
+    OK(weft_net_client_set_input(
+        to, &(weft_message){guest->steers, &steer, sizeof steer, local(hero)}));
 }
 
 static void start(wire_quality quality, bool predicts) {
@@ -32,7 +33,7 @@ static void start(wire_quality quality, bool predicts) {
     down.random = 1;
     hero = spawn_at(0, 0);
     runner = spawn_at(1, 1);
-    OK(weft_net_server_own(server, 0, hero, true));
+    OK(weft_net_server_set_owned(server, 0, hero, true));
 }
 
 static float true_x(void) {
@@ -154,13 +155,14 @@ Test(timing, the_server_may_edit_or_drop_inputs) {
 Test(timing, inputs_for_what_a_client_does_not_own_are_dropped) {
     start((wire_quality){0}, false);
     pair_run(10);
-    REFUSED(guest,
-            weft_net_client_input(client, &(weft_message){guest->steers, .target = local(runner)}),
-            ACCESS, "does not own");
+    REFUSED(
+        guest,
+        weft_net_client_set_input(client, &(weft_message){guest->steers, .target = local(runner)}),
+        ACCESS, "does not own");
     // The client does not hear that another has it now.
     down.quality.loss = 100;
     OK(weft_net_server_join(server, 1));
-    OK(weft_net_server_own(server, 1, hero, true));
+    OK(weft_net_server_set_owned(server, 1, hero, true));
     pair_run(3);
     float before = true_x();
     pair_run(20);
@@ -171,7 +173,7 @@ Test(timing, an_input_that_is_not_finite_is_dropped) {
     start((wire_quality){0}, false);
     steering_ends = 0;
     pair_run(5);
-    OK(weft_net_client_input(
+    OK(weft_net_client_set_input(
         client, &(weft_message){guest->steers, &(Steer){.dx = NAN}, .target = local(hero)}));
     pair_run(5);
     cr_assert(true_x() == 0 && server_info().inputs_dropped == 1);

@@ -22,8 +22,8 @@ Test(views, an_entity_that_is_near_stays_until_it_is_past_the_margin) {
 Test(views, floats_out_of_range_stop_at_the_largest_count) {
     pair_connect();
     weft_entity far = spawn_at(1e30f, -INFINITY), lost = spawn_at(NAN, 0.01f);
-    OK(weft_net_server_own(server, 0, far, true));
-    OK(weft_net_server_own(server, 0, lost, true));
+    OK(weft_net_server_set_owned(server, 0, far, true));
+    OK(weft_net_server_set_owned(server, 0, lost, true));
     pair_run(2);
     cr_assert(SEEN(Position, position, far)->x == 0x1p31f / 64 &&
               SEEN(Position, position, far)->y == -INFINITY);
@@ -35,7 +35,7 @@ Test(views, what_a_client_does_not_get_costs_it_nothing) {
     pair_connect();
     weft_entity other = spawn_at(0, 0);
     OK(weft_net_server_join(server, 1));
-    OK(weft_net_server_own(server, 1, other, true));
+    OK(weft_net_server_set_owned(server, 1, other, true));
     pair_run(3);
     uint64_t sent_at = weft_net_client_sent_at(client, local(other));
     WEFT_SET(host->world, other, host->secret, &(Secret){7});
@@ -166,7 +166,7 @@ Test(views, a_message_waits_for_the_entity_that_it_names) {
     pair_connect();
     pair_run(2);
     for (int i = 0; i < CROWD; i++) crowd[i] = spawn_at(0, 0);
-    OK(weft_net_server_own(server, 0, crowd[0], true));
+    OK(weft_net_server_set_owned(server, 0, crowd[0], true));
     weft_send(host->world, &(weft_message){host->whispers, &(Note){9}, .target = crowd[0]});
     pair_serve();
     wire_take(&down); // the first packet, which has the client's own
@@ -208,7 +208,7 @@ Test(views, rules_past_the_first_word_of_a_mask_work) {
     client_desc.schema = (weft_net_schema){rules[1], COUNT};
     pair_connect();
     weft_entity e = weft_create(host->world, NULL, 0);
-    OK(weft_net_server_own(server, 0, e, true));
+    OK(weft_net_server_set_owned(server, 0, e, true));
     pair_run(1);
     for (int r = COUNT - 1; r >= 0; r -= 15) {
         for (uint8_t value = 1; value < 3; value++) {
@@ -234,7 +234,7 @@ static uint64_t play(uint32_t threads, bool served, uint64_t *packets) {
     weft_net_packet greeting = weft_net_client_packet(client);
     for (uint32_t n = 0; own && n < CLIENTS; n++) {
         OK(weft_net_server_join(own, n));
-        OK(weft_net_server_interest(
+        OK(weft_net_server_set_interest(
             own, n, &(weft_net_interest){{20.0f * (float)n, 50}, 40, .budget = n % 2 * 900}));
         OK(weft_net_server_receive(own, n, greeting.data, greeting.size));
     }
@@ -287,7 +287,7 @@ Test(views, a_client_with_older_baselines_changes_no_packet_of_another) {
     weft_net_server *shared = weft_net_server_create(host->world, &server_desc);
     for (uint32_t n = 0; n < 2; n++) {
         OK(weft_net_server_join(shared, n));
-        OK(weft_net_server_interest(shared, n, &(weft_net_interest){.radius = 10}));
+        OK(weft_net_server_set_interest(shared, n, &(weft_net_interest){.radius = 10}));
     }
     for (int tick = 0; tick < 40; tick++) {
         weft_net_packet reply = weft_net_client_packet(client);
