@@ -11,11 +11,14 @@ namespace {
 struct Position { float x, y, z; };
 struct Velocity { float x, y, z; };
 struct Health { int points = 100; };
+struct Follows {};
 // clang-format on
 
 struct State {
     weft::world world;
     weft_component position, velocity, health;
+    weft_channel wounds{};
+    weft_link follows{};
     weft::query<Position, const Velocity> moving;
     std::vector<weft::entity> entities;
 
@@ -79,6 +82,14 @@ void peek(State &s) {
 void accessor(State &s) {
     weft::accessor<Position> positions = s.world.accessor<Position>();
     for (weft::entity e : s.entities) positions.edit(e)->x += 1;
+}
+
+void send(State &s) {
+    for (weft::entity e : s.entities) s.world.send(Health{1}, e);
+}
+
+void link(State &s) {
+    for (weft::entity e : s.entities) s.world.set_link<Follows>(e, e);
 }
 
 } // namespace typed
@@ -168,9 +179,29 @@ void accessor(State &s) {
         static_cast<Position *>(weft_accessor_edit(&positions, e))->x += 1;
 }
 
+void send(State &s) {
+    for (weft_entity e : s.entities) {
+        Health value{1};
+        weft_message message{s.wounds, &value, sizeof value, e, 0};
+        weft_send(s.world, &message);
+    }
+}
+
+void link(State &s) {
+    for (weft_entity e : s.entities) weft_set_link(s.world, e, s.follows, e, nullptr, 0);
+}
+
 } // namespace plain
 
 void nothing(State & /*s*/) {}
+
+void add_channel(State &s) {
+    s.wounds = s.world.channel<Health>();
+}
+
+void add_link(State &s) {
+    s.follows = s.world.link<Follows>();
+}
 
 void step(State &s) {
     s.world.step(0.5F);
@@ -198,7 +229,8 @@ template <void (*Setup)(State &), void (*Run)(State &)> bench_trial trial(const 
             trial<way::add_defer, step>("commands"), trial<nothing, way::loop>("loop"),            \
             trial<nothing, way::create_destroy>("create_destroy"),                                 \
             trial<nothing, way::add_remove>("add_remove"), trial<nothing, way::set>("set"),        \
-            trial<nothing, way::peek>("peek"), trial<nothing, way::accessor>("accessor")           \
+            trial<nothing, way::peek>("peek"), trial<nothing, way::accessor>("accessor"),          \
+            trial<add_channel, way::send>("send"), trial<add_link, way::link>("link")              \
     }
 
 } // namespace

@@ -77,7 +77,7 @@ stage_tidy() {
     # Projects of their own, and what the samples fall back on without graphics and libedit.
     clang-tidy --quiet tests/package/*.c tests/package/*.cpp samples/common/{no_display,lines}.c \
         -- -Iinclude -D_GNU_SOURCE
-    clang-tidy --quiet tests/cpp/{layer,macros}.cpp -- -Iinclude -std=c++17
+    clang-tidy --quiet tests/cpp/{layer,macros,game}.cpp -- -Iinclude -std=c++17
 }
 
 # Everything with clang and assertions, warnings as errors, under ASan and UBSan.

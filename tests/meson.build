@@ -451,7 +451,7 @@ if not meson.is_cross_build()
         'cpp' + name,
         find_program('cpp/run.sh'),
         args: [meson.project_build_root(), command],
-        depends: [weft_shared, weft_jobs_shared],
+        depends: shared_libraries,
         suite: 'programs',
         kwargs: test_defaults,
       )

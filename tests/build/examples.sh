@@ -57,7 +57,7 @@ check() {
     fi
     for addon in "$source_dir"/src/addons/*/; do
         addon=$(basename "$addon")
-        if grep -q "<weft/$addon.h>" "$file"; then packages+=("weft-$addon"); fi
+        if grep -qE "<weft/$addon\.h(pp)?>" "$file"; then packages+=("weft-$addon"); fi
     done
     pkg-config --exists "${packages[@]}" || {
         echo "$name is left out: it needs ${packages[*]}"

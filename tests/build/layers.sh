@@ -82,7 +82,7 @@ find include jobs src samples bench -type f \( -name '*.[ch]' -o -name '*.[ch]pp
         list("include modules addons samples bench", outside)
         list("assert.h ctype.h errno.h fenv.h float.h inttypes.h limits.h math.h stdalign.h " \
              "stdarg.h stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h " \
-             "initializer_list new string_view type_traits utility " \
+             "initializer_list iterator memory new string_view type_traits utility " \
              "arm_neon.h cpuid.h mimalloc.h xxhash.h", portable)
         owner["weft/console.h"] = "console"
         owner["weft/profile.h"] = "profile"

@@ -1,6 +1,9 @@
 // weft.hpp: types, entities, systems, loops and owning handles, beside the C API.
 #include "check.hpp"
 
+#include <algorithm>
+#include <unordered_set>
+#include <weft/grid.hpp>
 #include <weft/weft.hpp>
 
 // clang-format off
@@ -13,6 +16,8 @@ struct Total { int points; };
 struct Hit { int damage; };
 struct Padded { char kind; double mass = 2; };
 struct Pointing { const char *text; };
+struct Knows { int trust = 5; };
+struct Follows {};
 struct Renamed { int value; };
 template <class T> struct Box { T value; };
 template <int N> struct Numbered { int value = N; };
@@ -195,7 +200,7 @@ static void commands_messages_and_observers_arrive() {
         f.world.on_remove<Health>(
             [&](weft::world_ref &, weft::entity, const Health &h) { removed += h.points; });
         weft::entity e = f.world.create(Health{});
-        f.world.once("shoot", [e](weft::sender<Hit> hits) { hits.post({3}, e); });
+        f.world.once("shoot", [e](weft::outbox<Hit> hits) { hits.post({3}, e); });
         f.world.system("hurt", [](weft::entity self, Health &health, weft::inbox<Hit> hits,
                                   weft::commands commands) {
             for (const Hit &hit : hits) health.points -= hit.damage;
@@ -225,6 +230,100 @@ static void a_loop_finds_its_columns_by_type() {
     CHECK(f.world.flush() == WEFT_OK && f.world.inspect().entities == 1);
     CHECK(moving.each([&](const Position &) { f.world.create(); }) == WEFT_ERROR_STATE);
     CHECK(f.log.said("changed under it"));
+}
+
+static void a_channel_takes_fields_and_names_targets() {
+    Fixture f;
+    f.world.channel<Padded>(
+        {WEFT_FIELD(Padded, kind, WEFT_CHAR), WEFT_FIELD(Padded, mass, WEFT_F64)});
+    weft::entity e = f.world.create(), target{};
+    double mass = 0;
+    f.world.once("hear", [&](weft::messages<Padded> all) {
+        target = all.targets[1];
+        mass = all[1].mass;
+    });
+    CHECK(!f.world.send(Padded{'a', 3}) && !f.world.send(Padded{'b', 4}, e) && !f.world.step(1));
+    CHECK(target == e && mass == 4);
+    CHECK(weft::world_ref(f.world).channel_id<Padded>().id == f.world.channel_id<Padded>().id);
+}
+
+static void ticks_run_the_fixed_phases() {
+    Fixture f;
+    int ticks = 0, steps = 0;
+    f.world.once(
+        "tick", [&] { ticks++; }, weft::in_phase(f.world.fixed_phase("settle")));
+    f.world.once(
+        "step", [&] { steps++; }, weft::in_phase(f.world.phase("last")));
+    CHECK(f.world.tick() == WEFT_OK && f.world.tick(2) == WEFT_OK && ticks == 3 && steps == 0);
+    CHECK(f.world.step(0) == WEFT_OK && ticks == 3 && steps == 1);
+}
+
+static void types_name_links() {
+    Fixture f(2);
+    weft::entity a = f.world.create(Health{0}), b = f.world.create(Health{0}), c = f.world.create();
+    CHECK(f.world.set_link<Knows>(a, b) != WEFT_OK && f.log.said("\"Knows\" is no kind of link"));
+    CHECK(!f.world.once("s", [](weft::targets<Knows>) {}).id && f.log.said("no kind of link"));
+    weft_link_desc many{};
+    many.many = true;
+    weft_link knows = f.world.link<Knows>(many);
+    f.world.link<Follows>();
+    CHECK(weft::world_ref(f.world).link_id<Knows>().id == knows.id);
+    CHECK(!f.world.set_link(a, c, Knows{7}) && !weft_set_link(f.world, a, knows, b, nullptr, 0));
+    weft::links<Knows> known = f.world.targets<Knows>(a);
+    CHECK(known.count == 2 && known.first() == b && known.values[0].trust == 5);
+    CHECK(known.values[1].trust == 7 && f.world.sources<Knows>(c).first() == a);
+
+    f.world.system("turn", [](weft::entity self, weft::sources<Knows> known_by, Health &health,
+                              weft::targets<Knows> knowing, weft::commands commands) {
+        health.points = int(knowing[self].count);
+        for (weft::entity other : known_by[self]) {
+            commands.set_link<Follows>(self, other);
+            commands.remove_link<Knows>(other, self);
+        }
+    });
+    CHECK(f.world.step(1) == WEFT_OK && f.world.peek<Health>(a)->points == 2);
+    CHECK(f.world.targets<Knows>(a).first() == c && f.world.targets<Follows>(b).first() == a);
+    uint32_t followers = 0;
+    f.world.query<weft::targets<Follows>, weft::sources<Follows>, const Health>().each(
+        [&](weft::entity e, weft::sources<Follows> of) { followers += e == a ? of[e].count : 0; });
+    CHECK(followers == 1);
+    CHECK(f.world.remove_link<Knows>(a) == WEFT_OK && !f.world.targets<Knows>(a).first().id);
+
+    many.name = "Team";
+    weft_link_add(f.world, &many);
+    CHECK(!f.world.link_id<Team>().id && f.log.said("another size"));
+}
+
+static void entities_are_keys() {
+    Fixture f;
+    f.world.link<Follows>();
+    weft::entity first = f.world.create(), second = f.world.create(), leader = f.world.create();
+    f.world.destroy(first);
+    weft::entity reused = f.world.create();
+    for (weft::entity e : {second, reused}) f.world.set_link<Follows>(e, leader);
+    weft::links<Follows> list = f.world.sources<Follows>(leader);
+    CHECK(reused.id > second.id && first < reused && std::is_sorted(list.begin(), list.end()));
+    CHECK(std::unordered_set<weft::entity>{first, reused, first}.size() == 2);
+}
+
+static void a_system_fills_a_grid() {
+    Fixture f(2);
+    weft::grid first(4);
+    weft::entity near = f.world.create(Position{3, 4});
+    f.world.create(Position{3, 4}, Frozen{});
+    f.world.spawn(3000, nullptr, Position{3, 40});
+    first.add_system<Position>(
+        f.world, "index", {&Position::x, &Position::y},
+        weft::in_phase(WEFT_PHASE_EARLY, WEFT_WITHOUT(f.world.id<Frozen>())));
+    weft::grid grid = std::move(first);
+    CHECK(f.world.step(1) == WEFT_OK);
+    weft::entity found{};
+    CHECK(grid.query({0, 0}, 5, [&](const weft_grid_hit &hit) { found = hit.point->entity; }) == 1);
+    CHECK(found == near && weft_grid_inspect(grid).point_count == 3001);
+    CHECK(grid.query({3, 40}, 1, [](const weft_grid_hit &) { return true; }) == 3000);
+    CHECK(grid.query({3, 40}, 1, [](const weft_grid_hit &) { return false; }) == 1);
+    CHECK(!grid.add_system<Box<float>>(f.world, "other", {&Box<float>::value}).id);
+    CHECK(f.log.said("is not registered"));
 }
 
 struct Counted {
@@ -296,6 +395,11 @@ int main(int argc, char **argv) {
     a_descriptor_adds_options_and_terms();
     commands_messages_and_observers_arrive();
     a_loop_finds_its_columns_by_type();
+    a_channel_takes_fields_and_names_targets();
+    ticks_run_the_fixed_phases();
+    types_name_links();
+    entities_are_keys();
+    a_system_fills_a_grid();
     handles_own_what_they_name();
     a_system_may_own_a_query();
     a_save_opens_in_another_world(argv[1]);

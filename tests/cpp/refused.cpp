@@ -18,6 +18,8 @@ void mistakes(weft::world &world, weft::entity e, Position at) {
     world.channel<Closing>();                                  // cannot move by memcpy
     world.create(&at);                                         // not a pointer or number
     world.component<Padded>();                                 // has padding
+    world.channel<Padded>();                                   // has padding
+    world.link<Padded>();                                      // has padding
     world.system("", [](Position) {});                         // a write to a copy
     world.system("", [](auto &) {});                           // name the type of each
     world.system("", [](const Frozen *) {});                   // a tag has no value

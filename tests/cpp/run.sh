@@ -6,13 +6,15 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 export PKG_CONFIG_PATH=$1/meson-uninstalled LD_LIBRARY_PATH=$1/packaging
 read -ra includes <<<"$(pkg-config --cflags weft)"
-read -ra libraries <<<"$(pkg-config --libs weft)"
+programs=(layer macros) packages=(weft)
+if pkg-config --exists weft-net; then programs+=(game) packages+=(weft-net); fi
+read -ra libraries <<<"$(pkg-config --libs "${packages[@]}")"
 compile=("${@:2}" -std=c++17 -Wall -Wextra -Wshadow -Wpedantic -Werror
     -Wno-missing-field-initializers "${includes[@]}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-for program in layer macros; do
+for program in "${programs[@]}"; do
     "${compile[@]}" -fno-exceptions -fno-rtti "$here/$program.cpp" -o "$work/test" "${libraries[@]}"
     "$work/test" "$work/save.weft"
 done

@@ -153,8 +153,8 @@ struct special<lookup<T>> : on_component<T, shared_places<T>, WEFT_TERM_LOOKUP, 
     }
 };
 
-template <class T> struct special<sender<T>> : on_channel<T, in_systems, WEFT_TERM_POST> {
-    static sender<T> open(source from) {
+template <class T> struct special<outbox<T>> : on_channel<T, in_systems, WEFT_TERM_POST> {
+    static outbox<T> open(source from) {
         return {from.batch, from.term};
     }
 };
@@ -162,7 +162,7 @@ template <class T> struct special<sender<T>> : on_channel<T, in_systems, WEFT_TE
 template <class T> struct special<messages<T>> : on_channel<T, in_systems, WEFT_TERM_RECEIVE> {
     static messages<T> open(source from) {
         weft_messages list = weft_batch_messages(from.batch, from.term, stored_size<T>());
-        return {static_cast<const T *>(list.data), list.count};
+        return {{static_cast<const T *>(list.data), list.count}, list.targets};
     }
 };
 
@@ -175,6 +175,22 @@ template <class T> struct special<inbox<T>> : on_channel<T, in_each, WEFT_TERM_I
         return {{static_cast<const T *>(list.data), list.count}};
     }
 };
+
+template <class T, class Argument, weft_term_kind Kind>
+struct on_link : basic_binding<anywhere, true> {
+    using key = Argument;
+    static weft_term term(registry &types) {
+        weft_term made{};
+        made.kind = Kind;
+        made.link = types.link_id<T>();
+        return made;
+    }
+    static Argument open(source from) {
+        return {{from.batch, from.term}};
+    }
+};
+template <class T> struct special<targets<T>> : on_link<T, targets<T>, WEFT_TERM_TARGETS> {};
+template <class T> struct special<sources<T>> : on_link<T, sources<T>, WEFT_TERM_SOURCES> {};
 
 /// A component that has a value. What is left for this template is one taken by value.
 template <class P> struct column : on_component<std::decay_t<P>, with_rows, WEFT_TERM_COLUMN> {
@@ -241,7 +257,7 @@ template <class... P> struct parameters {
     template <class Binding> static bool write_term(registry &types, weft_term *&out) {
         if constexpr (Binding::has_term) {
             const weft_term &term = *out++ = Binding::term(types);
-            return term.component.id || term.channel.id;
+            return term.component.id || term.channel.id || term.link.id;
         } else {
             return true;
         }

@@ -7,6 +7,8 @@
 
 #include <weft/cpp/binding.hpp>
 
+#include <memory>
+
 namespace weft {
 
 class world_ref;
@@ -96,6 +98,33 @@ template <class Handle, weft_status (*Destroy)(weft_world *, Handle)> class owne
     Handle handle_{};
 };
 
+template <class T, void (*Destroy)(T *)> struct destroyer {
+    void operator()(T *object) const noexcept {
+        Destroy(object);
+    }
+};
+template <class T, void (*Destroy)(T *)>
+using owned_pointer = std::unique_ptr<T, destroyer<T, Destroy>>;
+
+/// Owns what the C API names by a pointer.
+template <class T, void (*Destroy)(T *)> class pointer_owner {
+  public:
+    /// For the C API. NULL if it could not be created, or has been moved from.
+    operator T *() const noexcept {
+        return get();
+    }
+
+  protected:
+    explicit pointer_owner(T *object) noexcept : object_(object) {}
+
+    T *get() const noexcept {
+        return object_.get();
+    }
+
+  private:
+    owned_pointer<T, Destroy> object_;
+};
+
 /// In a query's list of terms, `T` stands for `T &`.
 template <class T> using query_parameter = std::conditional_t<std::is_pointer_v<T>, T, T &>;
 
@@ -131,7 +160,8 @@ template <class... Term> class query : public detail::owner<weft_query, weft_que
     friend world_ref;
     using terms = detail::parameters<detail::query_parameter<Term>...>;
     static_assert(terms::places & detail::in_loop && terms::term_count == sizeof...(Term),
-                  "weft: a query's terms are components, tags, with, without and shared");
+                  "weft: a query's terms are components, tags, with, without, shared, "
+                  "targets and sources");
 };
 
 /// See snapshot.h.

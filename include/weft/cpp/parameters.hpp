@@ -2,7 +2,7 @@
 //
 //   T &          writes the row's T           T *, const T *   the same, or null if it has none
 //   const T &    reads it                     a tag            rows have the tag
-//   entity       the row's entity             weft_batch &     for the C API
+//   entity       the row's entity             weft_batch &     for the C API; its `user` is private
 #ifndef WEFT_CPP_PARAMETERS_HPP
 #define WEFT_CPP_PARAMETERS_HPP
 
@@ -58,18 +58,18 @@ template <class T> struct lookup {
 };
 
 /// Posts to the type's channel.
-template <class T> struct sender {
+template <class T> struct outbox {
     weft_batch *batch;
     uint32_t term;
 
     weft_status post(const T &value, entity target = {}) const {
-        weft_message message{{}, detail::stored_data(value), detail::stored_size<T>(), target, 0};
+        weft_message message = detail::message_of({}, value, target);
         return weft_batch_post(batch, term, &message);
     }
 };
 
-/// The channel's messages that the system has not seen, for a range-for.
-template <class T> struct messages {
+namespace detail {
+template <class T> struct message_list {
     const T *data;
     uint32_t count;
 
@@ -80,10 +80,55 @@ template <class T> struct messages {
     const T *end() const {
         return data + count;
     }
+    const T &operator[](uint32_t index) const {
+        return begin()[index];
+    }
+};
+} // namespace detail
+
+/// The channel's messages that the system has not seen: `count`, `[index]` and a range-for.
+template <class T> struct messages : detail::message_list<T> {
+    const entity *targets; ///< One for each message. It is null if the message has none.
 };
 
 /// Those of them that were sent to the row's entity.
-template <class T> struct inbox : messages<T> {};
+template <class T> struct inbox : detail::message_list<T> {};
+
+/// One entity's targets or sources, as in weft_links.
+template <class T> struct links {
+    const entity *entities;
+    const T *values; ///< Null for an empty type, and for sources unless the kind is symmetric.
+    uint32_t count;
+
+    explicit links(weft_links list)
+        : entities(list.entities), values(static_cast<const T *>(list.values)), count(list.count) {}
+
+    const entity *begin() const {
+        return entities;
+    }
+    const entity *end() const {
+        return entities + count;
+    }
+    /// Null if there is none.
+    entity first() const {
+        return count > 0 ? entities[0] : entity{};
+    }
+};
+
+namespace detail {
+template <class T> struct link_reader {
+    weft_batch *batch;
+    uint32_t term;
+
+    links<T> operator[](entity e) const {
+        return links<T>(weft_batch_links(batch, term, e));
+    }
+};
+} // namespace detail
+
+/// Any entity's targets, or its sources, by `[entity]`. They filter no rows.
+template <class T> struct targets : detail::link_reader<T> {};
+template <class T> struct sources : detail::link_reader<T> {};
 
 /// Changes that are made at the end of the phase, as in command.h. In a system it lasts until the
 /// lambda returns. Otherwise it lasts until the world that gave it is moved or destroyed.
@@ -104,17 +149,25 @@ class commands {
         return weft_defer_destroy(list_, e);
     }
     template <class T> weft_status add(entity e) const {
-        return weft_defer_add(list_, e, types_->id<T>());
+        return detail::registry::call_<T, weft_defer_add>(*types_, list_, e);
     }
     template <class T> weft_status remove(entity e) const {
-        return weft_defer_remove(list_, e, types_->id<T>());
+        return detail::registry::call_<T, weft_defer_remove>(*types_, list_, e);
     }
     template <class T> weft_status set(entity e, const T &value) const {
-        return weft_defer_set(list_, e, types_->id<T>(), detail::stored_data(value),
-                              detail::stored_size<T>());
+        return detail::registry::call_<T, weft_defer_set>(
+            *types_, list_, e, detail::stored_data(value), detail::stored_size<T>());
     }
     template <class T> weft_status enable(entity e, bool enabled) const {
-        return weft_defer_enable(list_, e, types_->id<T>(), enabled);
+        return detail::registry::call_<T, weft_defer_enable>(*types_, list_, e, enabled);
+    }
+    template <class T>
+    weft_status set_link(entity source, entity target, const T &value = {}) const {
+        return weft_defer_set_link(list_, source, types_->link_id<T>(), target,
+                                   detail::stored_data(value), detail::stored_size<T>());
+    }
+    template <class T> weft_status remove_link(entity source, entity target = {}) const {
+        return weft_defer_remove_link(list_, source, types_->link_id<T>(), target);
     }
     weft_status set_parent(entity child, entity parent) const {
         return weft_defer_set_parent(list_, child, parent);

@@ -15,6 +15,17 @@ constexpr bool operator!=(weft_entity a, weft_entity b) {
     return a.id != b.id;
 }
 
+/// The canonical order of link.h: by index, and then by generation.
+constexpr bool operator<(weft_entity a, weft_entity b) {
+    return (a.id << 32 | a.id >> 32) < (b.id << 32 | b.id >> 32);
+}
+
+template <> struct std::hash<weft_entity> {
+    size_t operator()(weft_entity e) const noexcept {
+        return std::hash<uint64_t>{}(e.id);
+    }
+};
+
 namespace weft {
 
 using entity = weft_entity;
@@ -79,7 +90,7 @@ template <class T> struct __attribute__((visibility("hidden"))) spelling_of {
 
 } // namespace detail
 
-/// The name of a type's component or channel, such as "game::Position". Saves match by it.
+/// The name of a type's component, channel or link, such as "game::Position". Saves match by it.
 /// To choose another: `template <> inline constexpr const char *weft::name_of<Hp> = "Health";`
 template <class T> inline constexpr const char *name_of = detail::spelling_of<T>::name.text;
 template <> inline constexpr const char *name_of<weft_parent> = "weft.Parent";

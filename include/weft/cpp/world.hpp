@@ -21,7 +21,19 @@ template <class T> struct accessor {
     }
 };
 
-/// A world that something else owns. It holds a table of 3 KB, so pass it by reference.
+/// The descriptor of a system in a phase, with any terms that its parameters cannot give.
+template <class... Term> weft_system_desc in_phase(weft_phase phase, const Term &...terms) {
+    static_assert(sizeof...(Term) <= WEFT_INLINE, "weft: give so many terms in a `term_list`");
+    weft_system_desc desc{};
+    desc.phase = phase;
+    [[maybe_unused]] weft_term *next = desc.terms;
+    ((*next++ = terms), ...);
+    return desc;
+}
+
+class grid;
+
+/// A world that something else owns. It holds tables of 4 KB, so pass it by reference.
 class world_ref : public detail::registry {
   public:
     explicit world_ref(weft_world *world) noexcept : registry(world) {}
@@ -30,17 +42,10 @@ class world_ref : public detail::registry {
 
     /// Registers a type under name_of<T>, with `T{}` as its default. An empty struct is a tag.
     template <class T> weft_component component() {
-        static_assert(!detail::has_padding<T>(),
-                      "weft: this type has padding, whose stray bytes would be hashed: list its "
-                      "members, as in component<T>({WEFT_FIELD(T, x, WEFT_F32), ...})");
-        return component<T>(weft_component_desc{});
+        return component<T>(no_options<T, weft_component_desc>());
     }
-
     template <class T> weft_component component(std::initializer_list<weft_field> fields) {
-        weft_component_desc desc{};
-        desc.field_list = fields.begin();
-        desc.field_count = static_cast<uint32_t>(fields.size());
-        return component<T>(desc);
+        return component<T>(with_fields<weft_component_desc>(fields));
     }
 
     /// With options. The type gives `name`, `size`, `align` and, if they are NULL, `defaults`.
@@ -51,15 +56,35 @@ class world_ref : public detail::registry {
         if (!desc.defaults) desc.defaults = detail::stored_data(*defaults);
         weft_component added = weft_component_add(world_, &desc);
         ::delete defaults;
-        if (!added.id || id<T>().id == added.id) return added;
-        return refuse<weft_component>(
-            WEFT_ERROR_TYPE, desc.name,
-            "has the hash of another type's name: change it with weft::name_of");
+        return keep<T>(components_, added);
     }
 
-    /// Registers a channel for messages of a type. An empty struct is a signal.
-    template <class T> weft_channel channel(weft_channel_desc desc = {}) {
-        return describe<T>(desc, desc.transient) ? weft_channel_add(world_, &desc) : weft_channel{};
+    /// Registers a channel for messages of a type, in the same three ways. An empty struct is a
+    /// signal.
+    template <class T> weft_channel channel() {
+        return channel<T>(no_options<T, weft_channel_desc>());
+    }
+    template <class T> weft_channel channel(std::initializer_list<weft_field> fields) {
+        return channel<T>(with_fields<weft_channel_desc>(fields));
+    }
+    template <class T> weft_channel channel(weft_channel_desc desc) {
+        if (!describe<T>(desc, desc.transient)) return {};
+        return keep<T>(channels_, weft_channel_add(world_, &desc));
+    }
+
+    /// Registers a kind of link whose value is a type, in the same three ways. With an empty struct
+    /// it has no value.
+    template <class T> weft_link link() {
+        return link<T>(no_options<T, weft_link_desc>());
+    }
+    template <class T> weft_link link(std::initializer_list<weft_field> fields) {
+        return link<T>(with_fields<weft_link_desc>(fields));
+    }
+    template <class T> weft_link link(weft_link_desc desc) {
+        if (!describe<T>(desc, false)) return {};
+        const T defaults{};
+        if (!desc.defaults) desc.defaults = detail::stored_data(defaults);
+        return keep<T>(links_, weft_link_add(world_, &desc));
     }
 
     /// `world.create(Position{1, 2}, Frozen{})`. Null on failure.
@@ -88,28 +113,29 @@ class world_ref : public detail::registry {
         return weft_alive(world_, e);
     }
     template <class T> bool has(entity e) const {
-        return weft_has(world_, e, id<T>());
+        return call_<T, weft_has>(*this, world_, e);
     }
     template <class T> weft_status add(entity e) {
-        return weft_add(world_, e, id<T>());
+        return call_<T, weft_add>(*this, world_, e);
     }
     template <class T> weft_status remove(entity e) {
-        return weft_remove(world_, e, id<T>());
+        return call_<T, weft_remove>(*this, world_, e);
     }
     template <class T> weft_status set(entity e, const T &value) {
-        return weft_set(world_, e, id<T>(), detail::stored_data(value), detail::stored_size<T>());
+        return call_<T, weft_set>(*this, world_, e, detail::stored_data(value),
+                                  detail::stored_size<T>());
     }
     template <class T> weft_status get(entity e, T &out) const {
-        return weft_get(world_, e, id<T>(), &out, sizeof(T));
+        return call_<T, weft_get>(*this, world_, e, &out, sizeof(T));
     }
 
     /// Null if the entity is dead or lacks it. Good until the next structural change.
     template <class T> const T *peek(entity e) const {
-        return static_cast<const T *>(weft_peek(world_, e, id<T>()));
+        return static_cast<const T *>(call_<T, weft_peek>(*this, world_, e));
     }
     /// The same, marked as changed. It also expires at the next step or snapshot.
     template <class T> T *edit(entity e) {
-        return static_cast<T *>(weft_edit(world_, e, id<T>()));
+        return static_cast<T *>(call_<T, weft_edit>(*this, world_, e));
     }
 
     /// The same two, inline and with the type looked up once, for loops over many entities.
@@ -118,10 +144,10 @@ class world_ref : public detail::registry {
     }
 
     template <class T> weft_status enable(entity e, bool on) {
-        return weft_enable(world_, e, id<T>(), on);
+        return call_<T, weft_enable>(*this, world_, e, on);
     }
     template <class T> bool enabled(entity e) const {
-        return weft_enabled(world_, e, id<T>());
+        return call_<T, weft_enabled>(*this, world_, e);
     }
     weft_status set_parent(entity child, entity parent) {
         return weft_set_parent(world_, child, parent);
@@ -133,11 +159,29 @@ class world_ref : public detail::registry {
         return weft_singleton_get(world_, id<T>(), &out, sizeof(T));
     }
 
+    /// weft_set_link, weft_remove_link and weft_link_peek. A null target removes all.
+    template <class T> weft_status set_link(entity source, entity target, const T &value = {}) {
+        return weft_set_link(world_, source, link_id<T>(), target, detail::stored_data(value),
+                             detail::stored_size<T>());
+    }
+    template <class T> weft_status remove_link(entity source, entity target = {}) {
+        return weft_remove_link(world_, source, link_id<T>(), target);
+    }
+    template <class T> links<T> targets(entity e) const {
+        return links<T>(weft_link_peek(world_, e, link_id<T>(), WEFT_TO_TARGETS));
+    }
+    template <class T> links<T> sources(entity e) const {
+        return links<T>(weft_link_peek(world_, e, link_id<T>(), WEFT_TO_SOURCES));
+    }
+
     /// Any thread may call this, though not while a channel is being added.
     template <class T> weft_status post(const T &value, entity target = {}) const {
-        weft_message message{channel_id<T>(), detail::stored_data(value), detail::stored_size<T>(),
-                             target, 0};
+        weft_message message = detail::message_of(channel_id<T>(), value, target);
         return weft_post(world_, &message);
+    }
+    template <class T> weft_status send(const T &value, entity target = {}) {
+        weft_message message = detail::message_of(channel_id<T>(), value, target);
+        return weft_send(world_, &message);
     }
 
     /// The world's own commands, which wait for `flush` or the next step.
@@ -148,6 +192,16 @@ class world_ref : public detail::registry {
         return weft_flush(world_);
     }
 
+    /// weft_phase_add, for one that runs once in each step and for one that does in each tick.
+    weft_phase phase(const char *name, weft_phase_desc desc = {}) {
+        desc.name = name;
+        return weft_phase_add(world_, &desc);
+    }
+    weft_phase fixed_phase(const char *name, weft_phase_desc desc = {}) {
+        desc.fixed = true;
+        return phase(name, desc);
+    }
+
     /// Adds a system that calls `function` for each row, in parallel. Its parameters give the
     /// terms (see parameters.hpp), and any in `desc` come after those. The system keeps `function`
     /// until it is removed. An exception that leaves it ends the program. Null on failure.
@@ -155,21 +209,18 @@ class world_ref : public detail::registry {
     weft_system system(const char *name, F function, weft_system_desc desc = {}) {
         static_assert(detail::signature_of<F>::is_const,
                       "weft: rows run in parallel, so the lambda cannot be mutable");
-        return add_system<detail::in_each>(name, std::move(function), desc,
-                                           &weft_system_desc::each);
+        return add_system<detail::in_each>(name, std::move(function), desc);
     }
 
     /// The same, called once in each run, with no rows.
     template <class F> weft_system once(const char *name, F function, weft_system_desc desc = {}) {
-        return add_system<detail::in_once>(name, std::move(function), desc,
-                                           &weft_system_desc::once);
+        return add_system<detail::in_once>(name, std::move(function), desc);
     }
 
     /// The same, alone on the stepping thread. It may take a `weft::world_ref &` and change it.
     template <class F>
     weft_system exclusive(const char *name, F function, weft_system_desc desc = {}) {
-        return add_system<detail::in_exclusive>(name, std::move(function), desc,
-                                                &weft_system_desc::exclusive);
+        return add_system<detail::in_exclusive>(name, std::move(function), desc);
     }
 
     template <class... Term> [[nodiscard]] weft::query<Term...> query() {
@@ -185,6 +236,12 @@ class world_ref : public detail::registry {
 
     weft_status step(float dt) {
         return weft_step(world_, dt);
+    }
+    /// Runs exactly `count` ticks of the fixed phases.
+    weft_status tick(uint32_t count = 1) {
+        weft_tick_desc desc{};
+        desc.count = count;
+        return weft_tick(world_, &desc);
     }
     weft_world_info inspect() const {
         return weft_world_inspect(world_);
@@ -214,22 +271,31 @@ class world_ref : public detail::registry {
   protected:
     static constexpr const char *no_memory = "could not be added: out of memory";
 
-    template <class Handle>
-    Handle refuse(weft_status status, const char *subject, const char *problem) const {
-        fail(status, subject ? subject : "a system", problem);
-        return {};
-    }
-
     detail::ring handles_;
 
   private:
+    friend grid;
     template <class F> struct closure;
 
+    template <class T, class Desc> static Desc no_options() {
+        static_assert(!detail::has_padding<T>(),
+                      "weft: this type has padding, whose stray bytes would be hashed: register it "
+                      "with its members, as in ({WEFT_FIELD(T, x, WEFT_F32), ...})");
+        return {};
+    }
+
+    template <class Desc> static Desc with_fields(std::initializer_list<weft_field> fields) {
+        Desc desc{};
+        desc.field_list = fields.begin();
+        desc.field_count = static_cast<uint32_t>(fields.size());
+        return desc;
+    }
+
     template <class T, class Desc> bool describe(Desc &desc, bool padding_is_harmless) const {
-        if (desc.name && std::string_view(desc.name) != stored_name<T>())
+        if (desc.name && std::string_view(desc.name) != detail::facts_of<T>::name)
             return refuse<bool>(WEFT_ERROR_ARGUMENT, desc.name,
                                 "is not its type's name: set that with weft::name_of");
-        desc.name = stored_name<T>();
+        desc.name = detail::facts_of<T>::name;
         desc.size = detail::stored_size<T>();
         desc.align = desc.size ? alignof(T) : 0;
         if (detail::has_padding<T>() && !padding_is_harmless && !desc.fields[0].name &&
@@ -259,9 +325,10 @@ class world_ref : public detail::registry {
         return Terms::write_terms(*this, terms) ? weft_query_create(world_, &desc) : weft_query{};
     }
 
+    /// The terms are the parameters', then the `own_count` in `own`, and then the descriptor's.
     template <detail::place Place, class F>
     weft_system add_system(const char *name, F function, weft_system_desc desc,
-                           weft_batch_fn *weft_system_desc::*callback);
+                           const weft_term *own = nullptr, uint32_t own_count = 0);
 
     /// Moves the descriptor's own terms to the end of the `count` in `terms`, which become its
     /// list.
@@ -311,7 +378,7 @@ template <class F> struct world_ref::closure {
 
 template <detail::place Place, class F>
 weft_system world_ref::add_system(const char *name, F function, weft_system_desc desc,
-                                  weft_batch_fn *weft_system_desc::*callback) {
+                                  const weft_term *own, uint32_t own_count) {
     using list = typename detail::signature_of<F>::list;
     static_assert(
         list::places & Place,
@@ -323,11 +390,14 @@ weft_system world_ref::add_system(const char *name, F function, weft_system_desc
             "is a lambda: leave each, once, exclusive, user and release null");
     weft_term terms[WEFT_MAX_TERMS] = {};
     if (!list::write_terms(*this, terms)) return {};
-    if (!append_terms(desc, terms, list::term_count))
+    for (uint32_t i = 0; i < own_count; i++) terms[list::term_count + i] = own[i];
+    if (!append_terms(desc, terms, list::term_count + own_count))
         return refuse<weft_system>(WEFT_ERROR_LIMIT, name,
                                    "has too many terms, or a term_count with no term_list");
     desc.name = name;
-    desc.*callback = closure<F>::template run<Place>;
+    if constexpr (Place == detail::in_each) desc.each = closure<F>::template run<Place>;
+    if constexpr (Place == detail::in_once) desc.once = closure<F>::template run<Place>;
+    if constexpr (Place == detail::in_exclusive) desc.exclusive = closure<F>::template run<Place>;
     desc.release = [](void *user) { delete static_cast<closure<F> *>(user); };
     desc.user = new (std::nothrow) closure<F>{*this, std::move(function)};
     if (!desc.user) return refuse<weft_system>(WEFT_ERROR_MEMORY, name, no_memory);
