@@ -347,6 +347,14 @@ test(
 )
 
 test(
+  'manual',
+  find_program('build/manual.sh'),
+  args: [meson.project_source_root(), cc.cmd_array()],
+  suite: 'build',
+  kwargs: test_defaults,
+)
+
+test(
   'layers',
   find_program('build/layers.sh'),
   args: meson.project_source_root(),
