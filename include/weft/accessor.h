@@ -1,7 +1,7 @@
 // Accessors: one component of any entity, checked once and then reached inline.
 //
-// Each inline call gives what the call named in its comment gives, errors included, in about half
-// the instructions. Dead entities are still detected.
+// Each inline call is a faster form of the call that its comment names, with the same results and
+// errors. Dead entities are still detected.
 #ifndef WEFT_ACCESSOR_H
 #define WEFT_ACCESSOR_H
 
@@ -35,7 +35,7 @@ typedef struct __attribute__((may_alias)) weft_shortcuts_ {
     bool complete, switches_watched, indexed;
 } weft_shortcuts_;
 
-/// A value that may be copied, and needs no closing. Zeroed, it reaches nothing.
+/// It may be copied, and needs no closing. A zeroed one finds no entity.
 typedef struct weft_accessor {
     struct {
         const uint32_t *lock;

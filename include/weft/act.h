@@ -15,13 +15,13 @@ WEFT_BEGIN_C
 
 /// How a scattered value is combined with what its target holds.
 typedef enum weft_combine {
-    WEFT_COMBINE_ADD, ///< Integers wrap round.
+    WEFT_COMBINE_ADD, ///< Integers wrap around.
     WEFT_COMBINE_MIN, ///< For this and the next, a scattered NaN changes nothing.
     WEFT_COMBINE_MAX,
     WEFT_COMBINE_OR, ///< Of the bits of integers.
 } weft_combine;
 
-/// The rank of a row that claimed nothing. It is above every other.
+/// The rank of a row that claimed nothing. It is greater than every real rank.
 #define WEFT_NO_RANK UINT32_MAX
 
 // Internal: where a term's flags keep its weft_combine, and the weft_scalar of an array.
@@ -44,8 +44,8 @@ enum { WEFT_TERM_AFRESH_ = 1 << 20, WEFT_COMBINE_SHIFT_ = 21, WEFT_SCALAR_SHIFT_
     WEFT_TERM_(WEFT_TERM_SCATTER_ARRAY,                                                            \
                (uint32_t)(combine) << WEFT_COMBINE_SHIFT_ | (uint32_t)(scalar) << WEFT_SCALAR_SHIFT_, \
                {0}, {0}, array, (size_t)(count), #array, NULL)
-/// For a scatter. Each run first gives that field its default everywhere, or every cell of an array
-/// the value that combining leaves no trace of: zero, or the type's greatest or least.
+/// For a scatter. Each run first resets all the targets. A field gets its default. An array gets
+/// zero, or the type's greatest value for a minimum and its least for a maximum.
 #define WEFT_AFRESH(term) weft_term_flagged_(term, WEFT_TERM_AFRESH_)
 
 /// Rows have the component, and their claims' ranks go to its described WEFT_U32 field. If that is
@@ -55,17 +55,17 @@ enum { WEFT_TERM_AFRESH_ = 1 << 20, WEFT_COMBINE_SHIFT_ = 21, WEFT_SCALAR_SHIFT_
 
 #define WEFT_DEATHS WEFT_TERM_(WEFT_TERM_DEATHS, 0, {0}, {0}, NULL, 0, NULL, NULL)
 #define WEFT_BIRTHS WEFT_TERM_(WEFT_TERM_BIRTHS, 0, {0}, {0}, NULL, 0, NULL, NULL)
-/// All of the system's newborn have the component, whether or not what they copy has. It picks no
-/// rows, and conflicts as WEFT_READ_LOOKUP does.
+/// All of the system's newborn have the component, even if their parent or prefab lacks it. It
+/// picks no rows, and conflicts as WEFT_READ_LOOKUP does.
 #define WEFT_BORN_WITH(component) WEFT_ON_COMPONENT_(WEFT_TERM_BORN_WITH, 0, component)
 // clang-format on
 
 typedef struct weft_scatter_desc {
-    uint32_t count; ///< Any number, whatever the batch's.
+    uint32_t count; ///< Of items. It need not be the batch's count.
     /// The targets of a WEFT_SCATTER. One that is null, dead or lacks the component is left out.
     const weft_entity *entities;
-    /// Those of a lattice or an array. WEFT_NO_CELL is left out. If any other is past the end, the
-    /// call is refused.
+    /// The targets in a lattice or an array. WEFT_NO_CELL is left out. If any other is past the
+    /// end, the call is refused.
     const uint32_t *cells;
     const void *values;                 ///< Of the target's type. NULL: each is 1.
     size_t size;                        ///< Of one value; checked unless zero.
@@ -73,12 +73,13 @@ typedef struct weft_scatter_desc {
 } weft_scatter_desc;
 
 /// Combines values into their targets. The result, float sums included, is that of a plain loop
-/// over the batches, the calls and the items in order. It shows when the system ends, or when its
-/// pass of weft_batch_each does. If memory runs out, none of that pass's values are combined.
+/// over the batches, the calls and the items in order. It takes effect when the system ends, or
+/// when its pass of weft_batch_each does. If memory runs out, none of that pass's values are
+/// combined.
 WEFT_API weft_status weft_batch_scatter(weft_batch *batch, uint32_t term,
                                         const weft_scatter_desc *desc);
 
-/// Each array has an item for every row of the batch. Give one of the first two.
+/// Each array has an item for every row of the batch. Give either `cells` or `entities`.
 typedef struct weft_claim_desc {
     const uint32_t *cells;       ///< Any numbers. WEFT_NO_CELL: the row claims nothing.
     const weft_entity *entities; ///< Or any other 64 bits. Null: the row claims nothing.
@@ -113,15 +114,16 @@ typedef struct weft_births_desc {
 } weft_births_desc;
 
 /// For a WEFT_BIRTHS. Adds entities at the end of the phase, before the commands. Each is what
-/// weft_spawn would then copy from its parent or prefab, even if that dies in this phase, but for
-/// the columns that WEFT_NEWBORN has given. Returns how many: zero if the call is refused.
+/// weft_spawn would then copy from its parent or prefab, even if that dies in this phase, except
+/// for the columns that were fetched with WEFT_NEWBORN. Returns how many: zero if the call is
+/// refused.
 WEFT_API uint32_t weft_batch_births(weft_batch *batch, uint32_t term, const weft_births_desc *desc);
 
 /// One column of the entities of this callback's last weft_batch_births, to write in place. `term`
 /// is a WEFT_BORN_WITH, or for copies of parents any column that they have. The component is plain
 /// or split, with no hooks; either way the column is of whole structs. They start as the present
 /// values of the parents or the prefab, or else as defaults. It lasts until the next
-/// weft_batch_births or the end of the callback. A refused one is throwaway memory.
+/// weft_batch_births or the end of the callback. A refused access gives throwaway memory.
 WEFT_API void *weft_batch_newborn(weft_batch *batch, uint32_t term, size_t size);
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `type` is a type

@@ -1,11 +1,11 @@
-// What a system's callback gets: rows of one chunk, and a way to everything it declared.
+// What a system's callback gets: rows of one chunk, and access to everything that it declared.
 //
 // `term` is a position, from 0, among all the system's or query's terms. `size` is the size of the
 // caller's type, and the macros fill it in. A refused access records an error, which the step
 // returns. Refused columns, lanes and values are zeroed throwaway memory, so a kernel need not
 // check for them.
 // Pointers last until the callback returns. Only the thread that runs the callback may use the
-// batch, but for the lookups, which jobs that the callback waits for may use too.
+// batch, except that jobs which the callback waits for may use its lookups.
 #ifndef WEFT_BATCH_H
 #define WEFT_BATCH_H
 
@@ -15,7 +15,7 @@
 
 WEFT_BEGIN_C
 
-/// Internal: what the inline accessors check. A size of zero refuses that way of access.
+/// Internal: what weft_batch_column and weft_batch_lane check. A size of zero refuses that access.
 typedef struct weft_column_ {
     char *data;
     const uint8_t *lane_sizes; // by offset in the struct; NULL unless split
@@ -40,8 +40,8 @@ struct weft_batch {
     uint64_t tick; ///< Ticks of the fixed phases so far, the running one included.
     double time;   ///< Seconds at the end of this step, or of this tick in a fixed phase.
     /// The batch's place among the query's `total_batches`, and its first row's among the
-    /// `total_rows`. All four count what enable bits and change filters pass over, so a row keeps
-    /// its place until the structure changes.
+    /// `total_rows`. All four include what enable bits and change filters skip, so a row keeps its
+    /// place until the structure changes.
     uint32_t ordinal, first, total_batches, total_rows;
     bool resimulating; ///< This step has run before and was rolled back: play no sounds.
     struct {
@@ -53,8 +53,8 @@ struct weft_batch {
 
 typedef void weft_batch_fn(weft_batch *batch);
 
-/// Internal: the way of a column that the inline accessor does not give. It marks and returns one
-/// of WEFT_IF_FETCHED. Otherwise it records why the access is refused, and returns throwaway
+/// Internal: the slow path of weft_batch_column. It marks and returns the column of a
+/// WEFT_IF_FETCHED term. Otherwise it records why the access is refused, and returns throwaway
 /// memory.
 WEFT_API void *weft_batch_refuse_(weft_batch *batch, uint32_t term, size_t size, size_t lane_size,
                                   bool write);
@@ -70,7 +70,7 @@ static inline void *weft_column_at_(const weft_column_ *column, size_t offset) {
     return column->data + offset;
 }
 
-/// The column of a plain component. NULL if the term is optional or any, and absent.
+/// The column of a plain component. NULL if the term is WEFT_OPTIONAL or WEFT_ANY, and absent.
 WEFT_INLINE_API void *weft_batch_column(weft_batch *batch, uint32_t term, size_t size, bool write) {
     if (__builtin_expect(term < batch->internal.term_count && size != 0, 1)) {
         const weft_column_ *column = &batch->internal.columns[term];
@@ -128,8 +128,8 @@ WEFT_API void *weft_batch_value(weft_batch *batch, uint32_t term, size_t size, b
 /// One row's elements of a buffer, or its unread messages, in order, of a WEFT_INBOX.
 WEFT_API weft_span weft_batch_span(weft_batch *batch, uint32_t term, uint32_t row, size_t size);
 
-/// The first row from `row` on that has messages in a WEFT_INBOX, or else `batch->count`. A loop
-/// over these costs what the messages cost, however many rows have none.
+/// The first row from `row` on that has messages in a WEFT_INBOX, or else `batch->count`. The time
+/// of a loop over these depends on the messages, not on the rows.
 WEFT_API uint32_t weft_batch_next_recipient(weft_batch *batch, uint32_t term, uint32_t row);
 
 /// One row's buffer, writable.
@@ -154,7 +154,7 @@ typedef struct weft_each_desc {
     weft_batch_fn *each;
     void *user;      ///< What the batches carry. NULL: the system's.
     bool serial;     ///< In order, on this thread. Otherwise in parallel.
-    bool unfiltered; ///< Visit the chunks that the change filter would pass over, too.
+    bool unfiltered; ///< Also visit the chunks that the change filter would skip.
     /// A serial pass that takes the rows in random order, each order as likely as any other. A loop
     /// over a batch's rows continues that order: each row sees what all before it did, and commands
     /// and posts are played in that order too. `first` counts the rows that came before, and
@@ -162,14 +162,15 @@ typedef struct weft_each_desc {
     /// take as much scratch memory as the rows. Refused if the system is vectorised or has a
     /// reduction.
     bool shuffle;
-    /// The order follows from this, the step, the tick and the rows' iteration order. Give each
-    /// pass of a step its own.
+    /// For `shuffle`. The order depends on this, the step, the tick and the rows' iteration order.
+    /// Give each pass of a step its own seed.
     uint64_t seed;
 } weft_each_desc;
 
-/// For a system that runs once: makes a pass over the rows that its terms match, under the rules
-/// of a per-batch system, and returns when it is done. A serial pass keeps the once system's right
-/// to write singletons and lookups. Column pointers stay good until the system returns.
+/// For a system that runs once or exclusively: calls `each` on the rows that its terms match, under
+/// the rules of a per-batch system, and returns when it is done. A serial or shuffled pass may also
+/// write the singletons and lookups that the system declares. Unless the pass is shuffled, column
+/// pointers stay valid until the system returns or changes the world's structure.
 WEFT_API weft_status weft_batch_each(weft_batch *batch, const weft_each_desc *desc);
 
 /// Records an error of the system's own, which the step logs and returns as it does a refused

@@ -6,9 +6,9 @@
 
 WEFT_BEGIN_C
 
-/// A writable view of one entity's buffer. It lasts as a pointer from weft_edit does, or to the end
-/// of the batch. Resizing through one view makes the others of that buffer stale. A refused view
-/// is empty, and cannot be resized.
+/// One entity's buffer, open for writing. It lasts as a pointer from weft_edit does, or to the end
+/// of the batch. Resizing through one weft_buffer makes any others for the same buffer stale. After
+/// a refused access it is empty, and cannot be resized.
 typedef struct weft_buffer {
     void *data;
     uint32_t count;
@@ -26,7 +26,7 @@ typedef struct weft_buffer {
 WEFT_API weft_span weft_buffer_peek(const weft_world *world, weft_entity entity,
                                     weft_component component, size_t size);
 
-/// A writable view, which marks the buffer as changed.
+/// Opens the buffer for writing, and marks it as changed.
 WEFT_API weft_buffer weft_buffer_edit(weft_world *world, weft_entity entity,
                                       weft_component component, size_t size);
 

@@ -35,7 +35,7 @@ WEFT_API weft_status weft_defer_enable(weft_commands *commands, weft_entity enti
                                        weft_component component, bool enabled);
 WEFT_API weft_status weft_defer_set_parent(weft_commands *commands, weft_entity child,
                                            weft_entity parent);
-/// These two look at the transforms and the descendants as they are at playback.
+/// This and the next use the transforms and the descendants as they are at playback.
 WEFT_API weft_status weft_defer_set_parent_in_place(weft_commands *commands, weft_entity child,
                                                     weft_entity parent);
 WEFT_API weft_status weft_defer_enable_subtree(weft_commands *commands, weft_entity root,
@@ -50,7 +50,7 @@ WEFT_API weft_status weft_defer_enable_subtree(weft_commands *commands, weft_ent
 WEFT_API weft_commands *weft_world_commands(weft_world *world);
 
 /// Plays back the world's own commands, and returns their first error. A step does so first.
-/// Snapshots and saves are refused while any wait; a restore or a load drops them.
+/// Snapshots and saves are refused while any commands wait; a restore or a load drops them.
 WEFT_API weft_status weft_flush(weft_world *world);
 
 WEFT_END_C

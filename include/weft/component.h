@@ -138,7 +138,8 @@ typedef struct weft_component_desc {
     void *user;        ///< For the hooks and that observer.
     bool skip_prefabs; ///< For that observer, as in weft_observer_desc.
     /// If the name is registered already, this descriptor is meant to take the earlier one's place,
-    /// as after a plug-in is reloaded: its defaults and choices count too, and nothing is logged.
+    /// as after a plug-in is reloaded: its defaults and choices replace the old ones too, and
+    /// nothing is logged.
     bool replace;
     /// Called by weft_set_parent_in_place, with `user`. For plain and split components with no
     /// hooks. Registering again without one keeps the earlier one, unless `replace` is set.
@@ -165,9 +166,9 @@ typedef struct weft_observer_desc {
     weft_observer_fn *on_add; ///< One of the two may be NULL.
     weft_observer_fn *on_remove;
     void *user;
-    /// Passes over templates: entities with WEFT_PREFAB, and those under one. The calls stay in
-    /// pairs: `on_remove` follows when an entity becomes a template, by the tag or by a new parent,
-    /// and `on_add` when it stops being one.
+    /// Skips templates: entities with WEFT_PREFAB, and their descendants. The calls stay in pairs:
+    /// `on_remove` follows when an entity becomes a template, by the tag or by a new parent, and
+    /// `on_add` when it stops being one.
     bool skip_prefabs;
 } weft_observer_desc;
 
@@ -183,7 +184,7 @@ WEFT_API weft_status weft_observer_remove(weft_world *world, weft_observer obser
 /// `WEFT_COMPONENT(world, Position)` registers a struct under its own name. In C, more descriptor
 /// fields may follow: `WEFT_COMPONENT(world, Team, .kind = WEFT_KIND_SHARED)`.
 /// `WEFT_TAG(world, Frozen)` registers a tag, and needs no type of that name.
-/// In C++, WEFT_COMPONENT and WEFT_CHANNEL log a type that they cannot register faithfully.
+/// In C++, WEFT_COMPONENT and WEFT_CHANNEL log a message for an unsuitable type: see docs/cpp.md.
 #ifdef __cplusplus
 #define WEFT_COMPONENT(world, type) WEFT_ADD_TYPE_(component, true, world, #type, type)
 #define WEFT_TAG(world, tag) WEFT_ADD_(component, world, #tag, 0, 0)
@@ -214,8 +215,8 @@ WEFT_API weft_status weft_observer_remove(weft_world *world, weft_observer obser
     weft_component_add(world, &(weft_component_desc){.name = #tag, __VA_ARGS__})
 #endif
 
-// Components that every world has. Queries pass over entities with either of these two tags,
-// unless they name the tag in a term.
+// Components that every world has. Queries skip entities with either of these two tags, unless they
+// name the tag in a term.
 // clang-format off
 #define WEFT_PREFAB (WEFT_LITERAL_(weft_component){1})   ///< A template for weft_spawn.
 #define WEFT_DISABLED (WEFT_LITERAL_(weft_component){2}) ///< The whole entity is switched off.

@@ -11,18 +11,19 @@ WEFT_BEGIN_C
 
 typedef struct weft_console weft_console;
 
-/// A command of the host's own. It hides one of the library's that has the same name.
+/// A command of the host's own. It replaces a built-in command of the same name.
 typedef struct weft_console_command {
     const char *name;
     const char *usage, *summary; ///< For `help`, as "heal ENTITY" and "restore its health".
-    /// Gets the words after the name, in which each = and comma is one, and answers to `out`. It
-    /// may do what a host may between steps, but for calling the console. Returns NULL, or why it
-    /// refused, having changed nothing. A script's words are not checked before their line runs.
+    /// Gets the words after the name, where each = and each comma is a word too, and writes its
+    /// answer to `out`. It may do what a host may between steps, except call the console. It
+    /// returns NULL for success. To refuse, it changes nothing and returns the reason. A script's
+    /// words are not checked before their line runs.
     const char *(*run)(weft_world *world, const char *const *words, uint32_t count,
                        const weft_writer *out, void *user);
     void *user;
-    /// It changes the world directly, so a journal gets the whole state after it. A replay does
-    /// not need the command.
+    /// Set this if it changes the world directly. A journal then gets the whole state after it. A
+    /// replay does not need the command.
     bool changes;
 } weft_console_command;
 
@@ -49,7 +50,8 @@ WEFT_API weft_console *weft_console_create(weft_world *world, const weft_console
 WEFT_API void weft_console_destroy(weft_console *console);
 
 /// Runs one line, with or without its line end, or keeps it for later if it starts with `@STEP`.
-/// A line with a mistake changes nothing, and its message counts the calls as line numbers.
+/// A line with a mistake changes nothing, and in its message the line number is the number of this
+/// call.
 WEFT_API weft_status weft_console_run(weft_console *console, const char *line);
 
 /// Finds what `entities FILTER` would list, as in "Health.points<10 !Frozen skip=40". It counts all

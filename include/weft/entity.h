@@ -74,8 +74,8 @@ WEFT_API weft_status weft_set(weft_world *world, weft_entity entity, weft_compon
 WEFT_API weft_status weft_get(const weft_world *world, weft_entity entity, weft_component component,
                               void *out, size_t size);
 
-/// weft_get for `count` entities, into an array, and several times as fast where they lie far
-/// apart. One that is dead or lacks the component gets its default. Returns how many had it.
+/// weft_get for `count` entities, into an array, and several times as fast when they are scattered
+/// in memory. One that is dead or lacks the component gets its default. Returns how many had it.
 WEFT_API uint32_t weft_gather(const weft_world *world, const weft_entity *entities, uint32_t count,
                               weft_component component, void *out, size_t size);
 
@@ -88,7 +88,7 @@ WEFT_API const void *weft_peek(const weft_world *world, weft_entity entity,
 /// and the pointer also expires at the next step, run of views or snapshot.
 WEFT_API void *weft_edit(weft_world *world, weft_entity entity, weft_component component);
 
-/// Switches an enableable component on or off, with no move. Components start on.
+/// Switches an enableable component on or off, without moving the row. Components start on.
 WEFT_API weft_status weft_enable(weft_world *world, weft_entity entity, weft_component component,
                                  bool enabled);
 

@@ -39,8 +39,8 @@ WEFT_API weft_grid *weft_grid_create(const weft_grid_desc *desc);
 WEFT_API void weft_grid_destroy(weft_grid *grid);
 
 /// Empties the grid and makes room for points numbered below `count`, such as a batch's
-/// `total_rows`. Of a build, only this call allocates, and only when `count` is beyond all earlier
-/// ones. If it fails, the grid keeps what it held.
+/// `total_rows`. It is the only call of a build that allocates, and does so only when `count` is
+/// greater than ever before. If it fails, the grid keeps what it held.
 WEFT_API weft_status weft_grid_begin(weft_grid *grid, uint32_t count);
 
 /// A run of points with consecutive numbers. Any array may be NULL, which gives zeroes.
@@ -82,8 +82,9 @@ typedef struct weft_grid_cell {
 typedef struct weft_grid_info {
     const weft_grid_cell *cells; ///< Those that hold a point.
     uint32_t cell_count;
-    /// Each cell's are together, and tend to follow those of a neighbouring cell, so that queries
-    /// made in this order stay in cache. It is not the order of `cells`. NULL with `sums_only`.
+    /// Each cell's points are together, and tend to follow those of a neighbouring cell, so that
+    /// queries made in this order stay in cache. It is not the order of `cells`. NULL with
+    /// `sums_only`.
     const weft_grid_point *points;
     uint32_t point_count;    ///< Not counting those left out.
     const uint32_t *cell_of; ///< By point number: a position in `cells`, or WEFT_GRID_NONE.
@@ -98,7 +99,7 @@ WEFT_API const weft_grid_cell *weft_grid_find(const weft_grid *grid, const float
 
 typedef struct weft_grid_hit {
     const weft_grid_point *point;
-    float offset[3]; ///< From the centre to the point, the short way round on axes that wrap.
+    float offset[3]; ///< From the centre to the point, the shorter way on axes that wrap.
     float distance_squared;
 } weft_grid_hit;
 

@@ -32,9 +32,9 @@ typedef struct weft_children {
 WEFT_API weft_status weft_set_parent(weft_world *world, weft_entity child, weft_entity parent);
 
 /// As weft_set_parent, but the child stays where it is in the world: each of its components that
-/// has a `reparent` callback, as the transform module's Transform does, gets the value that this
-/// gives. WEFT_ERROR_CALLBACK, and no change, if there is none, as under a parent with a scale of
-/// zero.
+/// has a `reparent` callback, as the transform module's Transform does, gets the value that the
+/// callback gives. WEFT_ERROR_CALLBACK, and no change, if a callback returns false, as under a
+/// parent with a scale of zero.
 WEFT_API weft_status weft_set_parent_in_place(weft_world *world, weft_entity child,
                                               weft_entity parent);
 

@@ -5,7 +5,7 @@
 //
 // A system that is not exclusive declares WEFT_READ_INDEX(index), and may then search from its
 // callback and its condition, but not from its jobs. It sees the values as they were when its turn
-// came: with the writes of earlier systems, and without its own. Everyone else sees every change
+// came: with the writes of earlier systems, and without its own. Any other caller sees every change
 // that has been made, with one exception: a write through a pointer that was fetched before the
 // last search may go unseen until the next step or snapshot.
 #ifndef WEFT_INDEX_H
@@ -21,7 +21,8 @@ typedef struct weft_index_desc {
     const char *field;
     /// Two entities with one key are a clash. No write is refused for that, and searches go on as
     /// in any other index, but each run of a system that declares the index fails its step with
-    /// WEFT_ERROR_STATE, and a search by anyone else logs that once when clashes have been added.
+    /// WEFT_ERROR_STATE, and any other search logs that error if there are more clashes than at the
+    /// last such search.
     bool unique;
     bool ordered; ///< Allows ranges, at more cost for each change. For one number or entity.
     bool prefabs; ///< Entities with WEFT_PREFAB are listed too. Disabled ones always are.
@@ -34,8 +35,8 @@ WEFT_API weft_index weft_index_add(weft_world *world, const weft_index_desc *des
 WEFT_API weft_status weft_index_remove(weft_world *world, weft_index index);
 
 /// weft_index_find for `count` keys that lie end to end, and several times as fast in a large
-/// index. Several texts must each be an array as long as the field. Returns how many were found. On
-/// failure `out` is as it was.
+/// index. With more than one text key, each must be an array as long as the field. Returns how many
+/// were found. On failure `out` is as it was.
 WEFT_API uint32_t weft_index_gather(weft_world *world, weft_index index, const void *keys,
                                     uint32_t count, size_t size, weft_entity *out);
 

@@ -18,7 +18,7 @@ typedef struct weft_inspector_desc {
     bool read_only;
     bool files; ///< Lets the console `save` and `load`.
     /// About the most memory for the snapshots that rewinding needs. They are taken only while a
-    /// client is there. Zero: 256 MiB. None is taken unless two fit.
+    /// client is connected. Zero: 256 MiB. None is taken unless two fit.
     size_t history_bytes;
     /// The time that a client has to send a request, and to read its answer, and that a request
     /// waits for weft_inspector_serve. Zero: 10,000.
@@ -53,7 +53,7 @@ typedef struct weft_inspector_info {
     uint16_t port;
     bool paused;
     bool quit;         ///< A client has run the console's `quit`.
-    uint64_t requests; ///< That weft_inspector_serve has answered.
+    uint64_t requests; ///< How many weft_inspector_serve has answered.
 } weft_inspector_info;
 
 /// Zeroed for a NULL inspector.

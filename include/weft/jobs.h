@@ -34,7 +34,7 @@ typedef struct weft_pool_desc {
     /// Default: half of `threads`, and at least 2.
     uint32_t background_threads;
     /// How many other threads can be inside a wait or a loop at once; any more queue for a turn.
-    /// One that is idle in a wait gives way to one that has code to run. Default: 8.
+    /// One that is idle in a wait gives its place to one that has code to run. Default: 8.
     uint32_t guest_threads;
     /// How many threads are woken at once. Any more wake one by one, and only while work is left
     /// waiting. Default: weft_pool_default_threads().
@@ -140,9 +140,9 @@ WEFT_API bool weft_job_done(weft_pool *pool, weft_job job);
 WEFT_API bool weft_job_cancel(weft_pool *pool, weft_job job);
 
 /// Calls `run` on ranges that cover 0 to `count` once, and returns when all have finished. Each
-/// starts at a multiple of `batch` and is that long, but for the last; with 0 the pool picks the
-/// lengths as it goes. From a background job it uses the background threads. It allocates
-/// nothing, and fails only on a null argument.
+/// starts at a multiple of `batch` and is that long, except the last; with 0 the pool picks the
+/// lengths as it goes. From a background job it uses the background threads. It allocates nothing,
+/// and fails only on a null argument.
 WEFT_API weft_status weft_parallel_for(weft_pool *pool, uint32_t count, uint32_t batch,
                                        weft_range_fn *run, void *user);
 
@@ -163,8 +163,9 @@ typedef struct weft_reduce_desc {
 WEFT_API weft_status weft_parallel_reduce(weft_pool *pool, const weft_reduce_desc *desc,
                                           void *result);
 
-/// Uninitialised memory from the calling worker's stack, which lasts until the calling job or loop
-/// body returns. `align` is a power of two, or 0 for 16. NULL on failure, and outside those.
+/// Uninitialised memory from the calling worker's own blocks, which lasts until the calling job or
+/// loop body returns. `align` is a power of two, or 0 for 16. NULL on failure, and outside a job or
+/// a loop body.
 WEFT_API void *weft_pool_scratch(weft_pool *pool, size_t size, size_t align);
 
 /// Totals since the pool was created.

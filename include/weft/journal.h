@@ -1,9 +1,9 @@
 // Recording a run and replaying it exactly. All are for the time between steps.
 //
 // A journal holds the starting state, each step's dt, the posts and inputs that each step took from
-// outside, and periodic hashes. Between steps it holds weft_send, weft_system_enable, loads and the
-// console's changes. Any other direct change, an import included, makes the replay diverge, unless
-// weft_record_state follows it.
+// outside, and periodic hashes. Between steps it holds weft_send, weft_system_enable,
+// weft_clock_set, loads and the console's changes. Any other direct change, an import included,
+// makes the replay diverge, unless weft_record_state follows it.
 #ifndef WEFT_JOURNAL_H
 #define WEFT_JOURNAL_H
 
@@ -32,10 +32,10 @@ WEFT_API weft_status weft_record_stop(weft_world *world);
 
 typedef struct weft_replay_info {
     uint64_t steps;   ///< Whole steps in the journal.
-    uint64_t played;  ///< Of those.
+    uint64_t played;  ///< Steps that have been played.
     uint64_t checked; ///< Hashes that have been compared.
-    /// Hashes that were passed over, because they are of a version that this release cannot
-    /// compute, or because the state had to be migrated.
+    /// Hashes that were skipped, because they are of a version that this release cannot compute, or
+    /// because the state had to be migrated.
     uint64_t unchecked;
     uint64_t agreed_step;   ///< The last step whose hash agreed, or the one it started from.
     uint64_t diverged_step; ///< The step whose hash did not agree, if `diverged`.

@@ -13,7 +13,7 @@ WEFT_BEGIN_C
 
 enum {
     WEFT_MAX_CELLS = 1 << 30, ///< In one lattice.
-    WEFT_PAGE_CELLS = 1024,   ///< Hashes and snapshots follow changes by runs of this many cells.
+    WEFT_PAGE_CELLS = 1024,   ///< Hashes and snapshots track changes in pages of this many cells.
     WEFT_LATTICE_SLACK = 64,  ///< Bytes after the last cell that may be read. They are zero.
 };
 
@@ -26,7 +26,7 @@ typedef struct weft_lattice_desc {
 
 /// Gives a component a lattice, in place of any that it had, with the component's default in every
 /// cell. A NULL `desc` removes the lattice. The component must be plain, not transient, and have
-/// no hooks. Not for callbacks, but for those of exclusive systems. On failure nothing changes.
+/// no hooks. For the time between steps, or an exclusive system. On failure nothing changes.
 WEFT_API weft_status weft_lattice_set(weft_world *world, weft_component component,
                                       const weft_lattice_desc *desc);
 
@@ -55,7 +55,7 @@ WEFT_API weft_status weft_lattice_open(weft_world *world, weft_component compone
 // clang-format off
 #define WEFT_READ_LATTICE(component) WEFT_ON_COMPONENT_(WEFT_TERM_LATTICE, 0, component)
 /// A cell that one batch writes must not be read or written by another batch of the same pass. A
-/// claim can decide whose it is.
+/// claim can decide which row may write it.
 #define WEFT_WRITE_LATTICE(component)                                                              \
     WEFT_ON_COMPONENT_(WEFT_TERM_LATTICE, WEFT_TERM_WRITES, component)
 /// The entities in each cell. `place` is a plain component that starts with a uint32_t: the number
@@ -71,7 +71,7 @@ WEFT_API weft_cells weft_batch_cells(weft_batch *batch, uint32_t term, size_t si
 #define WEFT_CELLS(batch, type, term) weft_batch_cells(batch, term, sizeof(type), true)
 #define WEFT_CONST_CELLS(batch, type, term) weft_batch_cells(batch, term, sizeof(type), false)
 
-/// Internal: the way of weft_cells_edit that marks pages, or refuses.
+/// Internal: the slow path of weft_cells_edit, which marks pages or refuses.
 WEFT_API void *weft_cells_mark_(const weft_cells *cells, uint32_t first, uint32_t count);
 
 /// Points at `count` cells from `first` on, for writing, and marks them as changed. If the lattice
@@ -131,10 +131,10 @@ WEFT_API uint32_t weft_cells_around(const weft_cells *cells, uint32_t cell, uint
 WEFT_API weft_status weft_batch_each_cell(weft_batch *batch, uint32_t term, weft_range_fn *each,
                                           void *user);
 
-/// Who was in each cell when the system began.
+/// The entities that were in each cell when the system began.
 typedef struct weft_occupants {
     const weft_entity *entities; ///< By cell, and within a cell by index.
-    const uint32_t *starts;      ///< `cells` + 1 places in `entities`.
+    const uint32_t *starts;      ///< `cells` + 1 offsets into `entities`.
     uint32_t cells;              ///< No later cell has an occupant.
 } weft_occupants;
 

@@ -1,7 +1,7 @@
 // Links between entities: owned by, aims at, member of, knows.
 //
-// A link goes from a source to a target, and is of a registered kind. Links are kept beside the
-// rows, so they make no archetype and move no row. They change only while no system runs.
+// A link goes from a source to a target, and is of a registered kind. Links are stored apart from
+// the rows, so they make no archetype and move no row. They change only while no system runs.
 //
 // Every list of targets or sources is in canonical order: by the index of the entity, which is the
 // low half of its id, and then by generation. It does not depend on how the links came about.
@@ -72,7 +72,7 @@ typedef struct weft_link_info {
 WEFT_API bool weft_link_at(const weft_world *world, uint32_t index, weft_link_info *out);
 
 /// Links `source` to `target`, or gives that link a new value. NULL `data` is the default, and
-/// `size` is checked unless zero. Both must be alive, but for the target of a WEFT_LINK_KEEP kind.
+/// `size` is checked unless zero. Both must be alive, except the target of a WEFT_LINK_KEEP kind.
 WEFT_API weft_status weft_set_link(weft_world *world, weft_entity source, weft_link link,
                                    weft_entity target, const void *data, size_t size);
 
@@ -96,8 +96,9 @@ typedef struct weft_bulk_link_desc {
     bool remove;                          ///< Ends the links instead of making them.
 } weft_bulk_link_desc;
 
-/// weft_set_link or weft_remove_link for each pair in turn: all, or on failure none. Observers may
-/// be told late. The arrays may be lists that weft_link_peek gave.
+/// weft_set_link or weft_remove_link for each pair in turn: all, or on failure none. An observer's
+/// call may be delayed until later pairs have changed too. The arrays may be lists that
+/// weft_link_peek gave.
 WEFT_API weft_status weft_bulk_link(weft_world *world, weft_link link,
                                     const weft_bulk_link_desc *desc);
 
@@ -105,13 +106,13 @@ WEFT_API weft_status weft_bulk_link(weft_world *world, weft_link link,
 typedef struct weft_links {
     const weft_entity *entities;
     /// A value for each target, end to end. NULL for the sources of a kind that is not symmetric:
-    /// a value lies with its source.
+    /// values are stored with the source.
     const void *values;
     uint32_t count;
 } weft_links;
 
-/// An entity's links, until the next change to links or destroy. Empty, with no message, for a
-/// dead entity. Not for systems: they use a term.
+/// An entity's links, until any link changes or any entity is destroyed. Empty, with no message,
+/// for a dead entity. Not for systems: they use a term.
 WEFT_API weft_links weft_link_peek(const weft_world *world, weft_entity entity, weft_link link,
                                    weft_direction direction);
 
@@ -166,8 +167,8 @@ static inline weft_term weft_link_term_(weft_term_kind kind, weft_link link, wef
     weft_link_term_(WEFT_TERM_READ_TARGET, link, WEFT_NO_ENTITY, component)
 /// The rows that one of the four filters above would leave out.
 #define WEFT_NOT(term) weft_term_flagged_(term, WEFT_TERM_NEGATED)
-/// For WEFT_LINKED_TO and WEFT_READ_TARGET on a kind with one target: goes on from target to
-/// target, up to the nearest that fits.
+/// For WEFT_LINKED_TO and WEFT_READ_TARGET on a kind with one target: also tries the target's
+/// target, and so on, until one matches.
 #define WEFT_UP(term) weft_term_flagged_(term, WEFT_TERM_UP)
 
 /// Fills `out` with the links, in the term's direction, of `count` entities: `batch->entities`, or

@@ -60,7 +60,7 @@ typedef struct weft_message {
     const void *data;   ///< Copied. NULL: zeroes.
     size_t size;        ///< Checked unless zero.
     weft_entity target; ///< The entity whose inbox gets it, or null.
-    uint64_t step;      ///< Held back until this step starts. Zero: as soon as may be.
+    uint64_t step;      ///< Held back until this step starts. Zero: as soon as possible.
 } weft_message;
 
 typedef struct weft_messages {
@@ -73,7 +73,7 @@ typedef struct weft_messages {
 /// starts, and a restore leaves it there. WEFT_ERROR_LIMIT if the queue already holds `capacity`
 /// messages for the channel. An exclusive system, or a callback within a step, may post too: that
 /// takes effect with the world's own commands. Other systems use weft_batch_post. Jobs and loop
-/// bodies are outside, even those that a system starts.
+/// bodies count as outside, even those that a system starts.
 WEFT_API weft_status weft_post(weft_world *world, const weft_message *message);
 
 /// Delivers at once, whatever the budget: listeners are called before this returns, and the next
@@ -101,7 +101,7 @@ WEFT_API weft_status weft_tick_input_forget(weft_world *world, uint64_t tick);
 typedef void weft_listener_fn(weft_world *world, const weft_message *message, void *user);
 
 typedef struct weft_listener_desc {
-    weft_channel channel; ///< Null taps every channel.
+    weft_channel channel; ///< Null listens to every channel.
     weft_listener_fn *listen;
     void *user;
 } weft_listener_desc;

@@ -1,5 +1,5 @@
 // One simulation on many machines, with the same bits at any number of ranks. An add-on: link
-// weft-mpi. docs/cluster.md says what a model must do to keep that promise.
+// weft-mpi. docs/cluster.md says what a model must do to get that.
 //
 // Each rank has an ordinary world, and owns a box of the domain's cells. An *agent* is an entity
 // that has a global key and a position. It belongs to the rank that owns its cell.
@@ -41,7 +41,7 @@ typedef struct weft_cluster_lattice {
     bool copied; ///< Exchanges of copies refresh the cells beyond the border.
 } weft_cluster_lattice;
 
-/// The same on every rank, but for `logger`. Lists end at the first null component.
+/// The same on every rank, except for `logger`. Lists end at the first null component.
 typedef struct weft_cluster_desc {
     const void *communicator; ///< Points at an MPI_Comm, which is duplicated. NULL: MPI_COMM_WORLD.
     weft_domain domain;
@@ -64,7 +64,7 @@ typedef struct weft_cluster_desc {
     uint32_t check_keys_every; ///< Steps between searches for a clash of keys. Zero: never.
     /// A step does not begin with an exchange of copies: the systems make those that they need.
     bool manual_copies;
-    uint32_t max_message; ///< Bytes in one MPI message; more go in several. Zero, and most: 2^30.
+    uint32_t max_message; ///< Bytes in one MPI message; more go in several. Zero: 2^30, the most.
     weft_logger logger;   ///< Zeroed: the world's.
 } weft_cluster_desc;
 
@@ -107,7 +107,7 @@ typedef struct weft_cluster_info {
 /// Any system may call this. The boxes change only between steps. Zeroed for a NULL cluster.
 WEFT_API weft_cluster_info weft_cluster_inspect(const weft_cluster *cluster);
 
-/// Two terms, which match the copies alone: `WEFT_COPIES(info.copy)`. Other systems pass over them.
+/// Two terms, which match the copies alone: `WEFT_COPIES(info.copy)`. Other systems skip them.
 /// Nothing that is done to a copy reaches its agent.
 #define WEFT_COPIES(copy) WEFT_WITH(copy), WEFT_WITH(WEFT_DISABLED)
 
@@ -180,8 +180,8 @@ typedef enum weft_exchange {
     WEFT_EXCHANGE_COPIES,     ///< Makes copies of the agents and cells near borders.
 } weft_exchange;
 
-/// Collective. Makes an exchange, but returns while its agents, or if it has copies then those, are
-/// on their way. Work that does not need them can run meanwhile.
+/// Collective. Starts an exchange, and returns while its last part is still on its way: the agents,
+/// or for WEFT_EXCHANGE_COPIES the copies. Work that does not need them can run meanwhile.
 WEFT_API weft_status weft_cluster_begin(weft_cluster *cluster, weft_exchange exchange);
 
 /// Collective. Waits for what is on its way, and puts it in the world. Every other collective call
@@ -192,8 +192,8 @@ WEFT_API weft_status weft_cluster_end(weft_cluster *cluster);
 /// the agents and the lattices to match.
 WEFT_API weft_status weft_cluster_balance(weft_cluster *cluster);
 
-/// Collective. Spreads a failure of the program's own: it returns the status of the lowest rank
-/// that gave one, and logs that rank's `message`, which may be NULL.
+/// Collective. Tells every rank of a failure of the program's own: it returns the status of the
+/// lowest rank that gave one, and logs that rank's `message`, which may be NULL.
 WEFT_API weft_status weft_cluster_agree(weft_cluster *cluster, weft_status status,
                                         const char *message);
 

@@ -16,15 +16,15 @@ typedef struct weft_grid_neighbours_desc {
     /// Keeps at most this many, nearest first, as weft_grid_nearest orders them. Zero keeps all.
     uint32_t nearest;
     /// One for each point, by its number. Neighbours come in rising order of key, or with `nearest`
-    /// those at equal distances do. If the keys differ, that order does not depend on the points'
-    /// numbers or on the cells.
+    /// those at equal distances do. If the keys are distinct, that order does not depend on the
+    /// points' numbers or on the cells.
     const uint64_t *keys;
     /// False: every point looks in its own layer. True: only the points of `from_layer` look, and
     /// they look in `to_layer`.
     bool between_layers;
     uint32_t from_layer, to_layer;
-    /// One for each point, by its number. A point with false does not look, but is found. NULL:
-    /// all.
+    /// One for each point, by its number. A point with false gets no neighbours, but is a neighbour
+    /// of others. NULL: all points look.
     const bool *looks;
 } weft_grid_neighbours_desc;
 
@@ -34,9 +34,11 @@ typedef struct weft_grid_batch {
     uint32_t count;                ///< Of centres. Never zero.
     const weft_grid_point *points; ///< All the grid's.
     /// By centre: its position in `points`, how many neighbours it has, and where they start in
-    /// `neighbours`. Up to a multiple of WEFT_WIDE_LANES_MAX there follow centres that have none.
+    /// `neighbours`. The arrays are padded to a multiple of WEFT_WIDE_LANES_MAX with centres that
+    /// have no neighbours.
     const uint32_t *centres, *counts, *starts;
-    /// Positions in `points`. Every list may be read on to the length of the longest.
+    /// Positions in `points`. It is safe to read past any list's end, up to the length of the
+    /// longest.
     const uint32_t *neighbours;
     float radius, wrap[3]; ///< From the descriptors.
 } weft_grid_batch;
@@ -70,8 +72,8 @@ typedef struct weft_grid_nearest_desc {
     float centre[3];
     float radius; ///< Inclusive. INFINITY sets no limit.
     uint32_t layer;
-    /// False passes over a point; NULL accepts all. It is asked only about points that could be
-    /// among the nearest, and may be asked about one twice.
+    /// False skips a point; NULL accepts all. It is asked only about points that could be among the
+    /// nearest, and may be asked about one twice.
     weft_grid_visit_fn *accept;
     void *user;
     const uint64_t *keys; ///< By point number. Optional: they order points at equal distances.

@@ -26,14 +26,14 @@ typedef struct weft_grid_walk {
     // Each centre's present neighbour. A lane that has run out is false in `active`, and has zeroes
     // for the offset, the distance and the values, which change no sum.
     weft_mw active;
-    weft_vw offset; ///< From the centre, the short way round.
+    weft_vw offset; ///< From the centre, the shorter way on axes that wrap.
     weft_fw distance_squared, values[WEFT_GRID_VALUES];
     uint32_t at[WEFT_WIDE_LANES]; ///< Positions in the batch's `points`. Valid in every lane.
     // Private.
     const weft_grid_point *points_;
     const uint32_t *starts_, *neighbours_;
     weft_iw left_;
-    float wrap_[3]; ///< Zero unless a centre's radius reaches round that axis.
+    float wrap_[3]; ///< Zero unless a centre's radius crosses the end of that axis.
 } weft_grid_walk;
 
 WFV_INLINE float wfv_wrap_if_near_end(weft_fw at, float radius, float wrap) {

@@ -1,4 +1,4 @@
-// Reading a snapshot where it lies, without restoring it.
+// Reading a snapshot without restoring it.
 //
 // Any thread may make these calls, and any system, while no snapshot is being taken or destroyed
 // and the world is not being shrunk. Snapshots are no part of the state, so a system that simulates
@@ -44,7 +44,7 @@ WEFT_API weft_links weft_snapshot_links(const weft_world *world, weft_snapshot s
                                         weft_entity entity, weft_link link,
                                         weft_direction direction);
 
-/// Counts the entities that had the component switched on, but for prefabs and disabled ones, and
+/// Counts the entities that had the component switched on, except prefabs and disabled ones, and
 /// stores up to `capacity` of them and of their values, in iteration order. Either array may be
 /// NULL. `size` is that of one value. Zero on error.
 WEFT_API uint32_t weft_snapshot_list(const weft_world *world, weft_snapshot snapshot,

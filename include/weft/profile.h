@@ -1,6 +1,6 @@
 // Where a world's time goes, why its systems run as they do, and what more cores would give.
 //
-// These calls are for the time between steps, but for the timers and the last.
+// These calls are for the time between steps, except the timers' and weft_profile_is_timing.
 // Profiling never changes a step's result.
 #ifndef WEFT_PROFILE_H
 #define WEFT_PROFILE_H
@@ -40,9 +40,9 @@ typedef struct weft_timer {
 } weft_timer;
 
 /// Begins to time some work, such as drawing, for the figures and the trace. `name` must last until
-/// its end. Zeroed if the profiler is not measuring, or the name is refused. Any thread may call
-/// this and the next, in a step or outside one, but not while another calls the rest of this
-/// header.
+/// weft_timer_end. Zeroed if the profiler is not measuring, or the name is refused. Any thread may
+/// call this and weft_timer_end, in a step or outside one, but not while another thread is in a
+/// weft_profile_ call.
 WEFT_API weft_timer weft_timer_begin(weft_world *world, const char *name);
 
 /// Adds the time to that of its name. A timer that began before the profiler started is ignored.
@@ -98,8 +98,8 @@ typedef struct weft_profile_info {
 /// WEFT_ERROR_STATE if the profiler has never been started.
 WEFT_API weft_status weft_profile_inspect(weft_world *world, weft_profile_info *out);
 
-/// A prediction, not a measurement: it takes cores to be alike and memory to keep up with them.
-/// Times are those of a mean step.
+/// A prediction, not a measurement: it assumes that cores are alike and that memory is never the
+/// limit. Times are those of a mean step.
 typedef struct weft_prediction {
     double work_ns;          ///< On one core.
     double critical_path_ns; ///< On as many cores as could be used.
@@ -131,9 +131,9 @@ typedef enum weft_report {
 WEFT_API weft_status weft_profile_write(weft_world *world, weft_report report,
                                         const weft_writer *out);
 
-/// True if a profiler is timing the caller, as in a system of a measured step. Code that cuts its
-/// work by weft_pool_threads should then cut it as for a large pool, so that the prediction sees
-/// what more cores would get. It must never affect a result. Any thread may call it.
+/// True if a profiler is timing the caller, as in a system of a measured step. Code that divides
+/// its work by weft_pool_threads should then divide it as for a large pool, so that the prediction
+/// sees what more cores would get. It must never affect a result. Any thread may call it.
 WEFT_API bool weft_profile_is_timing(void);
 
 WEFT_END_C

@@ -87,7 +87,7 @@ WEFT_API bool weft_random_shuffle_(uint64_t bits, void *items, uint32_t count, s
 
 #include <weft/detail/draw.h>
 
-// A call of one of the first five functions is inline. They are also in the library, by address.
+// A call of one of the first five functions is inline. The library exports them too.
 #define weft_random_bits(...) weft_random_bits_(__VA_ARGS__)
 #define weft_random_uniform(...) weft_random_uniform_(__VA_ARGS__)
 #define weft_random_below(...) weft_random_below_(__VA_ARGS__)

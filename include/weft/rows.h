@@ -33,8 +33,8 @@ WEFT_API weft_status weft_query_read(weft_world *world, weft_query query, const 
                                      uint32_t array_count, uint32_t rows, weft_entity *entities);
 
 /// Copies the arrays into the query's rows, and marks them as changed: all, or on failure none.
-/// Rows that lack an optional component are passed over. No row moves, so it does not write the
-/// values of shared components. Not for observers and listeners.
+/// Rows that lack an optional component are skipped. No row moves, so it does not write the values
+/// of shared components. Not for observers and listeners.
 WEFT_API weft_status weft_query_write(weft_world *world, weft_query query, const weft_array *arrays,
                                       uint32_t array_count, uint32_t rows);
 
@@ -67,8 +67,8 @@ typedef struct weft_sort_desc {
 } weft_sort_desc;
 
 /// Sorts the query's rows by a key, in parallel. Rows with equal keys keep their order. Each row
-/// stays among those with the same components and shared values, and rows that the query passes
-/// over stay where they are. It is a structural change, unless no row moves. On failure none does.
+/// stays among those with the same components and shared values, and rows that the query does not
+/// match stay where they are. It is a structural change, unless no row moves. On failure none does.
 WEFT_API weft_status weft_query_sort(weft_world *world, weft_query query,
                                      const weft_sort_desc *desc);
 

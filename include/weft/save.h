@@ -28,8 +28,8 @@ typedef struct weft_reader {
 } weft_reader;
 
 typedef struct weft_save_desc {
-    // Give exactly one of these three. A file keeps its owner and permissions where it may.
-    const char *path;   ///< Replaced in one go: after a crash or a failure the old file is whole.
+    // Give exactly one of these three. A file keeps its owner and permissions if possible.
+    const char *path;   ///< Replaced atomically: after a crash or a failure the old file is whole.
     weft_blob *blob;    ///< Replaced, reusing its memory. After a failure: as it was, or empty.
     weft_writer writer; ///< Gets the bytes in order. It must not call Weft.
     uint32_t version;   ///< Your program's own, which migrations are told.
@@ -64,7 +64,8 @@ typedef struct weft_saved {
 WEFT_API double weft_saved_number(const weft_saved *saved, const char *field, uint32_t index,
                                   double otherwise);
 
-/// Converts what names and widening cannot. With one, no field of its type counts as dropped.
+/// Converts values where matching fields by name and widening them is not enough. A type that has a
+/// migration may lose fields without `allow_loss`.
 typedef struct weft_migration {
     const char *name; ///< The present name of a component or a channel.
     /// Called for every value, buffer element and message of the type. `value` is the default, with
@@ -91,7 +92,7 @@ typedef struct weft_load_desc {
 } weft_load_desc;
 
 /// Replaces the world's state with a save's, or on failure leaves it untouched. Like a restore, it
-/// fires no observers; transient components get their defaults. Snapshots stay good.
+/// fires no observers; transient components get their defaults. Snapshots stay valid.
 /// WEFT_ERROR_FORMAT for a truncated, corrupt or foreign file, WEFT_ERROR_VERSION for a newer one.
 WEFT_API weft_status weft_load(weft_world *world, const weft_load_desc *desc);
 
@@ -123,8 +124,8 @@ typedef struct weft_import_desc {
 } weft_import_desc;
 
 /// Adds a file's entities to the world, all or none. They get new ids, and described entity fields
-/// follow. On-add observers fire. `count` is NULL or gets how many there were. It fails as
-/// weft_load does.
+/// are remapped to those. On-add observers fire. `count` is NULL or gets how many there were. It
+/// fails as weft_load does.
 WEFT_API weft_status weft_import(weft_world *world, const weft_import_desc *desc, uint32_t *count);
 
 WEFT_END_C

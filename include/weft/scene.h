@@ -1,7 +1,7 @@
 // Scenes: entities as JSON that people can edit and diff. An add-on: link weft-scene.
 //
 // A scene holds data, not code: the program registers its components and kinds of link first, and
-// the scene names them. docs/scenes.md has the format. Loads and writes are for the time between
+// the scene names them. docs/scenes.md has the format. Loading and saving are for the time between
 // steps, or for an exclusive system.
 #ifndef WEFT_SCENE_H
 #define WEFT_SCENE_H
@@ -10,7 +10,7 @@
 
 WEFT_BEGIN_C
 
-/// A scene past one of these is WEFT_ERROR_LIMIT, to load and to write.
+/// A scene past one of these is WEFT_ERROR_LIMIT, to load and to save.
 enum {
     WEFT_MAX_SCENE_TEXT = 1 << 28,     ///< Bytes of JSON.
     WEFT_MAX_SCENE_VALUES = 1 << 24,   ///< JSON keys and values: numbers, arrays and so on.
@@ -25,7 +25,7 @@ typedef struct weft_scene_load_desc {
     const char *text;   ///< UTF-8.
     size_t size;        ///< Of `text`. Zero: up to its terminator.
     weft_entity parent; ///< The scene's top entities become its last children.
-    /// Lower limits, for scenes from strangers. Zero: WEFT_MAX_SCENE_ENTITIES and _BYTES.
+    /// Lower limits, for untrusted scenes. Zero: WEFT_MAX_SCENE_ENTITIES and WEFT_MAX_SCENE_BYTES.
     uint32_t max_entities, max_bytes;
 } weft_scene_load_desc;
 
@@ -40,7 +40,7 @@ WEFT_API weft_status weft_scene_load(weft_world *world, const weft_scene_load_de
 
 typedef struct weft_scene_save_desc {
     // Give exactly one of these two.
-    const char *path;   ///< Replaced in one go: after a failure the old file is whole.
+    const char *path;   ///< Replaced atomically: after a failure the old file is whole.
     weft_writer writer; ///< Gets the whole text in one call, with no terminator.
     /// The entities to write, with their descendants. Null: all, with the singletons and lattices.
     weft_query query;
@@ -60,8 +60,8 @@ typedef struct weft_scene_value_desc {
     weft_logger logger; ///< Where a failure's message goes. Zeroed: the world's.
 } weft_scene_value_desc;
 
-/// Writes a value as a JSON object on one line, in one call of the writer. It is as in a scene, but
-/// that an entity is its index and generation, such as "12:1". Any system may call this.
+/// Writes a value as a JSON object on one line, in one call of the writer. It is as in a scene,
+/// except that an entity is its index and generation, such as "12:1". Any system may call this.
 WEFT_API weft_status weft_scene_value_write(const weft_world *world,
                                             const weft_scene_value_desc *desc, const void *value,
                                             const weft_writer *out);

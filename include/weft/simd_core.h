@@ -186,7 +186,7 @@ WFV_INLINE float weft_f8_sum(weft_f8 x) {
            ((lane[1] + lane[5]) + (lane[3] + lane[7]));
 }
 
-/// The least lane, and the first of equals. NaN lanes are passed over; if all are, infinity.
+/// The least lane, and the first of equals. NaN lanes are skipped; if all are, infinity.
 WFV_INLINE float weft_f8_least(weft_f8 x) {
     float lane[WEFT_LANES], least = __builtin_inff();
     weft_f8_store(lane, x);

@@ -49,12 +49,12 @@ WEFT_API weft_status weft_snapshot_destroy(weft_world *world, weft_snapshot snap
 /// wait.
 WEFT_API weft_status weft_snapshot_take(weft_world *world, weft_snapshot snapshot);
 
-/// Returns the world to the snapshot's state, copying only what differs. The snapshot stays good.
+/// Returns the world to the snapshot's state, copying only what differs. The snapshot stays valid.
 /// It runs hooks, but no observers. Systems and outside state added since the take are kept, and
 /// the world's own waiting commands are dropped. On failure the world is as it was.
 WEFT_API weft_status weft_snapshot_restore(weft_world *world, weft_snapshot snapshot);
 
-/// State that lives outside the world, and joins its snapshots, hashes and saves. Give either
+/// State that lives outside the world, but is part of its snapshots, hashes and saves. Give either
 /// `data` and `size`, or `load` and one of `save` and `save_into`. Callbacks run on the calling
 /// thread, and may only read the world.
 typedef struct weft_outside_desc {
@@ -63,8 +63,8 @@ typedef struct weft_outside_desc {
     size_t size;
     /// Writes the state as bytes with no pointers.
     bool (*save)(const weft_writer *out, void *user);
-    /// Takes on what `save` wrote, or returns false and changes nothing. Treat the bytes as
-    /// untrusted and unaligned.
+    /// Replaces the state with what `save` wrote, or returns false and changes nothing. Treat the
+    /// bytes as untrusted and unaligned.
     bool (*load)(const void *data, size_t size, void *user);
     uint64_t (*hash)(void *user); ///< NULL hashes the bytes.
     void *user;

@@ -26,7 +26,7 @@ typedef struct weft_tick_desc {
 /// step that fails.
 WEFT_API weft_status weft_tick(weft_world *world, const weft_tick_desc *desc);
 
-/// As in weft_world_info.
+/// The members are as in weft_world_info.
 typedef struct weft_clock_desc {
     uint64_t step, tick; ///< The last that have run. Below 2^62.
     double time;

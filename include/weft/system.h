@@ -31,7 +31,7 @@ typedef struct weft_phase_desc {
 } weft_phase_desc;
 
 /// Adding a name again returns the phase that has it, and logs a message if that is not where
-/// `desc` asks. Null on failure, which a known name with another `fixed` or `view` is too.
+/// `desc` asks. Null on failure, such as a known name with another `fixed` or `view`.
 WEFT_API weft_phase weft_phase_add(weft_world *world, const weft_phase_desc *desc);
 
 /// Gets a batch with no rows, through which it may read singletons, lookups and messages.
@@ -61,7 +61,8 @@ typedef struct weft_system_desc {
     /// Runs when the step's number, or the tick's in a fixed phase, is a multiple of this. Zero: 1.
     /// dt stays that of one step, unless `dt_since_last_run` is set.
     uint32_t every;
-    /// Asked at the system's turn. If it says no, changes and messages wait for the next run.
+    /// Called before each run. If it returns false, the system is skipped, and changes and messages
+    /// wait for the next run.
     weft_condition_fn *condition;
 
     uint32_t batch_rows; ///< Most rows in a batch, for costly rows. Zero: a whole chunk.
@@ -98,9 +99,9 @@ WEFT_API weft_system weft_system_find(const weft_world *world, const char *name)
 /// hold which systems are enabled.
 WEFT_API weft_status weft_system_enable(weft_world *world, weft_system system, bool enabled);
 
-/// Takes `user` and all the callbacks from `desc`, folds included, and ignores the rest of it. The
-/// system must keep its way of running, and a term that had a fold needs one. No callback is
-/// called, so the old ones may be unloaded.
+/// Takes `user` and all the callbacks from `desc`, folds included, and ignores the rest of it. It
+/// must give the same one of `each`, `once` and `exclusive`, and a term that had a fold needs one.
+/// No callback is called, so the old ones may be unloaded.
 WEFT_API weft_status weft_system_rebind(weft_world *world, weft_system system,
                                         const weft_system_desc *desc);
 

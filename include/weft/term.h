@@ -12,11 +12,11 @@ typedef enum weft_term_kind {
     WEFT_TERM_END,     ///< Ends an inline list.
     WEFT_TERM_COLUMN,  ///< Rows have the component, and the batch reads it.
     WEFT_TERM_WITH,    ///< Rows have the component; its value is not touched.
-    WEFT_TERM_WITHOUT, ///< Rows lack the component. One that is switched off is not lacking.
+    WEFT_TERM_WITHOUT, ///< Rows lack the component. Having it switched off does not match.
     WEFT_TERM_LOOKUP,  ///< The component of any entity. This and the next six are for systems only.
     WEFT_TERM_SINGLETON, ///< Adding the system gives the singleton its default if it has no value.
     WEFT_TERM_REDUCE,    ///< Each batch fills a partial, and these are folded into the singleton.
-    WEFT_TERM_MEMORY,    ///< Memory outside the world, named by any address that all agree on.
+    WEFT_TERM_MEMORY,    ///< Memory outside the world, named by an address that systems share.
     WEFT_TERM_POST,      ///< The system posts to the channel.
     WEFT_TERM_RECEIVE,   ///< The system sees the channel's messages as one list.
     WEFT_TERM_INBOX,     ///< The system sees the channel's messages by the row they are sent to.
@@ -122,8 +122,9 @@ static inline weft_term weft_term_flagged_(weft_term term, uint32_t flags) {
 #define WEFT_ANY(term) weft_term_flagged_(term, WEFT_TERM_ANY)
 /// A system gets only the chunks in which at least one of the terms so marked may have changed
 /// since it last ran: written by another system or directly, or rows moved in or out. It
-/// also gets a chunk in which an enable bit has brought a row into view. A chunk that has no rows
-/// left is not reported: use an on_remove observer to learn of what has gone.
+/// also gets a chunk in which a row has begun to match because of an enable bit. A chunk that has
+/// no rows left is not reported: use an on_remove observer to learn of removals. On a singleton, it
+/// gets every chunk if the singleton has changed.
 #define WEFT_CHANGED(term) weft_term_flagged_(term, WEFT_TERM_CHANGED)
 /// For WEFT_WRITE. A chunk counts as written only if a batch fetches the column for writing, with
 /// WEFT_COLUMN, WEFT_LANE, weft_batch_buffer or weft_batch_enable. Reading it marks nothing.

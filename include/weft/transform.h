@@ -10,10 +10,10 @@
 
 WEFT_BEGIN_C
 
-/// The split component "Transform", relative to the parent. Its default changes nothing.
+/// The split component "Transform", relative to the parent. Its default is the identity.
 typedef struct weft_transform {
     float position[3];
-    float rotation[4]; ///< A quaternion, as x, y, z, w. It need not be normalised; zero is no turn.
+    float rotation[4]; ///< A quaternion, as x, y, z, w. It need not be normalised. Zero: identity.
     float scale[3];
 } weft_transform;
 

@@ -1,4 +1,4 @@
-// The everyday API. Include jobs.h, simd.h, the modules and the tools by their own names.
+// The everyday API. Include any header that is not listed here by its own name.
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 

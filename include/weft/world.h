@@ -8,9 +8,10 @@ WEFT_BEGIN_C
 
 /// How a step uses threads. Every mode gives the same bits.
 typedef enum weft_mode {
-    WEFT_MODE_AUTO,   ///< Spread the work that is worth spreading.
+    WEFT_MODE_AUTO,   ///< Use other threads for work that costs more than waking them.
     WEFT_MODE_SERIAL, ///< The reference: one system after another, on the stepping thread.
-    WEFT_MODE_EAGER,  ///< Spread all work, however cheap. For flushing out undeclared access.
+    WEFT_MODE_EAGER,  ///< Use all threads for all work, however cheap. For finding undeclared
+                      ///< access.
 } weft_mode;
 
 typedef struct weft_world_desc {
@@ -55,7 +56,8 @@ typedef struct weft_world_info {
     uint64_t skipped_commands; ///< Commands whose entity had died before their turn.
     bool resimulating;         ///< This step has run before and was rolled back.
     /// Changes whenever rows move, appear or vanish, a parent changes, or state is restored, and
-    /// never returns to an earlier value. Key caches of pointers on it; never simulate from it.
+    /// never returns to an earlier value. Use it to tell when cached pointers have expired, and
+    /// never let it affect the simulation.
     uint64_t layout_version;
     weft_mode mode;
     weft_pool *pool;
@@ -76,7 +78,7 @@ WEFT_API weft_status weft_world_reserve(weft_world *world, const weft_value *val
 
 /// Gives back spare and reserved memory, moving columns together where that frees more, and frees
 /// the archetypes that neither entities nor snapshots use. Ids, order, hashes and snapshots are
-/// unaffected, but column pointers expire. It never fails for want of memory. Between steps only.
+/// unaffected, but column pointers expire. It never fails for lack of memory. Between steps only.
 WEFT_API weft_status weft_world_shrink(weft_world *world);
 
 typedef struct weft_archetype_info {
