@@ -173,15 +173,15 @@ static weft_status change_length(weft_buffer *view, const void *data, const uint
     const wf_component *component = view->internal.type;
     wf_buffer *buffer = view->internal.cell;
     if (!buffer)
-        return wf_fail(
-            world, WEFT_ERROR_MISSING,
-            "%s: the view is of no buffer: its entity is dead or lacks the component, or "
-            "the access was refused",
-            call);
+        return wf_fail(world, WEFT_ERROR_MISSING,
+                       "%s: the weft_buffer points at no buffer: its entity is dead or lacks the "
+                       "component, or "
+                       "the access was refused",
+                       call);
     if (view->internal.version != view_version(world))
         return wf_fail(world, WEFT_ERROR_STATE,
-                       "%s: this view of %s has expired: get another after a step, a snapshot or a "
-                       "structural change",
+                       "%s: this weft_buffer for %s has expired: get another after a step, a "
+                       "snapshot or a structural change",
                        call, component->type.name);
     if (world->lock == WF_READ_ONLY) return wf_refuse(world, WF_NEED_VALUES, call);
     uint32_t keep = total ? WF_MIN(*total, buffer->count) : buffer->count;

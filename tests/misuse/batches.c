@@ -113,7 +113,7 @@ SCENE_TEST(batches, a_null_batch_loop_or_view_is_reported_on_stderr) {
     ON_STDERR(!weft_iter_next(NULL), "the iterator is NULL");
     ON_STDERR(weft_buffer_push(NULL, NULL) == WEFT_ERROR_ARGUMENT, "the buffer is NULL");
     ON_STDERR(weft_buffer_resize(NULL, 1) == WEFT_ERROR_ARGUMENT, "the buffer is NULL");
-    ON_STDERR(weft_buffer_push(&(weft_buffer){0}, NULL) == WEFT_ERROR_MISSING, "of no buffer");
+    ON_STDERR(weft_buffer_push(&(weft_buffer){0}, NULL) == WEFT_ERROR_MISSING, "at no buffer");
     CHECK(!weft_iter_next(&(weft_iter){0}));
 }
 
@@ -280,7 +280,7 @@ SCENE_TEST(views, one_is_refused_in_a_system_in_a_callback_that_only_reads_and_o
     OK(weft_remove(world, good.entity, path));
     REFUSED(weft_buffer_resize(&view, 0), WEFT_ERROR_STATE, "has expired");
     view = weft_buffer_edit(world, good.entity, path, 0);
-    REFUSED(weft_buffer_resize(&view, 1), WEFT_ERROR_MISSING, "of no buffer");
+    REFUSED(weft_buffer_resize(&view, 1), WEFT_ERROR_MISSING, "at no buffer");
 }
 
 SCENE_TEST(views, a_huge_length_that_memory_cannot_hold_leaves_the_elements) {

@@ -220,7 +220,7 @@ WORLD_TEST(buffers, a_view_expires_when_rows_may_have_moved) {
     weft_entity entity = WEFT_CREATE(world, {path});
     weft_buffer buffer = weft_buffer_edit(world, entity, path, 0);
     OK(weft_add(world, entity, frozen));
-    FAILS(weft_buffer_push(&buffer, NULL), WEFT_ERROR_STATE, "view of Waypoint has expired");
+    FAILS(weft_buffer_push(&buffer, NULL), WEFT_ERROR_STATE, "for Waypoint has expired");
     buffer = weft_buffer_edit(world, entity, path, 0);
     OK(weft_step(world, 1));
     FAILS(weft_buffer_resize(&buffer, 1), WEFT_ERROR_STATE, "expired");
