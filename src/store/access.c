@@ -175,8 +175,7 @@ static weft_status change_length(weft_buffer *view, const void *data, const uint
     if (!buffer)
         return wf_fail(world, WEFT_ERROR_MISSING,
                        "%s: the weft_buffer points at no buffer: its entity is dead or lacks the "
-                       "component, or "
-                       "the access was refused",
+                       "component, or the access was refused",
                        call);
     if (view->internal.version != view_version(world))
         return wf_fail(world, WEFT_ERROR_STATE,
