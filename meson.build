@@ -72,9 +72,15 @@ mimalloc_dep = cc.find_library(
   required: get_option('mimalloc').disable_auto_if(get_option('b_sanitize') != 'none'),
 )
 
+installs_libraries = not meson.is_subproject() and not get_option('python')
+
 subdir('jobs')
 subdir('src')
 subdir('src/addons')
+if get_option('python')
+  subdir('src/addons/python')
+  subdir_done()
+endif
 subdir('packaging')
 
 if not meson.is_subproject()

@@ -42,7 +42,7 @@ weft_jobs_build = library_build + {
 weft_jobs_static = static_library(
   'weft-jobs',
   weft_jobs_sources,
-  install: not meson.is_subproject(),
+  install: installs_libraries,
   kwargs: weft_jobs_build,
 )
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # The stages of ./dev check. Each build serves several ends, so that all fit a short CI run.
 
-check_stages=(format shell python page gcc browser tidy asan tsan cross package release)
+check_stages=(format shell python page gcc browser tidy asan tsan cross package wheel release)
 
 # project_files FIND-TEST...: the matching files, outside build folders.
 project_files() {
@@ -21,19 +21,6 @@ stage_format() {
 stage_shell() {
     need shellcheck
     project_files -name '*.sh' | xargs shellcheck -x dev .ci/run
-}
-
-# Format, lint and types, with Debian's tools. Tests need no annotations.
-stage_python() {
-    need black flake8 mypy python3-selenium
-    local sources tests python=(/usr/bin/python3 -B -m)
-    mapfile -t sources < <(project_files -name '*.py' ! -name 'test_*')
-    mapfile -t tests < <(project_files -name 'test_*.py')
-    "${python[@]}" black --quiet --diff --check --line-length 100 "${sources[@]}" "${tests[@]}"
-    "${python[@]}" flake8 --max-line-length 100 --extend-ignore E203 "${sources[@]}" "${tests[@]}"
-    # Selenium's own annotations are too few to check against.
-    "${python[@]}" mypy --strict --follow-imports skip --ignore-missing-imports \
-        --cache-dir "$root/.cache/mypy" "${sources[@]}"
 }
 
 # The inspector's page: format, lint and types. Its tools come from npm, into a build folder.
@@ -68,7 +55,7 @@ stage_gcc() {
 # Every file that the build compiles, and through them the headers. Files of peers that are not
 # installed cannot be parsed.
 stage_tidy() {
-    need "${test_packages[@]}" "${clang_packages[@]}" clang-tidy
+    need "${test_packages[@]}" "${clang_packages[@]}" clang-tidy python3-dev
     want "${graphics_packages[@]}" "${window_test_packages[@]}"
     configure asan
     sed -n 's|^ *"file": "\.\./\(.*\)",$|\1|p' "$build/compile_commands.json" | sort -u |
@@ -77,6 +64,8 @@ stage_tidy() {
     # Projects of their own, and what the samples fall back on without graphics and libedit.
     clang-tidy --quiet tests/package/*.c tests/package/*.cpp samples/common/{no_display,lines}.c \
         -- -Iinclude -D_GNU_SOURCE
+    clang-tidy --quiet src/addons/python/*.c -- -Iinclude \
+        -isystem "$(pkg-config --variable includedir python3)/python$(pkg-config --modversion python3)"
     clang-tidy --quiet tests/cpp/{layer,macros,game}.cpp -- -Iinclude -std=c++17
 }
 

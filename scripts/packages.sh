@@ -7,6 +7,7 @@ graphics_packages=(libsdl2-dev libepoxy-dev libcglm-dev libpng-dev libedit-dev l
 online_packages=(libenet-dev)
 window_test_packages=(xvfb xauth xdotool)
 browser_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core)
+python_packages=(python3-{dev,venv,pip,mesonpy,cffi,numpy,pandas,numba,matplotlib})
 clang_packages=(clang libclang-rt-dev)
 cross_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 

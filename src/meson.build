@@ -36,7 +36,7 @@ weft_static = static_library(
   weft_sources,
   weft_kernels,
   link_whole: weft_kernel_copies,
-  install: not meson.is_subproject(),
+  install: installs_libraries,
   kwargs: weft_build,
 )
 

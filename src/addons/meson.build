@@ -42,7 +42,7 @@ foreach addon_name : addon_names
       'weft-' + addon_name,
       addon['sources'],
       dependencies: addon_needs,
-      install: not meson.is_subproject(),
+      install: installs_libraries,
       kwargs: library_build,
     )
     addons += {addon_name: addon + {'static': addon_static}}

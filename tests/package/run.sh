@@ -11,9 +11,10 @@ cd "$work"
 cp -r "$root/tests/package" user
 export CC=gcc CXX=g++
 shopt -s nullglob
-addons=("$root"/src/addons/*/)
-addons=("${addons[@]%/}")
-addons=("${addons[@]##*/}")
+addons=()
+for folder in "$root"/src/addons/*/; do
+    [[ ! -f $root/include/weft/$(basename "$folder").h ]] || addons+=("$(basename "$folder")")
+done
 shopt -u nullglob
 strict=(-Wall -Wextra -Wno-missing-field-initializers -Werror)
 

@@ -123,7 +123,7 @@ static void put_real(ws_printer *out, scalar value, bool single) {
     } else if (real == 0) {
         ws_put(out, signbit(real) ? "-0.0" : "0"); // "-0" would be read as an integer
     } else {
-        char text[32];
+        char text[40];
         for (int digits = single ? 6 : 15;; digits++) {
             (void)snprintf(text, sizeof text, "%.*g", digits, real);
             double read = strtod(text, NULL);

@@ -1,0 +1,55 @@
+"""Values as the columns of a pandas table. Nothing else in the package needs pandas."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._convert import column_names
+from ._layout import Array, Layout
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def _objects(items: Sequence[Any]) -> Array:
+    column = np.empty(len(items), object)
+    for row, item in enumerate(items):
+        column[row] = item
+    return column
+
+
+def _text(data: bytes) -> str:
+    return data.partition(b"\0")[0].decode(errors="replace")
+
+
+def columns_of(layout: Layout, records: Array, taken: Collection[str]) -> dict[str, Array]:
+    """A field whose name is `taken` gets its type's name before it."""
+    columns = {}
+    for field in layout.fields.values():
+        values = records[field.name].reshape(len(records), field.count() if field.shape else 1)
+        for name, column in zip(column_names(layout, field, field.name in taken), values.T):
+            if field.base.kind in "SV":
+                items = column.tolist()
+                columns[name] = _objects(
+                    list(map(_text, items)) if field.base.kind == "S" else items
+                )
+            else:
+                columns[name] = np.array(column).view(field.base.str)  # with no metadata
+    return columns
+
+
+def buffer_column(layout: Layout, rows: list[Array]) -> Array:
+    """An array in each row, or text if the elements are characters, as those of names are."""
+    if layout.size == 1 and layout.field(None).base.kind == "S":
+        return _objects([_text(row.tobytes()) for row in rows])
+    return _objects(rows)
+
+
+def frame(columns: dict[str, Array], entities: Array | None = None) -> pandas.DataFrame:
+    import pandas
+
+    index = None if entities is None else pandas.Index(entities, name="entity")
+    return pandas.DataFrame(columns, index=index)

@@ -1,0 +1,1 @@
+"""Kernels that Numba compiles. Only World.add_kernel imports this, and with it Numba."""
