@@ -14,14 +14,29 @@ project(
 
 cc = meson.get_compiler('c')
 
+system = host_machine.system()
+os_folder = system == 'windows' ? 'windows' : 'posix' # Of jobs/os and src/base/os.
+no_dep = dependency('', required: false)
+
 # Fused multiply-add rounds differently, so every program that links Weft gets this flag too.
 public_args = ['-ffp-contract=off']
+if system == 'emscripten'
+  public_args += ['-pthread', '-msimd128']
+elif system == 'windows' and cc.get_id() == 'gcc' and host_machine.cpu_family() == 'x86_64'
+  # This gcc aligns the stack to 16 bytes, and yet keeps AVX registers there with aligned moves.
+  public_args += '-Wa,-muse-unaligned-vector-move'
+endif
+
 project_args = public_args + [
   '-D_GNU_SOURCE',
   '-fno-math-errno',
-  '-fno-semantic-interposition', # Public functions may be inlined into each other.
   '-Wno-missing-field-initializers',
 ]
+if system == 'windows'
+  project_args += ['-D_WIN32_WINNT=0x0A00', '-D__USE_MINGW_ANSI_STDIO=1']
+elif system not in ['darwin', 'emscripten']
+  project_args += '-fno-semantic-interposition' # Public functions may be inlined into each other.
+endif
 
 # Where the compiler would fuse in spite of that flag (see weft/base.h), this project's own code
 # gives up the fused instructions or, failing that, the vectoriser.
@@ -58,11 +73,14 @@ root_include = include_directories('.')
 # For every library. A parent project's C standard would otherwise replace this one's.
 library_build = {
   'gnu_symbol_visibility': 'hidden',
-  'pic': true,
+  'pic': system != 'emscripten',
   'override_options': ['c_std=c11'],
 }
 
-threads_dep = dependency('threads')
+# For the libraries' own code: where size_t has 32 bits, none may lose bits without a cast.
+sizes_dep = declare_dependency(compile_args: system == 'emscripten' ? '-Wshorten-64-to-32' : [])
+
+threads_dep = system == 'windows' ? no_dep : dependency('threads')
 math_dep = cc.find_library('m', required: false)
 
 # Sanitizers cannot see inside mimalloc's blocks.

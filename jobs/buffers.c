@@ -107,7 +107,7 @@ uint64_t wj_submit_with_buffers(wj_worker *worker, const weft_job_desc *desc) {
     size_t total = reads.count + writes.count;
     wj_gather after = {0};
     uint64_t id = 0;
-    if (total > WEFT_MAX_JOBS) {
+    if (2 * fixed + (uint64_t)desc->read_count + desc->write_count > WEFT_MAX_JOBS) {
         wj_fail(pool, WEFT_ERROR_LIMIT,
                 "a job declares over %u buffers: declare fewer, larger ones", WEFT_MAX_JOBS);
         return 0;

@@ -58,6 +58,21 @@ static inline void wj_fpenv_leave(wj_fpenv saved) {
     if (saved.fpcr) __asm__ volatile("msr fpcr, %0" : : "r"(saved.fpcr) : "memory");
 }
 
+#elif defined(__wasm__)
+
+// WebAssembly has the default environment and no other.
+typedef struct wj_fpenv {
+    char unused;
+} wj_fpenv;
+
+static inline wj_fpenv wj_fpenv_enter(void) {
+    return (wj_fpenv){0};
+}
+
+static inline void wj_fpenv_leave(wj_fpenv saved) {
+    (void)saved;
+}
+
 #else
 
 #include <fenv.h>

@@ -8,11 +8,7 @@ weft_jobs_sources = files(
   'lanes.c',
   'loop.c',
   'members.c',
-  'os/cgroup.c',
-  'os/cpus.c',
-  'os/lock.c',
   'os/memory.c',
-  'os/thread.c',
   'park.c',
   'pool.c',
   'reduce.c',
@@ -30,14 +26,20 @@ weft_jobs_sources = files(
   'wake.c',
   'walk.c',
 )
+if os_folder == 'windows'
+  weft_jobs_sources += files('os/windows/cpus.c', 'os/windows/lock.c', 'os/windows/thread.c')
+else
+  weft_jobs_sources += files('os/cgroup.c', 'os/posix/cpus.c', 'os/posix/lock.c', 'os/posix/thread.c')
+  weft_jobs_sources += files('os/posix' / {'linux': 'linux.c', 'darwin': 'macos.c'}.get(system, 'other.c'))
+endif
 
 # os/memory.c keeps mimalloc loaded. Recent C libraries need nothing linked for that.
-loader_dep = mimalloc_dep.found() ? dependency('dl') : dependency('', required: false)
+loader_dep = mimalloc_dep.found() and os_folder == 'posix' ? dependency('dl') : no_dep
 
 weft_jobs_build = library_build + {
   'include_directories': public_include,
   'c_args': mimalloc_dep.found() ? ['-DWJ_MIMALLOC'] : [],
-  'dependencies': [threads_dep, math_dep, mimalloc_dep, loader_dep],
+  'dependencies': [threads_dep, math_dep, sizes_dep, mimalloc_dep, loader_dep],
 }
 weft_jobs_static = static_library(
   'weft-jobs',

@@ -68,7 +68,7 @@ static inline wj_worker *wj_crew_worker(const wj_crew *crew, uint32_t rank) {
 // pool.c
 
 /// Logs and returns `status`. With no pool, the message goes to the default logger.
-__attribute__((cold, format(printf, 3, 4))) weft_status
+__attribute__((cold, format(WEFT_PRINTF_, 3, 4))) weft_status
 wj_fail(const weft_pool *pool, weft_status status, const char *format, ...);
 __attribute__((cold)) weft_status wj_fail_null(const weft_pool *pool, const char *function,
                                                const char *argument);

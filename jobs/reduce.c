@@ -13,7 +13,7 @@ enum {
     // A window has this much for each thread, or one partial value if that is larger. Its size
     // never affects the result.
     BYTES_PER_THREAD = 32 * 1024,
-    SIZE_DIVISOR = 256 * 1024, // No window of values up to SIZE_MAX / this overflows a size_t.
+    SIZE_DIVISOR = sizeof(size_t) > 4 ? 256 * 1024 : 4, // A size over SIZE_MAX / this is a mistake.
 };
 
 typedef struct window {
@@ -46,6 +46,7 @@ static bool reduce(wj_worker *worker, const weft_reduce_desc *desc, void *result
     size_t each = w.stride < BYTES_PER_THREAD ? BYTES_PER_THREAD / w.stride : 1;
     size_t width = each * worker->crew->threads;
     if (width > batches) width = batches;
+    if (width >= SIZE_MAX / w.stride) return false;
 
     // The total is kept apart until the end, since `result` may be the identity too.
     unsigned char *total = wj_scratch_push(worker, (width + 1) * w.stride, WJ_LINE);

@@ -38,8 +38,8 @@ static void thread_main(void *user) {
 bool wj_worker_start(wj_worker *worker) {
     const weft_pool *pool = worker->pool;
     bool background = worker->crew == &pool->background;
-    wj_thread_desc desc = {thread_main, worker, &pool->thread_settings, pool->stack_bytes,
-                           background};
+    wj_thread_desc desc = {thread_main,       worker,     &pool->thread_settings,
+                           pool->stack_bytes, background, worker->index};
     (void)snprintf(desc.name, sizeof desc.name, "weft-%s%hu", background ? "bg-" : "",
                    (unsigned short)worker->index);
     worker->started = wj_thread_start(&worker->thread, &desc);

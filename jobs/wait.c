@@ -18,7 +18,8 @@ enum {
 
 // A stack that the system does not know of, such as a fibre's, is never within the margin.
 static inline bool within_stack_margin(const wj_worker *worker) {
-    return (uintptr_t)__builtin_frame_address(0) - worker->stack_end < worker->stack_margin;
+    return (uintptr_t)__builtin_frame_address(0) - worker->stack_end < worker->stack_margin ||
+           wj_nests_too_deeply(worker->depth);
 }
 
 __attribute__((cold, noinline)) static bool look_up_stack_and_check(wj_worker *worker) {

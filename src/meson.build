@@ -26,7 +26,7 @@ weft_private_dep = declare_dependency(
   compile_args: '-DXXH_INLINE_ALL',
 )
 
-weft_build = library_build + {'dependencies': [weft_private_dep, threads_dep, math_dep]}
+weft_build = library_build + {'dependencies': [weft_private_dep, threads_dep, math_dep, sizes_dep]}
 weft_kernel_copies = []
 foreach isa, args : kernel_builds
   weft_kernel_copies += static_library('weft-' + isa, weft_kernels, c_args: args, kwargs: weft_build)

@@ -1,4 +1,4 @@
-# The tests, in six suites: unit, stress, fuzz, golden, programs and build.
+# The tests, in the suites unit, stress, fuzz, golden, programs and build, and platform for cross builds.
 
 # Linked into every test program, so these must not use Criterion.
 support_sources = files(
@@ -19,6 +19,9 @@ support_sources = files(
   'modules/neighbour_sums.c',
   'modules/wide_kernel.c',
 )
+if system not in ['windows', 'emscripten']
+  support_sources += files('support/filter.c')
+endif
 
 # One Criterion program per folder. Give all the suites of a program the same timeout: Criterion 2.4
 # leaks when a shorter one starts beside a longer one, and that fails the run under ASan.
@@ -211,6 +214,7 @@ endif
 stress_tests = {
   'acts': files('stress/acts.c', 'stress/acts_targets.c', 'stress/acts_turnover.c'),
   'faults': files('stress/faults.c', 'stress/faults_acts.c', 'stress/faults_calls.c', 'stress/faults_steps.c'),
+  'files': files('stress/files.c'),
   'job-stalls': files('stress/job_stalls.c'),
   'jobs': files('stress/jobs.c'),
   'lattices': files('stress/lattice.c'),
@@ -234,6 +238,7 @@ stress_tests = {
   'playback': files('stress/playback.c'),
   'profile': files('stress/profile.c'),
   'rollback': files('stress/rollback.c'),
+  'sizes': files('stress/sizes.c'),
   'soak': files('stress/soak.c'),
   'step-work': files('stress/step_work.c'),
   'schedule': files('stress/schedule.c', 'stress/schedule_plan.c', 'stress/schedule_work.c'),
@@ -246,6 +251,8 @@ golden_tests = {
   'format-links': files('fixtures/program.c', 'golden/format_links.c'),
   'doubles': files('golden/doubles.c'),
   'math': files('golden/math.c'),
+  'numbers': files('golden/numbers.c'),
+  'travel': files('golden/travel.c'),
 }
 if get_option('samples').allowed()
   golden_tests += {'samples': files('golden/samples.c')}
@@ -276,6 +283,8 @@ endif
 test_support_dep = declare_dependency(
   include_directories: include_directories('.'),
   compile_args: '-DWEFT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
+  # The tests' own threads are POSIX's everywhere.
+  link_args: system == 'windows' ? ['-static', '-pthread'] : [],
   dependencies: [weft_dep, weft_private_dep],
 )
 test_kernel_copies = []
@@ -371,23 +380,28 @@ test(
 )
 
 if host_machine.cpu_family() == 'x86_64' and find_program('objdump', required: false).found()
-  test('avx2', find_program('build/avx2.sh'), args: weft_shared, suite: 'build', kwargs: test_defaults)
+  test('avx2', find_program('build/avx2.sh'), args: linked['weft'], suite: 'build', kwargs: test_defaults)
 endif
 
 # The job system as a shared library, and as part of a plug-in.
-unload_host = executable(
-  'unload-host',
-  'jobs/unload.c',
-  include_directories: public_include,
-  dependencies: [threads_dep, dependency('dl')],
-)
-unload_plugin = shared_module('unload-plugin', link_whole: weft_jobs_static)
-foreach name, library : {'shared': weft_jobs_shared, 'plugin': unload_plugin}
-  test('unload-' + name, unload_host, args: library, suite: 'unit', kwargs: test_defaults)
-endforeach
+if system == 'linux'
+  unload_host = executable(
+    'unload-host',
+    'jobs/unload.c',
+    include_directories: public_include,
+    dependencies: [threads_dep, dependency('dl')],
+  )
+  unload_plugin = shared_module('unload-plugin', link_whole: weft_jobs_static)
+  foreach name, library : {'shared': linked['weft-jobs'], 'plugin': unload_plugin}
+    test('unload-' + name, unload_host, args: library, suite: 'unit', kwargs: test_defaults)
+  endforeach
+endif
 
 subdir('stress')
 subdir('fuzz')
+if meson.is_cross_build()
+  subdir('platform')
+endif
 if get_option('samples').allowed() and not meson.is_cross_build()
   subdir('samples/common')
 endif
@@ -435,7 +449,7 @@ if not meson.is_cross_build()
           'floats-' + compiler,
           find_program('build/floats.sh'),
           args: [meson.project_source_root(), meson.project_build_root(), compiler],
-          depends: [weft_shared, weft_jobs_shared],
+          depends: [linked['weft'], linked['weft-jobs']],
           suite: 'build',
           kwargs: test_defaults,
         )
@@ -470,7 +484,7 @@ if not meson.is_cross_build()
     'checks-fail',
     find_program('build/checks_fail.sh'),
     args: [meson.project_build_root(), cc.cmd_array(), sanitize == 'none' ? [] : '-fsanitize=' + sanitize],
-    depends: [weft_shared, weft_jobs_shared],
+    depends: [linked['weft'], linked['weft-jobs']],
     suite: 'build',
     kwargs: test_defaults,
   )

@@ -12,7 +12,20 @@
 #define WEFT_VERSION_MINOR 1
 #define WEFT_VERSION_PATCH 0
 
+// A DLL's exports are listed when it is linked. They are all functions, so the same declarations
+// serve a static library and a DLL.
+#ifdef _WIN32
+#define WEFT_API
+#else
 #define WEFT_API __attribute__((visibility("default")))
+#endif
+
+// To mingw's gcc, `printf` means Microsoft's old formats, which have no %zu.
+#if defined(_WIN32) && !defined(__clang__)
+#define WEFT_PRINTF_ gnu_printf
+#else
+#define WEFT_PRINTF_ printf
+#endif
 
 // A function that C and C++ compile inline. The library exports it too, for other languages.
 #ifdef WEFT_EXPORT_INLINE_

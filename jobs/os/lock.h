@@ -2,16 +2,23 @@
 #ifndef WJ_OS_LOCK_H
 #define WJ_OS_LOCK_H
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef _WIN32
+typedef void *wj_native_mutex, *wj_native_condition; // An SRWLOCK and a CONDITION_VARIABLE.
+#else
+#include <pthread.h>
+typedef pthread_mutex_t wj_native_mutex;
+typedef pthread_cond_t wj_native_condition;
+#endif
+
 typedef struct wj_mutex {
-    pthread_mutex_t handle;
+    wj_native_mutex handle;
 } wj_mutex;
 
 typedef struct wj_condition {
-    pthread_cond_t handle;
+    wj_native_condition handle;
 } wj_condition;
 
 void wj_mutex_init(wj_mutex *mutex);

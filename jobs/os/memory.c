@@ -3,9 +3,14 @@
 
 #include <stdlib.h>
 
-#ifdef WJ_MIMALLOC
-#include <dlfcn.h>
+#if defined(WJ_MIMALLOC)
 #include <mimalloc.h>
+#elif defined(_WIN32)
+#include <malloc.h>
+#endif
+
+#if defined(WJ_MIMALLOC) && !defined(_WIN32)
+#include <dlfcn.h>
 
 // mimalloc 2.0.9 registers a function to run when a thread ends, and leaves it registered when it
 // is unloaded. So it must outlive Weft, whether that is a shared library or part of a plug-in.
@@ -26,6 +31,8 @@ static void *default_allocate(size_t size, size_t align, void *user) {
 #ifdef WJ_MIMALLOC
     // In mimalloc 2.0.9, mi_malloc_aligned(n, n) is misaligned for n from 256 to 1,024.
     return mi_malloc_aligned_at(size, align, 0);
+#elif defined(_WIN32)
+    return _aligned_malloc(size, align);
 #else
     void *block = NULL;
     return posix_memalign(&block, align, size) == 0 ? block : NULL;
@@ -36,6 +43,8 @@ static void default_release(void *block, size_t size, size_t align, void *user) 
     (void)size, (void)align, (void)user;
 #ifdef WJ_MIMALLOC
     mi_free(block);
+#elif defined(_WIN32)
+    _aligned_free(block);
 #else
     free(block);
 #endif

@@ -5,14 +5,29 @@
 #ifndef WJ_OS_THREAD_H
 #define WJ_OS_THREAD_H
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/// What a new thread would otherwise inherit from whichever thread happens to start it.
+#ifdef _WIN32
+
+typedef uintptr_t wj_native_thread;
+typedef unsigned long wj_native_key;
+
+typedef struct wj_thread_settings {
+    int priority;
+    uint16_t group;
+} wj_thread_settings;
+
+#else
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+
+typedef pthread_t wj_native_thread;
+typedef pthread_key_t wj_native_key;
+
 typedef struct wj_thread_settings {
     sigset_t blocked;
     int niceness, policy;
@@ -23,11 +38,24 @@ typedef struct wj_thread_settings {
 #endif
 } wj_thread_settings;
 
-/// Copies the calling thread's, and blocks the signals that are meant for the host's threads.
+#endif
+
+/// Copies what a new thread would otherwise inherit from whichever thread happens to start it, and
+/// blocks the signals that are meant for the host's threads.
 void wj_thread_settings_capture(wj_thread_settings *settings);
 
 /// The smallest stack that a started thread gets.
 enum { WJ_MIN_STACK_BYTES = 256 * 1024 };
+
+/// Whether this many jobs inside one another may be too many, whatever wj_thread_stack says.
+/// WebAssembly keeps its calls on a second stack, which a program cannot measure.
+static inline bool wj_nests_too_deeply(uint32_t depth) {
+#ifdef __wasm__
+    return depth > 1024;
+#else
+    return (void)depth, false;
+#endif
+}
 
 typedef struct wj_thread_desc {
     void (*run)(void *user);
@@ -35,11 +63,12 @@ typedef struct wj_thread_desc {
     const wj_thread_settings *settings; ///< Must outlive the thread.
     size_t stack_bytes;                 ///< 0 for the system's default.
     bool low_priority;
+    uint32_t number; ///< Among the pool's threads.
     char name[16];
 } wj_thread_desc;
 
 typedef struct wj_thread {
-    pthread_t handle;
+    wj_native_thread handle;
     wj_thread_desc desc;
 } wj_thread;
 
@@ -56,7 +85,7 @@ typedef struct wj_stack {
     size_t size;
 } wj_stack;
 
-/// The calling thread's. Only its first call asks the system.
+/// The calling thread's. Only its first call is slow.
 wj_stack wj_thread_stack(void);
 
 /// Tells the processor that the caller is polling.
@@ -70,7 +99,7 @@ static inline void wj_cpu_pause(void) {
 
 /// A pointer of which each thread has its own, NULL at first.
 typedef struct wj_key {
-    pthread_key_t handle;
+    wj_native_key handle;
 } wj_key;
 
 /// False if the process has no key left.
@@ -79,8 +108,12 @@ void wj_key_destroy(wj_key key);
 /// False if the C library has no memory for it.
 bool wj_key_set(wj_key key, void *value);
 
+#ifdef _WIN32
+void *wj_key_get(wj_key key);
+#else
 static inline void *wj_key_get(wj_key key) {
     return pthread_getspecific(key.handle);
 }
+#endif
 
 #endif

@@ -1,9 +1,8 @@
 // One frame of a run, with or without a window.
+#include "os.h"
 #include "run.h"
 
 #include <math.h>
-#include <signal.h>
-#include <time.h>
 #include <weft/jobs.h>
 
 enum { RECENT_FRAMES = 30 }; // enough for the figure on screen to hold still
@@ -34,22 +33,9 @@ bool run_frame(run *r) {
     return console_poll(r) && (!run_goes_on(r) || run_step(r));
 }
 
-void run_hold_signals(void) {
-    sigset_t held;
-    sigemptyset(&held);
-    sigaddset(&held, SIGINT);
-    sigaddset(&held, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &held, NULL);
-}
-
-static bool is_signalled(void) {
-    sigset_t held;
-    return sigpending(&held) == 0 && (sigismember(&held, SIGINT) || sigismember(&held, SIGTERM));
-}
-
 bool run_headless_turn(run *r) {
     bool alone = r->sample.role == SAMPLE_ALONE, *paused = &r->interaction.controls.paused;
-    r->ended |= !alone && is_signalled();
+    r->ended |= !alone && os_interrupted();
     if (!inspect_serve(r, paused)) return true;
     // Each frame is due a fixed time after the last, so that late wake-ups do not add up.
     double now = sample_now_ms(), earliest = alone || !r->due_ms ? now : now - CATCH_UP_MS;
@@ -60,7 +46,7 @@ bool run_headless_turn(run *r) {
     bool paced = !alone || watched || (r->desc->paced && *r->desc->paced);
     if (!paced) r->due_ms = 0;
     double spare_ms = r->due_ms - sample_now_ms();
-    if (spare_ms > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(spare_ms * 1e6)}, NULL);
+    if (spare_ms > 0) os_sleep_ms(spare_ms);
     // It would run into the console's answers or a server's log, and the run may have no end.
     if (alone && !r->console && !r->inspector)
         sample_progress(&r->sample, "frame", r->report.frames, r->frame_limit);

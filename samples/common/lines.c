@@ -1,11 +1,10 @@
 // Both ways of reading go through read_byte, so a window stays alive with no second thread.
 #include "lines.h"
 
-#include <errno.h>
-#include <poll.h>
+#include "os.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #ifdef SAMPLES_HAVE_LIBEDIT
 #include <histedit.h>
@@ -16,13 +15,9 @@
 #define PROMPT "weft> "
 
 static bool read_byte(lines *l, char *byte) {
-    struct pollfd input = {STDIN_FILENO, POLLIN};
-    while (l->idle && poll(&input, 1, 0) <= 0)
+    while (l->idle && !os_input_is_ready())
         if (!l->idle(l->user)) return false;
-    ssize_t got;
-    do got = read(STDIN_FILENO, byte, 1);
-    while (got < 0 && errno == EINTR);
-    return got == 1;
+    return os_read_byte(byte);
 }
 
 static bool append(lines *l, char byte) {
@@ -32,7 +27,7 @@ static bool append(lines *l, char byte) {
 }
 
 static const char *read_plain(lines *l) {
-    if (isatty(STDIN_FILENO)) fputs(PROMPT, stderr);
+    if (os_is_terminal(stdin)) fputs(PROMPT, stderr);
     l->text.count = 0;
     for (char byte; read_byte(l, &byte);) {
         bool ends_the_last = l->after_return && byte == '\n';
@@ -66,7 +61,7 @@ static int read_character(EditLine *editor, wchar_t *character) {
 }
 
 static bool start_editor(lines *l) {
-    if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO)) return false;
+    if (!os_is_terminal(stdin) || !os_is_terminal(stderr)) return false;
     setlocale(LC_CTYPE, "");
     if (!l->history) l->history = history_init();
     // It writes to stderr, since stdout may be kept for the report.

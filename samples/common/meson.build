@@ -8,6 +8,7 @@ sample_sources = files(
   'interactive.c',
   'lines.c',
   'options.c',
+  'os_' + os_folder + '.c',
   'profile.c',
   'report.c',
   'rewind.c',
@@ -44,7 +45,13 @@ endif
 
 edit_dep = dependency('libedit', required: false, include_type: 'system')
 
+manifest = []
+if system == 'windows'
+  manifest = import('windows').compile_resources('utf8.rc', depend_files: 'utf8.manifest')
+endif
+
 sample_dep = declare_dependency(
+  sources: manifest,
   link_with: static_library(
     'sample',
     sample_sources,

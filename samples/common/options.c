@@ -71,7 +71,7 @@ typedef struct complaint {
     size_t size;
 } complaint;
 
-__attribute__((format(printf, 2, 3))) static bool complain(complaint c, const char *format, ...) {
+SAMPLE_PRINTF(2, 3) static bool complain(complaint c, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(c.text, c.size, format, arguments);

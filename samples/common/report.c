@@ -1,4 +1,5 @@
 // What a run prints: errors, progress, and the report at its end.
+#include "os.h"
 #include "run.h"
 
 #include <inttypes.h>
@@ -6,8 +7,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 bool sample_fail(const sample *s, const char *format, ...) {
     char line[1024];
@@ -19,15 +18,13 @@ bool sample_fail(const sample *s, const char *format, ...) {
     for (char *c = line; *c; c++)
         if ((unsigned char)*c < ' ') *c = '?';
     const run *r = (const run *)s;
-    bool mid_line = r->report.progress_ms > 0 && isatty(STDERR_FILENO);
+    bool mid_line = r->report.progress_ms > 0 && os_is_terminal(stderr);
     fprintf(stderr, "%sweft-%s: %s\n", mid_line ? "\r\033[K" : "", r->desc->name, line);
     return false;
 }
 
 double sample_now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    return os_now_ms();
 }
 
 void sample_progress(sample *s, const char *what, uint64_t done, uint64_t total) {
@@ -37,7 +34,7 @@ void sample_progress(sample *s, const char *what, uint64_t done, uint64_t total)
     bool last = done >= total;
     if (!last && now - r->progress_ms < 100) return;
     // A terminal has the line rewritten. A log gets a new one, and so less often.
-    bool terminal = isatty(STDERR_FILENO);
+    bool terminal = os_is_terminal(stderr);
     if (!terminal && !last && r->progress_ms == 0) r->progress_ms = now;
     if (!terminal && !last && now - r->progress_ms < 2000) return;
     r->progress_ms = last ? 0 : now;

@@ -75,9 +75,6 @@ bool run_frame(run *r);
 /// A frame with no window, and the wait for the next if the run is paced.
 bool run_headless_turn(run *r);
 
-/// From now on SIGINT and SIGTERM end a run with no window after its frame, and not the process.
-void run_hold_signals(void);
-
 /// True until the run has had its frames or has been ended.
 bool run_goes_on(const run *r);
 

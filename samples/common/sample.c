@@ -1,4 +1,5 @@
 // The course of a run, from the command line to the report.
+#include "os.h"
 #include "run.h"
 
 #include <errno.h>
@@ -94,7 +95,7 @@ static bool finish_world(run *r) {
 static bool run_world(run *r) {
     sample *s = &r->sample;
     const options *o = &r->options;
-    if (s->role == SAMPLE_SERVER) run_hold_signals();
+    if (s->role == SAMPLE_SERVER) os_hold_interrupts();
     if (!open_display(r)) return false;
     bool open_ended = o->frames == OPTIONS_UNSET && (s->windowed || s->role == SAMPLE_SERVER ||
                                                      o->replay || o->inspect != OPTIONS_UNSET);

@@ -142,7 +142,7 @@ bool sample_load_scene(sample *s);
 void sample_end(sample *s);
 
 /// Prints "weft-NAME: " and one line on stderr. Returns false.
-bool sample_fail(const sample *s, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool sample_fail(const sample *s, const char *format, ...) SAMPLE_PRINTF(2, 3);
 
 /// Add a key to the report, in text and in JSON. `key` is a literal such as "rollbacks".
 void sample_report_whole(sample *s, const char *key, uint64_t value);

@@ -103,8 +103,8 @@ view_colour *view_cells(view *v, float x, float y, float edge, uint32_t columns,
     return grow(v, &v->cells.colours, (size_t)columns * rows, sizeof(view_colour));
 }
 
-__attribute__((format(printf, 4, 0))) static void add_text(view *v, list *texts, scene_text text,
-                                                           const char *format, va_list arguments) {
+SAMPLE_PRINTF(4, 0)
+static void add_text(view *v, list *texts, scene_text text, const char *format, va_list arguments) {
     vsnprintf(text.text, sizeof text.text, format, arguments);
     scene_text *added = grow(v, texts, 1, sizeof text);
     if (added) *added = text;

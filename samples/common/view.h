@@ -5,6 +5,8 @@
 #ifndef SAMPLES_COMMON_VIEW_H
 #define SAMPLES_COMMON_VIEW_H
 
+#include "printf.h"
+
 #include <weft/weft.h>
 
 typedef struct view view;
@@ -66,9 +68,9 @@ view_colour *view_cells(view *v, float x, float y, float edge, uint32_t columns,
 
 /// Centred on a point of a flat scene, at a fixed size on screen.
 void view_label(view *v, float x, float y, view_colour colour, const char *format, ...)
-    __attribute__((format(printf, 5, 6)));
+    SAMPLE_PRINTF(5, 6);
 /// One more line in the corner of the picture.
-void view_caption(view *v, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void view_caption(view *v, const char *format, ...) SAMPLE_PRINTF(2, 3);
 
 // The systems that draw. They are views, in the sense of weft/view.h, and run for each picture.
 

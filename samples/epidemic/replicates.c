@@ -103,8 +103,8 @@ static bool report(sample *s, const replicate *results, uint32_t count, double m
 int replicates_run(sample *s) {
     uint32_t count = (uint32_t)((const program *)s->user)->replicates;
     study all = {s, calloc(count, sizeof(replicate))};
-    if (s->series_path)
-        all.series = calloc((size_t)count * ((size_t)s->frames + 1), sizeof(curves));
+    uint64_t points = count * ((uint64_t)s->frames + 1);
+    if (s->series_path && points <= SIZE_MAX) all.series = calloc((size_t)points, sizeof(curves));
     bool done = all.results && (all.series || !s->series_path);
     if (done) {
         double start = sample_now_ms();

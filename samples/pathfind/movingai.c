@@ -118,13 +118,19 @@ static bool is_scenario(slice line, slice last) {
     return numbers >= 5;
 }
 
+static bool holds_map_suffix(slice word) {
+    for (size_t at = 0; at + 4 <= word.size; at++)
+        if (memcmp(word.data + at, ".map", 4) == 0) return true;
+    return false;
+}
+
 /// The name is one word, or all the words up to one that holds ".map".
 static slice after_map_name(slice line) {
     slice rest = line;
     double value;
     for (int numbers = 0; rest.size && numbers < 4;) {
         slice word = slice_word(&rest);
-        if (memmem(word.data, word.size, ".map", 4)) return rest;
+        if (holds_map_suffix(word)) return rest;
         numbers = slice_number(word, &value) ? numbers + 1 : 0;
     }
     slice_word(&line);

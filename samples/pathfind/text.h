@@ -2,6 +2,8 @@
 #ifndef SAMPLES_PATHFIND_TEXT_H
 #define SAMPLES_PATHFIND_TEXT_H
 
+#include "../common/printf.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -29,7 +31,7 @@ text text_open(char *data, size_t size);
 bool text_line(text *t, slice *line);
 
 /// Records the cause. Returns false.
-bool text_fail(text *t, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool text_fail(text *t, const char *format, ...) SAMPLE_PRINTF(2, 3);
 
 /// Without the blanks at either end.
 slice slice_trim(slice s);

@@ -100,20 +100,21 @@ static wf_kept_litter *add_litter(wf_run *run, wf_batch_turnover *turnover, uint
     const wf_acts *acts = run->query->acts;
     size_t columns = wf_count_bits(acts->newborn_columns), align = acts->newborn_align;
     size_t parents = sizeof(wf_kept_litter) + columns * sizeof(wf_litter_column);
-    size_t values = wf_round_up(parents + count * parent_size, align);
-    size_t size = wf_round_up(values + count * acts->newborn_size + columns * align, align);
+    uint64_t values = wf_round_up_64(parents + (uint64_t)count * parent_size, align);
+    uint64_t size =
+        wf_round_up_64(values + (uint64_t)count * acts->newborn_size + columns * align, align);
     size_t at = turnover->litter_bytes;
     if (!wf_bytes_reserve(&run->scope.world->allocator, &turnover->litters, at + size, align, at)) {
         wf_no_memory(run->scope.world, "recording births");
         return NULL;
     }
     turnover->last_litter = at;
-    turnover->litter_bytes = at + size;
+    turnover->litter_bytes = at + (size_t)size;
     wf_kept_litter *kept = (wf_kept_litter *)(turnover->litters.data + at);
     *kept = (wf_kept_litter){
         {.count = count, .columns = sizeof *kept, .parents = parent_size ? parents : 0},
-        size,
-        values};
+        (size_t)size,
+        (size_t)values};
     return kept;
 }
 

@@ -168,12 +168,12 @@ bool wf_claims_rank(const wf_act *act, uint32_t shard) {
     for (wf_tray_walk slice = {shard}; wf_trays_next(trays, &slice);) count += slice.count;
     if (count < 2) return true;
     // Pages that the contested claims do not reach are never touched.
-    size_t table_bytes = sizeof(uint32_t) << bits_for(2 * count);
+    uint64_t table_bytes = (uint64_t)sizeof(uint32_t) << bits_for(2 * count);
     wf_bytes *room = &act->rooms.items[shard];
     if (count > LINK ||
-        !wf_bytes_reserve(&act->world->allocator, room,
-                          table_bytes + count * (sizeof(contested) + 2 * sizeof(uint32_t)), WF_LINE,
-                          0))
+        !wf_bytes_reserve(
+            &act->world->allocator, room,
+            table_bytes + (uint64_t)count * (sizeof(contested) + 2 * sizeof(uint32_t)), WF_LINE, 0))
         return false;
     workspace work = {(contested *)(room->data + table_bytes), .table = room->data};
     work.order = (uint32_t *)(work.claims + count);

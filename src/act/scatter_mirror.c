@@ -78,13 +78,13 @@ static uint64_t count_numbers(const wf_act *act) {
 // Without the memory, the pass only takes longer.
 static bool make_room(wf_act *act) {
     wf_mirror *mirror = &act->mirror;
-    size_t size = (size_t)wf_store_of(act->world)->table.used * (TAG_SIZE + act->number.size);
+    uint64_t size = (uint64_t)wf_store_of(act->world)->table.used * (TAG_SIZE + act->number.size);
     if (size <= mirror->cleared) return true;
     if (!wf_bytes_reserve(&act->world->allocator, &mirror->entries, size, WF_LINE, mirror->cleared))
         return false;
-    wf_pages_prefer_huge(mirror->entries.data, size);
-    memset(mirror->entries.data + mirror->cleared, 0, size - mirror->cleared);
-    mirror->cleared = size;
+    wf_pages_prefer_huge(mirror->entries.data, (size_t)size);
+    memset(mirror->entries.data + mirror->cleared, 0, (size_t)size - mirror->cleared);
+    mirror->cleared = (size_t)size;
     return true;
 }
 

@@ -26,7 +26,8 @@ static size_t cuts_per_run(const wf_trays *trays) {
 
 static bool make_room(const weft_world *world, const wf_trays *trays, wf_tray *tray,
                       uint32_t more) {
-    size_t count = tray->count + more, size = trays->item_size;
+    uint64_t count = (uint64_t)tray->count + more;
+    size_t size = trays->item_size;
     return wf_bytes_reserve(&world->allocator, &tray->items, count * size, sizeof(uint64_t),
                             tray->count * size) &&
            WF_VEC_RESERVE(&world->allocator, &tray->cuts,

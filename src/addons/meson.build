@@ -19,10 +19,15 @@ addon_names = [
   'mpi',
 ]
 
+portable_addons = ['net'] # The others need POSIX.
+
 addons = {} # Those that are built.
 addon_deps = {} # For every name. One that is built also defines WEFT_HAVE_NAME.
 foreach addon_name : addon_names
-  wanted = get_option(addon_name)
+  wanted = get_option(addon_name).require(
+    addon_name in portable_addons or system not in ['windows', 'emscripten'],
+    error_message: 'it is not ported to this system',
+  )
   subdir(addon_name)
 
   complete = wanted.allowed()
@@ -41,7 +46,7 @@ foreach addon_name : addon_names
     addon_static = static_library(
       'weft-' + addon_name,
       addon['sources'],
-      dependencies: addon_needs,
+      dependencies: [addon_needs, sizes_dep],
       install: installs_libraries,
       kwargs: library_build,
     )

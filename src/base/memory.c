@@ -1,22 +1,25 @@
 // Allocation through the user's hook, and growing arrays.
 #include "base/memory.h"
 
-void *wf_alloc_aligned(const weft_allocator *allocator, size_t size, size_t align) {
+void *wf_alloc_aligned(const weft_allocator *allocator, uint64_t size, size_t align) {
     assert((align & (align - 1)) == 0);
-    return allocator->allocate(WF_MAX(size, 1), WF_MAX(align, WF_PLAIN_ALIGN), allocator->user);
+    if (size > WF_LARGEST_BLOCK) return NULL;
+    return allocator->allocate((size_t)WF_MAX(size, 1), WF_MAX(align, WF_PLAIN_ALIGN),
+                               allocator->user);
 }
 
-void wf_free_aligned(const weft_allocator *allocator, void *block, size_t size, size_t align) {
+void wf_free_aligned(const weft_allocator *allocator, void *block, uint64_t size, size_t align) {
     if (block)
-        allocator->release(block, WF_MAX(size, 1), WF_MAX(align, WF_PLAIN_ALIGN), allocator->user);
+        allocator->release(block, (size_t)WF_MAX(size, 1), WF_MAX(align, WF_PLAIN_ALIGN),
+                           allocator->user);
 }
 
-void *wf_alloc(const weft_allocator *allocator, size_t size) {
+void *wf_alloc(const weft_allocator *allocator, uint64_t size) {
     void *block = wf_alloc_aligned(allocator, size, WF_PLAIN_ALIGN);
-    return block ? memset(block, 0, size) : NULL;
+    return block ? memset(block, 0, (size_t)size) : NULL;
 }
 
-void wf_free(const weft_allocator *allocator, void *block, size_t size) {
+void wf_free(const weft_allocator *allocator, void *block, uint64_t size) {
     wf_free_aligned(allocator, block, size, WF_PLAIN_ALIGN);
 }
 
@@ -30,11 +33,11 @@ void wf_text_free(const weft_allocator *allocator, const char *text) {
     if (text) wf_free(allocator, (char *)text, strlen(text) + 1);
 }
 
-bool wf_vec_grow(const weft_allocator *allocator, void *items, uint32_t *capacity, size_t total,
+bool wf_vec_grow(const weft_allocator *allocator, void *items, uint32_t *capacity, uint64_t total,
                  size_t item_size) {
     assert(total > *capacity);
     if (total > UINT32_MAX) return false;
-    size_t grown = WF_MIN(WF_MAX(total, (size_t)*capacity * 2), UINT32_MAX);
+    uint64_t grown = WF_MIN(WF_MAX(total, (uint64_t)*capacity * 2), UINT32_MAX);
     char *fresh = wf_alloc(allocator, grown * item_size);
     if (!fresh) return false;
     char *old;
@@ -58,11 +61,13 @@ void wf_vec_shrink(const weft_allocator *allocator, void *items, uint32_t *capac
     *capacity = count;
 }
 
-bool wf_bytes_grow(const weft_allocator *allocator, wf_bytes *bytes, size_t size, size_t align,
+bool wf_bytes_grow(const weft_allocator *allocator, wf_bytes *bytes, uint64_t size, size_t align,
                    size_t keep) {
     assert(keep <= bytes->capacity);
+    if (size > WF_LARGEST_BLOCK) return false;
     wf_bytes grown = {.capacity = bytes->capacity, .align = WF_MAX(bytes->align, WF_LINE)};
-    if (size > grown.capacity) grown.capacity = WF_MAX(size, WF_MAX(2 * grown.capacity, 256));
+    if (size > grown.capacity)
+        grown.capacity = WF_MAX((size_t)size, WF_MAX(2 * grown.capacity, 256));
     grown.align = WF_MAX(grown.align, align);
     grown.data = wf_alloc_aligned(allocator, grown.capacity, grown.align);
     if (!grown.data) return false;

@@ -34,9 +34,17 @@ enum {
     WF_PLAIN_ALIGN = 16, // enough for any ordinary type
 };
 
-WF_INLINE size_t wf_round_up(size_t value, size_t power_of_two) {
+/// No block is larger, so two blocks' sizes add up without wrapping. A size that is computed from a
+/// count is a uint64_t until it has been allocated, since size_t may have 32 bits.
+#define WF_LARGEST_BLOCK ((uint64_t)PTRDIFF_MAX)
+
+WF_INLINE uint64_t wf_round_up_64(uint64_t value, uint64_t power_of_two) {
     assert(power_of_two > 0 && (power_of_two & (power_of_two - 1)) == 0);
     return (value + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+WF_INLINE size_t wf_round_up(size_t value, size_t power_of_two) {
+    return (size_t)wf_round_up_64(value, power_of_two);
 }
 
 /// memcpy for sizes known only at run time, without the call for the usual small ones. The two
@@ -84,13 +92,13 @@ WF_INLINE void wf_copy_fresh(void *to, const void *from, size_t size) {
 }
 
 /// A size of zero is allowed. NULL only on failure.
-void *wf_alloc_aligned(const weft_allocator *allocator, size_t size, size_t align);
+void *wf_alloc_aligned(const weft_allocator *allocator, uint64_t size, size_t align);
 /// NULL is ignored.
-void wf_free_aligned(const weft_allocator *allocator, void *block, size_t size, size_t align);
+void wf_free_aligned(const weft_allocator *allocator, void *block, uint64_t size, size_t align);
 
 /// Zeroed, and aligned for any ordinary type.
-void *wf_alloc(const weft_allocator *allocator, size_t size);
-void wf_free(const weft_allocator *allocator, void *block, size_t size);
+void *wf_alloc(const weft_allocator *allocator, uint64_t size);
+void wf_free(const weft_allocator *allocator, void *block, uint64_t size);
 
 char *wf_text_copy(const weft_allocator *allocator, const char *text);
 void wf_text_free(const weft_allocator *allocator, const char *text);
@@ -104,7 +112,7 @@ void wf_text_free(const weft_allocator *allocator, const char *text);
 
 // NOLINTBEGIN(bugprone-sizeof-expression): items are often pointers
 #define WF_VEC_RESERVE(allocator, vec, total)                                                      \
-    ((size_t)(total) <= (vec)->capacity ||                                                         \
+    ((uint64_t)(total) <= (vec)->capacity ||                                                       \
      wf_vec_grow(allocator, &(vec)->items, &(vec)->capacity, total, sizeof *(vec)->items))
 #define WF_VEC_FREE(allocator, vec)                                                                \
     (wf_free(allocator, (void *)(vec)->items, (vec)->capacity * sizeof *(vec)->items),             \
@@ -122,7 +130,7 @@ void wf_text_free(const weft_allocator *allocator, const char *text);
                    ((vec)->count - (index)) * sizeof *(vec)->items),                               \
      (vec)->items[index] = (item), (void)(vec)->count++)
 // NOLINTEND(bugprone-sizeof-expression)
-#define WF_VEC_ROOM(allocator, vec) WF_VEC_RESERVE(allocator, vec, (size_t)(vec)->count + 1)
+#define WF_VEC_ROOM(allocator, vec) WF_VEC_RESERVE(allocator, vec, (uint64_t)(vec)->count + 1)
 #define WF_VEC_PUSH(vec, ...)                                                                      \
     (assert((vec)->items && (vec)->count < (vec)->capacity),                                       \
      (void)((vec)->items[(vec)->count++] = (__VA_ARGS__)))
@@ -132,7 +140,7 @@ void wf_text_free(const weft_allocator *allocator, const char *text);
 
 /// `items` is the address of the array's pointer. The whole old capacity is kept, and the new part
 /// is zeroed.
-bool wf_vec_grow(const weft_allocator *allocator, void *items, uint32_t *capacity, size_t total,
+bool wf_vec_grow(const weft_allocator *allocator, void *items, uint32_t *capacity, uint64_t total,
                  size_t item_size);
 
 void wf_vec_shrink(const weft_allocator *allocator, void *items, uint32_t *capacity, uint32_t count,
@@ -145,11 +153,11 @@ typedef struct wf_bytes {
 } wf_bytes;
 
 /// Keeps the first `keep` bytes.
-bool wf_bytes_grow(const weft_allocator *allocator, wf_bytes *bytes, size_t size, size_t align,
+bool wf_bytes_grow(const weft_allocator *allocator, wf_bytes *bytes, uint64_t size, size_t align,
                    size_t keep);
 void wf_bytes_free(const weft_allocator *allocator, wf_bytes *bytes);
 
-WF_INLINE bool wf_bytes_reserve(const weft_allocator *allocator, wf_bytes *bytes, size_t size,
+WF_INLINE bool wf_bytes_reserve(const weft_allocator *allocator, wf_bytes *bytes, uint64_t size,
                                 size_t align, size_t keep) {
     return (size <= bytes->capacity && align <= bytes->align) ||
            wf_bytes_grow(allocator, bytes, size, align, keep);

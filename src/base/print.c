@@ -1,19 +1,13 @@
 // Buffered text, with numbers that ignore the locale and names that cannot break out of quotes.
 #include "base/print.h"
 
+#include "base/os/locale.h"
+#include "jobs/fpenv.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-wf_numerics wf_numerics_begin(void) {
-    return (wf_numerics){wf_locale_enter(), wj_fpenv_enter()};
-}
-
-void wf_numerics_end(wf_numerics numerics) {
-    wj_fpenv_leave(numerics.fpenv);
-    wf_locale_leave(numerics.locale);
-}
 
 bool wf_print_flush(wf_printer *printer) {
     if (printer->used > 0 && !printer->failed)
@@ -41,23 +35,31 @@ void wf_print(wf_printer *printer, const char *format, ...) {
     char text[256];
     va_list arguments;
     va_start(arguments, format);
-    wf_numerics numerics = wf_numerics_begin();
-    int length = vsnprintf(text, sizeof text, format, arguments);
+    wj_fpenv outer = wj_fpenv_enter();
+    int length = wf_c_vsnprintf(text, sizeof text, format, arguments);
     assert(length < (int)sizeof text);
     (void)length;
-    wf_numerics_end(numerics);
+    wj_fpenv_leave(outer);
     va_end(arguments);
     wf_print_text(printer, text);
 }
 
+__attribute__((format(WEFT_PRINTF_, 3, 4))) static void format_into(char *text, size_t size,
+                                                                    const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)wf_c_vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+}
+
 void wf_print_real(wf_printer *printer, double value, bool single) {
     char text[32] = "nan";
-    wf_numerics numerics = wf_numerics_begin();
+    wj_fpenv outer = wj_fpenv_enter();
     for (int digits = 6; digits <= 17 && !isnan(value); digits++) {
-        (void)snprintf(text, sizeof text, "%.*g", digits, value);
-        if ((single ? strtof(text, NULL) : strtod(text, NULL)) == value) break;
+        format_into(text, sizeof text, "%.*g", digits, value);
+        if (wf_c_strtod(text, NULL, single) == value) break;
     }
-    wf_numerics_end(numerics);
+    wj_fpenv_leave(outer);
     wf_print_text(printer, text);
 }
 

@@ -3,19 +3,8 @@
 #define WF_BASE_PRINT_H
 
 #include "base/memory.h"
-#include "base/os/locale.h"
-#include "jobs/fpenv.h"
 
 #include <weft/types.h>
-
-/// Between these two, the calling thread reads and prints numbers the same on every host.
-typedef struct wf_numerics {
-    wf_locale locale;
-    wj_fpenv fpenv;
-} wf_numerics;
-
-wf_numerics wf_numerics_begin(void);
-void wf_numerics_end(wf_numerics numerics);
 
 /// Buffers text for a writer. It allocates nothing, and after a failed write it drops the rest.
 typedef struct wf_printer {
@@ -28,7 +17,8 @@ typedef struct wf_printer {
 void wf_print_bytes(wf_printer *printer, const char *bytes, size_t size);
 void wf_print_text(wf_printer *printer, const char *text);
 /// For at most 255 bytes of result, so not for users' names.
-void wf_print(wf_printer *printer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void wf_print(wf_printer *printer, const char *format, ...)
+    __attribute__((format(WEFT_PRINTF_, 2, 3)));
 /// The fewest digits, from six up, that read back as the same number.
 void wf_print_real(wf_printer *printer, double value, bool single);
 /// False if any write has failed.

@@ -17,8 +17,8 @@ static size_t bin_size(uint32_t bin) {
     return (size_t)(9 + bin % 8) << (7 + bin / 8);
 }
 
-static uint32_t bin_of(size_t size) {
-    size_t below = WF_MAX(size, 1) - 1;
+static uint32_t bin_of(uint64_t size) {
+    uint64_t below = WF_MAX(size, 1) - 1;
     if (below < (size_t)LINEAR_BINS * WF_LINE) return (uint32_t)(below / WF_LINE);
     uint32_t top = 63 - (uint32_t)__builtin_clzll(below);
     return LINEAR_BINS + (top - 10) * 8 + (uint32_t)(below >> (top - 3) & 7);
@@ -31,16 +31,17 @@ static void *pop(wf_bins *bins, uint32_t bin) {
     return block;
 }
 
-void *wf_bins_take(const weft_allocator *allocator, wf_bins *bins, size_t size) {
+void *wf_bins_take(const weft_allocator *allocator, wf_bins *bins, uint64_t size) {
+    if (size > WF_LARGEST_BLOCK) return NULL;
     uint32_t bin = bin_of(size);
     if (bin >= WF_BIN_COUNT) return NULL;
     void *block =
         bins->heads[bin] ? pop(bins, bin) : wf_alloc_aligned(allocator, bin_size(bin), WF_LINE);
-    if (block) WF_POISON((char *)block + size, bin_size(bin) - size);
+    if (block) WF_POISON((char *)block + size, bin_size(bin) - (size_t)size);
     return block;
 }
 
-void wf_bins_give(wf_bins *bins, void *block, size_t size) {
+void wf_bins_give(wf_bins *bins, void *block, uint64_t size) {
     if (!block) return;
     uint32_t bin = bin_of(size);
     assert(bin < WF_BIN_COUNT && (uintptr_t)block % WF_LINE == 0);
@@ -57,10 +58,11 @@ void wf_bins_drain(const weft_allocator *allocator, wf_bins *bins) {
 
 // Slabs double until they are worth a huge page, and from then on grow by half.
 static wf_slab next_slab(const wf_slabs *slabs) {
-    size_t held = slabs->total * slabs->size, wanted = slabs->expected * slabs->size;
+    size_t held = slabs->total * slabs->size;
+    size_t wanted = (size_t)WF_MIN((uint64_t)slabs->expected * slabs->size, LARGEST_SLAB);
     if (held + wanted < HUGE_PAGE / 2 && slabs->size < HUGE_PAGE)
         return (wf_slab){.size = WF_MAX(WF_MAX(held, wanted), slabs->size), .align = slabs->align};
-    size_t size = WF_MAX(WF_MIN(WF_MAX(held / 2, wanted), LARGEST_SLAB), slabs->size);
+    size_t size = WF_MAX(WF_MAX(WF_MIN(held / 2, LARGEST_SLAB), wanted), slabs->size);
     return (wf_slab){.size = wf_round_up(size, HUGE_PAGE), .align = HUGE_PAGE};
 }
 

@@ -18,9 +18,9 @@ typedef struct wf_bins {
     void *heads[WF_BIN_COUNT];
 } wf_bins;
 
-void *wf_bins_take(const weft_allocator *allocator, wf_bins *bins, size_t size);
+void *wf_bins_take(const weft_allocator *allocator, wf_bins *bins, uint64_t size);
 /// NULL is ignored.
-void wf_bins_give(wf_bins *bins, void *block, size_t size);
+void wf_bins_give(wf_bins *bins, void *block, uint64_t size);
 /// Frees the cached blocks.
 void wf_bins_drain(const weft_allocator *allocator, wf_bins *bins);
 

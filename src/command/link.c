@@ -90,10 +90,11 @@ static weft_status change_all(weft_world *world, wf_new_links links, bool remove
 // The caller's arrays may be the kind's own lists, which the changes move.
 static weft_status change_from_copy(weft_world *world, wf_new_links links, bool remove,
                                     const char *call) {
-    size_t ends = links.count * sizeof(weft_entity);
-    size_t values = links.values && !remove ? (size_t)links.count * links.link->value.type.size : 0;
-    char *copy = wf_alloc(&world->allocator, 2 * ends + values);
+    size_t each = links.values && !remove ? links.link->value.type.size : 0;
+    char *copy =
+        wf_alloc(&world->allocator, (uint64_t)links.count * (2 * sizeof(weft_entity) + each));
     if (!copy) return wf_no_memory(world, "changing links");
+    size_t ends = links.count * sizeof(weft_entity), values = links.count * each;
     links.sources = memcpy(copy, links.sources, ends);
     links.targets = memcpy(copy + ends, links.targets, ends);
     links.values = values > 0 ? memcpy(copy + 2 * ends, links.values, values) : NULL;

@@ -18,7 +18,7 @@
 #include "message/bus.h"
 
 typedef struct wf_post_segment {
-    wf_slice posts; // its arrays follow this header
+    _Alignas(uint64_t) wf_slice posts; // its arrays follow this header
     uint32_t capacity;
     struct wf_post_segment *next;
 } wf_post_segment;

@@ -77,7 +77,7 @@ WF_INLINE weft_status append(const weft_world *world, wf_stream *stream, wf_comm
     command.align_bits = align > 0 ? (uint32_t)__builtin_ctz(align) & 15U : 0;
     size_t start =
         wf_round_up(at + sizeof command + (argument ? sizeof *argument : 0), WF_MAX(align, 1));
-    size_t end = wf_round_up(start + command.size, _Alignof(wf_command));
+    uint64_t end = wf_round_up_64((uint64_t)start + command.size, _Alignof(wf_command));
     if (WF_UNLIKELY(!wf_bytes_reserve(&world->allocator, &stream->bytes, end, align, at))) {
         wf_no_memory(world, "recording a command");
         return WEFT_ERROR_MEMORY;
@@ -89,7 +89,7 @@ WF_INLINE weft_status append(const weft_world *world, wf_stream *stream, wf_comm
     *(wf_command *)(stream->bytes.data + at) = command;
     if (argument) memcpy(stream->bytes.data + at + sizeof command, argument, sizeof *argument);
     if (payload) *payload = stream->bytes.data + start;
-    stream->used = end;
+    stream->used = (size_t)end;
     return WEFT_OK;
 }
 
@@ -110,7 +110,8 @@ WF_NOINLINE static weft_status copy_with_hook(const weft_world *world, const wf_
 WF_INLINE weft_status append_value(const weft_world *world, wf_stream *stream, wf_command command,
                                    const wf_value *value, uint32_t count) {
     const wf_component *component = value->component;
-    size_t size = value->data ? value->size * count : 0, at = stream->used;
+    uint64_t size = value->data ? (uint64_t)value->size * count : 0;
+    size_t at = stream->used;
     if (WF_UNLIKELY(size > UINT32_MAX))
         return wf_fail(world, WEFT_ERROR_LIMIT, "a command's values of %s take over 4 GiB",
                        component->type.name);
@@ -122,7 +123,7 @@ WF_INLINE weft_status append_value(const weft_world *world, wf_stream *stream, w
     WF_TRY(append(world, stream, command, NULL, value->data ? align : 0, &payload));
     if (!value->data) return WEFT_OK;
     if (WF_LIKELY(!component->hooks.copy)) {
-        wf_copy_fresh(payload, value->data, size);
+        wf_copy_fresh(payload, value->data, (size_t)size);
         return WEFT_OK;
     }
     weft_status status = copy_with_hook(world, value, payload, count);

@@ -142,11 +142,11 @@ static bool reserve_arrays(wf_plan *plan, size_t stretches) {
                             effects * sizeof(wf_life),      effects * sizeof(wf_key),
                             2 * effects * sizeof(wf_event), 4 * effects * sizeof(uint32_t),
                             6 * effects * sizeof(uint32_t)};
-    for (uint32_t i = 0; i < WF_COUNT(sizes); i++) size += sizes[i];
+    for (uint32_t i = 0; i < WF_COUNT(sizes); i++) size += wf_round_up(sizes[i], sizeof(uint64_t));
     if (!wf_bytes_reserve(&plan->world->allocator, &plan->arrays, size, WF_LINE, 0)) return false;
     void *starts[WF_COUNT(sizes)];
     size = 0;
-    for (uint32_t i = 0; i < WF_COUNT(sizes); size += sizes[i++])
+    for (uint32_t i = 0; i < WF_COUNT(sizes); size += wf_round_up(sizes[i++], sizeof(uint64_t)))
         starts[i] = plan->arrays.data + size;
     plan->stretches = starts[0];
     plan->buckets = starts[1];

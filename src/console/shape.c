@@ -67,8 +67,8 @@ static weft_status take_spawn(wf_line *line, weft_spawn_desc *desc, wf_bytes *bl
 }
 
 static weft_status spawn(wf_line *line, const weft_spawn_desc *desc) {
-    if (!wf_bytes_reserve(&line->world->allocator, &line->value, desc->count * sizeof(weft_entity),
-                          _Alignof(weft_entity), 0))
+    if (!wf_bytes_reserve(&line->world->allocator, &line->value,
+                          (uint64_t)desc->count * sizeof(weft_entity), _Alignof(weft_entity), 0))
         return wf_no_memory(line->world, "spawning");
     weft_entity *made = (void *)line->value.data;
     WF_TRY(weft_spawn(line->world, desc, made));
@@ -130,7 +130,7 @@ static weft_status remove_element(wf_line *line, weft_entity entity, const wf_co
     weft_buffer buffer = weft_buffer_edit(line->world, entity, handle, 0);
     size_t size = component->type.size;
     char *gap = (char *)buffer.data + index * size;
-    memmove(gap, gap + size, (count - 1 - index) * size);
+    memmove(gap, gap + size, (size_t)(count - 1 - index) * size);
     return weft_buffer_resize(&buffer, count - 1);
 }
 

@@ -1,5 +1,7 @@
 // Reading and printing values by their field descriptions.
+#include "base/os/locale.h"
 #include "console/console.h"
+#include "jobs/fpenv.h"
 #include "query/index/index.h"
 #include "store/name.h"
 
@@ -27,7 +29,7 @@ bool wf_read_whole(const char *text, size_t size, uint64_t *out) {
     *out = 0;
     for (size_t i = hex ? 2 : 0; i < size; i++) {
         int c = text[i] >= 'A' && text[i] <= 'F' ? text[i] - 'A' + 'a' : text[i];
-        const char *digit = memchr(digits, c, base);
+        const char *digit = memchr(digits, c, (size_t)base);
         if (!digit || __builtin_mul_overflow(*out, base, out) ||
             __builtin_add_overflow(*out, (uint64_t)(digit - digits), out))
             return false;
@@ -145,14 +147,14 @@ static weft_status read_choice(wf_line *line, const weft_field *field, const cha
 static weft_status read_real(wf_line *line, const weft_field *field, const char *word,
                              wf_scalar *out) {
     char *end;
-    wf_numerics numerics = wf_numerics_begin();
+    wj_fpenv outer = wj_fpenv_enter();
     errno = 0;
     if (field->scalar == WEFT_F32)
-        out->f32 = strtof(word, &end);
+        out->f32 = (float)wf_c_strtod(word, &end, true);
     else
-        out->f64 = strtod(word, &end);
+        out->f64 = wf_c_strtod(word, &end, false);
     bool overflow = errno == ERANGE && isinf(field->scalar == WEFT_F32 ? out->f32 : out->f64);
-    wf_numerics_end(numerics);
+    wj_fpenv_leave(outer);
     if (end == word || *end)
         return WF_SYNTAX_ERROR(line, "%s takes a number such as -1.5, not \"%.255s\"", field->name,
                                word);

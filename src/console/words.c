@@ -85,7 +85,7 @@ weft_status wf_line_split(wf_line *line) {
     if (memchr(source->text, 0, source->size))
         return WF_SYNTAX_ERROR(line, "the line has a zero byte: give text in UTF-8");
     // At worst every byte is a token, with its terminator.
-    if (!wf_bytes_reserve(allocator, &line->words, 2 * source->size + 1, 1, 0))
+    if (!wf_bytes_reserve(allocator, &line->words, 2 * (uint64_t)source->size + 1, 1, 0))
         return wf_no_memory(line->world, "reading a line");
     cursor c = {source->text, source->text + source->size, line->words.data};
     while (starts_with(&c, BOM)) c.at += strlen(BOM);
@@ -101,7 +101,7 @@ weft_status wf_line_split(wf_line *line) {
     for (int i = 0; i < 2; i++)
         if (!WF_VEC_ADD(allocator, &line->tokens, (wf_token){WF_END, ""}))
             return wf_no_memory(line->world, "reading a line");
-    assert(c.out <= line->words.data + 2 * source->size + 1);
+    assert(c.out <= line->words.data + 2 * (uint64_t)source->size + 1);
     line->next = line->tokens.items;
     return WEFT_OK;
 }

@@ -19,9 +19,10 @@ void wf_one_line(char *text) {
         if ((unsigned char)*c < ' ') *c = '?';
 }
 
-__attribute__((format(printf, 4, 0))) static void report(const weft_world *world, wf_scope *scope,
-                                                         weft_status status, const char *format,
-                                                         va_list arguments) {
+__attribute__((format(WEFT_PRINTF_, 4, 0))) static void report(const weft_world *world,
+                                                               wf_scope *scope, weft_status status,
+                                                               const char *format,
+                                                               va_list arguments) {
     char message[WF_MESSAGE_SIZE];
     int at = 0;
     if (scope && scope->system)

@@ -22,7 +22,7 @@ WF_INLINE wf_scope **wf_scope_slot(void) {
 /// The same if it is one of this world's, else NULL.
 wf_scope *wf_scope_of(const weft_world *world);
 
-#define WF_PRINTF(at) __attribute__((format(printf, at, (at) + 1), cold))
+#define WF_PRINTF(at) __attribute__((format(WEFT_PRINTF_, at, (at) + 1), cold))
 
 /// Reports to the thread's scope if it is in one of this world, else to the log. Returns `status`.
 weft_status wf_fail(const weft_world *world, weft_status status, const char *format, ...)

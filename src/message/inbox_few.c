@@ -36,13 +36,13 @@ static uint64_t *sort_keys(uint64_t *keys, uint64_t *spare, uint32_t count) {
 wf_inboxes *wf_inboxes_sort_few(const weft_world *world, const wf_type *type,
                                 weft_messages messages, wf_region *region) {
     size_t size = type->size, room = messages.count;
-    size_t payloads_at = wf_round_up(
-        sizeof(wf_inboxes) + sizeof(wf_inbox_bucket) + 2 * room * sizeof(uint64_t), type->align);
+    size_t keys_at = wf_round_up(sizeof(wf_inboxes) + sizeof(wf_inbox_bucket), sizeof(uint64_t));
+    size_t payloads_at = wf_round_up(keys_at + 2 * room * sizeof(uint64_t), type->align);
     char *bytes = wf_region_take(&world->bus->pool, region, payloads_at + room * size, type->align);
     if (!bytes) return NULL;
     wf_inboxes *inboxes = (wf_inboxes *)bytes;
     wf_inbox_bucket *bucket = (wf_inbox_bucket *)(inboxes + 1);
-    uint64_t *keys = (uint64_t *)(bucket + 1), *spare = keys + room;
+    uint64_t *keys = (uint64_t *)(bytes + keys_at), *spare = keys + room;
     uint32_t count = 0;
     for (uint32_t i = 0; i < messages.count; i++) {
         const wf_record *record = wf_record_of(world, messages.targets[i]);

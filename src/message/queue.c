@@ -7,10 +7,10 @@ enum { DOUBLING_MESSAGES = 1 << 16 };
 bool wf_queue_grow(const weft_world *world, const wf_type *type, wf_queue *queue, uint32_t count,
                    bool with_steps) {
     const weft_allocator *allocator = &world->allocator;
-    uint64_t old = queue->targets.capacity, kept = queue->targets.count;
+    uint64_t old = queue->targets.capacity;
+    size_t kept = queue->targets.count;
     uint64_t room = old + WF_MAX(WF_MIN(old, DOUBLING_MESSAGES), old / 4);
     room = WF_MIN(WF_MAX(room, (uint64_t)count + count / 32), UINT32_MAX);
-    if (room > SIZE_MAX / WF_MAX(type->size, sizeof(uint64_t))) return false;
     wf_queue grown = {.targets = {.count = (uint32_t)kept, .capacity = (uint32_t)room}};
     // Nothing is zeroed, so that the threads that fill the arrays are the first to touch them.
     grown.targets.items = wf_alloc_aligned(allocator, room * sizeof(weft_entity), 1);

@@ -256,7 +256,8 @@ bool wf_simulate(const weft_allocator *allocator, const wf_graph *graph, uint32_
                  const wf_overheads *overheads, wf_critical_fn *critical, wf_forecast *out) {
     assert(cores > 0);
     size_t count = graph->tasks.count, moments = cores + 2 * count;
-    size_t size = moments * sizeof(moment) + count * sizeof(progress) + cores * sizeof(double);
+    uint64_t size = (uint64_t)moments * sizeof(moment) + (uint64_t)count * sizeof(progress) +
+                    cores * sizeof(double);
     moment *block = wf_alloc(allocator, size);
     if (!block) return false;
     time_heap events = {block + cores, 0};

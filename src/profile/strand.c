@@ -18,7 +18,7 @@ void wf_strand_work(wf_strand *strand, const wf_charge *charge) {
     }
 }
 
-static size_t job_size(size_t keys) {
+static uint64_t job_size(uint64_t keys) {
     return sizeof(wf_timed_job) + keys * sizeof(uint64_t);
 }
 
@@ -60,8 +60,8 @@ static uint32_t copy_addresses(uint64_t *to, const void *const *inline_list,
 
 wf_timed_job *wf_strand_fork(wf_strand *strand, struct wf_account *account, weft_job job,
                              const weft_job_desc *desc) {
-    size_t keys =
-        (size_t)3 * WEFT_JOB_INLINE + desc->after_count + desc->read_count + desc->write_count;
+    uint64_t keys =
+        (uint64_t)3 * WEFT_JOB_INLINE + desc->after_count + desc->read_count + desc->write_count;
     wf_timed_job *timed = wf_alloc(&strand->allocator, job_size(keys));
     if (!timed || !wf_strand_add(strand, &(wf_move){WF_FORK, .forked = timed})) {
         wf_free(&strand->allocator, timed, job_size(keys));
@@ -71,7 +71,7 @@ wf_timed_job *wf_strand_fork(wf_strand *strand, struct wf_account *account, weft
     timed->strand = (wf_strand){strand->allocator, strand->pool, .depth = strand->depth + 1};
     timed->account = account;
     timed->job = job;
-    timed->key_capacity = keys;
+    timed->key_capacity = (size_t)keys;
     for (size_t i = 0; i < WEFT_JOB_INLINE + (size_t)desc->after_count; i++) {
         weft_job after =
             i < WEFT_JOB_INLINE ? desc->after[i] : desc->after_list[i - WEFT_JOB_INLINE];

@@ -32,6 +32,8 @@ static weft_status check_offsets(const weft_world *world, const wf_array *array,
                            call, i + 1, array->component->type.name, offsets[i + 1], most);
         if (offsets[i + 1] - offsets[i] > UINT32_MAX)
             return wf_cell_failed(world, array->component, WEFT_ERROR_LIMIT);
+        if ((offsets[i + 1] - offsets[i]) * array->given.size > WF_LARGEST_BLOCK)
+            return wf_cell_failed(world, array->component, WEFT_ERROR_MEMORY);
     }
     return WEFT_OK;
 }
@@ -71,13 +73,14 @@ weft_status wf_array_prepare(const weft_world *world, wf_array *array, uint32_t 
     const wf_component *component = array->component;
     const uint64_t *offsets = array->given.offsets;
     if (component->trivial || (!array->given.data && !offsets)) return WEFT_OK;
-    array->cells = wf_alloc_aligned(&world->allocator, (size_t)rows * component->cell_size,
+    array->cells = wf_alloc_aligned(&world->allocator, (uint64_t)rows * component->cell_size,
                                     component->cell_align);
     weft_status status = array->cells ? WEFT_OK : WEFT_ERROR_MEMORY;
     for (uint32_t i = 0; i < rows && status == WEFT_OK; i++) {
-        status = wf_cell_make(world, component, array->cells + (size_t)i * component->cell_size,
-                              item_at(array, offsets ? offsets[i] : i),
-                              array->given.size * (offsets ? offsets[i + 1] - offsets[i] : 1));
+        status =
+            wf_cell_make(world, component, array->cells + (size_t)i * component->cell_size,
+                         item_at(array, offsets ? offsets[i] : i),
+                         array->given.size * (size_t)(offsets ? offsets[i + 1] - offsets[i] : 1));
         array->cell_count += status == WEFT_OK;
     }
     return status == WEFT_OK ? WEFT_OK : wf_cell_failed(world, component, status);

@@ -6,7 +6,8 @@
 static void *take_throwaway(weft_world *world, const wf_run *run, uint64_t size) {
     if (size > SIZE_MAX) return NULL;
     wf_mutex_lock(&world->mutex);
-    void *memory = wf_throwaway_take(run ? run->throwaway : &world->queries->throwaway, size);
+    void *memory =
+        wf_throwaway_take(run ? run->throwaway : &world->queries->throwaway, (size_t)size);
     wf_mutex_unlock(&world->mutex);
     return memory;
 }

@@ -112,7 +112,7 @@ bool wf_partials_begin(const weft_world *world, wf_term *term, uint32_t batches,
     partials->first_tag = partials->end_tag + 1;
     partials->end_tag = partials->first_tag + batches;
     size_t stride = slot_stride(type);
-    size_t size = (partials->slot_count + (size_t)(partials->round_length > 0)) * stride;
+    uint64_t size = (partials->slot_count + (uint64_t)(partials->round_length > 0)) * stride;
     if (size <= partials->bytes.capacity) return true;
     if (!wf_bytes_grow(&world->allocator, &partials->bytes, size, WF_MAX(type->align, WF_LINE), 0))
         return false;

@@ -90,7 +90,7 @@ static size_t area_size(const wf_permuted_chunk *to) {
 
 // Keeps the chunks in which rows move, and gives each its area. False if memory ran out.
 static bool reserve_areas(sorting *job, uint32_t batches, uint64_t *moves) {
-    size_t bytes = 0;
+    uint64_t bytes = 0;
     for (uint32_t i = 0; i < batches; i++) {
         wf_permuted_chunk to = job->chunks.items[i];
         if (to.count == 0) continue;
@@ -123,8 +123,8 @@ static bool sort(sorting *job) {
     weft_world *world = job->world;
     uint32_t batches = wf_query_batches(job->numbering.query);
     size_t rows = job->numbering.rows;
-    if (!wf_bytes_reserve(&world->allocator, &job->pair_bytes, 2 * rows * sizeof(wf_pair), WF_LINE,
-                          0) ||
+    if (!wf_bytes_reserve(&world->allocator, &job->pair_bytes, 2 * (uint64_t)rows * sizeof(wf_pair),
+                          WF_LINE, 0) ||
         !WF_VEC_RESERVE(&world->allocator, &job->chunks, batches))
         return false;
     wf_pair *pairs = (wf_pair *)job->pair_bytes.data;

@@ -308,14 +308,14 @@ weft_status weft_system_rebind(weft_world *world, weft_system system,
                        found->name);
     WF_EACH_TERM(index, found->reductions) {
         const wf_term *term = &found->query.terms[index];
-        if (term->fold && !fold_at(desc, index))
+        if (term->fold && !fold_at(desc, (uint32_t)index))
             return wf_fail(world, WEFT_ERROR_ARGUMENT,
                            "system \"%s\" needs its fold for %s again, as term %u", found->name,
                            wf_term_name(term), (uint32_t)index);
     }
     take_callbacks(found, desc);
     WF_EACH_TERM(index, found->reductions) {
-        found->query.terms[index].fold = fold_at(desc, index);
+        found->query.terms[index].fold = fold_at(desc, (uint32_t)index);
     }
     return WEFT_OK;
 }

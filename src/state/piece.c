@@ -6,7 +6,7 @@
 // A size stays until it is this many times too large.
 enum { MOST_SLACK = 4, SMALL_PIECE = 4096 };
 
-wf_piece *wf_piece_create(weft_world *world, size_t size, size_t align) {
+wf_piece *wf_piece_create(weft_world *world, uint64_t size, size_t align) {
     _Static_assert(WEFT_MAX_ALIGN <= UINT16_MAX, "offset and padding must hold it");
     wf_state *state = world->state;
     size_t padding = align > WF_LINE ? align - WF_LINE : 0;
@@ -17,7 +17,7 @@ wf_piece *wf_piece_create(weft_world *world, size_t size, size_t align) {
         return NULL;
     }
     size_t offset = -(uintptr_t)block & (align - 1);
-    *piece = (wf_piece){block + offset, size, 1, (uint16_t)offset, (uint16_t)padding};
+    *piece = (wf_piece){block + offset, (size_t)size, 1, (uint16_t)offset, (uint16_t)padding};
     return piece;
 }
 

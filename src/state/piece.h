@@ -16,7 +16,7 @@ typedef struct wf_piece {
 } wf_piece;
 
 /// With one holder. NULL on failure.
-wf_piece *wf_piece_create(weft_world *world, size_t size, size_t align);
+wf_piece *wf_piece_create(weft_world *world, uint64_t size, size_t align);
 void wf_piece_free(weft_world *world, wf_piece *piece);
 
 WF_INLINE wf_piece *wf_piece_hold(wf_piece *piece) {

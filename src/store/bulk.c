@@ -226,10 +226,11 @@ static weft_status run(bulk *job) {
     for (uint32_t i = 0; i < job->count; i++) rows += job->selections[i].count;
     bool observed = job->removing ? wf_makes_templates(world, component) : component->on_add;
     size_t targets_at = job->count * sizeof(route);
-    size_t changed_at = targets_at + rows / WEFT_CHUNK_ROWS * sizeof(wf_chunk *);
+    size_t changed_at =
+        wf_round_up(targets_at + rows / WEFT_CHUNK_ROWS * sizeof(wf_chunk *), sizeof(weft_entity));
     size_t cells_at = wf_round_up(changed_at + (observed ? rows * sizeof(weft_entity) : 0),
                                   component->cell_align);
-    size_t cells = job->removing ? 0 : component->trivial ? 1 : rows;
+    uint64_t cells = job->removing ? 0 : component->trivial ? 1 : rows;
     if (!wf_bytes_reserve(&world->allocator, &world->scratch,
                           cells_at + cells * component->cell_size, component->cell_align, 0))
         return wf_no_memory(world, "changing entities");

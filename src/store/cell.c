@@ -58,7 +58,7 @@ static bool move_elements(const weft_world *world, const wf_component *component
     const char *from = wf_buffer_data(component, buffer);
     char *heap = NULL;
     if (capacity > component->inline_count) {
-        heap = wf_alloc_aligned(&world->allocator, (size_t)capacity * component->type.size,
+        heap = wf_alloc_aligned(&world->allocator, (uint64_t)capacity * component->type.size,
                                 component->type.align);
         if (!heap) return false;
     }
@@ -89,12 +89,13 @@ void wf_buffer_shrink(const weft_world *world, const wf_component *component, wf
 weft_status wf_buffer_splice(const weft_world *world, const wf_component *component,
                              wf_buffer *buffer, uint32_t keep, const void *data, size_t count) {
     assert(component->kind == WEFT_KIND_BUFFER && keep <= buffer->count);
-    size_t size = component->type.size, total = keep + count;
+    size_t size = component->type.size;
+    uint64_t total = (uint64_t)keep + count;
     if (total > UINT32_MAX) return WEFT_ERROR_LIMIT;
     wf_buffer outgrown = {0};
     if (total > buffer->capacity) {
         outgrown = *buffer;
-        size_t capacity = WF_MIN(WF_MAX(total, 2 * (size_t)buffer->capacity), UINT32_MAX);
+        uint64_t capacity = WF_MIN(WF_MAX(total, 2 * (uint64_t)buffer->capacity), UINT32_MAX);
         if (!move_elements(world, component, buffer, (uint32_t)capacity, keep))
             return WEFT_ERROR_MEMORY;
     }

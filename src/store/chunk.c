@@ -13,32 +13,33 @@ static size_t header_size(const wf_archetype *archetype) {
            (size_t)archetype->enableable_count * WF_OFF_WORDS * sizeof(uint64_t);
 }
 
-static size_t column_size(const wf_archetype *archetype, const wf_slot *slot, uint32_t capacity) {
+static uint64_t column_size(const wf_archetype *archetype, const wf_slot *slot, uint32_t capacity) {
     bool padded = slot->split || slot->size <= WEFT_PADDED_SIZE;
-    return (size_t)slot->size * (padded ? WF_MAX(capacity, archetype->padded_rows) : capacity);
+    return (uint64_t)slot->size * (padded ? WF_MAX(capacity, archetype->padded_rows) : capacity);
 }
 
 // Measures a small chunk's block and, given the chunk, points its columns into it.
-static size_t lay_out(const wf_archetype *archetype, uint32_t capacity, wf_chunk *chunk) {
-    size_t slack = archetype->align - WF_LINE, at = 0;
+static uint64_t lay_out(const wf_archetype *archetype, uint32_t capacity, wf_chunk *chunk) {
+    uint64_t slack = archetype->align - WF_LINE, at = 0;
     char *base = NULL;
     if (chunk) base = (char *)chunk->block + (-(uintptr_t)chunk->block & (archetype->align - 1));
     for (uint32_t i = 0; i < archetype->slot_count; i++) {
         const wf_slot *slot = &archetype->slots[i];
         if (slot->size == 0) continue;
-        at = wf_round_up(at, WF_MAX(slot->component->cell_align, WF_LINE));
+        at = wf_round_up_64(at, WF_MAX(slot->component->cell_align, WF_LINE));
         if (chunk) chunk->columns[i].data = base + at;
         at += column_size(archetype, slot, capacity);
     }
-    at = wf_round_up(at, WF_LINE);
+    at = wf_round_up_64(at, WF_LINE);
     if (chunk) chunk->entities = (weft_entity *)(base + at);
     return slack + at + WF_MAX(capacity, WEFT_PADDED_ROWS) * sizeof(weft_entity);
 }
 
 size_t wf_chunk_bytes(const wf_chunk *chunk) {
     const wf_archetype *archetype = chunk->archetype;
-    return header_size(archetype) + (chunk->block ? lay_out(archetype, chunk->capacity, NULL)
-                                                  : archetype->row_bytes * WEFT_CHUNK_ROWS);
+    return header_size(archetype) + (chunk->block
+                                         ? (size_t)lay_out(archetype, chunk->capacity, NULL)
+                                         : archetype->row_bytes * WEFT_CHUNK_ROWS);
 }
 
 weft_status wf_no_room(const weft_world *world, const char *doing) {
@@ -167,7 +168,7 @@ bool wf_chunk_resize(weft_world *world, wf_chunk *chunk, uint32_t capacity) {
     SWAP(chunk->capacity, other->capacity);
     SWAP(chunk->lane_rows, other->lane_rows);
     if (other->block) {
-        size_t size = lay_out(other->archetype, other->capacity, NULL);
+        size_t size = (size_t)lay_out(other->archetype, other->capacity, NULL);
         WF_VEC_PUSH(&store->outgrown, (wf_outgrown){other->block, size});
         other->block = NULL;
     }

@@ -82,7 +82,10 @@ static bool lay_out(const weft_world *world, wf_component *component, const void
     } else if (component->kind != WEFT_KIND_SHARED) {
         component->cell_size = type->size;
     }
-    component->slabs.size = (size_t)component->cell_size * WEFT_CHUNK_ROWS;
+    // With 32 bits a full chunk's column may be past the largest block, and then is never
+    // allocated.
+    component->slabs.size =
+        (size_t)WF_MIN((uint64_t)component->cell_size * WEFT_CHUNK_ROWS, WF_LARGEST_BLOCK + 1);
     component->slabs.align = WF_MAX(component->cell_align, WF_LINE);
     component->defaults = wf_alloc_aligned(&world->allocator, type->size, type->align);
     component->spare_cell =

@@ -80,6 +80,8 @@ static bool add_room(weft_world *world, wf_group *group, uint32_t rows) {
 }
 
 bool wf_group_grow(weft_world *world, wf_group *group, uint32_t rows) {
+    // Rather than fill the address space first.
+    if ((uint64_t)rows * group->archetype->row_bytes > SIZE_MAX) return false;
     size_t chunks = ((size_t)rows + WEFT_CHUNK_ROWS - 1) / WEFT_CHUNK_ROWS;
     if (chunks <= group->room / WEFT_CHUNK_ROWS + 1) return add_room(world, group, rows);
     expect_chunks(world, group->archetype, chunks - group->room / WEFT_CHUNK_ROWS);

@@ -3,9 +3,10 @@
 
 _Static_assert(sizeof(wf_recipe) + WEFT_MAX_ENTITY_COMPONENTS * sizeof(wf_recipe_value) <=
                        sizeof(uint64_t) * WF_RECIPE_WORDS &&
-                   sizeof(uint64_t) * WF_RECIPE_WORDS / sizeof(wf_recipe) <
+                   1 + sizeof(uint64_t) * WF_RECIPE_WORDS /
+                               (sizeof(wf_recipe) + sizeof(wf_recipe_value)) <
                        1 << WF_RECIPE_PLACE_BITS,
-               "any recipe fits, and some place is always empty");
+               "any recipe fits, and some place is always empty, since only one has no value");
 
 void wf_recipes_forget(weft_world *world) {
     wf_recipes *recipes = &wf_store_of(world)->recipes;

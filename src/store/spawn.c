@@ -245,7 +245,7 @@ weft_status wf_entities_spawn(weft_world *world, const wf_spawn *spawn, weft_ent
     uint64_t total = (uint64_t)node_count * spawn->count;
     WF_TRY(wf_table_reserve(world, total));
     bool listing_ids = spawn->parent.id || wf_store_of(world)->observers > 0;
-    size_t node_bytes = node_count * sizeof(node);
+    uint64_t node_bytes = (uint64_t)node_count * sizeof(node);
     if (!wf_bytes_reserve(&world->allocator, &world->scratch,
                           node_bytes + (listing_ids ? total * sizeof(weft_entity) : 0), 1, 0))
         return wf_no_memory(world, "spawning entities");

@@ -68,7 +68,7 @@ weft_status wf_regroup_reserve(wf_spawning *job) {
         most = WF_MAX(most, size);
     }
     if (most == 0) return WEFT_OK;
-    job->regrouped = wf_alloc(allocator, entity_count(job) * sizeof *job->regrouped);
+    job->regrouped = wf_alloc(allocator, (uint64_t)entity_count(job) * sizeof *job->regrouped);
     char *bytes = job->regrouped ? wf_alloc(allocator, most) : NULL;
     if (!bytes) return wf_no_memory(job->world, "spawning entities");
     wf_id_forecast ids = wf_id_forecast_begin(job->world);

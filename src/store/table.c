@@ -15,6 +15,7 @@ weft_status wf_dead_entity(const weft_world *world, weft_entity entity, const ch
 
 bool wf_table_grow(weft_world *world, size_t records) {
     wf_table *table = &wf_store_of(world)->table;
+    if ((uint64_t)records * sizeof(wf_record) > WF_LARGEST_BLOCK) return false;
     size_t pages = (records + WF_PAGE_RECORDS - 1) / WF_PAGE_RECORDS;
     if (!WF_VEC_RESERVE(&world->allocator, &table->pages, pages)) return false;
     while (table->pages.count < pages) {
@@ -32,7 +33,8 @@ weft_status wf_table_reserve(weft_world *world, uint64_t count) {
         return wf_fail(world, WEFT_ERROR_LIMIT,
                        "%llu more entities would pass the limit of %d in a world",
                        (unsigned long long)count, WEFT_MAX_ENTITIES);
-    return wf_table_grow(world, records) ? WEFT_OK : wf_no_memory(world, "making entity ids");
+    return wf_table_grow(world, (size_t)records) ? WEFT_OK
+                                                 : wf_no_memory(world, "making entity ids");
 }
 
 // The two bulk loops keep the table's counters in locals: the compiler cannot tell that the

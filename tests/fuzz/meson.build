@@ -9,6 +9,10 @@ if get_option('samples').allowed()
   fuzz_targets += {'map': []}
 endif
 
+if system == 'windows' # The driver needs glob.
+  subdir_done()
+endif
+
 # `./dev fuzz` compiles everything with this flag.
 with_libfuzzer = get_option('c_args').contains('-fsanitize=fuzzer-no-link')
 

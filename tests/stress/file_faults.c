@@ -170,7 +170,9 @@ static void fail_each_call(uint64_t seed, weft_status (*put)(void), weft_status 
         arm(nth, false, seed);
         weft_status status = get();
         if (!disarm()) break;
-        STRESS_CHECK(test_log_take(&errors, status, "slot: Input/output error"));
+        char expected[64];
+        snprintf(expected, sizeof expected, "slot: %s", strerror(EIO));
+        STRESS_CHECK(test_log_take(&errors, status, expected));
         STRESS_CHECK(status == WEFT_ERROR_SYSTEM && weft_world_shrink(reader.world) == WEFT_OK);
         STRESS_CHECK(weft_world_hash(reader.world) == old);
     }

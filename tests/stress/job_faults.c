@@ -1,35 +1,54 @@
 // Fails each allocation and each thread creation of the job system in turn. The program is linked
-// so that its calls of pthread_create and pthread_join come here.
+// so that its calls that start and join threads come here.
+#include "jobs/os/thread.h"
 #include "support/hooks.h"
 #include "support/stress.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <weft/jobs.h>
 
 enum { JOBS = 1500, BUFFERS = 100 };
 
 static _Atomic uint32_t threads_allowed = UINT32_MAX, threads_refused, threads_unjoined;
 
+static bool may_start(void) {
+    if (!threads_allowed) {
+        threads_refused++;
+        return false;
+    }
+    threads_allowed--;
+    threads_unjoined++;
+    return true;
+}
+
+#ifdef __linux__
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument);
 int __real_pthread_join(pthread_t thread, void **result);
 
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument) {
-    if (!threads_allowed) {
-        threads_refused++;
-        return EAGAIN;
-    }
-    threads_allowed--;
-    threads_unjoined++;
-    return __real_pthread_create(thread, attributes, run, argument);
+    return may_start() ? __real_pthread_create(thread, attributes, run, argument) : EAGAIN;
 }
 
 int __wrap_pthread_join(pthread_t thread, void **result) {
     threads_unjoined--;
     return __real_pthread_join(thread, result);
 }
+#else
+// The linker cannot come between a program and these systems' own calls.
+bool __real_wj_thread_start(wj_thread *thread, const wj_thread_desc *desc);
+void __real_wj_thread_join(wj_thread *thread);
+
+bool __wrap_wj_thread_start(wj_thread *thread, const wj_thread_desc *desc) {
+    return may_start() && __real_wj_thread_start(thread, desc);
+}
+
+void __wrap_wj_thread_join(wj_thread *thread) {
+    threads_unjoined--;
+    __real_wj_thread_join(thread);
+}
+#endif
 
 typedef struct trial {
     weft_pool *pool;

@@ -7,6 +7,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#ifdef __linux__
+#include <sys/resource.h>
+#endif
 
 enum { POLL_US = 100, SMALL_STACK = 16 * 1024 };
 
@@ -202,6 +205,18 @@ static void deep_waits(uint64_t seed) {
     }
 }
 
+#ifdef __linux__
+// The first thread's stack grows as it is used, so its size is the limit and not what it has now.
+static void main_stack(uint64_t seed) {
+    (void)seed;
+    wj_stack stack = wj_thread_stack();
+    struct rlimit limit;
+    STRESS_CHECK(getrlimit(RLIMIT_STACK, &limit) == 0);
+    if (limit.rlim_cur == RLIM_INFINITY) return;
+    STRESS_CHECK((uintptr_t)__builtin_frame_address(0) - stack.low < stack.size);
+    STRESS_CHECK(stack.size > limit.rlim_cur / 2 && stack.size <= limit.rlim_cur);
+}
+
 typedef struct inherited {
     cpu_set_t cpus;
     sigset_t blocked;
@@ -237,6 +252,7 @@ static void late_threads(uint64_t seed) {
     STRESS_CHECK(sigismember(&late.blocked, SIGTERM) && !sigismember(&late.blocked, SIGSEGV));
     weft_pool_destroy(pool);
 }
+#endif
 
 // The last loop has the first one's tag, as it would four billion loops later.
 static void wrapped_tags(uint64_t seed) {
@@ -254,8 +270,10 @@ int main(int argc, char **argv) {
     const stress_scenario scenarios[] = {
         {"parked-waiter", parked_waiter, 3}, {"second-branch", second_branch, 3},
         {"idle-guests", idle_guests, 5},     {"deep-waits", deep_waits, 1},
-        {"late-threads", late_threads, 1},   {"wrapped-tags", wrapped_tags, 1},
-        {"last-guest", last_guest, 10},
+        {"wrapped-tags", wrapped_tags, 1},   {"last-guest", last_guest, 10},
+#ifdef __linux__
+        {"late-threads", late_threads, 1},   {"main-stack", main_stack, 1},
+#endif
     };
     return stress_main(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);
 }

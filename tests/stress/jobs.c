@@ -27,7 +27,10 @@ static void fail_on_error(weft_status status, const char *message, void *user) {
 
 static pthread_t spawn(void *(*run)(void *), void *argument) {
     pthread_t thread;
-    STRESS_CHECK(pthread_create(&thread, NULL, run, argument) == 0);
+    pthread_attr_t roomy; // musl's default stack is too small for `depths`.
+    STRESS_CHECK(pthread_attr_init(&roomy) == 0 && pthread_attr_setstacksize(&roomy, 8 << 20) == 0);
+    STRESS_CHECK(pthread_create(&thread, &roomy, run, argument) == 0);
+    pthread_attr_destroy(&roomy);
     return thread;
 }
 

@@ -1,12 +1,20 @@
 # The checks that need more than a list of sources.
 
-job_faults = executable(
-  'stress-job-faults',
-  'job_faults.c',
-  link_args: '-Wl,--wrap=pthread_create,--wrap=pthread_join',
-  dependencies: test_deps,
-)
-test('job-faults', job_faults, suite: 'stress', kwargs: test_defaults)
+if system != 'darwin' # Its linker has no --wrap.
+  wrapped = system == 'linux' ? ['pthread_create', 'pthread_join'] : ['wj_thread_start', 'wj_thread_join']
+  job_faults = executable(
+    'stress-job-faults',
+    'job_faults.c',
+    link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
+    dependencies: test_deps,
+  )
+  test('job-faults', job_faults, suite: 'stress', kwargs: test_defaults)
+endif
+
+# The rest intercept Linux's own calls, or do not depend on the system.
+if system != 'linux'
+  subdir_done()
+endif
 
 # A copy of the job system that reports its accesses. It takes the place of the real one.
 counted_jobs = static_library(

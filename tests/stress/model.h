@@ -168,8 +168,8 @@ kind pick_kind(model *m, uint32_t set);
 name pick_entity(model *m, bool provisional);
 given pick_value(model *m, kind of);
 change pick_change(model *m, bool deferred);
-/// The caller frees `data`.
 weft_value make_value(const model *m, const given *value, uint32_t count);
+void free_value(weft_value value);
 /// Records a change, from any thread, and notes its provisional handles.
 weft_status record(model *m, weft_commands *commands, const change *what);
 /// Notes that a change has been, or is about to be, recorded.

@@ -87,6 +87,10 @@ change pick_change(model *m, bool deferred) {
     return what;
 }
 
+void free_value(weft_value value) {
+    if (value.data) weft_allocator_default().release((void *)value.data, 0, 0, NULL);
+}
+
 weft_value make_value(const model *m, const given *value, uint32_t count) {
     kind of = value->kind;
     size_t size = layouts[of].size;
@@ -95,9 +99,10 @@ weft_value make_value(const model *m, const given *value, uint32_t count) {
     if (count == 0 || (value->first.seed == 0 && !value->first.ref)) return made;
     // The items lie behind the values, for those that borrow their seed.
     size_t bytes = (count * size + 7) / 8 * 8;
-    void *data;
-    CHECK(posix_memalign(&data, layouts[of].align < 8 ? 8 : layouts[of].align,
-                         bytes + count * sizeof(item)) == 0);
+    weft_allocator allocator = weft_allocator_default();
+    void *data = allocator.allocate(bytes + count * sizeof(item),
+                                    layouts[of].align < 8 ? 8 : layouts[of].align, NULL);
+    CHECK(data);
     item *items = (item *)((char *)data + bytes);
     for (uint32_t i = 0; i < count; i++) {
         items[i] = given_item(value, i);
@@ -123,7 +128,7 @@ static weft_status issue_spawn(model *m, weft_commands *commands, const change *
         status =
             commands ? weft_defer_spawn(commands, &desc, out) : weft_spawn(m->world, &desc, out);
     }
-    for (uint32_t i = 0; i < what->value_count; i++) free((void *)desc.with[i].data);
+    for (uint32_t i = 0; i < what->value_count; i++) free_value(desc.with[i]);
     return status;
 }
 
@@ -144,7 +149,7 @@ static weft_status issue(model *m, weft_commands *commands, const change *what) 
     case PARENT: status = EITHER(set_parent, entity, handle_of(m, what->parent)); break;
     default: status = weft_defer_append(commands, entity, component, value.data, value.size);
     }
-    free((void *)value.data);
+    free_value(value);
     return status;
 }
 
@@ -261,7 +266,7 @@ static void set_singleton(model *m) {
     weft_value value = make_value(m, &picked, 1);
     tempt_fate(m);
     weft_status status = weft_singleton_set(m->world, value.component, value.data, value.size);
-    free((void *)value.data);
+    free_value(value);
     if (was_struck(m, status)) return;
     OK(status);
     m->state.singletons[of] = picked.first;

@@ -81,7 +81,7 @@ static weft_status reserve(model *m) {
     }
     tempt_fate(m);
     weft_status status = weft_world_reserve(m->world, values, count, roll(m, m->population));
-    for (uint32_t i = 0; i < count; i++) free((void *)values[i].data);
+    for (uint32_t i = 0; i < count; i++) free_value(values[i]);
     return status;
 }
 

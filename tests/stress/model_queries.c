@@ -198,7 +198,7 @@ static weft_status issue_bulk(model *m, weft_query query, const change *what) {
     case REMOVE: status = weft_bulk_remove(m->world, query, value.component); break;
     default: status = weft_bulk_destroy(m->world, query);
     }
-    free((void *)value.data);
+    free_value(value);
     return status;
 }
 

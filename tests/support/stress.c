@@ -2,6 +2,7 @@
 #include "stress.h"
 
 #include "jobs/os/clock.h"
+#include "jobs/os/thread.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -22,6 +23,14 @@ static void print_repeat_line(void) {
     if (write(STDERR_FILENO, repeat_line, strlen(repeat_line)) < 0) _exit(1);
 }
 
+// Elsewhere there is no alarm, and a round that hangs is left to the test runner's time limit.
+#if defined(_WIN32) || defined(__EMSCRIPTEN__)
+static void watch_for_crashes(void) {}
+
+static void set_watchdog(unsigned seconds) {
+    (void)seconds;
+}
+#else
 static void on_fatal_signal(int number) {
     static const char hung[] = "the watchdog found a round hung\n";
     if (number == SIGALRM && write(STDERR_FILENO, hung, sizeof hung - 1) < 0) _exit(1);
@@ -30,6 +39,21 @@ static void on_fatal_signal(int number) {
     signal(number, SIG_DFL);
     raise(number);
 }
+
+// Sanitizers end in abort. They report bad addresses better than this could, so those are left to
+// them if they have asked.
+static void watch_for_crashes(void) {
+    signal(SIGALRM, on_fatal_signal);
+    signal(SIGABRT, on_fatal_signal);
+    struct sigaction old;
+    if (sigaction(SIGSEGV, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+        signal(SIGSEGV, on_fatal_signal);
+}
+
+static void set_watchdog(unsigned seconds) {
+    alarm(seconds);
+}
+#endif
 
 void stress_fail(const char *file, int line, const char *what) {
     fprintf(stderr, "%s:%d: check failed: %s\n", file, line, what);
@@ -48,8 +72,9 @@ uint32_t stress_below(uint64_t *state, uint32_t bound) {
 }
 
 void test_sleep_us(uint64_t microseconds) {
-    struct timespec rest = wj_timespec(microseconds * 1000);
-    while (nanosleep(&rest, &rest) != 0 && errno == EINTR) continue;
+    uint64_t now = wj_now_ns(), end = now + microseconds * 1000;
+    do wj_thread_sleep(end - now);
+    while ((now = wj_now_ns()) < end);
 }
 
 void stress_jitter(uint64_t *state) {
@@ -77,10 +102,10 @@ static uint64_t run_scenario(const stress_scenario *scenario, uint64_t seed, con
         snprintf(repeat_line, sizeof repeat_line,
                  "failed in round %u; repeat it with: %s --only %s --seed %" PRIu64 "\n", round,
                  program, scenario->name, seed);
-        alarm(HANG_SECONDS);
+        set_watchdog(HANG_SECONDS);
         scenario->run(stress_random(&state));
     }
-    alarm(0);
+    set_watchdog(0);
     return scenario->quick_rounds;
 }
 
@@ -97,13 +122,7 @@ int stress_main(const stress_scenario *scenarios, size_t count, int argc, char *
             return 2;
         }
     }
-    // Sanitizers end in abort. They report bad addresses better than this could, so those are
-    // left to them if they have asked.
-    signal(SIGALRM, on_fatal_signal);
-    signal(SIGABRT, on_fatal_signal);
-    struct sigaction old;
-    if (sigaction(SIGSEGV, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-        signal(SIGSEGV, on_fatal_signal);
+    watch_for_crashes();
 
     uint64_t first_seed = seed;
     do {

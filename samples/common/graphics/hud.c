@@ -22,8 +22,8 @@ typedef struct panel {
     int count;
 } panel;
 
-__attribute__((format(printf, 4, 5))) static void
-add_row(panel *p, const char *name, view_colour colour, const char *format, ...) {
+SAMPLE_PRINTF(4, 5)
+static void add_row(panel *p, const char *name, view_colour colour, const char *format, ...) {
     if (p->count == PANEL_ROWS) return;
     row *added = &p->rows[p->count++];
     *added = (row){name, colour};

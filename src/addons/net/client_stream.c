@@ -18,7 +18,7 @@ static weft_status take_messages(weft_net_client *client, wn_reader *in) {
         if (number >= schema->owned || schema->rules.items[number].kind != WN_MESSAGE)
             return WEFT_ERROR_FORMAT;
         uint32_t size = VALUE + schema->rules.items[number].words;
-        if (!WN_RESERVE(&client->received, *all, (size_t)end + size)) return wn_no_room(client);
+        if (!WN_RESERVE(&client->received, *all, (uint64_t)end + size)) return wn_no_room(client);
         uint32_t *words = all->items + end;
         words[CAME] = client->frame;
         words[RULE] = number;

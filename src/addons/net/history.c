@@ -15,7 +15,7 @@ bool wn_history_resize(wn_memory *memory, wn_history *h, uint32_t size) {
     uint32_t stride = (uint32_t)(sizeof(wn_state) / sizeof(uint32_t)) + size;
     assert(stride <= UINT16_MAX && capacity <= UINT16_MAX);
     if (stride == h->stride && capacity == h->capacity) return true;
-    wn_history resized = {wn_allocate(memory, (size_t)capacity * stride * sizeof(uint32_t)),
+    wn_history resized = {wn_allocate(memory, (uint64_t)capacity * stride * sizeof(uint32_t)),
                           (uint16_t)stride, (uint16_t)capacity, h->count};
     if (!resized.words) return false;
     for (uint32_t back = 0; back < h->count; back++)

@@ -33,8 +33,8 @@ static weft_status refuse_handle(const compiler *c, const char *why) {
                   " of this world: make each end's rules from its own world's handles");
 }
 
-__attribute__((format(printf, 2, 3))) static weft_status describe(const compiler *c,
-                                                                  const char *format, ...) {
+__attribute__((format(WEFT_PRINTF_, 2, 3))) static weft_status describe(const compiler *c,
+                                                                        const char *format, ...) {
     enum { LONGEST_LINE = 2 * WEFT_MAX_NAME + 256 };
     wn_bytes *text = &c->schema->text;
     if (!WN_RESERVE(c->memory, *text, text->count + LONGEST_LINE))

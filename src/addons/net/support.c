@@ -34,14 +34,15 @@ weft_status wn_between_steps(weft_world *world, const char *call) {
     return status ? wn_fail(world, status, "%s: call it between steps", call) : WEFT_OK;
 }
 
-void *wn_allocate(wn_memory *memory, size_t size) {
+void *wn_allocate(wn_memory *memory, uint64_t size) {
     if (memory->limit) {
         memory->limited = size > memory->limit - memory->used;
         if (memory->limited) return NULL;
     }
-    void *block = memory->allocator.allocate(size, BLOCK_ALIGN, memory->allocator.user);
+    if (size > PTRDIFF_MAX) return NULL;
+    void *block = memory->allocator.allocate((size_t)size, BLOCK_ALIGN, memory->allocator.user);
     if (block && memory->limit) memory->used += size;
-    return block ? memset(block, 0, size) : NULL;
+    return block ? memset(block, 0, (size_t)size) : NULL;
 }
 
 void wn_release(wn_memory *memory, void *block, size_t size) {
@@ -50,9 +51,9 @@ void wn_release(wn_memory *memory, void *block, size_t size) {
     memory->allocator.release(block, size, BLOCK_ALIGN, memory->allocator.user);
 }
 
-bool wn_grow(wn_memory *memory, void *items, uint32_t *capacity, size_t total, size_t item_size) {
+bool wn_grow(wn_memory *memory, void *items, uint32_t *capacity, uint64_t total, size_t item_size) {
     if (total > INT32_MAX) return false;
-    size_t room = WN_MAX(*capacity, LEAST_ITEMS);
+    uint64_t room = WN_MAX(*capacity, LEAST_ITEMS);
     while (room < total) room *= 2;
     void *old, *grown = wn_allocate(memory, room * item_size);
     if (!grown) return false;

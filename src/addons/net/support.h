@@ -20,7 +20,7 @@
 
 /// Logs one line, with any control characters replaced, and returns `status`. `world` may be NULL.
 weft_status wn_fail(const weft_world *world, weft_status status, const char *format, ...)
-    __attribute__((cold, format(printf, 3, 4)));
+    __attribute__((cold, format(WEFT_PRINTF_, 3, 4)));
 weft_status wn_no_memory(const weft_world *world, const char *call) __attribute__((cold));
 weft_status wn_null(const weft_world *world, const char *call, const char *what)
     __attribute__((cold));
@@ -36,7 +36,7 @@ typedef struct wn_memory {
 } wn_memory;
 
 /// Zeroed, and aligned for any scalar. NULL on failure.
-void *wn_allocate(wn_memory *memory, size_t size);
+void *wn_allocate(wn_memory *memory, uint64_t size);
 void wn_release(wn_memory *memory, void *block, size_t size);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type
@@ -53,7 +53,7 @@ typedef WN_ARRAY(weft_entity) wn_entities;
 
 /// Makes room for `total` items. New room is zeroed.
 #define WN_RESERVE(memory, array, total)                                                           \
-    (__builtin_expect((size_t)(total) <= (array).capacity, 1) ||                                   \
+    (__builtin_expect((uint64_t)(total) <= (array).capacity, 1) ||                                 \
      wn_grow(memory, &(array).items, &(array).capacity, total, sizeof *(array).items))
 #define WN_PUSH(memory, array, ...)                                                                \
     (WN_RESERVE(memory, array, (array).count + 1) &&                                               \
@@ -64,7 +64,7 @@ typedef WN_ARRAY(weft_entity) wn_entities;
     memmove((array).items, (array).items + (dropped),                                              \
             ((array).count -= (dropped)) * sizeof *(array).items)
 
-bool wn_grow(wn_memory *memory, void *items, uint32_t *capacity, size_t total, size_t item_size);
+bool wn_grow(wn_memory *memory, void *items, uint32_t *capacity, uint64_t total, size_t item_size);
 
 /// Brings a byte into the cache. Call it in a short loop of its own, so that the misses overlap.
 /// It is a real load, since prefetch instructions took none of the wait away on a Zen 3. So no

@@ -1,6 +1,6 @@
 // Reading files, and writing files that replace an older one in one go.
 //
-// No caller sees a descriptor, errno or the syntax of a path, so a port replaces file.c alone.
+// No caller sees a descriptor, errno or the syntax of a path, so each system has one file.c.
 // Paths are UTF-8, and bytes are never translated. No call ends the process by a signal.
 #ifndef WF_BASE_OS_FILE_H
 #define WF_BASE_OS_FILE_H
@@ -45,8 +45,7 @@ wf_file_error wf_new_file_create(wf_new_file *file, const char *path);
 /// Writes all the bytes.
 wf_file_error wf_new_file_write(const wf_new_file *file, const char *data, size_t size);
 
-/// Puts what has been written on the disk, and then under its name. Writing may go on, though
-/// `file->file` may have been opened again.
+/// Puts what has been written on the disk, and then under its name. Writing may go on.
 wf_file_error wf_new_file_publish(wf_new_file *file);
 
 /// Drops all but the first `size` bytes of a regular file. Writing goes on from there.

@@ -1,22 +1,15 @@
-// Switching the calling thread to the C locale, and back.
+// Printing and reading numbers as the C locale does, whichever locale the host has set.
 #ifndef WF_BASE_OS_LOCALE_H
 #define WF_BASE_OS_LOCALE_H
 
-#include <locale.h>
+#include <stdarg.h>
+#include <weft/base.h>
 
-typedef struct wf_locale {
-    locale_t own, outer;
-} wf_locale;
+/// As vsnprintf, for a format of under 256 bytes.
+int wf_c_vsnprintf(char *text, size_t size, const char *format, va_list arguments)
+    __attribute__((format(WEFT_PRINTF_, 3, 0)));
 
-static inline wf_locale wf_locale_enter(void) {
-    // glibc and musl hand out a static object for this locale, so the call is cheap and succeeds.
-    locale_t own = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    return (wf_locale){own, uselocale(own)};
-}
-
-static inline void wf_locale_leave(wf_locale locale) {
-    uselocale(locale.outer);
-    if (locale.own) freelocale(locale.own);
-}
+/// As strtod, or as strtof if `single`, errno included.
+double wf_c_strtod(const char *text, char **end, bool single);
 
 #endif

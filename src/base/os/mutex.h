@@ -2,6 +2,19 @@
 #ifndef WF_BASE_OS_MUTEX_H
 #define WF_BASE_OS_MUTEX_H
 
+#ifdef _WIN32
+
+typedef struct wf_mutex {
+    void *native; // an SRWLOCK
+} wf_mutex;
+
+void wf_mutex_init(wf_mutex *mutex);
+void wf_mutex_destroy(wf_mutex *mutex);
+void wf_mutex_lock(wf_mutex *mutex);
+void wf_mutex_unlock(wf_mutex *mutex);
+
+#else
+
 #include <pthread.h>
 
 typedef struct wf_mutex {
@@ -24,4 +37,5 @@ static inline void wf_mutex_unlock(wf_mutex *mutex) {
     pthread_mutex_unlock(&mutex->native);
 }
 
+#endif
 #endif

@@ -15,7 +15,7 @@ enum {
 };
 
 /// Logs one line, to the default logger if `logger` is NULL or zeroed, and returns `status`.
-__attribute__((format(printf, 3, 4))) static inline weft_status
+__attribute__((format(WEFT_PRINTF_, 3, 4))) static inline weft_status
 module_fail(const weft_logger *logger, weft_status status, const char *format, ...) {
     char message[MODULE_MESSAGE];
     va_list arguments;
@@ -31,18 +31,24 @@ module_fail(const weft_logger *logger, weft_status status, const char *format, .
 /// then allocate that much and lay them out again.
 typedef struct module_layout {
     char *base;
-    size_t size;
+    uint64_t size; ///< It may pass a size_t until it has been allocated.
 } module_layout;
 
 /// The next array, which starts on a cache line of its own.
-static inline void *module_layout_take(module_layout *layout, size_t count, size_t size) {
-    size_t offset = layout->size;
-    layout->size += (count * size + MODULE_ALIGN - 1) & ~(size_t)(MODULE_ALIGN - 1);
+static inline void *module_layout_take(module_layout *layout, uint64_t count, size_t size) {
+    uint64_t offset = layout->size;
+    layout->size += (count * size + MODULE_ALIGN - 1) & ~(uint64_t)(MODULE_ALIGN - 1);
     return layout->base ? layout->base + offset : NULL;
 }
 
+static inline void *module_allocate(const weft_allocator *allocator, uint64_t size) {
+    if (size > PTRDIFF_MAX) return NULL;
+    return allocator->allocate((size_t)size, MODULE_ALIGN, allocator->user);
+}
+
 static inline void module_layout_release(const weft_allocator *allocator, module_layout layout) {
-    if (layout.base) allocator->release(layout.base, layout.size, MODULE_ALIGN, allocator->user);
+    if (layout.base)
+        allocator->release(layout.base, (size_t)layout.size, MODULE_ALIGN, allocator->user);
 }
 
 #endif

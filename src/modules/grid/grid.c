@@ -81,7 +81,7 @@ static grid_arrays lay_out(module_layout *layout, uint32_t capacity, bool sums_o
     at.links = module_layout_take(layout, capacity, sizeof *at.links);
     at.bounds = module_layout_take(layout, blocks, sizeof *at.bounds);
     at.tiles = module_layout_take(layout, blocks * GRID_BANDS, sizeof *at.tiles);
-    at.segments = module_layout_take(layout, blocks * shards, sizeof *at.segments);
+    at.segments = module_layout_take(layout, (uint64_t)blocks * shards, sizeof *at.segments);
     at.merged = module_layout_take(layout, capacity, sizeof *at.merged);
     at.starts = module_layout_take(layout, kept, sizeof *at.starts);
     at.slots = module_layout_take(layout, capacity, GRID_SLOTS_PER_TALLY * sizeof *at.slots);
@@ -98,11 +98,11 @@ static weft_status grow(weft_grid *grid, uint32_t count) {
     const weft_allocator *allocator = &grid->desc.allocator;
     module_layout needed = {0};
     lay_out(&needed, capacity, grid->desc.sums_only);
-    module_layout memory = {allocator->allocate(needed.size, MODULE_ALIGN, allocator->user)};
+    module_layout memory = {module_allocate(allocator, needed.size)};
     if (!memory.base)
         return module_fail(&grid->desc.logger, WEFT_ERROR_MEMORY,
-                           "out of memory: a grid of %u points needs %zu bytes", count,
-                           needed.size);
+                           "out of memory: a grid of %u points needs %llu bytes", count,
+                           (unsigned long long)needed.size);
     module_layout_release(allocator, grid->memory);
     grid->at = lay_out(&memory, capacity, grid->desc.sums_only);
     grid->memory = memory;

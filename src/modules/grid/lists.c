@@ -14,8 +14,8 @@ typedef struct grid_spill {
     uint32_t numbers[];
 } grid_spill;
 
-static void *allocate(const weft_grid *grid, size_t bytes) {
-    return grid->desc.allocator.allocate(bytes, MODULE_ALIGN, grid->desc.allocator.user);
+static void *allocate(const weft_grid *grid, uint64_t bytes) {
+    return module_allocate(&grid->desc.allocator, bytes);
 }
 
 static void release(const weft_grid *grid, void *block, size_t bytes) {
@@ -47,12 +47,12 @@ static bool make_room(weft_grid *grid) {
         release_numbers(grid);
         size_t capacity = wanted + wanted / 4;
         // If this fails, every batch spills, and this sweep may need less than the last.
-        kept->numbers = allocate(grid, capacity * sizeof *kept->numbers);
+        kept->numbers = allocate(grid, (uint64_t)capacity * sizeof *kept->numbers);
         if (kept->numbers) kept->capacity = capacity;
     }
     if (kept->lists && grid->count <= kept->list_capacity) return true;
     uint32_t capacity = grid->capacity > 0 ? grid->capacity : 1;
-    weft_grid_list *lists = allocate(grid, capacity * sizeof *lists);
+    weft_grid_list *lists = allocate(grid, (uint64_t)capacity * sizeof *lists);
     if (!lists) return false;
     release(grid, kept->lists, kept->list_capacity * sizeof *lists);
     kept->lists = lists;

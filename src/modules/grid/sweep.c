@@ -344,7 +344,7 @@ weft_status wm_grid_sweep(sweep *s, const char *call) {
     const weft_allocator *allocator = &grid->desc.allocator;
     module_layout keys = {.size = count * sizeof *s->short_keys};
     if (s->desc.keys && !s->desc.nearest && count > 0) // without the memory, it is only slower
-        keys.base = allocator->allocate(keys.size, MODULE_ALIGN, allocator->user);
+        keys.base = module_allocate(allocator, keys.size);
     s->short_keys = (uint32_t *)keys.base;
     if (s->short_keys) make_short_keys(s, count);
     if (s->pool)

@@ -36,9 +36,10 @@ bool wm_grid_job_reserve(sweep_job *job, uint32_t count) {
     uint32_t capacity = count < LEAST_CAPACITY ? LEAST_CAPACITY : 1U << grid_bits_for(count);
     module_layout needed = {0};
     lay_out(job, &needed, capacity);
+    if (needed.size > PTRDIFF_MAX) needed.size = SIZE_MAX; // which both refuse
     const weft_allocator *allocator = &s->grid->desc.allocator;
-    job->memory.base = s->pool ? weft_pool_scratch(s->pool, needed.size, MODULE_ALIGN)
-                               : allocator->allocate(needed.size, MODULE_ALIGN, allocator->user);
+    job->memory.base = s->pool ? weft_pool_scratch(s->pool, (size_t)needed.size, MODULE_ALIGN)
+                               : module_allocate(allocator, needed.size);
     if (!job->memory.base) {
         s->out_of_memory = true;
         return false;

@@ -109,7 +109,8 @@ static void clear_table(table *t, const grid_block *block, size_t points, bool f
     bool fits = fits_stack || (cells <= spare.count && cells < UINT16_MAX);
     t->strides = fits && !far_points && cells <= CLEARED_PER_POINT * points ? strides : 0;
     t->slots = t->strides && !fits_stack ? spare.slots : t->few;
-    memset(t->slots, (uint8_t)EMPTY, sizeof *t->slots * (t->strides ? cells : 1U << t->bits));
+    memset(t->slots, (uint8_t)EMPTY,
+           sizeof *t->slots * (t->strides ? (size_t)cells : 1U << t->bits));
 }
 
 /// Leaves each key's own slot in the low 16 bits of a word of `slots`.
@@ -178,7 +179,7 @@ static void find_by_short_key(table *restrict t, const grid_short_key *short_key
     for (size_t k = 0; k < other_count; k++) {
         // Whether a cell is new cannot be predicted, so a tally is always begun, and kept if so.
         grid_short_key key = known[next].short_key = short_keys[members[others[k]]];
-        size_t slot = key * SHORT_KEY_HASH >> shift, held, found;
+        size_t slot = (size_t)(key * SHORT_KEY_HASH >> shift), held, found;
         for (;; slot = (slot + 1) & mask) {
             held = t->few[slot];
             found = held < next ? held : next;
@@ -201,7 +202,7 @@ static void find_by_position(table *restrict t, const weft_grid *grid, const gri
         simde__m128i key = keys[next] =
             simde_mm_or_si128(grid_locate(grid, simde_mm_and_ps(position_lanes, point)),
                               simde_mm_castps_si128(simde_mm_andnot_ps(position_lanes, point)));
-        size_t slot = grid_hash(key) >> shift, held, found;
+        size_t slot = (size_t)(grid_hash(key) >> shift), held, found;
         for (;; slot = (slot + 1) & mask) {
             held = t->few[slot];
             found = held < next ? held : next;

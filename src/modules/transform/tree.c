@@ -14,7 +14,7 @@ bool wm_tree_reserve(const transform_tree *tree, void *items, size_t *capacity, 
                      size_t size) {
     if (count <= *capacity) return true;
     count += count / 4;
-    char *old, *grown = tree->allocator.allocate(count * size, MODULE_ALIGN, tree->allocator.user);
+    char *old, *grown = module_allocate(&tree->allocator, (uint64_t)count * size);
     if (!grown) return false;
     memcpy((void *)&old, items, sizeof old);
     size_t kept = *capacity * size;

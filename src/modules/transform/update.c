@@ -75,7 +75,7 @@ static bool add_copy(transform_tree *tree, tree_chunk *chunk) {
     inner->count = chunk->count;
     inner->sorted = false;
     lay_out(inner, &needed);
-    inner->memory.base = tree->allocator.allocate(needed.size, MODULE_ALIGN, tree->allocator.user);
+    inner->memory.base = module_allocate(&tree->allocator, needed.size);
     if (!inner->memory.base) return false;
     lay_out(inner, &inner->memory);
     chunk->slot = tree->free_slot;

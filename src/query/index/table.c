@@ -6,8 +6,8 @@ enum { LEAST_BITS = 4 };
 bool wf_key_table_grow(const weft_allocator *allocator, wf_key_table *table, size_t keys) {
     uint32_t bits = LEAST_BITS;
     while ((size_t)1 << bits < 2 * keys) bits++;
-    wf_key_table grown = {wf_alloc(allocator, sizeof(wf_pair) << bits), ((size_t)1 << bits) - 1,
-                          64 - bits, table->count};
+    wf_key_table grown = {wf_alloc(allocator, (uint64_t)sizeof(wf_pair) << bits),
+                          ((size_t)1 << bits) - 1, 64 - bits, table->count};
     if (!grown.slots) return false;
     for (size_t at = 0; table->count > 0 && at <= table->mask; at++)
         if (table->slots[at].value) *wf_key_probe(&grown, table->slots[at].key) = table->slots[at];

@@ -40,14 +40,14 @@ static weft_status file_failed(const wf_input_stream *in, wf_file_error error) {
 }
 
 // Reads once. A reader is asked for no more than is wanted, since what follows is not ours.
-static weft_status read_some(wf_input_stream *in, size_t wanted) {
+static weft_status read_some(wf_input_stream *in, uint64_t wanted) {
     char *to = in->buffer.data + in->end;
     size_t room = in->buffer.capacity - in->end, got = 0;
     if (in->file.open) {
         wf_file_error error = wf_file_read(&in->file, to, room, &got);
         if (error) return file_failed(in, error);
     } else {
-        room = WF_MIN(room, wanted);
+        room = (size_t)WF_MIN(room, wanted);
         wf_callback callback;
         wf_callback_begin(in->world, &callback, WF_READ_ONLY);
         bool good = in->reader.read(to, room, &got, in->reader.user) && got <= room;
@@ -197,10 +197,11 @@ weft_status wf_input_try_block(wf_input_stream *in, wf_block *block, wf_block_fa
     WF_TRY(fill(in, total));
     if (in->end - in->at < total) return WEFT_OK;
     const char *payload = in->data + in->at + sizeof header;
-    bool damaged = !in->checked && header.checksum != wf_block_checksum(payload, header.size);
-    *fault = (wf_block_fault){.damaged_end = damaged ? in->at + total : 0};
+    bool damaged =
+        !in->checked && header.checksum != wf_block_checksum(payload, (size_t)header.size);
+    *fault = (wf_block_fault){.damaged_end = damaged ? in->at + (size_t)total : 0};
     if (damaged) return WEFT_OK;
-    *block = (wf_block){header.tag, {payload, header.size}};
+    *block = (wf_block){header.tag, {payload, (size_t)header.size}};
     in->link = header.link;
     in->at += total;
     return WEFT_OK;

@@ -111,7 +111,7 @@ WF_INLINE uint64_t wf_get_u64(wf_cursor *cursor) {
 WF_INLINE wf_cursor wf_get_sized(wf_cursor *cursor) {
     uint64_t size = wf_get_u64(cursor);
     const char *data = wf_get(cursor, size);
-    return (wf_cursor){data, data ? size : 0, !data};
+    return (wf_cursor){data, data ? (size_t)size : 0, !data};
 }
 
 typedef struct wf_name {

@@ -113,7 +113,7 @@ weft_status wf_output_close(wf_output *out) {
 bool wf_output_cut(wf_output *out, wf_place place) {
     assert(out->own.size == 0 && place.offset <= wf_output_place(out).offset);
     if (out->blob != &out->own) {
-        out->blob->size = place.offset;
+        out->blob->size = (size_t)place.offset;
     } else if (out->to_file && out->file.regular) {
         check_file(out, wf_new_file_cut(&out->file, place.offset));
         out->flushed = place.offset;
@@ -152,7 +152,7 @@ void wf_block_end(wf_output *out) {
     wf_block_header header;
     memcpy(&header, start, sizeof header);
     header.size = out->blob->size - out->block - sizeof header;
-    header.checksum = wf_block_checksum(start + sizeof header, header.size);
+    header.checksum = wf_block_checksum(start + sizeof header, (size_t)header.size);
     out->link = header.link = wf_block_link(&header, out->link);
     memcpy(start, &header, sizeof header);
     if (out->own.size >= FLUSH_SIZE) (void)wf_output_flush(out);

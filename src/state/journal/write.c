@@ -56,7 +56,7 @@ static weft_status end_entry(wf_journal *journal) {
     if (wf_output_flush(out) == WEFT_OK)
         journal->end = wf_output_place(out);
     else if (out->blob != &out->own)
-        out->blob->size = journal->end.offset;
+        out->blob->size = (size_t)journal->end.offset;
     return out->status;
 }
 

@@ -1,13 +1,13 @@
 // Keeping messages in a piece. No stamp says whether they have changed, so they are compared.
 #include "state/parts/kept_queue.h"
 
-static size_t targets_offset(const wf_type *type, uint32_t count) {
-    return wf_round_up((size_t)type->size * count, sizeof(weft_entity));
+static uint64_t targets_offset(const wf_type *type, uint32_t count) {
+    return wf_round_up_64((uint64_t)type->size * count, sizeof(weft_entity));
 }
 
-static size_t piece_size(const wf_type *type, uint32_t count, bool with_steps) {
+static uint64_t piece_size(const wf_type *type, uint32_t count, bool with_steps) {
     return targets_offset(type, count) +
-           count * (sizeof(weft_entity) + (with_steps ? sizeof(uint64_t) : 0));
+           (uint64_t)count * (sizeof(weft_entity) + (with_steps ? sizeof(uint64_t) : 0));
 }
 
 wf_slice wf_kept_queue_slice(const wf_type *type, const wf_kept_queue *kept) {
@@ -39,8 +39,9 @@ bool wf_kept_queue_reserve(weft_world *world, const wf_type *type, wf_kept_queue
     assert(!kept->next);
     if (messages.count == 0) return true;
     kept->unfilled = !same_messages(type, wf_kept_queue_slice(type, latest), messages);
-    size_t size = wf_piece_size_after(kept->piece ? kept->piece : latest->piece,
-                                      piece_size(type, messages.count, messages.steps != NULL));
+    size_t size =
+        wf_piece_size_after(kept->piece ? kept->piece : latest->piece,
+                            (size_t)piece_size(type, messages.count, messages.steps != NULL));
     kept->next = kept->unfilled ? wf_piece_for_writing(world, kept->piece, size, type->align)
                                 : wf_piece_hold(latest->piece);
     return kept->next != NULL;

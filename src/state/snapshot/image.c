@@ -15,8 +15,8 @@ typedef struct share {
 } share;
 
 typedef struct holdings {
-    uint32_t holders; // of the image
-    share shares[];
+    uint32_t holders;                  // of the image
+    _Alignas(uint64_t) share shares[]; // the enable bits follow
 } holdings;
 
 WF_INLINE holdings *holdings_of(const wf_chunk *image) {

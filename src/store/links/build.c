@@ -281,8 +281,8 @@ static weft_status build(const weft_world *world, const wf_new_links *links, uin
 // Builds from the kind's own links, and then the new ones.
 static weft_status rebuild(const weft_world *world, const wf_new_links *links, uint32_t *bad) {
     wf_link *link = links->link;
-    size_t old = link->count, total = old + links->count, size = link->value.type.size;
-    size_t bytes = total * (2 * sizeof(weft_entity) + size);
+    size_t old = (size_t)link->count, total = old + links->count, size = link->value.type.size;
+    uint64_t bytes = (uint64_t)total * (2 * sizeof(weft_entity) + size);
     weft_entity *sources = wf_alloc_aligned(&world->allocator, bytes, WF_PLAIN_ALIGN);
     if (!sources) return WEFT_ERROR_MEMORY;
     weft_entity *targets = sources + total;

@@ -7,7 +7,8 @@ wf_link_arrays *wf_drafts_extend(const weft_world *world, wf_link_drafts *drafts
     if (!WF_VEC_RESERVE(allocator, drafts, link->index + 1)) return NULL;
     drafts->count = WF_MAX(drafts->count, link->index + 1);
     wf_link_arrays *arrays = &drafts->items[link->index];
-    size_t total = arrays->sources.count + count, size = link->value.type.size;
+    uint64_t total = (uint64_t)arrays->sources.count + count;
+    size_t size = link->value.type.size;
     if (total > INT32_MAX || !WF_VEC_RESERVE(allocator, &arrays->sources, total) ||
         !WF_VEC_RESERVE(allocator, &arrays->targets, total) ||
         !wf_bytes_reserve(allocator, &arrays->values, total * size + 1, WEFT_MAX_LINK_ALIGN,

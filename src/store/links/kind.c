@@ -39,10 +39,10 @@ void wf_link_replace(const weft_world *world, wf_link *link, wf_link *built) {
 
 bool wf_link_reserve_events(const weft_world *world, wf_link *link, size_t count) {
     assert(link->events.count == 0);
-    count *= WF_EVENTS_PER_LINK;
-    return WF_VEC_RESERVE(&world->allocator, &link->events, count) &&
+    uint64_t events = (uint64_t)count * WF_EVENTS_PER_LINK;
+    return WF_VEC_RESERVE(&world->allocator, &link->events, events) &&
            wf_bytes_reserve(&world->allocator, &link->event_values,
-                            count * link->value.type.size + 1, WEFT_MAX_LINK_ALIGN, 0);
+                            events * link->value.type.size + 1, WEFT_MAX_LINK_ALIGN, 0);
 }
 
 // The defaults, and then the room for tidying.

@@ -19,9 +19,9 @@ bool wf_side_cover(const weft_world *world, wf_link_side *side, uint32_t count) 
     return true;
 }
 
-static size_t size_for(const wf_link_side *side, const wf_link_page *page) {
-    size_t size = wf_cells_size(side, (uint32_t)wf_round_up(page->used, 2));
-    return wf_round_up(size, WEFT_MAX_LINK_ALIGN);
+static uint64_t size_for(const wf_link_side *side, const wf_link_page *page) {
+    uint64_t size = wf_round_up_64(page->used, 2) * wf_cells_size(side, 1);
+    return wf_round_up_64(size, WEFT_MAX_LINK_ALIGN);
 }
 
 // False if `cells` is NULL.
@@ -48,11 +48,11 @@ bool wf_page_allocate(const weft_world *world, const wf_link_side *side, wf_link
 }
 
 static bool allocate_together(const weft_world *world, const wf_link_side *side, wf_link_page *page,
-                              const wf_link_page *end, size_t size) {
+                              const wf_link_page *end, uint64_t size) {
     wf_cell_block *block = wf_alloc_aligned(&world->allocator, size, HUGE_PAGE);
     if (!block) return false;
-    wf_pages_prefer_huge(block, size);
-    *block = (wf_cell_block){size};
+    wf_pages_prefer_huge(block, (size_t)size);
+    *block = (wf_cell_block){(size_t)size};
     for (char *cells = (char *)(block + 1); page < end; cells += size_for(side, page++))
         block->pages += page->used > 0 && give_cells(page, cells, block);
     return true;
@@ -61,7 +61,7 @@ static bool allocate_together(const weft_world *world, const wf_link_side *side,
 bool wf_pages_allocate(const weft_world *world, wf_link_side *side) {
     wf_link_page *pages = side->pages.items;
     for (uint32_t first = 0, end = 0; first < side->pages.count; first = end) {
-        size_t size = sizeof(wf_cell_block);
+        uint64_t size = sizeof(wf_cell_block);
         while (end < side->pages.count && size < BLOCK_SIZE) size += size_for(side, &pages[end++]);
         if (size >= HUGE_PAGE && !allocate_together(world, side, pages + first, pages + end, size))
             return false;

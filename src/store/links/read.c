@@ -20,7 +20,7 @@ void wf_link_list_all(const wf_link *link, weft_entity *sources, weft_entity *ta
             continue;
         }
         weft_links links = wf_list_read(side, (uint32_t)index);
-        size_t count = WF_MIN(links.count, capacity - at);
+        size_t count = (size_t)WF_MIN(links.count, capacity - at);
         if (count == 0) continue;
         weft_entity source = wf_entity_at(link->table, (uint32_t)index);
         for (size_t i = 0; sources && i < count; i++) sources[at + i] = source;
@@ -67,7 +67,8 @@ static void free_reached(const weft_world *world, const walker *self, uint32_t *
 static bool reach(walker *self, uint32_t index) {
     if (self->count == self->capacity) {
         uint32_t *old = self->reached;
-        uint32_t *grown = wf_alloc(&self->world->allocator, (size_t)self->count * 6 * sizeof *old);
+        uint32_t *grown =
+            wf_alloc(&self->world->allocator, (uint64_t)self->count * 6 * sizeof *old);
         if (!grown) return false;
         self->reached = memcpy(grown, old, self->count * sizeof *old);
         self->capacity *= 2;

@@ -1,13 +1,10 @@
-// Threads, on POSIX. Names, affinity, niceness and stack bounds are Linux's.
-#include "thread.h"
-
-#include "clock.h"
-
-#include <sys/resource.h>
+// Threads, on POSIX.
+#include "../clock.h"
+#include "system.h"
 
 enum {
-    LOW_PRIORITY_NICENESS = 10, // About a tenth of a normal thread's share of a contested core.
-    STACK_UNIT = 64 * 1024,     // A multiple of every page size.
+    STACK_UNIT = 64 * 1024,        // A multiple of every page size.
+    LEAST_DEFAULT_STACK = 2 << 20, // The defaults of musl, macOS and Emscripten are far smaller.
 };
 
 void wj_thread_settings_capture(wj_thread_settings *settings) {
@@ -18,39 +15,22 @@ void wj_thread_settings_capture(wj_thread_settings *settings) {
     sigfillset(&settings->blocked);
     for (size_t i = 0; i < sizeof own / sizeof *own; i++)
         if (!sigismember(&callers, own[i])) sigdelset(&settings->blocked, own[i]);
-    settings->niceness = getpriority(PRIO_PROCESS, 0);
-    settings->has_policy =
-        pthread_getschedparam(pthread_self(), &settings->policy, &settings->priority) == 0;
-#ifdef __linux__
-    settings->has_affinity =
-        sched_getaffinity(0, sizeof settings->affinity, settings->affinity) == 0;
-#endif
-}
-
-// The thread still works if the system refuses any of these.
-static void apply_settings(const wj_thread_desc *desc) {
-    const wj_thread_settings *settings = desc->settings;
-#ifdef __linux__
-    if (settings->has_affinity) sched_setaffinity(0, sizeof settings->affinity, settings->affinity);
-    pthread_setname_np(pthread_self(), desc->name);
-    // On Linux this changes the calling thread alone.
-    if (desc->low_priority)
-        setpriority(PRIO_PROCESS, 0, settings->niceness + LOW_PRIORITY_NICENESS);
-#endif
-    if (settings->has_policy)
-        pthread_setschedparam(pthread_self(), settings->policy, &settings->priority);
+    wj_system_capture(settings);
 }
 
 static void *thread_main(void *argument) {
     const wj_thread_desc *desc = argument;
-    apply_settings(desc);
+    wj_system_apply(desc);
     desc->run(desc->user);
     return NULL;
 }
 
 static bool set_stack_size(pthread_attr_t *attributes, size_t bytes) {
-    if (!bytes && pthread_attr_getstacksize(attributes, &bytes) == 0 && bytes >= WJ_MIN_STACK_BYTES)
-        return true;
+    if (!bytes) {
+        if (pthread_attr_getstacksize(attributes, &bytes) == 0 && bytes >= LEAST_DEFAULT_STACK)
+            return true;
+        bytes = LEAST_DEFAULT_STACK;
+    }
     if (bytes < WJ_MIN_STACK_BYTES) bytes = WJ_MIN_STACK_BYTES;
     if (bytes > SIZE_MAX - STACK_UNIT) return false;
     bytes = (bytes + STACK_UNIT - 1) / STACK_UNIT * STACK_UNIT;
@@ -84,24 +64,10 @@ void wj_thread_sleep(uint64_t ns) {
     nanosleep(&length, NULL);
 }
 
-static wj_stack find_stack(void) {
-    wj_stack stack = {0};
-#ifdef __linux__
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return stack;
-    void *low = NULL;
-    size_t size = 0;
-    if (pthread_attr_getstack(&attributes, &low, &size) == 0)
-        stack = (wj_stack){(uintptr_t)low, size};
-    pthread_attr_destroy(&attributes);
-#endif
-    return stack;
-}
-
 wj_stack wj_thread_stack(void) {
     static _Thread_local wj_stack stack;
     static _Thread_local bool asked;
-    if (!asked) stack = find_stack();
+    if (!asked) stack = wj_system_stack();
     asked = true;
     return stack;
 }

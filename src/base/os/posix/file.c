@@ -12,15 +12,19 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#ifdef __linux__
+#if defined(__linux__)
 #include <sys/xattr.h>
+#elif defined(__APPLE__)
+#include <sys/acl.h>
 #endif
 
 enum {
-    NAMES_TO_TRY = 10000, // other threads take names, and a killed process may have left some
-    MOST_LINKS = 40,      // as in Linux
+    NAMES_TO_TRY = 10000,       // other threads take names, and a killed process may have left some
+    MOST_LINKS = 40,            // as in Linux
+    LARGEST_TRANSFER = 1 << 30, // macOS refuses a read or a write of 2 GiB
 };
 
+_Static_assert(sizeof(off_t) == 8, "files may pass 2 GiB: compile with -D_FILE_OFFSET_BITS=64");
 _Static_assert(PATH_MAX <= WF_PATH_SIZE, "realpath needs this much room");
 
 const char *wf_file_error_text(wf_file_error error, char *room, size_t size) {
@@ -41,17 +45,26 @@ static wf_file_error open_as(wf_file *file, const char *path, int flags, mode_t 
     do descriptor = open(path, flags | O_CLOEXEC, mode);
     while (descriptor < 0 && errno == EINTR);
     *file = (wf_file){descriptor, descriptor >= 0};
-    return file->open ? 0 : errno;
+    if (!file->open) return errno;
+#ifdef F_SETNOSIGPIPE
+    // macOS sends that signal to the process, so the writing thread cannot block it.
+    (void)fcntl(descriptor, F_SETNOSIGPIPE, 1);
+#endif
+    return 0;
 }
 
 wf_file_error wf_file_open(wf_file *file, const char *path) {
     return open_as(file, path, O_RDONLY, 0);
 }
 
+static size_t one_transfer(size_t size) {
+    return size < LARGEST_TRANSFER ? size : LARGEST_TRANSFER;
+}
+
 wf_file_error wf_file_read(const wf_file *file, char *data, size_t capacity, size_t *size) {
     assert(capacity > 0);
     ssize_t got;
-    do got = read(descriptor_of(file), data, capacity);
+    do got = read(descriptor_of(file), data, one_transfer(capacity));
     while (got < 0 && errno == EINTR);
     *size = got < 0 ? 0 : (size_t)got;
     return got < 0 ? errno : 0;
@@ -113,6 +126,11 @@ static void copy_attributes(const char *from, int to) {
         ssize_t size = getxattr(from, name, value, sizeof value);
         if (size >= 0) (void)fsetxattr(to, name, value, (size_t)size, 0);
     }
+#elif defined(__APPLE__)
+    acl_t list = acl_get_file(from, ACL_TYPE_EXTENDED);
+    if (!list) return;
+    (void)acl_set_fd(to, list);
+    acl_free(list);
 #else
     (void)from, (void)to;
 #endif
@@ -131,9 +149,14 @@ static void copy_identity(const wf_new_file *file, const struct stat *old) {
     (void)!fchown(descriptor, old->st_uid, (gid_t)-1);
 }
 
-static bool has_size_limit(void) {
+static bool may_signal(const wf_new_file *file) {
+#ifdef __EMSCRIPTEN__
+    return (void)file, false;
+#else
     struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+    return !file->regular || getrlimit(RLIMIT_FSIZE, &limit) != 0 ||
+           limit.rlim_cur != RLIM_INFINITY;
+#endif
 }
 
 wf_file_error wf_new_file_create(wf_new_file *file, const char *path) {
@@ -144,7 +167,7 @@ wf_file_error wf_new_file_create(wf_new_file *file, const char *path) {
     bool exists = stat(path, &old) == 0;
     if (!exists && (errno != ENOENT || !*path)) return errno;
     file->regular = !exists || S_ISREG(old.st_mode);
-    file->may_signal = !file->regular || has_size_limit();
+    file->may_signal = may_signal(file);
     if (!file->regular) return open_as(&file->file, path, O_WRONLY, 0);
     // A rename would replace a symbolic link instead of its target, and a read-only file too.
     if (!exists) {
@@ -159,7 +182,7 @@ wf_file_error wf_new_file_create(wf_new_file *file, const char *path) {
 
 static wf_file_error write_all(int descriptor, const char *data, size_t size) {
     while (size > 0) {
-        ssize_t written = write(descriptor, data, size);
+        ssize_t written = write(descriptor, data, one_transfer(size));
         if (written < 0 && errno == EINTR) continue;
         if (written <= 0) return written == 0 ? ENOSPC : errno;
         data += written;
@@ -195,9 +218,17 @@ wf_file_error wf_new_file_write(const wf_new_file *file, const char *data, size_
                                                                   size);
 }
 
+static bool reaches_disk(const wf_file *file) {
+#ifdef F_FULLFSYNC
+    // On macOS, fsync leaves the bytes in the drive's cache. Not every file system has this.
+    if (fcntl(descriptor_of(file), F_FULLFSYNC) == 0) return true;
+#endif
+    return fsync(descriptor_of(file)) == 0;
+}
+
 wf_file_error wf_new_file_publish(wf_new_file *file) {
     if (!file->regular) return 0;
-    if (fsync(descriptor_of(&file->file)) != 0) return errno;
+    if (!reaches_disk(&file->file)) return errno;
     if (!file->temporary[0]) return 0;
     if (rename(file->temporary, file->path) != 0) return errno;
     // If the folder cannot be synced, a power cut brings back the old file, which is whole too.
@@ -205,7 +236,7 @@ wf_file_error wf_new_file_publish(wf_new_file *file) {
     file->temporary[length] = 0;
     wf_file folder;
     if (!open_as(&folder, length > 0 ? file->temporary : ".", O_RDONLY | O_DIRECTORY, 0))
-        (void)fsync(descriptor_of(&folder));
+        (void)reaches_disk(&folder);
     (void)wf_file_close(&folder);
     file->temporary[0] = 0;
     return 0;
@@ -213,6 +244,9 @@ wf_file_error wf_new_file_publish(wf_new_file *file) {
 
 wf_file_error wf_new_file_cut(const wf_new_file *file, uint64_t size) {
     assert(file->regular);
+#ifdef __EMSCRIPTEN__
+    if (size > INT32_MAX) return EFBIG; // its ftruncate would end the program
+#endif
     int descriptor = descriptor_of(&file->file);
     bool cut =
         ftruncate(descriptor, (off_t)size) == 0 && lseek(descriptor, (off_t)size, SEEK_SET) >= 0;
