@@ -39,6 +39,10 @@ configure() {
         once+=(-Dmimalloc=disabled -Dbench=disabled -Dgraphics=disabled)
         once+=("${addon_options[@]/%enabled/disabled}")
         ;;
+    musl | windows | wasm)
+        once=(--cross-file "$root/scripts/$kind.ini" -Dwerror=true -Doptimization=2 -Dnet=enabled)
+        once+=(--prefix "$build/prefix" --libdir lib -Dbench=disabled -Dmimalloc=disabled)
+        ;;
     coverage)
         compilers=(CC=gcc CXX=g++)
         once=(-Db_coverage=true -Doptimization=g -Dc_args=-fprofile-update=atomic -Dtests=enabled)

@@ -2,6 +2,7 @@
 # The stages of ./dev check. Each build serves several ends, so that all fit a short CI run.
 
 check_stages=(format shell python page gcc browser tidy asan tsan cross package wheel release)
+named_stages=(platforms musl windows wasm) # These run only when named.
 
 # project_files FIND-TEST...: the matching files, outside build folders.
 project_files() {
@@ -106,8 +107,8 @@ command_check() {
     local stages=("$@") stage started status failed=()
     (($#)) || stages=("${check_stages[@]}")
     for stage in "${stages[@]}"; do
-        [[ " ${check_stages[*]} " == *" $stage "* ]] ||
-            misuse "unknown stage \"$stage\"; choose from: ${check_stages[*]}"
+        [[ " ${check_stages[*]} ${named_stages[*]} " == *" $stage "* ]] ||
+            misuse "unknown stage \"$stage\"; choose from: ${check_stages[*]} ${named_stages[*]}"
     done
     cd "$root" || exit
     for stage in "${stages[@]}"; do

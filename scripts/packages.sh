@@ -10,6 +10,10 @@ browser_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core)
 python_packages=(python3-{dev,venv,pip,mesonpy,cffi,numpy,pandas,numba,matplotlib})
 clang_packages=(clang libclang-rt-dev)
 cross_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+musl_packages=(musl-tools)
+# Without its preloader, wine now and then finds its addresses taken and fails to start.
+windows_packages=(g++-mingw-w64-x86-64-win32 wine wine64 wine64-preloader)
+wasm_packages=(emscripten)
 
 # The add-ons, as in src/addons/meson.build: the packages that build each, those that only its tests
 # need, and the words of `./dev run`, a sample's name or an option, that call for it.

@@ -62,6 +62,8 @@ installation() {
     meson configure debug -Dtests=disabled
     meson install -C debug
     find debug/samples debug/bench -type f -name 'weft-*' -executable -printf '%f\n' | sort >built
+    meson configure debug --prefix "$work/plain" -Dmimalloc=disabled -Dsamples=disabled -Dbench=disabled
+    meson install -C debug
     rm -rf debug
     for library in weft weft-jobs "${addons[@]/#/weft-}"; do
         [[ -f prefix/lib/lib$library.a ]] || fail "lib$library.a is missing"
@@ -106,14 +108,6 @@ pkg_config_from_c_and_cpp() {
     ./program
 }
 
-pkg_config_static() {
-    local flags
-    read -ra flags <<<"$(pkg-config --static --cflags --libs weft |
-        sed -E 's/-l(weft(-jobs)?)( |$)/-l:lib\1.a /g')"
-    gcc user/first.c user/drift.c drift-avx2.o -o first-static "${flags[@]}"
-    LD_LIBRARY_PATH='' ./first-static
-}
-
 jobs_alone() {
     build gcc weft-jobs user/jobs_only.c -o jobs_only -Wl,--no-as-needed
     ./jobs_only
@@ -145,6 +139,27 @@ cmake_package_after_a_move() {
     for program in malloc malloc_static jobs_only jobs_only_static; do "cmake/$program"; done
     cmake/malloc | holds /libc.so
     if ldd cmake/*_static | holds libweft; then fail "a static target links a shared library"; fi
+}
+
+# The two commands of the manual.
+static_in_both_ways() {
+    local package source flags
+    for package in weft-jobs weft "${addons[@]/#/weft-}"; do
+        source=${package#weft-}/all.c
+        [[ -f $source ]] || source=user/jobs_only.c
+        [[ $package != weft ]] || source="user/first.c user/drift.c drift-avx2.o"
+        read -ra flags <<<"$source $(pkg-config --static --cflags --libs "$package" |
+            sed -E 's/-l(weft[a-z-]*)/-l:lib\1.a/g')"
+        gcc -o partly-static "${flags[@]}"
+        LD_LIBRARY_PATH='' ./partly-static
+        if ldd partly-static | holds libweft; then fail "$package is linked as a shared library"; fi
+
+        [[ $package != weft-inspect && $package != weft-mpi ]] || continue
+        read -ra flags <<<"$source $(PKG_CONFIG_PATH=$work/plain/lib/pkgconfig \
+            pkg-config --static --cflags --libs "$package")"
+        gcc -static -o wholly-static "${flags[@]}"
+        ./wholly-static
+    done
 }
 
 # A program that refers to all of an add-on's functions links in each way.
@@ -186,9 +201,9 @@ subproject_without_mimalloc() {
 export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/lib
 failed=0
 for step in release_archive golden_hashes_in_debug samples_without_graphics installation \
-    public_symbols installed_programs pkg_config_from_c_and_cpp pkg_config_static jobs_alone \
-    plugin_reload hosts_malloc_left_alone addons_in_every_way cmake_package_after_a_move \
-    subproject_without_mimalloc; do
+    public_symbols installed_programs pkg_config_from_c_and_cpp jobs_alone \
+    plugin_reload hosts_malloc_left_alone addons_in_every_way static_in_both_ways \
+    cmake_package_after_a_move subproject_without_mimalloc; do
     # Not `step || ...`, which would switch off `set -e` inside the step.
     set +e
     (
