@@ -81,7 +81,7 @@ def graze(batch: weft.Batch, sheep: Any, grass: Any, draws: Any) -> None:
 
 
 def kernel_world(kernel: Any, way: str) -> weft.World:
-    world, random = weft.World(threads=1), np.random.default_rng(1)
+    world, random = weft.World(seed=1, threads=1, dt=1 / 60), np.random.default_rng(1)
     kind: Any = "split" if kernel is orbit else "plain"
     position, velocity = (
         world.component(name, XYZ, kind=kind) for name in ("Position", "Velocity")
@@ -93,7 +93,7 @@ def kernel_world(kernel: Any, way: str) -> weft.World:
     terms: dict[object, list[Any]] = {
         move: [weft.write(position), velocity],
         orbit: [position, weft.write(velocity)],
-        graze: [weft.write(sheep), grass] + ([] if way == "c" else [weft.random(1)]),
+        graze: [weft.write(sheep), grass] + ([] if way == "c" else [weft.draws()]),
     }
     function = kernel
     if way == "unchecked":

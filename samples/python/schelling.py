@@ -14,13 +14,14 @@ import numpy as np
 import pandas as pd
 
 import weft
+from weft.kernel import Cells
 
 EMPTY, MAJORITY, MINORITY = 0, 1, 2
 OCCUPIED, GROUP = 0, 1  # The streams of the draws that settle the town.
 MOST_CELLS = 10**8
 
 
-def move(batch: weft.Batch, residents: Any, town: Any, draws: Any) -> None:
+def move(batch: weft.Batch, residents: weft.Array, town: Cells, draws: weft.Draws) -> None:
     for i in range(batch.count):
         resident = residents[i]
         attempt = 0
@@ -34,7 +35,9 @@ def move(batch: weft.Batch, residents: Any, town: Any, draws: Any) -> None:
                 break
 
 
-def look_around(batch: weft.Batch, residents: Any, town: Any, wanted: float, happy: Any) -> None:
+def look_around(
+    batch: weft.Batch, residents: weft.Array, town: Cells, wanted: float, happy: Any
+) -> None:
     height, width = town.shape
     for i in range(batch.count):
         resident = residents[i]
@@ -57,7 +60,7 @@ class Schelling:
         cells = np.flatnonzero(groups)
         if not 0 < len(cells) < groups.size:
             raise ValueError("the town needs at least one resident and one empty cell")
-        self.world = world = weft.World(threads=threads)
+        self.world = world = weft.World(seed=seed, threads=threads)
         resident = world.component("Resident", [("cell", "u4"), ("group", "u1"), ("happy", "?")])
         self.town = world.lattice("Town", "u1", groups.shape)
         self.happy = world.singleton("Happy", "i8")
@@ -67,9 +70,7 @@ class Schelling:
         # Nobody moves in the first step, in which all look around.
         world.spawn({resident: {"cell": cells, "group": groups.flat[cells], "happy": True}})
         writes = weft.write(resident)
-        world.add_kernel(
-            move, writes, weft.write(self.town), weft.random(seed), order="random", seed=seed
-        )
+        world.add_kernel(move, writes, weft.write(self.town), weft.draws(), order="random")
         world.add_kernel(look_around, writes, self.town, share, weft.reduce(self.happy))
         world.step()
 
@@ -102,7 +103,7 @@ def settle(districts: pd.DataFrame, seed: int) -> Any:
             district.y : district.y + district.height, district.x : district.x + district.width
         ]
         occupied[area], minority[area] = district.occupied, district.minority
-    draws, cells = weft.Random(seed), np.arange(occupied.size)
+    draws, cells = weft.Draws(seed), np.arange(occupied.size)
     groups = np.where(draws.uniform(cells, GROUP).reshape(shape) < minority, MINORITY, MAJORITY)
     return np.where(draws.uniform(cells, OCCUPIED).reshape(shape) < occupied, groups, EMPTY)
 

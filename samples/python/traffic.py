@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import weft
+from weft.kernel import Cells, Claims, DeferredComponent, Occupants, Scatter
 
 DEPART, LANE, CHANGE, DAWDLE = range(4)  # Each use of chance has a stream of its own.
 GREEN = 20  # The steps between changes of the lights.
@@ -24,8 +25,8 @@ CAR = [("cell", "u4")] + [(name, "i4") for name in ("road", "lane", "left", "jun
 TRIP = [(name, "i4") for name in ("origin", "destination", "departed", "arrived")]
 
 
-@numba.njit  # type: ignore[misc]
-def free(here: Any, first: int, most: int) -> int:
+@numba.njit(boundscheck=True)  # type: ignore[misc]
+def free(here: Occupants, first: int, most: int) -> int:
     """How many cells in a row are empty, from `first` on, up to `most`."""
     count = 0
     while count < most and len(here[first + count]) == 0:
@@ -33,7 +34,9 @@ def free(here: Any, first: int, most: int) -> int:
     return count
 
 
-def change_lane(batch: weft.Batch, cars: Any, roads: Any, here: Any, draws: Any) -> None:
+def change_lane(
+    batch: weft.Batch, cars: weft.Array, roads: Cells, here: Occupants, draws: weft.Draws
+) -> None:
     side = 1 if batch.step % 2 else -1  # All look the same way, so no two want one cell.
     for i in range(batch.count):
         car, road = cars[i], roads[cars[i].road]
@@ -50,14 +53,14 @@ def change_lane(batch: weft.Batch, cars: Any, roads: Any, here: Any, draws: Any)
 
 def choose_speed(
     batch: weft.Batch,
-    cars: Any,
-    trips: Any,
-    roads: Any,
-    signs: Any,
-    here: Any,
+    cars: weft.Array,
+    trips: weft.Array,
+    roads: Cells,
+    signs: Cells,
+    here: Occupants,
     dawdle: float,
-    draws: Any,
-    claims: Any,
+    draws: weft.Draws,
+    claims: Claims,
 ) -> None:
     for i in range(batch.count):
         car, road, entity = cars[i], roads[cars[i].road], batch.entities[i]
@@ -83,13 +86,13 @@ def choose_speed(
 
 def move(
     batch: weft.Batch,
-    cars: Any,
-    trips: Any,
-    rank: Any,
-    roads: Any,
-    signs: Any,
-    flow: Any,
-    gone: Any,
+    cars: weft.Array,
+    trips: weft.Array,
+    rank: weft.Array,
+    roads: Cells,
+    signs: Cells,
+    flow: Scatter,
+    gone: DeferredComponent,
 ) -> None:
     for i in range(batch.count):
         car, trip = cars[i], trips[i]
@@ -109,7 +112,7 @@ def move(
 
 
 def switch_lights(batch: weft.Batch, roads: Any) -> None:
-    roads["red"] ^= roads["lights"]
+    roads.red ^= roads.lights
 
 
 def signposts(roads: pd.DataFrame, junctions: int) -> Any:
@@ -141,7 +144,7 @@ class Traffic:
         seed: int = 1,
         **how: Any,
     ) -> None:
-        self.world = world = weft.World(**how)
+        self.world = world = weft.World(seed=seed, **how)
         self.car, self.trip = world.component("Car", CAR), world.component("Trip", TRIP)
         self.rank = world.component("Rank", "u4")
         pair = world.component(
@@ -153,13 +156,13 @@ class Traffic:
         slows = world.singleton("Dawdle", "f8", dawdle)
 
         cells = roads.lanes * roads.length
-        self.roads.write(roads.assign(first=cells.cumsum() - cells).to_records())
+        self.roads.write(roads.assign(first=cells.cumsum() - cells))
         self.route()
         world.spawn({pair: demand})
 
         cars, trips = weft.write(self.car), weft.write(self.trip)
-        here, draws = weft.occupants(self.car), weft.random(seed)
-        claims, flow = weft.claim(self.rank, seed=seed), weft.scatter(self.flow)
+        here, draws = weft.occupants(self.car, "cell"), weft.draws()
+        claims, flow = weft.claim(self.rank, shuffle=True), weft.scatter(self.flow)
         world.add_system(switch_lights, weft.write(self.roads), every=GREEN)
         world.add_system(self.depart, pair, draws)
         world.add_kernel(change_lane, cars, self.roads, here, draws)
@@ -170,15 +173,15 @@ class Traffic:
             move, cars, trips, self.rank, self.roads, signs, flow, weft.defer(self.car)
         )
 
-    def depart(self, batch: weft.Batch, demand: Any, draws: Any) -> None:
-        new = demand[draws.uniform(batch.entities, DEPART) < demand["chance"]]
-        car = {"cell": weft.NO_CELL, "junction": new["origin"]}
-        trip = {"origin": new["origin"], "destination": new["destination"], "departed": batch.step}
+    def depart(self, batch: weft.Batch, demand: Any, draws: weft.Draws) -> None:
+        new = demand[draws.uniform(batch.entities, DEPART) < demand.chance]
+        car = {"cell": weft.NO_CELL, "junction": new.origin}
+        trip = {"origin": new.origin, "destination": new.destination, "departed": batch.step}
         self.world.spawn({self.car: car, self.trip: trip, self.rank: None})
 
     def route(self, closed: Sequence[int] = ()) -> None:
         """Sends all cars round the closed roads. Those that are on one drive to its end."""
-        roads = pd.DataFrame(self.roads.read()).drop(list(closed))
+        roads = self.roads.table().drop(list(closed))
         self.signs.write(signposts(roads, self.signs.shape[0]))
 
     def trips(self) -> pd.DataFrame:
@@ -224,16 +227,16 @@ def main() -> None:
     options = parser.parse_args()
     roads, demand = town()
     model = Traffic(roads, demand, seed=options.seed, threads=options.threads)
-    model.world.step(dt=1, steps=600)
+    model.world.step(600)
 
     # Flows, trips and signs are all in the world, so a snapshot takes them back too.
     start, flow_before = model.world.snapshot(), model.flow.read()
     bridge = roads.index[roads.start.isin([12, 17]) & roads.end.isin([12, 17])]
     flows, times = {}, {}
     for case, closed in ("bridge open", []), ("bridge closed", bridge):
-        start.restore()
+        model.world.restore(start)
         model.route(closed)
-        model.world.step(dt=1, steps=900)
+        model.world.step(900)
         trips = model.trips()
         flows[case] = model.flow.read() - flow_before
         times[case] = trips.groupby((trips.arrived + 59) // 60).seconds.mean()

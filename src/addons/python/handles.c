@@ -112,18 +112,8 @@ void wp_defer_remove_link(wp_slot *slot, uint64_t source, uint64_t target) {
 double wp_draw(wp_slot *slot, uint64_t entity, int64_t stream, int64_t kind, int64_t whole,
                double real) {
     weft_random_key key = {slot->seed, slot->step, entity, (uint32_t)stream};
-    if (whole < 0 || whole > UINT32_MAX) {
-        weft_batch_fail(slot->batch, WEFT_ERROR_ARGUMENT,
-                        "a bound or a number of trials is out of range");
-        return 0;
-    }
-    switch (kind) {
-    case WEFT_RANDOM_BELOW: return weft_random_below(key, (uint32_t)whole);
-    case WEFT_RANDOM_NORMAL_DOUBLE: return weft_random_normal_double(key);
-    case WEFT_RANDOM_EXPONENTIAL_DOUBLE: return weft_random_exponential_double(key);
-    case WEFT_RANDOM_BINOMIAL: return weft_random_binomial(key, (uint32_t)whole, real);
-    case WEFT_RANDOM_POISSON: return (double)weft_random_poisson(key, real);
-    case WEFT_RANDOM_GAMMA: return weft_random_gamma(key, real);
-    default: return weft_random_double(key);
-    }
+    double drawn = 0;
+    const char *fault = wp_draw_one(key, (weft_random_kind)kind, whole, real, &drawn);
+    if (fault) weft_batch_fail(slot->batch, WEFT_ERROR_CALLBACK, fault);
+    return drawn;
 }

@@ -1,6 +1,7 @@
 // Fetching a kernel's slots from a batch, and handing back what it has asked for.
 #include "kernel.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { WAITING_VALUES = 512 }; // of a scatter, before they are handed over
@@ -15,13 +16,19 @@ void *wp_scratch(wp_slot *slot, int64_t count) {
     return take(slot->batch, (size_t)count * slot->plan->size);
 }
 
+static uint64_t seed_of(weft_batch *batch) {
+    const wp_kernel *kernel = batch->user;
+    const uint64_t *seed = WEFT_CONST_SINGLETON(batch, uint64_t, kernel->seed_term);
+    return seed ? *seed : 0;
+}
+
 static size_t target_size(const wp_plan *plan) {
     return plan->by_entity ? sizeof(weft_entity) : sizeof(uint32_t);
 }
 
-static bool fill_rows(wp_slot *slot, size_t size, int byte) {
+static bool fill_rows(wp_slot *slot, size_t size) {
     slot->data = take(slot->batch, slot->batch->count * size);
-    if (slot->data) memset(slot->data, byte, slot->batch->count * size);
+    if (slot->data) memset(slot->data, 0, slot->batch->count * size);
     return slot->data;
 }
 
@@ -62,7 +69,7 @@ static bool open_slot(wp_slot *slot, weft_batch *batch, const wp_plan *plan) {
         break;
     case WP_VALUE: slot->data = weft_batch_value(batch, plan->term, plan->size, plan->write); break;
     case WP_DRAWS:
-        slot->seed = plan->number;
+        slot->seed = seed_of(batch);
         slot->step = plan->by_tick ? batch->tick : batch->step;
         break;
     case WP_CELLS: open_cells(slot); break;
@@ -72,9 +79,13 @@ static bool open_slot(wp_slot *slot, weft_batch *batch, const wp_plan *plan) {
         slot->data = take(batch, WAITING_VALUES * plan->size);
         slot->of.targets = take(batch, WAITING_VALUES * target_size(plan));
         return slot->data && slot->of.targets;
-    case WP_CLAIM: return fill_rows(slot, target_size(plan), plan->by_entity ? 0 : 0xFF);
-    case WP_PRIORITIES: return fill_rows(slot, sizeof(uint32_t), 0);
-    case WP_DEATHS: return fill_rows(slot, sizeof(bool), 0);
+    case WP_CLAIM:
+        if (!fill_rows(slot, sizeof(uint64_t))) return false;
+        for (uint32_t i = 0; !plan->by_entity && i < batch->count; i++)
+            ((uint64_t *)slot->data)[i] = WEFT_NO_CELL;
+        break;
+    case WP_PRIORITIES: return fill_rows(slot, sizeof(float));
+    case WP_DEATHS: return fill_rows(slot, sizeof(bool));
     }
     if (!slot->data && (plan->role == WP_COLUMN || plan->role == WP_LANE)) slot->count = 0;
     return true;
@@ -102,17 +113,41 @@ void *wp_put(wp_slot *slot, uint64_t target) {
     return (char *)slot->data + at * slot->plan->size;
 }
 
+// A number that has the float's order. NaN comes last.
+static uint32_t ordered(float priority) {
+    uint32_t bits;
+    priority += 0.0F; // Minus zero becomes zero.
+    memcpy(&bits, &priority, sizeof bits);
+    return isnan(priority) ? UINT32_MAX : bits >> 31 ? ~bits : bits | 1U << 31;
+}
+
+static void make_claims(wp_slot *slot) {
+    const wp_plan *plan = slot->plan;
+    weft_batch *batch = slot->batch;
+    uint32_t cells[WEFT_CHUNK_ROWS], priorities[WEFT_CHUNK_ROWS];
+    uint64_t all = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        uint64_t target = ((const uint64_t *)slot->data)[i];
+        all |= target;
+        cells[i] = target > UINT32_MAX ? WEFT_NO_CELL : (uint32_t)target;
+        priorities[i] = ordered(((const float *)slot[1].data)[i]);
+    }
+    if (!plan->by_entity && all > UINT32_MAX)
+        weft_batch_fail(batch, WEFT_ERROR_CALLBACK,
+                        "a claim's target is no cell: for entities, give on=\"entities\"");
+    weft_batch_claim(batch, plan->term,
+                     &(weft_claim_desc){.entities = plan->by_entity ? slot->data : NULL,
+                                        .cells = plan->by_entity ? NULL : cells,
+                                        .priorities = priorities,
+                                        .shuffle = plan->shuffle,
+                                        .seed = plan->shuffle ? seed_of(batch) ^ plan->number : 0});
+}
+
 static void close_slot(wp_slot *slot) {
     const wp_plan *plan = slot->plan;
     if (plan->role == WP_SCATTER) hand_over(slot);
     if (plan->role == WP_DEATHS) weft_batch_deaths(slot->batch, plan->term, slot->data);
-    if (plan->role == WP_CLAIM)
-        weft_batch_claim(slot->batch, plan->term,
-                         &(weft_claim_desc){.entities = plan->by_entity ? slot->data : NULL,
-                                            .cells = plan->by_entity ? NULL : slot->data,
-                                            .priorities = slot[1].data,
-                                            .shuffle = plan->shuffle,
-                                            .seed = plan->number});
+    if (plan->role == WP_CLAIM) make_claims(slot);
 }
 
 void wp_run(weft_batch *batch) {
@@ -126,5 +161,7 @@ void wp_run(weft_batch *batch) {
 }
 
 void wp_pass(weft_batch *batch) {
-    weft_batch_each(batch, &((const wp_kernel *)batch->user)->pass);
+    weft_each_desc pass = ((const wp_kernel *)batch->user)->pass;
+    if (pass.shuffle) pass.seed ^= seed_of(batch);
+    weft_batch_each(batch, &pass);
 }

@@ -8,9 +8,10 @@
 #ifndef WP_KERNEL_H
 #define WP_KERNEL_H
 
+#include "draws.h"
+
 #include <weft/act.h>
 #include <weft/link.h>
-#include <weft/random.h>
 #include <weft/weft.h>
 
 typedef enum wp_role {
@@ -35,7 +36,7 @@ typedef struct wp_plan {
     size_t size;              // of a value, or of a scattered number
     size_t offset, lane_size; // of a field
     uint32_t lane_count;
-    uint64_t number; // a seed, the id of a component or a link, or how many WP_NEWBORN follow
+    uint64_t number; // a claim's salt, a component's or a link's id, or how many WP_NEWBORN follow
     bool write;
     bool by_entity; // targets are entities, and not cells
     bool shuffle;   // for a claim
@@ -59,10 +60,11 @@ typedef struct wp_slot {
 } wp_slot;
 
 typedef struct wp_kernel {
-    weft_each_desc pass;           // for wp_pass
+    weft_each_desc pass;           // for wp_pass; its seed is a salt
     void (*entry)(wp_slot *slots); // for wp_run
     const wp_plan *plans;
     uint32_t plan_count;
+    uint32_t seed_term; // reads the world's seed, if anything needs that
 } wp_kernel;
 
 /// Callbacks of a system whose `user` is a wp_kernel.
@@ -98,8 +100,7 @@ void wp_defer_set(wp_slot *slot, uint64_t entity, const void *values, int64_t co
 void wp_defer_set_link(wp_slot *slot, uint64_t source, uint64_t target, const void *value);
 void wp_defer_remove_link(wp_slot *slot, uint64_t source, uint64_t target);
 
-/// A draw of a weft_random_kind that gives a double or a whole number, with the parameters that the
-/// kind has.
+/// As wp_draw_one, with the key of the slot.
 double wp_draw(wp_slot *slot, uint64_t entity, int64_t stream, int64_t kind, int64_t whole,
                double real);
 

@@ -2,7 +2,7 @@
 
 python = import('python').find_installation(pure: false, modules: ['cffi'])
 
-python_headers = ['entities.h', 'kernel.h', 'weft/profile.h', 'weft/reflect.h']
+python_headers = ['draws.h', 'entities.h', 'kernel.h', 'weft/profile.h', 'weft/reflect.h']
 python_libraries = [weft_static, weft_jobs_static]
 python_deps = [python.dependency(), threads_dep, math_dep, mimalloc_dep]
 if 'inspect' in addons
@@ -26,7 +26,7 @@ python_declarations = custom_target(
     '-I' + meson.project_source_root() / 'include',
   ],
   depends: python_libraries, # which are built again whenever a header changes
-  depend_files: ['entities.h', 'kernel.h'],
+  depend_files: ['draws.h', 'entities.h', 'kernel.h'],
 )
 
 # cffi's code is no place for this project's warnings.
@@ -42,7 +42,7 @@ python_bindings = static_library(
 
 python.extension_module(
   '_native',
-  files('entities.c', 'failure.c', 'handles.c', 'kernel.c'),
+  files('draws.c', 'entities.c', 'failure.c', 'handles.c', 'kernel.c'),
   include_directories: public_include,
   link_whole: [python_bindings, python_libraries],
   # Another copy of the library in the process must not take these calls.

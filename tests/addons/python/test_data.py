@@ -91,8 +91,12 @@ def test_a_table_goes_out_and_in_again_unchanged(world):
         ({"age": [2**70]}, "age is 1180591620717411303424"),
         ({"age": pd.read_csv(io.StringIO("a\n1\nten\n")).a}, "'ten' in row 1"),
         ({"income": [1e300]}, "does not fit float32"),
-        ({"name": ["seventy"]}, "over 6 bytes"),
+        ({"name": ["seventy"]}, "does not fit 6 bytes"),
         ({"name": ["a", None]}, "not text"),
+        ({"name": ["a", float("nan")]}, "nan in row 1, which is not text"),
+        ({"name": ["\ud800"]}, "not text"),
+        ({"income": [10**400]}, "does not fit float32"),
+        ({"income": np.ma.masked_equal([1.0, -999], -999)}, "masked"),
         ({"at": [[1, 2, 3]]}, "shape"),
         ({"agee": [1]}, "no field 'agee'"),
         ({"age": [1, 2], "income": [1]}, "needs 1 values, but got 2"),
@@ -157,8 +161,17 @@ def test_buffers_are_lists_of_arrays(world):
     assert [row.tolist() for row in query.read(stops)] == [[(1, 2)], [], [(3, 4)] * 2]
     query.write(route, [[5], [6, 7], []])
     assert [row.tolist() for row in world.table(route)["Route"]] == [[5], [6, 7], [], [7, 8]]
+    assert [row.tolist() for row in world.get(world.spawn({route: [1, 2]}, 2), route)] == [
+        [1, 2]
+    ] * 2
+    again = world.spawn({route: world.table(route).head(2), stops: world.table(stops).head(2)})
+    assert world.get(again[1], route).tolist() == [6, 7] and world.get(again[0], stops).wait == 2
+    world.set(again, route, None)
+    assert len(world.get(again[1], route)) == 0
     with pytest.raises(weft.ArgumentError, match="a list for each entity"):
-        world.spawn({route: [1, 2]})
+        world.spawn({route: 1})
+    with pytest.raises(weft.ArgumentError, match="does not fit uint32"):
+        world.spawn({route: [[1], [-2]]})
 
 
 def test_a_shared_component_takes_one_value_for_a_spawn(world):
@@ -231,10 +244,66 @@ def test_another_worlds_type_is_refused(world):
 
 
 def test_draws_follow_from_their_key_alone():
-    draws, ids = weft.Random(5, step=3), np.arange(100_000)
+    draws, ids = weft.Draws(5, step=3), np.arange(100_000)
     uniform = draws.uniform(ids, 0)
-    assert uniform[77] == weft.Random(5, step=3).uniform(77, 0) != draws.uniform(77, 1)
+    assert uniform[77] == weft.Draws(5, step=3).uniform(77, 0) != draws.uniform(77, 1)
     assert uniform.mean() == pytest.approx(0.5, abs=0.005)
     assert draws.poisson(ids, 0, 4.0).var() == pytest.approx(4, abs=0.1)
     with pytest.raises(weft.ArgumentError):
         draws.gamma(ids, 0, -1.0)
+    assert draws.below([1, 2], 0, [1, 1000]).tolist() == [0, draws.below(2, 0, 1000)]
+
+
+@pytest.mark.parametrize(
+    "large",
+    [
+        [2**63 + 1, 5],
+        [np.uint64(2**60 + 1), 0],
+        [2**60 + 1, 2.0],
+        pd.array([2**63 + 1, 5], "UInt64"),
+    ],
+)
+def test_large_integers_never_pass_through_floats(world, large):
+    number = world.component("Number", "u8")
+    assert world.get(world.spawn({number: large}), number).tolist() == [int(n) for n in large]
+
+
+def test_a_float_is_no_entity(world):
+    friend = world.component("Friend", weft.entity_dtype)
+    one = world.create(friend)
+    for call in (world.alive, lambda entity: world.set(one, friend, entity)):
+        with pytest.raises(weft.ArgumentError, match="no entity"):
+            call(float(one))
+    assert weft.label(3 << 32 | 615) == "615:3"
+
+
+def test_none_is_the_default_and_the_first_default_stays(world):
+    first = world.component("Position", {"x": "f4", "y": "f4"}, default=(7, 8))
+    with pytest.warns(RuntimeWarning, match="other defaults"):
+        second = world.component("Position", pd.DataFrame({"x": [], "y": []}, dtype="f4").dtypes)
+    one = world.create({second: {"x": 1}})
+    assert world.get(one, first).y == 8
+    world.set(one, first, None)
+    assert world.get(one, first).item() == (7, 8)
+
+
+def test_a_table_is_matched_by_its_columns_and_its_index(world):
+    position, soil = world.component("Position", XY), world.lattice("Soil", XY, 3)
+    ids = world.spawn({position: ([0, 1, 2], 0)})
+    reverse = world.table(position).sort_values("x", ascending=False)
+    world.query(position).write(position, reverse.assign(y=reverse.x)[["y", "x"]])
+    world.set(ids[:2], position, reverse.assign(y=reverse.x + 10))
+    assert world.get(ids, position).tolist() == [(0, 10), (1, 11), (2, 2)]
+    soil.write(pd.DataFrame({"y": [4, 5, 6], "x": [1, 2, 3]}))
+    soil.write(soil.table()[::-1])
+    assert soil.read().tolist() == [(1, 4), (2, 5), (3, 6)]
+    with pytest.raises(weft.ArgumentError, match="index"):
+        world.set(ids, position, reverse.head(1))
+
+
+def test_no_rows_suit_any_type_and_no_column_takes_anothers_name(world):
+    at, target = world.component("At", ("f4", 3)), world.link("target", "f4")
+    assert len(world.spawn({at: []})) == 0
+    a, b = world.spawn(at, 2)
+    target.set(a, b, 0.5)
+    assert target.table().to_dict("list") == {"source": [a], "target": [b], "target.value": [0.5]}

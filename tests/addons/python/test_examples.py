@@ -44,7 +44,7 @@ def test_the_model_keeps_its_residents_and_counts_the_happy_as_numpy_does(schell
     before = schelling.settle(schelling.read_districts(ROOT / "samples/python/districts.csv"), 3)
     models = [schelling.Schelling(before, 0.5, seed=3, threads=threads) for threads in (1, 4)]
     for model in models:
-        model.world.step(steps=3)
+        model.world.step(3)
     town = models[0].town.read()
     around = np.lib.stride_tricks.sliding_window_view(np.pad(town, 1), (3, 3))
     alike = (around == town[..., None, None]).sum((2, 3)) - 1

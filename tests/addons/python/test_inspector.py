@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import urllib.parse
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,9 +10,9 @@ import weft
 
 
 def ask(inspector, path, body=None):
-    url = urllib.parse.urlsplit(inspector.url)
-    connection = http.client.HTTPConnection(url.hostname, url.port, timeout=60)
-    headers = {"Authorization": "Bearer " + urllib.parse.parse_qs(url.query)["token"][0]}
+    assert inspector.url == f"http://127.0.0.1:{inspector.port}/?token={inspector.token}"
+    connection = http.client.HTTPConnection("127.0.0.1", inspector.port, timeout=60)
+    headers = {"Authorization": f"Bearer {inspector.token}"}
     connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
     reply = json.load(connection.getresponse())
     connection.close()
@@ -35,7 +34,7 @@ def test_a_client_sees_and_edits_the_world(world):
         view = world.query(position).views()[0][0]
         reply = served(inspector, "/api/world")
         assert (reply["title"], reply["entities"]) == ("town", 1)
-        served(inspector, "/api/console", {"line": f"set {one & 0xFFFFFFFF} Position x=8"})
+        served(inspector, "/api/console", {"line": f"set {weft.label(one)} Position x=8"})
         served(inspector, "/api/time", {"paused": True})
         assert world.get(one, position)["x"] == 8 and not inspector.serve()
         with pytest.raises(weft.ViewError):
@@ -57,6 +56,6 @@ def test_run_steps_until_its_count_or_a_quit(world):
 
 
 def test_a_port_that_is_taken_is_an_exception(world):
-    port = urllib.parse.urlsplit(world.inspector().url).port
+    port = world.inspector().port
     with pytest.raises(weft.Error, match=str(port)):
         world.inspector(port)

@@ -56,7 +56,7 @@ def test_every_kind_of_kernel_gives_the_bits_that_numpy_does(world, way):
         "c": lambda: weft.compile_c(MOVE, position, speed).move,
     }[way]()
     world.add_kernel(kernel, weft.write(position), speed)
-    world.step(0.1)
+    world.step(dt=0.1)
     moved = world.query(position).read(position)
     assert np.array_equal(moved["x"], 1 + speeds * np.float32(0.1)) and (moved["y"] == 2).all()
 
@@ -148,10 +148,45 @@ def assign_row(batch, value):
     value[0] = value[1]
 
 
-@pytest.mark.parametrize("kernel", [assign_attribute, assign_item, assign_field, assign_row])
+def assign_element(batch, value):
+    value[0].a[1] = 5
+
+
+@pytest.mark.parametrize(
+    "kernel", [assign_attribute, assign_item, assign_field, assign_row, assign_element]
+)
 def test_a_write_to_what_is_declared_as_read_does_not_compile(world, kernel):
     with pytest.raises(weft.ArgumentError, match="cannot compile"):
-        world.add_kernel(kernel, world.component("Position", XY))
+        world.add_kernel(kernel, world.component("Position", [*XY, ("a", "f4", 2)]))
+
+
+def test_a_failed_compilation_names_the_cause_the_line_and_the_arguments(world):
+    def misspelt(batch, position, draws):
+        position[0].x = position[0].z
+
+    def no_stream(batch, position, draws):
+        position[0].x = draws.uniform(batch.entities[0])
+
+    position = world.component("Position", XY)
+    for kernel, cause in ((misspelt, "no field 'z'"), (no_stream, "stream")):
+        with pytest.raises(weft.ArgumentError) as raised:
+            world.add_kernel(kernel, weft.write(position), weft.draws())
+        text = str(raised.value)
+        assert cause in text and text.count("\n") < 10
+        assert "position is the column Position (x, y)" in text
+    assert f"at line {no_stream.__code__.co_firstlineno + 1}:" in text
+
+
+def test_an_array_in_a_record_that_is_read_can_be_read(world):
+    def total(batch, out, body):
+        for i in range(batch.count):
+            out[i] = body[i].v.sum() + body[i].v[1] + body.v[i, 0]
+
+    out, body = world.component("Out", "f4"), world.component("Body", [("v", "f4", 3)])
+    one = world.create({out: None, body: {"v": [1, 2, 4]}})
+    world.add_kernel(total, weft.write(out), body)
+    world.step()
+    assert world.get(one, out) == 10
 
 
 def test_a_cell_is_written_only_where_that_marks_it(world):
@@ -181,7 +216,7 @@ def test_columns_of_every_kind_and_singletons_reach_a_kernel(world):
     columns = weft.write(out), team, weft.write(route), weft.read(extra, optional=True), body
     sums = weft.reduce(histogram), weft.reduce(total)
     world.add_kernel(gather, *columns, weft.write(copied), rules, *sums)
-    world.step(0.5)
+    world.step(dt=0.5)
     assert world.get([many[-1], one], out).tolist() == [[103, 4.5], [211, 4.5]]
     assert world.get(one, route).tolist() == [5] and world.get(one, copied).item() == (100, 3)
     assert histogram.read().tolist() == [0, ROWS, 1] and total.read() == (ROWS + 1) / 2
@@ -241,7 +276,7 @@ def test_a_lattice_is_indexed_by_number_or_coordinates(world):
     assert out.read().tolist() == [weft.NO_CELL, 4, 1 + 3 + 4 + 5 + 7, 2]
     with pytest.raises(weft.KernelError, match="no such cell"):
         world.step()
-    before.restore()
+    world.restore(before)
     assert height.read()[1, 2] == 6 and not soil.read()["x"].any()
 
 
@@ -251,7 +286,9 @@ def test_scatters_add_up_as_a_plain_loop_would(world):
             income.put(person.home, person.wage)
             highest.put(person.cell, person.wage)
 
-    person = world.component("Person", [("home", weft.entity), ("wage", "f4"), ("cell", "u4")])
+    person = world.component(
+        "Person", [("home", weft.entity_dtype), ("wage", "f4"), ("cell", "u4")]
+    )
     home, town = world.component("Home", XY), world.lattice("Town", "f4", 10)
     homes, random = world.spawn([home], 7), np.random.default_rng(2)
     which, cells = random.integers(7, size=ROWS), random.integers(10, size=ROWS)
@@ -259,7 +296,7 @@ def test_scatters_add_up_as_a_plain_loop_would(world):
     world.spawn({person: (homes[which], wages, cells)})
     scatters = weft.scatter(home, "y", afresh=True), weft.scatter(town, combine="max")
     world.add_kernel(pay, person, *scatters)
-    world.step(steps=2)
+    world.step(2)
     incomes, highest = np.zeros(7, "f4"), np.zeros(10, "f4")
     np.add.at(incomes, which, wages)
     np.maximum.at(highest, cells, wages)
@@ -274,10 +311,34 @@ def test_claims_are_ranked_by_priority(world):
                 claims.targets[i], claims.priorities[i] = wish[i].x, wish[i].y
 
     wish, rank = world.component("Wish", XY), world.component("Rank", "u4")
-    ids = world.spawn({wish: [(5, 3), (5, 1), (6, 9), (-1, 0), (5, 2)], rank: None})
+    ids = world.spawn({wish: [(5, 0.9), (5, -1), (6, 9), (-1, 0), (5, 0.1)], rank: None})
     world.add_kernel(ask, wish, weft.claim(rank))
     world.step()
     assert world.get(ids, rank).tolist() == [2, 0, 0, weft.NO_RANK, 1]
+
+
+def test_a_claim_on_an_entity_needs_to_say_so(world):
+    def ask(batch, claims):
+        claims.targets[:] = batch.entities[0]
+
+    rank = world.component("Rank", "u4")
+    ids = world.spawn(rank, 50)
+    system = world.add_kernel(ask, weft.claim(rank))
+    with pytest.raises(weft.KernelError, match='on="entities"'):
+        world.step()
+    system.remove()
+    world.add_kernel(ask, weft.claim(rank, on="entities", shuffle=True))
+    world.step()
+    assert sorted(world.get(ids, rank)) == list(range(50)) != world.get(ids, rank).tolist()
+
+
+def test_a_draw_with_a_wrong_parameter_fails_the_step(world):
+    def wrong(batch, draws):
+        draws.poisson(1, 0, -1.0)
+
+    world.add_kernel(wrong, weft.draws(), order="once")
+    with pytest.raises(weft.KernelError, match="mean"):
+        world.step()
 
 
 def test_births_and_deaths_take_effect_at_the_end_of_the_phase(world):
@@ -353,11 +414,12 @@ def test_a_kernel_draws_what_a_python_system_does(world):
 
     one, two = world.component("One", ("f8", 7)), world.component("Two", ("f8", 7))
     ids = world.spawn([one, two], 2000)
-    world.add_kernel(by_row, weft.write(one), weft.random(9))
-    world.add_system(by_column, weft.write(two), weft.random(9))
-    world.step(steps=2)
+    world.seed = 9
+    world.add_kernel(by_row, weft.write(one), weft.draws())
+    world.add_system(by_column, weft.write(two), weft.draws())
+    world.step(2)
     assert np.array_equal(world.get(ids, one), world.get(ids, two))
-    assert np.array_equal(world.get(ids, one)[:, 0], weft.Random(9, step=2).uniform(ids, 0))
+    assert np.array_equal(world.get(ids, one)[:, 0], weft.Draws(9, step=2).uniform(ids, 0))
 
 
 def test_a_serial_kernel_takes_turns_in_order_or_at_random():
@@ -366,11 +428,13 @@ def test_a_serial_kernel_takes_turns_in_order_or_at_random():
             turn[i] = taken.value
             taken.value += 1
 
-    def turns(**how):
-        with weft.World(threads=2, mode="eager") as world:
+    def turns(order, seed=None):
+        with weft.World(seed=seed, threads=2, mode="eager") as world:
             turn = world.component("Turn", "i4")
             ids = world.spawn([turn], ROWS)
-            world.add_kernel(queue, weft.write(turn), weft.write(world.singleton("N", "i4")), **how)
+            world.add_kernel(
+                queue, weft.write(turn), weft.write(world.singleton("N", "i4")), order=order
+            )
             world.step()
             return world.get(ids, turn).tolist()
 

@@ -14,23 +14,39 @@ def drifting(**how):
     position = world.component("Position", "f8")
     ids = world.spawn([position], 3000)
     world.link("Follows").set(ids[1:], ids[:-1])
-    world.add_system(drift, weft.write(position), weft.random(1))
+    world.add_system(drift, weft.write(position), weft.draws())
     return world
 
 
 def test_a_snapshot_and_a_save_go_on_to_the_same_hash(tmp_path):
     world, other = drifting(threads=1), drifting(threads=4, mode="eager")
-    world.step(steps=3)
+    world.step(3)
     snapshot = world.snapshot()
     world.save(tmp_path / "zoë.weft")
-    world.step(steps=2)
+    world.step(2)
     wanted = world.hash()
     assert "Position" in world.diff(other)
-    snapshot.restore()
+    world.restore(snapshot)
     other.load(tmp_path / "zoë.weft")
     for each in (world, other):
-        each.step(steps=2)
+        each.step(2)
     assert world.hash() == other.hash() == wanted and world.diff(other) is None
+
+
+def test_the_seed_is_part_of_the_state(tmp_path):
+    world, other = drifting(seed=1, threads=1), drifting(seed=2, threads=1)
+    start = world.snapshot()
+    world.save(tmp_path / "save")
+    other.load(tmp_path / "save")
+    assert other.seed == 1
+    ends = []
+    for seed in (1, 2, 1):
+        world.restore(start)
+        world.seed = seed
+        world.step()
+        ends.append(world.table(world.components["Position"]).Position.tolist())
+    other.step()
+    assert ends[0] == ends[2] != ends[1] and world.hash() == other.hash()
 
 
 def test_a_bad_file_is_an_exception_and_changes_nothing(tmp_path):

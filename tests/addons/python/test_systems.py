@@ -25,7 +25,7 @@ def test_a_function_gets_whole_columns_and_what_it_writes_is_stored(world):
 
     terms = weft.write(position), speed, weft.without(frozen), scale
     world.add_system(move, *terms, weft.write(total), weft.write(soil))
-    world.step(0.25, steps=2)
+    world.step(2, dt=0.25)
     assert seen == [(3000, 1, 0.25, True), (3000, 2, 0.5, True)]
     assert world.get(moving, position)["x"].tolist() == list(range(3000))
     assert world.get(still, position)["x"] == 0 and total.read() == 2
@@ -70,8 +70,56 @@ def test_its_exception_comes_out_of_the_step_and_its_writes_are_dropped(world):
     world.add_system(fail, weft.write(energy))
     world.add_system(lambda batch: ran.append(world.get(one, energy)))
     with pytest.raises(ZeroDivisionError, match="mine") as raised:
-        world.step(steps=5)
+        world.step(5)
     assert raised.traceback[-1].name == "fail" and ran == [1] and world.steps == 1
+
+
+def test_an_error_that_it_catches_does_not_fail_the_step(world):
+    knows, (one, dead) = world.link("Knows"), world.spawn([], 2)
+    world.destroy(dead)
+
+    def careful(batch):
+        with pytest.raises(weft.MissingError):
+            knows.set(one, dead)
+
+    world.add_system(careful)
+    world.step()
+    assert world.steps == 1
+
+
+def test_a_change_that_its_copy_would_undo_is_refused(world):
+    energy, wolf = world.component("Energy", "i4"), world.component("Wolf")
+    total = world.singleton("Total", "i4")
+    mine, other = world.create([energy, wolf]), world.create(energy)
+
+    def hunt(batch, left, written):
+        world.set(other, energy, 5)
+        for undone in (lambda: world.set(mine, energy, 1), lambda: total.write(1)):
+            with pytest.raises(weft.StateError, match="change its argument"):
+                undone()
+
+    world.add_system(hunt, weft.write(energy), wolf, weft.write(total))
+    world.step()
+    assert world.get([mine, other], energy).tolist() == [0, 5]
+
+
+def test_one_column_that_is_refused_keeps_all_from_being_stored(world):
+    energy, route = world.component("Energy", "i4"), world.component("Route", "u1", kind="buffer")
+    one = world.create([energy, route])
+
+    def overfill(batch, left, routes):
+        left += 10
+        routes[0] = [300]
+
+    world.add_system(overfill, weft.write(energy), weft.write(route))
+    with pytest.raises(weft.ArgumentError, match="300"):
+        world.step()
+    assert world.get(one, energy) == 0
+
+
+def test_a_length_is_not_taken_for_a_count_of_steps(world):
+    with pytest.raises(weft.ArgumentError, match="give dt="):
+        world.step(1 / 60)
 
 
 def test_a_column_that_it_only_reads_cannot_be_written(world):
@@ -89,30 +137,30 @@ def test_an_interrupt_that_comes_during_a_kernel_stops_the_steps():
         alone.add_kernel(weft.compile_c(source).stop, order="once")
         alone.add_system(lambda batch: None)
         with pytest.raises(KeyboardInterrupt):
-            alone.step(steps=100)
+            alone.step(100)
         signal.signal(signal.SIGINT, usual)
         assert alone.steps == 3
 
 
 def test_phases_intervals_and_switches_decide_when_it_runs():
     runs = []
-    with weft.World(threads=1, fixed_dt=0.5) as world:
+    with weft.World(threads=1, dt=0.5) as world:
         world.add_system(lambda batch: runs.append("late"), phase="late", every=2)
         ticks = world.add_system(lambda batch: runs.append(batch.tick), phase="fixed")
-        world.step(1, steps=2)
+        world.step(2, dt=1)
         ticks.enable(False)
-        world.step(steps=2)
+        world.step(2)
         assert runs == [1, 2, 3, 4, "late", "late"] and world.time == 3
         assert "ms/step" in world.profile(steps=2)
 
 
 def test_a_mistake_in_its_terms_is_refused_when_it_is_added(world):
     energy = world.component("Energy", "i4")
-    with pytest.raises(weft.ArgumentError, match="must take the batch, the column term of Energy"):
+    with pytest.raises(weft.ArgumentError, match="must take 2: the batch, the column Energy"):
         world.add_system(lambda batch: None, energy)
     with pytest.raises(weft.ArgumentError, match="for kernels"):
         world.add_system(lambda batch, dies: None, weft.deaths())
     with pytest.raises(weft.ArgumentError, match="choose from 'early'"):
         world.add_system(lambda batch: None, phase="soon")
-    with pytest.raises(weft.ArgumentError, match="expected a Term"):
+    with pytest.raises(weft.ArgumentError, match="expected a component or a term"):
         world.add_system(lambda batch, left: None, "Energy")

@@ -53,7 +53,7 @@ def test_a_lone_car_takes_the_free_flow_time_of_the_quickest_open_route(traffic,
     for closed in [], [2]:
         model.route(closed)
         send(model, 0, 2)
-        model.world.step(steps=75)
+        model.world.step(75)
     expected = [free_flow_seconds(cells, limit) for cells in (43, 70)]
     assert model.trips().sort_values("departed").seconds.tolist() == expected
     assert model.flow.read().tolist() == [1, 0, 1, 0, 1, 0]
@@ -72,7 +72,7 @@ def test_a_car_waits_at_a_red_light_until_it_changes(traffic):
     roads.loc[0, ["lights", "red"]] = True
     model = traffic.Traffic(roads, demand(), dawdle=0)
     send(model, 0, 2)
-    model.world.step(steps=60)
+    model.world.step(60)
     assert model.trips().arrived.tolist() == [traffic.GREEN + free_flow_seconds(30, 3)]
 
 
@@ -88,7 +88,7 @@ def test_a_queue_at_a_red_light_spreads_to_the_other_lane(traffic):
     roads = two_way((0, 1, 30), (1, 2, 30), lanes=2).assign(red=True)
     model = traffic.Traffic(roads, demand(), dawdle=0)
     cars = [send(model, 0, 2, cell=29 - left, left=left, junction=1) for left in (0, 10)]
-    model.world.step(steps=30)
+    model.world.step(30)
     assert model.world.get(cars, model.car)["cell"].tolist() == [29, 59]
 
 
@@ -96,7 +96,7 @@ def test_a_full_lane_carries_the_flow_that_theory_gives(traffic):
     # At a limit of 1 the rules are the exclusion process with parallel update. Its greatest flow is
     # (1 - sqrt(dawdle)) / 2 on a long road.
     model = traffic.Traffic(two_way((0, 1, 100), limit=1), demand((0, 1, 0.4)), dawdle=0.25)
-    model.world.step(steps=2500)
+    model.world.step(2500)
     assert (model.trips().arrived > 500).sum() / 2000 == pytest.approx(0.25, abs=0.015)
 
 
@@ -130,14 +130,14 @@ def test_threads_and_a_snapshot_give_the_same_bits(traffic):
     pairs = pairs.assign(chance=0.04)
     one = traffic.Traffic(roads, pairs, mode="serial")
     four = traffic.Traffic(roads, pairs, threads=4, mode="eager")
-    one.world.step(steps=150)
-    four.world.step(steps=100)
+    one.world.step(150)
+    four.world.step(100)
     start = four.world.snapshot()
     four.route(closed=[four.flow.read().argmax()])
-    four.world.step(steps=50)
+    four.world.step(50)
     assert four.world.hash() != one.world.hash()
-    start.restore()
-    four.world.step(steps=50)
+    four.world.restore(start)
+    four.world.step(50)
     assert len(one.world.query(one.car)) > 2048
     assert four.world.hash() == one.world.hash(), four.world.diff(one.world)
 

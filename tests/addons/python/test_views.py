@@ -48,6 +48,17 @@ def test_a_view_that_is_read_cannot_be_written(world, position):
         run["x"] = 0
     with pytest.raises(ValueError):
         run.setflags(write=True)
+    with pytest.raises(ValueError, match="read-only"):
+        np.add.at(run.x, [1], 5)
+
+
+def test_numpys_functions_and_attributes_reach_a_view(world, position):
+    (run,) = world.query(weft.write(position)).views()[0]
+    np.cumsum(run.y, out=run.x)
+    np.copyto(np.split(run.y, 2)[0], 5)
+    run.x += 1
+    world.step()
+    assert world.query(position).read(position)[[511, 512]].tolist() == [(513, 5), (514, 1)]
 
 
 def test_a_view_can_be_given_to_a_call_that_ends_it(world, position):
@@ -122,7 +133,7 @@ def test_a_write_through_a_view_of_a_lattice_is_undone_by_a_restore(world):
     snapshot = world.snapshot()
     soil.view(write=True)[50, 60] = 9
     assert soil.read().flat[5060] == 9
-    snapshot.restore()
+    world.restore(snapshot)
     assert not soil.read().any()
 
 

@@ -5,8 +5,11 @@ Start with World. The manual is docs/python.md.
 
 from typing import Final
 
+from . import kernel
 from ._compile import compile_c, include_path, library_path
 from ._component import Component, Lattice, Singleton
+from ._draws import Draws
+from ._entities import label
 from ._errors import (
     ArgumentError,
     Error,
@@ -18,11 +21,10 @@ from ._errors import (
     ViewError,
 )
 from ._inspector import Inspector
-from ._layout import entity
+from ._layout import Array, entity_dtype
 from ._link import Link
 from ._native import lib as _lib
 from ._query import Query
-from ._random import Random
 from ._systems import Batch, System
 from ._tables import Tables, read_tables
 from ._terms import (
@@ -31,11 +33,11 @@ from ._terms import (
     claim,
     deaths,
     defer,
+    draws,
     has,
     linked_to,
     lookup,
     occupants,
-    random,
     read,
     reduce,
     scatter,
@@ -58,8 +60,10 @@ NO_RANK: Final[int] = _lib.WEFT_NO_RANK
 
 __all__ = [
     "ArgumentError",
+    "Array",
     "Batch",
     "Component",
+    "Draws",
     "Error",
     "FileError",
     "Inspector",
@@ -72,7 +76,6 @@ __all__ = [
     "NO_RANK",
     "OutOfMemoryError",
     "Query",
-    "Random",
     "Singleton",
     "Snapshot",
     "StateError",
@@ -87,14 +90,16 @@ __all__ = [
     "compile_c",
     "deaths",
     "defer",
-    "entity",
+    "draws",
+    "entity_dtype",
     "has",
     "include_path",
+    "kernel",
+    "label",
     "library_path",
     "linked_to",
     "lookup",
     "occupants",
-    "random",
     "read",
     "read_tables",
     "reduce",
@@ -105,5 +110,5 @@ __all__ = [
 
 # Tracebacks and help() then give the names that users write.
 for _name in __all__:
-    if callable(globals()[_name]):
+    if callable(globals()[_name]) and _name != "Array":
         globals()[_name].__module__ = __name__

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 
 from . import _native
 from ._component import Registered
-from ._errors import ArgumentError
-from ._layout import Field, Layout
+from ._errors import ArgumentError, FileError
+from ._layout import Field, Layout, is_entity
 
 
 def library_path() -> str:
@@ -33,7 +33,9 @@ def _declaration(field: Field, name: str) -> str:
     if kind in "SV":
         return f"char {name}[{size}]"
     scalar = {"b": "bool", "i": f"int{8 * size}_t", "u": f"uint{8 * size}_t"}.get(kind)
-    scalar = "weft_entity" if field.is_entity else scalar or ("float" if size == 4 else "double")
+    scalar = (
+        "weft_entity" if is_entity(field.base) else scalar or ("float" if size == 4 else "double")
+    )
     return f"{scalar} {name}" + "".join(f"[{length}]" for length in field.shape)
 
 
@@ -60,7 +62,10 @@ def compile_c(source: str, *types: Registered, flags: Sequence[str] = ()) -> cty
         command += ["-O3", "-ffp-contract=off", "-fno-math-errno", "-shared", "-fPIC"]
         command += ["-Werror=implicit-function-declaration", "-I", include_path(), "-o", output]
         command += ["-x", "c", "-", "-x", "none", library_path(), "-lm", *flags]
-        done = subprocess.run(command, input=text, text=True, capture_output=True)
+        try:
+            done = subprocess.run(command, input=text, text=True, capture_output=True)
+        except OSError as error:
+            raise FileError(f"cannot run the C compiler: {error}") from None
         if done.returncode:
             raise ArgumentError(f"the C does not compile:\n{done.stderr}")
         return ctypes.CDLL(output)

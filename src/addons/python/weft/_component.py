@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from ._convert import Values
-from ._core import Core, choose
+from ._convert import Values, aligned
+from ._core import Core, choose, whole
 from ._errors import ArgumentError
-from ._layout import Array, Layout, pointer
+from ._frames import columns_of, frame
+from ._layout import Array, DType, Layout, pointer
 from ._native import ffi, lib
-from ._views import View, as_array
+from ._views import View
+
+if TYPE_CHECKING:
+    import pandas
 
 KINDS = {
     "plain": lib.WEFT_KIND_PLAIN,
@@ -26,7 +28,7 @@ KINDS = {
 }
 
 
-def new_layout(name: str, dtype: DTypeLike, default: Any) -> Layout:
+def new_layout(name: str, dtype: DType, default: Any) -> Layout:
     layout = Layout.of_dtype(name, dtype)
     if default is not None:
         layout.default = Values(layout, default).records(1).tobytes()
@@ -61,7 +63,10 @@ class Registered:
         return id(self._core), self._handle["id"]
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.name!r}, {self.dtype if self._layout.size else None})"
+        fields = {
+            key: f"{of.base}{list(of.shape) or ''}" for key, of in self._layout.fields.items()
+        }
+        return f"{type(self).__name__}({self.name!r}, {fields})"
 
 
 class Component(Registered):
@@ -70,7 +75,9 @@ class Component(Registered):
     def __init__(self, core: Core, handle: dict[str, int], layout: Layout | None = None) -> None:
         desc = ffi.new("weft_component_desc *")
         core.read(lib.weft_component_inspect, handle, desc)
-        super().__init__(core, handle, layout or Layout.of_desc(desc))
+        registered = Layout.of_desc(desc)
+        super().__init__(core, handle, layout or registered)
+        self._layout.default = registered.default  # That of the first to register it.
         self.kind: str = next(name for name, kind in KINDS.items() if kind == desc.kind)
         self.enableable: bool = desc.enableable
 
@@ -81,6 +88,12 @@ class Component(Registered):
         return cls(
             core, core.add(lib.weft_component_add, ffi.new("weft_component_desc *", desc)), layout
         )
+
+
+def valued_component(core: Core, layout: Layout) -> dict[str, int]:
+    if not layout.size:
+        raise ArgumentError(f"{layout.name} needs a dtype")
+    return Component._register(core, layout)._handle
 
 
 class Singleton(Registered):
@@ -97,8 +110,12 @@ class Singleton(Registered):
 
     def write(self, value: Any) -> None:
         """Sets the value. A dict may leave fields as they are."""
-        records = Values(self._layout, value).records(1, self._records)
-        self._core.change(lib.weft_singleton_set, self._handle, pointer(records), self._layout.size)
+        with self._core.entered():
+            self._core.refuse_if_copied(self)
+            records = Values(self._layout, value).records(1, self._records)
+            self._core.change(
+                lib.weft_singleton_set, self._handle, pointer(records), records.nbytes
+            )
 
 
 class Lattice(Registered):
@@ -115,13 +132,13 @@ class Lattice(Registered):
     def _register(
         cls, core: Core, layout: Layout, shape: int | Sequence[int], wraps: bool | Sequence[bool]
     ) -> Lattice:
-        sizes = [operator.index(size) for size in np.atleast_1d(shape)]
-        if not 1 <= len(sizes) <= 3 or min(sizes) < 1 or math.prod(sizes) > lib.WEFT_MAX_CELLS:
+        sizes = [whole("a lattice's size", size, 1) for size in np.atleast_1d(shape).tolist()]
+        if not 1 <= len(sizes) <= 3 or math.prod(sizes) > lib.WEFT_MAX_CELLS:
             raise ArgumentError(f"a lattice has 1 to 3 axes, and 1 to {lib.WEFT_MAX_CELLS} cells")
         if np.ndim(wraps) and np.shape(wraps) != (len(sizes),):
             raise ArgumentError("give one value for wraps, or one for each axis")
         wrapping = np.broadcast_to(wraps, len(sizes)).astype(bool).tolist()
-        handle = Component._register(core, layout)._handle
+        handle = valued_component(core, layout)
         desc = ffi.new("weft_lattice_desc *", {"size": sizes[::-1], "wraps": wrapping[::-1]})
         core.change(lib.weft_lattice_set, handle, desc)
         return cls(core, handle, layout, len(sizes))
@@ -148,21 +165,19 @@ class Lattice(Registered):
         """A copy of all the cells."""
         return self._layout.shown(self._records())
 
+    def table(self) -> pandas.DataFrame:
+        """A copy of all the cells, with their numbers as its index."""
+        table = frame(columns_of(self._layout, self._records().reshape(-1), {"cell"}))
+        return table.rename_axis("cell")
+
     def write(self, values: Any) -> None:
         """Sets all the cells, from arrays of the lattice's shape, flat ones, or single values."""
         with self._core.entered():
+            self._core.refuse_if_copied(self)
             shape = self.shape
-
-            def flat(array: Any) -> Any:
-                if isinstance(array, dict):
-                    return {name: flat(field) for name, field in array.items()}
-                if isinstance(array, tuple) or np.shape(array)[: len(shape)] != shape:
-                    return array
-                return as_array(array).reshape(-1, *np.shape(array)[len(shape) :])
-
-            records = Values(self._layout, flat(values)).records(
-                math.prod(shape), lambda: self._records().reshape(-1)
-            )
+            values = aligned(values, lambda: np.arange(math.prod(shape)), "cell")
+            given = Values(self._layout, values, shape)
+            records = given.records(math.prod(shape), lambda: self._records().reshape(-1))
             cells, _ = self._open(True)
             ffi.memmove(
                 lib.weft_cells_edit(cells, 0, cells.count), pointer(records), records.nbytes

@@ -2,61 +2,90 @@
 
 from __future__ import annotations
 
+import itertools
+import math
+import numbers
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ._errors import ArgumentError
-from ._layout import BARE, Array, Field, Layout
+from ._layout import BARE, Array, Field, Layout, entity_dtype, is_entity
 from ._views import as_array
 
 
-def _refuse(what: str, source: Array, wrong: Array, why: str) -> ArgumentError:
+def _refuse(what: str, source: Array, wrong: Any, why: str) -> ArgumentError:
     at = np.unravel_index(np.argmax(wrong), source.shape)
     row = f" in row {at[0]}" if at else ""
-    return ArgumentError(f"{what} is {source[at + (...,)].item()!r}{row}, which {why}")
+    return ArgumentError(f"{what} is {source[at + (...,)].item()!r:.60}{row}, which {why}")
 
 
-def _text(source: Array, dtype: np.dtype[Any], what: str) -> Array:
-    if source.dtype.kind != "S":
-        items = source.ravel().tolist()
-        wrong = np.array([not isinstance(item, (str, bytes)) for item in items])
-        if wrong.any():
-            raise _refuse(what, source, wrong, "is not text")
-        encoded = [item.encode() if isinstance(item, str) else item for item in items]
-        source = np.array(encoded, "S").reshape(source.shape)
-    long = np.char.str_len(source) > dtype.itemsize
-    if long.any():
-        raise _refuse(what, source, long, f"is over {dtype.itemsize} bytes")
-    return source
+def _as_bytes(item: object, dtype: np.dtype[Any]) -> object:
+    data = item.encode() if isinstance(item, str) and dtype.kind == "S" else item
+    if not isinstance(data, bytes):
+        raise ValueError("is not text" if dtype.kind == "S" else "is not bytes")
+    if len(data) > dtype.itemsize or (dtype.kind == "V" and len(data) < dtype.itemsize):
+        raise ValueError(f"does not fit {dtype.itemsize} bytes")
+    return data
 
 
-def _is_number(item: object) -> bool:
+def _as_number(item: Any, dtype: np.dtype[Any]) -> object:
+    if isinstance(item, np.generic):
+        item = item.item()
+    if not isinstance(item, int if is_entity(dtype) else numbers.Real):
+        raise ValueError("is no entity" if is_entity(dtype) else f"is no {dtype.name}")
+    if dtype.kind == "f":
+        if not float(np.finfo(dtype).max) < abs(item) < math.inf:
+            return float(item)
+    else:
+        low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        if low <= item <= high and item == int(item):
+            return int(item)
+    raise ValueError(f"does not fit {dtype.name}")
+
+
+def _looks_like_a_number(item: object) -> bool:
     try:
-        float(item)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+        return isinstance(item, str) and not math.isnan(float(item))
+    except ValueError:
         return False
-    return True
+
+
+def _item_by_item(source: Array, dtype: np.dtype[Any], what: str) -> Array:
+    """For text, and for numbers of mixed types, which NumPy would take through float64."""
+    items = source.ravel().tolist()
+    convert = _as_bytes if dtype.kind in "SV" else _as_number
+    order = list(range(len(items)))
+    if convert is _as_number:
+        # One word among numbers makes a whole column of a CSV file text, so point at that word.
+        order.sort(key=lambda at: _looks_like_a_number(items[at]))
+    for at in order:
+        try:
+            items[at] = convert(items[at], dtype)
+        except ValueError as error:
+            why = "is not text" if isinstance(error, UnicodeError) else str(error)
+            raise _refuse(what, source, np.arange(len(items)) == at, why) from None
+    return np.array(items, dtype).reshape(source.shape)
 
 
 def checked(values: Any, dtype: np.dtype[Any], what: str) -> Array:
     """The values, in an array that one of `dtype` can take. Only floats may be rounded."""
+    if np.ma.isMaskedArray(values) and np.ma.is_masked(values):  # type: ignore[no-untyped-call]
+        raise ArgumentError(f"{what} has masked values: fill them first")
+    listed = isinstance(values, (list, tuple))
     try:
-        source = as_array(values)
+        source = np.array(values, object) if listed and dtype.kind in "SV" else as_array(values)
     except ValueError:
         raise ArgumentError(f"the rows of {what} differ in length") from None
     if source.dtype == dtype or not source.size:
         return source.astype(dtype, copy=False)
-    if dtype.kind == "S":
-        return _text(source, dtype, what)
-    if source.dtype.kind == "O":
-        again = np.array([item if np.isscalar(item) else None for item in source.flat])
-        source = again.reshape(source.shape) if again.dtype.kind in "biuf" else source
-    if source.dtype.kind not in "biuf" or dtype.kind not in "biuf":
-        # One word among numbers makes a whole column of a CSV file text, so point at that word.
-        wrong = np.array([not _is_number(item) for item in source.ravel().tolist()])
-        raise _refuse(what, source, wrong, f"is no {dtype.name}")
+    kind = source.dtype.kind
+    if listed and kind not in "biu" and not kind == dtype.kind == "f":
+        return _item_by_item(np.array(values, object), dtype, what)
+    if kind not in ("iu" if is_entity(dtype) else "biuf") or dtype.kind in "SV":
+        return _item_by_item(source, dtype, what)
     if np.can_cast(source.dtype, dtype):
         return source
     with np.errstate(all="ignore"):
@@ -69,26 +98,49 @@ def checked(values: Any, dtype: np.dtype[Any], what: str) -> Array:
 
 def entity_ids(entities: Any) -> Array:
     """A contiguous array with one dimension, also for one entity."""
-    ids = checked(entities, np.dtype(np.uint64), "an entity")
-    if ids.ndim > 1 or np.asarray(entities).dtype == bool:
-        raise ArgumentError("give one entity, or a list of entities")
+    if getattr(entities, "dtype", None) == bool:
+        raise ArgumentError("expected entities, but got a mask: index the entities with it")
+    ids = checked(entities, entity_dtype, "an entity")
+    if ids.ndim > 1:
+        raise ArgumentError(f"expected a list of entities, but got the shape {ids.shape}")
     return np.ascontiguousarray(ids, np.uint64)
+
+
+def one_entity(entity: Any) -> int:
+    if np.ndim(entity):
+        raise ArgumentError("expected one entity, but got a list")
+    return int(entity_ids(entity)[0])
 
 
 def column_names(layout: Layout, field: Field, qualified: bool) -> list[str]:
     """What a table calls the field: one column, or one for each element of an array."""
-    name = field.name
-    if layout.bare or qualified:
-        name = layout.name if layout.bare else f"{layout.name}.{name}"
+    name = (
+        f"{layout.name}.{field.name}" if qualified else layout.name if layout.bare else field.name
+    )
     return [f"{name}[{i}]" for i in range(field.count())] if field.shape else [name]
+
+
+def _is_table(values: object) -> bool:
+    return hasattr(type(values), "columns")
+
+
+def aligned(values: Any, keys: Callable[[], Array], name: str = "entity") -> Any:
+    """A table or a Series with the index that `table` gave it has its rows matched by that."""
+    if getattr(getattr(values, "index", None), "name", None) != name:
+        return values
+    try:
+        return values.loc[keys()]
+    except KeyError:
+        raise ArgumentError(f"the table's index, {name}, lacks some of the rows") from None
 
 
 def _from_table(layout: Layout, field: Field, table: Any, names: list[Any]) -> Any:
     for qualified in (True, False):
         wanted = column_names(layout, field, qualified)
         if all(name in names for name in wanted):
-            columns = [as_array(table[name]) for name in wanted]
-            return np.stack(columns, 1).reshape(-1, *field.shape) if field.shape else columns[0]
+            columns = [checked(table[name], field.base, name) for name in wanted]
+            whole = np.stack([column.astype(field.base, copy=False) for column in columns], -1)
+            return whole.reshape(columns[0].shape + field.shape)
     if field.name in names:
         return table[field.name]
     raise ArgumentError(
@@ -103,7 +155,9 @@ def _by_field(layout: Layout, values: Any) -> Mapping[str, Any]:
     if isinstance(values, Mapping):
         return values
     names = getattr(getattr(values, "dtype", None), "names", None)
-    if names or hasattr(type(values), "columns"):
+    if names and set(layout.fields) <= set(names):
+        return {name: values[name] for name in layout.fields}
+    if names or _is_table(values):
         names = list(names or values.columns)
         return {
             key: _from_table(layout, field, values, names) for key, field in layout.fields.items()
@@ -111,12 +165,12 @@ def _by_field(layout: Layout, values: Any) -> Mapping[str, Any]:
     if layout.bare:
         return {BARE: values}
     width = len(layout.fields)
-    if isinstance(values, list) and all(isinstance(row, (tuple, list)) for row in values):
+    if isinstance(values, list) and all(isinstance(row, (tuple, list, np.void)) for row in values):
         if all(len(row) == width for row in values):
             values = tuple([row[i] for row in values] for i in range(width))
-    elif isinstance(values, np.ndarray) and values.ndim == 2:
+    elif isinstance(values, np.ndarray) and values.ndim == 2 and values.shape[1] == width:
         values = tuple(values.T)
-    elif width == 1 and not isinstance(values, tuple):
+    if width == 1 and not isinstance(values, tuple):
         values = (values,)
     if isinstance(values, tuple) and len(values) == width:
         return dict(zip(layout.fields, values))
@@ -127,21 +181,28 @@ def _by_field(layout: Layout, values: Any) -> Mapping[str, Any]:
 
 
 class Values:
-    """Checked values for some or all of a type's fields: for each, one value or one in each row."""
+    """Checked values for some or all of a type's fields: for each, one value or one in each row.
 
-    def __init__(self, layout: Layout, values: Any) -> None:
+    The rows may also come in the shape of a `box`, as a lattice's do.
+    """
+
+    def __init__(self, layout: Layout, values: Any, box: tuple[int, ...] = ()) -> None:
         self.layout = layout
         self.arrays: dict[str, Array] = {}
         self.rows: int | None = None  # None if no field says how many
+        self._given = values
         for name, given in _by_field(layout, values).items():
             field = layout.field(name)
             what = layout.name if layout.bare else f"{layout.name}.{name}"
-            array = self.arrays[name] = checked(given, field.base, what)
+            array = checked(given, field.base, what)
+            if array.shape == (0,) or (box and array.shape == box + field.shape):
+                array = array.reshape(-1, *field.shape)
             if array.shape[1:] == field.shape and array.ndim > len(field.shape):
                 self.rows = self._agreed(len(array))
             elif array.shape not in ((), field.shape):
-                raise ArgumentError(f"{what} has the shape {field.shape}, but got {array.shape}")
-        self._whole = values if getattr(values, "dtype", None) is layout.record else None
+                wanted = box + field.shape
+                raise ArgumentError(f"{what} has the shape {wanted}, but got {array.shape}")
+            self.arrays[name] = array
 
     def _agreed(self, rows: int) -> int:
         if self.rows not in (None, rows):
@@ -149,29 +210,66 @@ class Values:
         return rows
 
     def records(self, rows: int, present: Callable[[], Array] | None = None) -> Array:
-        """Whole values. A field that was left out is as `present` gives it, or else the default."""
+        """Whole values. A field that a dict left out is as `present` gives it, or the default."""
         self._agreed(rows)
-        if isinstance(self._whole, np.ndarray) and self._whole.shape == (rows,):
-            return np.ascontiguousarray(self._whole)
+        given = self._given
+        if isinstance(given, np.ndarray) and given.dtype == self.layout.record:
+            if given.shape == (rows,) and given.flags.c_contiguous:
+                return np.asarray(given)
         if len(self.arrays) == len(self.layout.fields):
             records = self.layout.empty(rows)
         else:
-            records = present() if present else self.layout.defaults(rows)
+            records = present() if present and given is not None else self.layout.defaults(rows)
         for name, array in self.arrays.items():
             records[name] = array
         return records
 
 
-def buffer_elements(layout: Layout, rows: Any, count: int) -> tuple[Array, Array]:
-    """The elements of a list of buffers end to end, and the offsets at which the rows start."""
-    parts = [layout.empty(0)]
+@dataclass(frozen=True)
+class Elements:
+    """Some entities' buffers: their elements end to end, and where each entity's start."""
+
+    records: Array
+    offsets: Array
+
+
+def buffer_rows(layout: Layout, rows: Any) -> Any:
+    """A list with an item for each entity, or None if `rows` is one flat list for them all."""
+    if _is_table(rows) and layout.name in rows.columns:
+        rows = rows[layout.name]
+    if _is_table(rows) or isinstance(rows, (str, bytes, Mapping)) or not np.iterable(rows):
+        raise ArgumentError(f"{layout.name} is a buffer: give a list for each entity")
+    listed = list(rows)
+    return None if listed and np.isscalar(listed[0]) and not isinstance(listed[0], str) else listed
+
+
+def _joined(layout: Layout, rows: list[Any]) -> tuple[Array, list[int]]:
+    kinds = {
+        row.dtype if isinstance(row, np.ndarray) and row.ndim == 1 else type(row) for row in rows
+    }
+    if len(kinds) == 1 and layout.bare and not layout.dtype.shape:
+        (kind,) = kinds
+        if isinstance(kind, np.dtype) or kind is list:  # The usual cases are converted in one go.
+            flat = list(itertools.chain(*rows)) if kind is list else np.concatenate(rows)
+            return Values(layout, flat).records(len(flat)), list(map(len, rows))
+    parts = []
     for row in rows:
-        values = Values(layout, row)
-        if values.rows is None:
+        text = isinstance(row, str) and layout.is_text
+        values = Values(layout, np.frombuffer(row.encode(), layout.record) if text else row)
+        if values.rows is None and row is not None:
             raise ArgumentError(f"{layout.name} is a buffer: give a list for each entity")
-        parts.append(values.records(values.rows))
-    if len(parts) - 1 != count:
-        raise ArgumentError(f"{layout.name} needs {count} lists, but got {len(parts) - 1}")
-    offsets = np.cumsum([len(part) for part in parts], dtype=np.uint64)
-    # Joined as bytes, because NumPy would drop the padding of structs.
-    return np.concatenate([part.view(np.uint8) for part in parts]).view(layout.record), offsets
+        parts.append(values.records(values.rows or 0))
+    # As bytes, because NumPy would drop the padding of structs.
+    joined = np.concatenate([part.view(np.uint8) for part in (layout.empty(0), *parts)])
+    return joined.view(layout.record), list(map(len, parts))
+
+
+def buffer_elements(layout: Layout, values: Any, count: int) -> Elements:
+    if isinstance(values, Elements):
+        return values
+    rows = [None] * count if values is None else buffer_rows(layout, values)
+    rows = [values] * count if rows is None else rows
+    if len(rows) != count:
+        raise ArgumentError(f"{layout.name} needs {count} lists, but got {len(rows)}")
+    records, lengths = _joined(layout, rows)
+    return Elements(records, np.cumsum([0, *lengths], dtype=np.uint64))

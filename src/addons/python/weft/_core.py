@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 import threading
 import warnings
@@ -9,6 +10,8 @@ import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
+
+import numpy as np
 
 from ._errors import ArgumentError, StateError, error_for
 from ._native import ffi, lib
@@ -66,6 +69,12 @@ def choose(what: str, choice: str, choices: Mapping[str, T]) -> T:
     return choices[choice]
 
 
+def whole(what: str, number: Any, low: int, high: int = 2**32 - 1) -> int:
+    if not isinstance(number, numbers.Integral) or not low <= int(number) <= high:
+        raise ArgumentError(f"{what} is {number!r}, but must be an int from {low} to {high}")
+    return int(number)
+
+
 class _Owner:
     """The C world lives while this does. Every array that points into the world holds it."""
 
@@ -94,6 +103,8 @@ class Core:
         self.views = Views()
         self.inspectors: list[Any] = []
         self.held: dict[int, object] = {}  # by system: whatever its descriptor points at
+        self.copied: dict[object, Any] = {}  # What the running Python system writes, with its rows.
+        self._raised_inside = 0
         ending = weakref.finalize(
             self.owner, _destroy, world, self.inspectors, self._process, log_handle
         )
@@ -129,10 +140,10 @@ class Core:
             raise error
         return result, logged
 
-    @staticmethod
-    def _settle(status: int, logged: Log) -> None:
+    def _settle(self, status: int, logged: Log) -> None:
         messages = [message for _, message in logged]
         if status != lib.WEFT_OK:
+            self._raised_inside += self._depth > 0
             raise error_for(status, messages)
         for message in messages:
             warnings.warn(message, RuntimeWarning, stacklevel=4)
@@ -145,7 +156,11 @@ class Core:
     def change(self, function: Any, *arguments: Any) -> None:
         """The same for one that may move or free memory, or that must see every write."""
         with self.entered(changing=True) as world:
-            self._settle(*self._call(function, (world, *arguments)))
+            before = self._raised_inside
+            status, logged = self._call(function, (world, *arguments))
+            if self._raised_inside != before:  # A step repeats an error that a system has caught.
+                status = logged[0][0] if logged else lib.WEFT_OK
+            self._settle(status, logged)
 
     def ask(self, function: Any, *arguments: Any) -> Any:
         """Calls a function that returns something else, and logs only when it fails."""
@@ -178,6 +193,12 @@ class Core:
     def refuse_in_system(self, what: str) -> None:
         if self._depth:
             raise StateError(f"{what} is not for a system: call it between steps")
+
+    def refuse_if_copied(self, subject: Any, entities: Callable[[], Any] | None = None) -> None:
+        """The running system's copy would overwrite the change."""
+        if subject in self.copied:
+            if entities is None or np.isin(entities(), self.copied[subject]).any():
+                raise StateError(f"the system writes {subject.name}: change its argument instead")
 
     def close(self) -> None:
         with self._lock:

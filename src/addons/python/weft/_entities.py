@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-import operator
+import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from ._component import Component
-from ._convert import Values, buffer_elements, checked, entity_ids
-from ._core import Core
+from ._convert import Values, aligned, buffer_elements, buffer_rows, checked, entity_ids, one_entity
+from ._core import Core, whole
 from ._errors import ArgumentError, MissingError
 from ._layout import Array, pointer
 from ._native import ffi, lib
-from ._query import array_of, need_values
+from ._query import array_of, converted, need_values
 from ._terms import own
 
-Given = Mapping[Component, Any] | Iterable[Component]
+Given = Mapping[Component, Any] | Iterable[Component] | Component
 
 
-def _label(entity: Any) -> str:
-    index, generation = int(entity) & 0xFFFFFFFF, int(entity) >> 32
-    return f"entity {int(entity)} ({index}:{generation})"
+def label(entity: int) -> str:
+    """The entity as the library's messages, the console and the inspector write it: "615:19"."""
+    generation, index = divmod(one_entity(entity), 2**32)
+    return f"{index}:{generation}"
 
 
 def _like(entities: Any, results: Any) -> Any:
@@ -38,27 +39,29 @@ class Entities:
         `components` maps each to its values: an array, a DataFrame, a dict or a tuple of fields,
         one value for all, or None for the default. `count` is needed if none of those has rows.
         """
+        if isinstance(components, Component):
+            components = [components]
         given = components if isinstance(components, Mapping) else dict.fromkeys(components)
         parsed: dict[Component, Any] = {}
         for component, values in given.items():
             own(self._core, component)
             if component.kind == "buffer" and values is not None:
-                parsed[component] = list(values)
-                count = len(parsed[component]) if count is None else count
+                rows = buffer_rows(component._layout, values)
+                parsed[component] = values if rows is None else rows
+                count = len(rows) if count is None and rows is not None else count
             else:
                 parsed[component] = Values(component._layout, values)
                 count = parsed[component].rows if count is None else count
         if count is None:
             raise ArgumentError("none of the values says how many to spawn: give count")
-        if not 0 <= operator.index(count) <= lib.WEFT_MAX_ENTITIES:
-            raise ArgumentError(f"count is {count}, but must be from 0 to {lib.WEFT_MAX_ENTITIES}")
+        count = whole("count", count, 0, lib.WEFT_MAX_ENTITIES)
 
         held: list[Any] = []
         for_all, arrays = [], []
         for component, values in parsed.items():
-            if isinstance(values, list):
+            if not isinstance(values, Values):
                 held.append(buffer_elements(component._layout, values, count))
-                arrays.append(array_of(component, *held[-1]))
+                arrays.append(array_of(component, held[-1]))
             elif not values.arrays:
                 for_all.append({"component": component._handle})
             elif values.rows is None:
@@ -119,7 +122,7 @@ class Entities:
             fault = (
                 f"has no {component.name}" if component and self.alive(first) else "is not alive"
             )
-            raise MissingError(f"{_label(first)} {fault}")
+            raise MissingError(f"entity {first} ({label(first)}) {fault}")
 
     def _gather(self, ids: Array, component: Component) -> tuple[Array, int]:
         records = component._layout.empty(len(ids))
@@ -129,21 +132,23 @@ class Entities:
         )
         return records, found
 
-    def _buffer(self, entity: int, component: Component) -> Array:
-        span = self._core.ask(lib.weft_buffer_peek, [entity], component._handle, 0)
-        records = component._layout.empty(span.count)
-        if span.count:
-            ffi.memmove(pointer(records), span.data, records.nbytes)
-        return component._layout.shown(records)
+    def _buffers(self, world: Any, ids: Array, component: Component) -> list[Array]:
+        """Of entities that are known to have it."""
+        layout = component._layout
+        spans = [lib.weft_buffer_peek(world, [one], component._handle, 0) for one in ids.tolist()]
+        parts = (ffi.buffer(span.data, span.count * layout.size) for span in spans if span.count)
+        elements = layout.shown(np.frombuffer(bytearray().join(parts), layout.record))
+        ends = itertools.accumulate((span.count for span in spans), initial=0)
+        return [elements[start:end] for start, end in itertools.pairwise(ends)]
 
     def get(self, entities: Any, component: Component) -> Any:
         """Copies of the values. MissingError if an entity is dead or lacks the component."""
         need_values(self._core, component)
         ids = entity_ids(entities)
-        with self._core.entered():
+        with self._core.entered() as world:
             if component.kind == "buffer":
                 self._need(ids, component)
-                return _like(entities, [self._buffer(one, component) for one in ids.tolist()])
+                return _like(entities, self._buffers(world, ids, component))
             records, found = self._gather(ids, component)
             if found < len(ids):
                 self._need(ids, component)
@@ -159,18 +164,16 @@ class Entities:
     def set(self, entities: Any, component: Component, values: Any) -> None:
         """Sets the values, and adds the component where needed. A dict may leave fields alone."""
         need_values(self._core, component)
-        ids, offsets = entity_ids(entities), None
+        ids = entity_ids(entities)
+        one_buffer = component.kind == "buffer" and not np.ndim(entities)
+        values = [values] if one_buffer else aligned(values, lambda: ids)
         with self._core.entered():
-            if component.kind == "buffer":
-                rows = values if np.ndim(entities) else [values]
-                records, offsets = buffer_elements(component._layout, rows, len(ids))
-            else:
-                given = Values(component._layout, values)
-                records = given.records(len(ids), lambda: self._gather(ids, component)[0])
-            self._change(lib.WP_SET, ids, array_of(component, records, offsets))
+            self._core.refuse_if_copied(component, lambda: ids)
+            held = converted(component, values, len(ids), lambda: self._gather(ids, component)[0])
+            self._change(lib.WP_SET, ids, array_of(component, held))
 
     def add(self, entities: Any, component: Component) -> None:
-        """Adds the component, with its default, to those that lack it."""
+        """Gives the default to those that lack the component. `set` adds it with values."""
         own(self._core, component)
         self._change(lib.WP_ADD, entity_ids(entities), {"component": component._handle})
 

@@ -21,8 +21,12 @@ def _objects(items: Sequence[Any]) -> Array:
     return column
 
 
-def _text(data: bytes) -> str:
-    return data.partition(b"\0")[0].decode(errors="replace")
+def _text(data: bytes) -> str | bytes:
+    """Up to the first zero. What is not UTF-8 stays bytes."""
+    try:
+        return data.partition(b"\0")[0].decode()
+    except UnicodeDecodeError:
+        return data
 
 
 def columns_of(layout: Layout, records: Array, taken: Collection[str]) -> dict[str, Array]:
@@ -30,7 +34,8 @@ def columns_of(layout: Layout, records: Array, taken: Collection[str]) -> dict[s
     columns = {}
     for field in layout.fields.values():
         values = records[field.name].reshape(len(records), field.count() if field.shape else 1)
-        for name, column in zip(column_names(layout, field, field.name in taken), values.T):
+        names = column_names(layout, field, (layout.name if layout.bare else field.name) in taken)
+        for name, column in zip(names, values.T):
             if field.base.kind in "SV":
                 items = column.tolist()
                 columns[name] = _objects(
@@ -43,7 +48,7 @@ def columns_of(layout: Layout, records: Array, taken: Collection[str]) -> dict[s
 
 def buffer_column(layout: Layout, rows: list[Array]) -> Array:
     """An array in each row, or text if the elements are characters, as those of names are."""
-    if layout.size == 1 and layout.field(None).base.kind == "S":
+    if layout.is_text:
         return _objects([_text(row.tobytes()) for row in rows])
     return _objects(rows)
 

@@ -6,18 +6,22 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ._core import Core, decode, encode
+from ._core import Core, decode, encode, whole
 from ._errors import ArgumentError, StateError
 from ._native import ffi, lib
 
 
 class Inspector:
-    """A server on 127.0.0.1. World.inspector makes one. It answers only in `serve` and `run`."""
+    """A server on 127.0.0.1. World.inspector makes one. It answers only in `serve` and `run`.
+
+    `url` is the page's address. It holds `token`, with which anybody can read and change the world
+    through `port`.
+    """
 
     def __init__(
         self,
         core: Core,
-        step: Callable[[float | None], None],
+        step: Callable[..., None],
         port: int,
         title: str,
         read_only: bool,
@@ -27,18 +31,22 @@ class Inspector:
                 "this package was built without the inspector: "
                 "install libmicrohttpd and Jansson, and then the package again"
             )
-        if not 0 <= port <= 65535:
-            raise ArgumentError(f"there is no port {port}")
         self._core, self._step = core, step
-        desc = {"port": port, "title": encode(title), "read_only": read_only}
+        desc = {
+            "port": whole("port", port, 0, 65535),
+            "title": encode(title),
+            "read_only": read_only,
+        }
         with core.entered():
             core.refuse_in_system("the inspector")
             self._inspector = core.ask(
                 lib.weft_inspector_create, ffi.new("weft_inspector_desc *", desc)
             )
             core.inspectors.append(self._inspector)
-        #: Whoever has it can read and change the world.
-        self.url: str = decode(lib.weft_inspector_inspect(self._inspector).url)
+        info = lib.weft_inspector_inspect(self._inspector)
+        self.url: str = decode(info.url)
+        self.port: int = info.port
+        self.token: str = decode(info.token)
 
     def _is_open(self) -> bool:
         return any(inspector is self._inspector for inspector in self._core.inspectors)
@@ -58,10 +66,12 @@ class Inspector:
         with self._core.entered():
             lib.weft_inspector_pause(self._open(), paused)
 
-    def run(self, dt: float | None = None, steps: int | None = None, *, rate: float = 60) -> None:
+    def run(self, steps: int | None = None, *, dt: float | None = None, rate: float = 60) -> None:
         """Serves and steps, at most `rate` times a second, until it has taken `steps` steps or the
         page's console says `quit`."""
-        taken = 0
+        if not rate > 0:
+            raise ArgumentError(f"rate is {rate}, but must be above 0")
+        taken, steps = 0, None if steps is None else whole("steps", steps, 0)
         while taken != steps:
             due = time.monotonic() + 1 / rate
             stepping = self.serve()
@@ -69,7 +79,7 @@ class Inspector:
                 if lib.weft_inspector_inspect(self._open()).quit:
                     return
             if stepping:
-                self._step(dt)
+                self._step(dt=dt)
                 taken += 1
                 time.sleep(max(due - time.monotonic(), 0))
 

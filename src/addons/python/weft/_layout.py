@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +15,12 @@ from ._errors import ArgumentError
 from ._native import ffi, lib
 
 Array = NDArray[Any]
+#: What NumPy takes as a dtype, or each field's dtype by its name.
+DType = DTypeLike | Mapping[str, DTypeLike]
 
 #: The dtype of a field that holds an entity. Its values are plain uint64.
-entity: np.dtype[Any] = np.dtype("u8", metadata={"weft": "entity"})  # type: ignore[call-overload]
+entity_dtype: np.dtype[Any]
+entity_dtype = np.dtype("u8", metadata={"weft": "entity"})  # type: ignore[call-overload]
 
 _NUMBERS: dict[int, np.dtype[Any]] = {
     getattr(lib, f"WEFT_{kind.upper()}{8 * size}"): np.dtype(f"{kind}{size}")
@@ -29,6 +33,10 @@ _NUMBERS[lib.WEFT_BOOL] = np.dtype(bool)
 BARE = "value"
 
 
+def is_entity(dtype: np.dtype[Any]) -> bool:
+    return dtype.metadata == entity_dtype.metadata
+
+
 @dataclass(frozen=True)
 class Field:
     name: str
@@ -36,12 +44,8 @@ class Field:
     shape: tuple[int, ...]
     offset: int
 
-    @property
-    def is_entity(self) -> bool:
-        return self.base.metadata == entity.metadata
-
     def scalar(self) -> int:
-        if self.is_entity:
+        if is_entity(self.base):
             return int(lib.WEFT_ENTITY)
         if self.base.kind == "S" and self.base.itemsize and not self.shape:
             return int(lib.WEFT_CHAR)
@@ -50,7 +54,7 @@ class Field:
                 return scalar
         raise ArgumentError(
             f"field {self.name} is {self.base}: use bool, an integer, float32, float64 or "
-            "weft.entity, an array of one of those, or bytes of a fixed length such as 'S16'"
+            "weft.entity_dtype, an array of one of those, or bytes of a fixed length such as 'S16'"
         )
 
     def count(self) -> int:
@@ -71,13 +75,17 @@ class Layout:
         }
         self.bare = list(self.fields) == [BARE] and record[BARE].itemsize == self.size
         self.dtype: np.dtype[Any] = record[BARE] if self.bare else record
+        self.is_text = self.size == 1 and self.field(None).base.kind == "S"  # as a buffer's element
         self.default = default or bytes(self.size)
 
     @classmethod
-    def of_dtype(cls, name: str, dtype: DTypeLike) -> Layout:
+    def of_dtype(cls, name: str, dtype: DType) -> Layout:
         """Lays the fields out as C would. None is a type with no value."""
+        described: Any = [] if dtype is None else dtype
+        if hasattr(described, "items") and "formats" not in described:  # such as a table's dtypes
+            described = list(described.items())
         try:
-            given = np.dtype([] if dtype is None else dtype)
+            given = np.dtype(described)
         except (TypeError, ValueError) as error:
             raise ArgumentError(f"the dtype of {name} is wrong: {error}") from None
         fields = [(BARE, given)] if given.names is None else [(k, given[k]) for k in given.names]
@@ -99,7 +107,7 @@ class Layout:
             if field.scalar == lib.WEFT_CHAR:
                 dtype = np.dtype(f"S{count}")
             else:
-                dtype = _NUMBERS.get(field.scalar, entity)
+                dtype = _NUMBERS.get(field.scalar, entity_dtype)
                 dtype = np.dtype((dtype, (count,))) if count > 1 else dtype
             parts["names"].append(decode(field.name))
             parts["formats"].append(dtype)
@@ -140,7 +148,7 @@ class Layout:
 
     def shown(self, records: Array) -> Array:
         """The same memory, as users see it."""
-        return records[BARE] if self.bare else records
+        return records[BARE] if self.bare else records.view(np.recarray)
 
 
 def pointer(array: Array, to: str = "char") -> Any:

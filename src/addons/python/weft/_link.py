@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._component import Registered
-from ._convert import Values, entity_ids
+from ._convert import Values, entity_ids, one_entity
 from ._core import Core, choose
 from ._errors import ArgumentError
 from ._frames import columns_of, frame
@@ -48,7 +48,10 @@ class Link(Registered):
         self._core.change(lib.weft_bulk_link, self._handle, desc)
 
     def set(self, sources: Any, targets: Any, values: Any = None) -> None:
-        """Links each source to its target, all or none. One entity on a side serves every pair."""
+        """Links each source to its target, all or none. One entity on a side serves every pair.
+
+        A link that exists gets a whole new value: a field that is left out gets its default.
+        """
         self._bulk(sources, targets, values, False)
 
     def remove(self, sources: Any, targets: Any) -> None:
@@ -56,9 +59,10 @@ class Link(Registered):
         self._bulk(sources, targets, None, True)
 
     def _peek(self, entity: int, direction: int, values: bool) -> Array:
-        (one,) = entity_ids(entity)
         with self._core.entered():
-            links = self._core.ask(lib.weft_link_peek, [int(one)], self._handle, direction)
+            links = self._core.ask(
+                lib.weft_link_peek, [one_entity(entity)], self._handle, direction
+            )
             out = self._layout.empty(links.count) if values else np.empty(links.count, np.uint64)
             if out.nbytes:
                 ffi.memmove(pointer(out), links.values if values else links.entities, out.nbytes)

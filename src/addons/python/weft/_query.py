@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._component import Component
-from ._convert import Values, buffer_elements
+from ._convert import Elements, Values, aligned, buffer_elements
 from ._core import Core, encode
 from ._errors import ArgumentError
 from ._frames import buffer_column, columns_of, frame
@@ -22,12 +22,21 @@ if TYPE_CHECKING:
     import pandas
 
 
-def array_of(component: Component, records: Array, offsets: Array | None = None) -> dict[str, Any]:
-    """A weft_array. The caller holds the two arrays."""
+def array_of(component: Component, values: Array | Elements) -> dict[str, Any]:
+    """A weft_array. The caller holds the values."""
+    records = values.records if isinstance(values, Elements) else values
     array = {"component": component._handle, "data": pointer(records), "size": records.itemsize}
-    if offsets is not None:
-        array.update(offsets=pointer(offsets, "uint64_t"), element_count=len(records))
+    if isinstance(values, Elements):
+        array.update(offsets=pointer(values.offsets, "uint64_t"), element_count=len(records))
     return array
+
+
+def converted(
+    component: Component, values: Any, count: int, present: Callable[[], Array]
+) -> Array | Elements:
+    if component.kind == "buffer":
+        return buffer_elements(component._layout, values, count)
+    return Values(component._layout, values).records(count, present)
 
 
 def need_values(core: Core, component: Component) -> None:
@@ -45,10 +54,14 @@ class Query:
         for term in terms:
             if term._role not in ("column", "filter"):
                 raise ArgumentError(f"{term} matches no rows, and is not for a query")
+        self._terms = terms
         self._columns = [(at, term) for at, term in enumerate(terms) if term._role == "column"]
         described = describe_terms(terms)
         self._handle = core.add(lib.weft_query_create, ffi.new("weft_query_desc *", described))
         core.destroy_with(self, lib.weft_query_destroy, self._handle)
+
+    def __repr__(self) -> str:
+        return f"Query({', '.join(map(repr, self._terms))})"
 
     def __len__(self) -> int:
         return int(self._core.ask(lib.weft_query_count, self._handle))
@@ -78,7 +91,7 @@ class Query:
                 [{"component": component._handle, "offsets": pointer(offsets, "uint64_t")}], rows
             )
             records = component._layout.empty(int(offsets[-1]))
-            self._read([array_of(component, records, offsets)], rows)
+            self._read([array_of(component, Elements(records, offsets))], rows)
         elements, starts = component._layout.shown(records), offsets.tolist()
         return [elements[start:end] for start, end in zip(starts, starts[1:])]
 
@@ -99,20 +112,19 @@ class Query:
         """Sets a whole column that the rows have. A dict may leave fields as they are."""
         need_values(self._core, component)
         with self._core.entered():
-            rows, offsets = len(self), None
-            if component.kind == "buffer":
-                records, offsets = buffer_elements(component._layout, values, rows)
-            else:
-                given = Values(component._layout, values)
-                records = given.records(rows, lambda: self._records(component))
-            arrays = ffi.new("weft_array[]", [array_of(component, records, offsets)])
+            self._core.refuse_if_copied(component, self.entities)
+            rows, values = len(self), aligned(values, self.entities)
+            held = converted(component, values, rows, lambda: self._records(component))
+            arrays = ffi.new("weft_array[]", [array_of(component, held)])
             self._core.change(lib.weft_query_write, self._handle, arrays, 1, rows)
 
     def table(self) -> pandas.DataFrame:
         """A copy of the columns that the terms read or write, with the entities as its index."""
         components = [term._subject for _, term in self._columns]
         names = Counter(
-            name for component in components for name in {component.name, *component._layout.fields}
+            name
+            for of in components
+            for name in ([of.name] if of._layout.bare or of.kind == "buffer" else of._layout.fields)
         )
         taken = {"entity"} | {name for name, uses in names.items() if uses > 1}
         columns: dict[str, Array] = {}

@@ -6,11 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from numpy.typing import DTypeLike
-
 from ._component import Component
 from ._errors import ArgumentError
-from ._layout import Array, Layout
+from ._layout import Array, DType, Layout
 from ._native import lib
 from ._terms import Term, _native
 from ._world import Path, World
@@ -31,7 +29,7 @@ class Tables:
     time: float
 
 
-def _retyped(of: Any, dtypes: Mapping[str, DTypeLike]) -> Any:
+def _retyped(of: Any, dtypes: Mapping[str, DType]) -> Any:
     if of.name in dtypes:
         layout = Layout.of_dtype(of.name, dtypes[of.name])
         if layout.size != of._layout.size:
@@ -57,7 +55,7 @@ def _table(world: World, component: Component, hiding: list[Component]) -> panda
     return table
 
 
-def read_tables(path: Path, dtypes: Mapping[str, DTypeLike] | None = None) -> Tables:
+def read_tables(path: Path, dtypes: Mapping[str, DType] | None = None) -> Tables:
     """Opens any program's save. Components that no entity has are left out.
 
     A type whose program described no fields comes as bytes, unless `dtypes` has it by name.

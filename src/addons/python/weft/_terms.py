@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from ._component import Component, Lattice, Registered, Singleton
-from ._convert import entity_ids
+from ._convert import one_entity
 from ._core import Core, choose
 from ._errors import ArgumentError
 from ._layout import Field
@@ -35,11 +34,11 @@ class Term:
     _native: tuple[Native, ...]  # the library's terms, of which there may be several or none
     _writes: bool = False
     _field: Field | None = None
-    _seed: int | None = None
+    _draws: bool = False  # It needs the world's seed.
     _by_entity: bool = False
 
     def __repr__(self) -> str:
-        return f"the {self._role} term" + "".join(f" of {s.name}" for s in self._subjects[:1])
+        return f"the {self._role}" + "".join(f" {subject.name}" for subject in self._subjects[:1])
 
     @property
     def _subject(self) -> Any:
@@ -70,18 +69,12 @@ def _flags(**flags: bool) -> int:
     return sum(getattr(lib, f"WEFT_TERM_{name.upper()}") for name, on in flags.items() if on)
 
 
-def seed_of(seed: int) -> int:
-    if not 0 <= operator.index(seed) < 2**64:
-        raise ArgumentError(f"a seed is from 0 to 2**64 - 1, not {seed}")
-    return int(seed)
-
-
 def _access(subject: Subject, flags: int) -> Term:
     if isinstance(subject, Link):
         kinds = lib.WEFT_TERM_TARGETS, lib.WEFT_TERM_SOURCES
         return Term("links", (subject,), tuple(_native(kind, subject, flags) for kind in kinds))
     if isinstance(subject, Lattice):
-        return _term("cells", lib.WEFT_TERM_LATTICE, subject, flags)
+        return _term("lattice", lib.WEFT_TERM_LATTICE, subject, flags)
     if isinstance(subject, Singleton):
         if flags & lib.WEFT_TERM_OPTIONAL:
             raise ArgumentError(f"{subject.name} is a singleton, which cannot be optional")
@@ -128,13 +121,14 @@ def without(subject: Component | Link) -> Term:
 def linked_to(link: Link, target: int) -> Term:
     """The rows that link to one entity."""
     _expect("linked_to", link, Link)
-    (one,) = entity_ids(target)
-    return Term("filter", (link,), (_native(lib.WEFT_TERM_LINKED_TO, link, entity=[int(one)]),))
+    return Term(
+        "filter", (link,), (_native(lib.WEFT_TERM_LINKED_TO, link, entity=[one_entity(target)]),)
+    )
 
 
-def random(seed: int) -> Term:
-    """Random draws that depend on the seed, the step, an entity and a stream alone."""
-    return Term("random", (), (), _seed=seed_of(seed))
+def draws() -> Term:
+    """Gives a weft.Draws for the world's seed and the present step, or in the fixed phase tick."""
+    return Term("draws", (), (), _draws=True)
 
 
 def lookup(component: Component, *, write: bool = False) -> Term:
@@ -149,9 +143,15 @@ def reduce(singleton: Singleton) -> Term:
     return Term("reduce", (singleton,), (_native(lib.WEFT_TERM_REDUCE, singleton),), True)
 
 
-def occupants(place: Component) -> Term:
-    """For a kernel: the entities in each cell. The first field of `place` is the cell, a uint32."""
+def occupants(place: Component, field: str | None = None) -> Term:
+    """For a kernel: the entities in each cell, by a uint32 that is the first field of `place`.
+
+    An entity whose cell is weft.NO_CELL is in none.
+    """
     _expect("occupants", place, Component)
+    cell = place._layout.field(field)
+    if cell.offset or cell.shape or cell.base != "u4":
+        raise ArgumentError(f"{cell.name} must be the first field of {place.name}, and a uint32")
     return _term("occupants", lib.WEFT_TERM_OCCUPANTS, place)
 
 
@@ -183,18 +183,17 @@ def claim(
     field: str | None = None,
     *,
     on: Literal["cells", "entities"] = "cells",
-    seed: int | None = None,
+    shuffle: bool = False,
 ) -> Term:
     """For a kernel: each row may claim one target, and gets its rank among those that did.
 
-    The rank goes to a uint32 field. Equal priorities are ordered at random if there is a `seed`,
-    and otherwise by entity.
+    The rank goes to a uint32 field of `rank`, so the kernel gets only rows that have that. Equal
+    priorities are ordered by entity, or with `shuffle` at random.
     """
     _expect("claim", rank, Component)
     native = _native(lib.WEFT_TERM_CLAIM, rank, size=rank._layout.field(field).offset)
     by_entity = choose("on", on, {"cells": False, "entities": True})
-    drawn = None if seed is None else seed_of(seed)
-    return Term("claim", (rank,), (native,), _seed=drawn, _by_entity=by_entity)
+    return Term("claim", (rank,), (native,), _draws=shuffle, _by_entity=by_entity)
 
 
 def deaths() -> Term:
@@ -219,14 +218,15 @@ def defer(subject: Component | Link) -> Term:
 def own(core: Core, subject: object, kind: type = Component) -> None:
     if not isinstance(subject, kind):
         raise ArgumentError(f"expected a {kind.__name__}, but got {subject!r}")
-    if isinstance(subject, Registered) and subject._core is not core:
-        raise ArgumentError(f"{subject.name} belongs to another world")
+    if getattr(subject, "_core") is not core:
+        raise ArgumentError(f"{subject!r} belongs to another world")
 
 
 def terms_of(core: Core, given: Iterable[Term | Subject]) -> list[Term]:
     terms = [read(item) if isinstance(item, Registered) else item for item in given]
     for term in terms:
-        own(core, term, Term)
+        if not isinstance(term, Term):
+            raise ArgumentError(f"expected a component or a term, but got {term!r}")
         for subject in term._subjects:
             own(core, subject, Registered)
     return terms

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import gc
 import math
+import threading
 import weakref
 from collections.abc import Iterator
 from typing import Any
@@ -39,8 +40,10 @@ def _is_worlds(value: object) -> bool:
 
 
 def _unwrap(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return tuple(map(_unwrap, value))
+    if type(value) in (tuple, list):
+        return type(value)(map(_unwrap, value))
+    if type(value) is dict:
+        return {key: _unwrap(item) for key, item in value.items()}
     return value._live() if isinstance(value, View) else value
 
 
@@ -56,7 +59,8 @@ class View(np.lib.mixins.NDArrayOperatorsMixin):
     def __init__(self, views: Views, array: Any) -> None:
         self._array = array
         self._views = views
-        views.given[id(self)] = self
+        with views.lock:
+            views.given[id(self)] = self
 
     def _live(self) -> Any:
         if self._array is None:
@@ -64,15 +68,20 @@ class View(np.lib.mixins.NDArrayOperatorsMixin):
         return self._array
 
     def _wrap(self, value: Any) -> Any:
+        if type(value) in (tuple, list):
+            return type(value)(map(self._wrap, value))
         return View(self._views, value) if _is_worlds(value) else value
 
     def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self._live(), dtype) if copy else np.asarray(self._live(), dtype)
+        return np.asarray(self._live().copy() if copy else self._live(), dtype)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
-        return self._wrap(
-            getattr(ufunc, method)(*_unwrap(inputs), **{k: _unwrap(v) for k, v in options.items()})
-        )
+        if method == "at" and isinstance(inputs[0], View) and not inputs[0].flags.writeable:
+            raise ValueError("the view is read-only")  # NumPy does not check that here.
+        return self._wrap(getattr(ufunc, method)(*_unwrap(inputs), **_unwrap(options)))
+
+    def __array_function__(self, function: Any, types: Any, given: Any, options: Any) -> Any:
+        return self._wrap(function(*_unwrap(given), **_unwrap(options)))
 
     def __getitem__(self, key: Any) -> Any:
         return self._wrap(self._live()[_unwrap(key)])
@@ -83,14 +92,23 @@ class View(np.lib.mixins.NDArrayOperatorsMixin):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in ("base", "ctypes", "data"):
             raise AttributeError(name)
+        if self._is_field(name):
+            return self[name]
         if not callable(getattr(self._live(), name)):
             return self._wrap(getattr(self._live(), name))
         return lambda *given, **options: self._wrap(getattr(self._live(), name)(*given, **options))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if not name.startswith("_"):
-            raise AttributeError(f"a view cannot set {name}: for a field, write view[{name!r}]")
-        super().__setattr__(name, value)
+        if name.startswith("_"):
+            super().__setattr__(name, value)
+        elif self._is_field(name):
+            self[name] = value
+        else:
+            raise AttributeError(f"a view cannot set {name}")
+
+    def _is_field(self, name: str) -> bool:
+        """As in a recarray, an array's own attributes come first."""
+        return name in (self._live().dtype.names or ()) and not hasattr(np.ndarray, name)
 
     def __len__(self) -> int:
         return len(self._live())
@@ -119,6 +137,7 @@ class Views:
 
     def __init__(self) -> None:
         self.given: weakref.WeakValueDictionary[int, View] = weakref.WeakValueDictionary()
+        self.lock = threading.RLock()  # Views make more views, on any thread.
         self._memory: weakref.WeakSet[_Memory] = weakref.WeakSet()
 
     def make(
@@ -138,9 +157,10 @@ class Views:
         return View(self, np.ndarray(shape, dtype, np.asarray(memory), strides=strides))
 
     def expire(self) -> None:
-        for view in list(self.given.values()):
-            view._array = None
-        self.given.clear()
+        with self.lock:
+            for view in list(self.given.values()):
+                view._array = None
+            self.given.clear()
 
     def end(self) -> None:
         """Returns only if nothing points into the world any more."""

@@ -7,21 +7,20 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from numpy.typing import DTypeLike
-
 from . import _systems
-from ._component import Component, Lattice, Singleton, new_layout
+from ._component import Component, Lattice, Singleton, new_layout, valued_component
 from ._convert import Values
-from ._core import Core, choose, decode, encode
+from ._core import Core, choose, decode, encode, whole
 from ._entities import Entities
 from ._errors import ArgumentError
 from ._inspector import Inspector
-from ._layout import Layout
+from ._layout import DType, Layout
 from ._link import Link
 from ._native import ffi, lib
 from ._query import Query
 from ._systems import System
 from ._terms import Subject, Term, own, terms_of
+from ._whole_columns import add_python_system
 
 if TYPE_CHECKING:
     import pandas
@@ -29,45 +28,59 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 Phase = Literal["early", "fixed", "update", "late"]
 
+_SEED = "weft.Seed"
 _MODES = {"auto": lib.WEFT_MODE_AUTO, "serial": lib.WEFT_MODE_SERIAL, "eager": lib.WEFT_MODE_EAGER}
 
 
 class Snapshot:
-    """A world's state in memory. World.snapshot makes one."""
+    """A world's state in memory, for World.restore. It shares what it can with the one before."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
         self._handle = core.add(lib.weft_snapshot_create)
         core.destroy_with(self, lib.weft_snapshot_destroy, self._handle)
-        self.take()
-
-    def take(self) -> None:
-        """Holds the present state in place of the earlier one, copying only what has changed."""
-        self._core.change(lib.weft_snapshot_take, self._handle)
-
-    def restore(self) -> None:
-        """Returns the world to this state. The snapshot stays good."""
-        self._core.change(lib.weft_snapshot_restore, self._handle)
+        core.change(lib.weft_snapshot_take, self._handle)
 
 
 class World(Entities):
     """Entities, and the systems that advance them. Every mode and thread count gives the same bits.
 
-    With no `threads` it uses every core. `fixed_dt` is a tick of the fixed phase, and the dt of a
-    step that gives none.
+    With no `threads` it uses every core. `dt` is the length of a step that gives none, and of a
+    tick of the fixed phase. A step runs at most `max_ticks` of those.
     """
 
     def __init__(
         self,
         *,
+        seed: int | None = None,
         threads: int | None = None,
         mode: Literal["auto", "serial", "eager"] = "auto",
-        fixed_dt: float = 1 / 60,
+        dt: float = 1.0,
+        max_ticks: int = 8,
     ) -> None:
-        if threads is not None and not 1 <= threads < 2**32:
-            raise ArgumentError(f"threads is {threads}, but must be 1 or more")
-        chosen = choose("mode", mode, _MODES)
-        self._core = Core({"threads": threads or 0, "mode": chosen, "fixed_dt": fixed_dt})
+        if not dt > 0:
+            raise ArgumentError(f"dt is {dt}, but must be above 0")
+        desc = {"mode": choose("mode", mode, _MODES), "fixed_dt": dt}
+        desc["threads"] = 0 if threads is None else whole("threads", threads, 1)
+        desc["max_ticks"] = whole("max_ticks", max_ticks, 1)
+        self._core = Core(desc)
+        if seed is not None:
+            self.seed = seed
+
+    @property
+    def seed(self) -> int:
+        """Of all draws and shuffles. It is part of the state, as the singleton "weft.Seed"."""
+        seed = self.singletons.get(_SEED)
+        return int(seed.read()) if seed else 0
+
+    @seed.setter
+    def seed(self, seed: int) -> None:
+        self.singleton(_SEED, "u8", whole("seed", seed, 0, 2**64 - 1))
+
+    def _seed_for(self, terms: list[Term], order: str = "") -> Singleton | None:
+        """A world that never draws has no seed, and so has the hash and the saves of one in C."""
+        needed = order == "random" or any(term._draws for term in terms)
+        return self.singleton(_SEED, "u8", self.seed) if needed else None
 
     def close(self) -> None:
         """Frees the world and its threads now, and not when it is collected."""
@@ -87,7 +100,7 @@ class World(Entities):
     def component(
         self,
         name: str,
-        dtype: DTypeLike = None,
+        dtype: DType = None,
         *,
         default: Any = None,
         kind: Literal["plain", "split", "shared", "buffer"] = "plain",
@@ -99,18 +112,18 @@ class World(Entities):
             raise ArgumentError(f"{name} has text, so it cannot be split")
         return Component._register(self._core, layout, kind, enableable=enableable)
 
-    def singleton(self, name: str, dtype: DTypeLike, value: Any = None) -> Singleton:
+    def singleton(self, name: str, dtype: DType, value: Any = None) -> Singleton:
         """Registers a singleton, and sets it to `value`, or else to zeros."""
         layout = Layout.of_dtype(name, dtype)
         records = Values(layout, value).records(1)
-        singleton = Singleton(self._core, Component._register(self._core, layout)._handle, layout)
+        singleton = Singleton(self._core, valued_component(self._core, layout), layout)
         singleton.write(records)
         return singleton
 
     def lattice(
         self,
         name: str,
-        dtype: DTypeLike,
+        dtype: DType,
         shape: int | Sequence[int],
         *,
         wraps: bool | Sequence[bool] = False,
@@ -122,7 +135,7 @@ class World(Entities):
     def link(
         self,
         name: str,
-        dtype: DTypeLike = None,
+        dtype: DType = None,
         *,
         default: Any = None,
         many: bool = False,
@@ -193,7 +206,8 @@ class World(Entities):
         when it returns. It may call the world.
         """
         desc = _systems.describe_system(function, name, phase, every)
-        return _systems.add_python_system(self, function, terms_of(self._core, terms), desc)
+        given = terms_of(self._core, terms)
+        return add_python_system(self, function, given, desc, self._seed_for(given))
 
     def add_kernel(
         self,
@@ -203,19 +217,18 @@ class World(Entities):
         phase: Phase = "update",
         every: int = 1,
         order: Literal["parallel", "serial", "random", "once"] = "parallel",
-        seed: int = 0,
     ) -> System:
         """Adds a kernel, which runs on the world's own memory and without the GIL.
 
         Numba compiles a Python function, which gets a Batch and then an argument for each term but
         filters. A C function or a Numba cfunc gets a weft_batch pointer. The batches run in
-        parallel, or on one thread in the rows' order or in a random one that follows from `seed`.
-        With "once" there is one call, with no rows.
+        parallel, or on one thread with the rows in their order or in a random one. With "once"
+        there is one call, with no rows. help(weft.kernel) describes the arguments.
         """
         desc = _systems.describe_system(function, name, phase, every)
-        return _systems.add_kernel(
-            self._core, function, terms_of(self._core, terms), desc, order, seed
-        )
+        given = terms_of(self._core, terms)
+        seed = self._seed_for(given, order)
+        return _systems.add_kernel(self._core, function, given, desc, order, seed)
 
     def call(self, function: Any) -> None:
         """Calls a C function `void f(weft_world *)`, which may register, spawn and add systems."""
@@ -228,16 +241,16 @@ class World(Entities):
 
     # Time
 
-    def step(self, dt: float | None = None, steps: int = 1) -> None:
-        """Advances by `dt` seconds, `steps` times.
+    def step(self, steps: int = 1, *, dt: float | None = None) -> None:
+        """Takes so many steps, each of length `dt`, or else of the world's.
 
         A step in which a system fails goes on to its end, and then raises the first error.
         """
-        if steps < 0:
-            raise ArgumentError(f"steps is {steps}, but cannot be negative")
+        if isinstance(steps, float):
+            raise ArgumentError(f"steps is {steps}, but must be an int: for a length, give dt=")
         if dt is None:
             dt = self._core.ask(lib.weft_world_inspect).fixed_dt
-        for _ in range(steps):
+        for _ in range(whole("steps", steps, 0, 2**62)):
             self._core.change(lib.weft_step, dt)
 
     @property
@@ -253,14 +266,14 @@ class World(Entities):
     def entity_count(self) -> int:
         return int(self._core.ask(lib.weft_world_inspect).entities)
 
-    def profile(self, dt: float | None = None, steps: int = 10) -> str:
+    def profile(self, steps: int = 10, *, dt: float | None = None) -> str:
         """Takes the steps, and reports where their time went and what more cores would give."""
         text = bytearray()
         user = ffi.new_handle(text)
         with self._core.entered():
             self._core.change(lib.weft_profile_start, ffi.NULL)
             try:
-                self.step(dt, steps)
+                self.step(steps, dt=dt)
             finally:
                 self._core.change(lib.weft_profile_stop)
             writer = ffi.new("weft_writer *", {"write": lib.wp_write, "user": user})
@@ -282,16 +295,21 @@ class World(Entities):
 
     def diff(self, other: World) -> str | None:
         """The first difference between two worlds, or None."""
-        own(self._core, other, World)
+        own(other._core, other, World)
         found = ffi.new("weft_difference *")
         first, second = sorted((self._core, other._core), key=id)  # One order, so no deadlock.
-        with first.entered(), second.entered(), other._core.entered(changing=True) as theirs:
-            self._core.change(lib.weft_world_diff, theirs, found)
+        with first.entered(changing=True) as one, second.entered(changing=True) as two:
+            self._core.change(lib.weft_world_diff, two if first is self._core else one, found)
         return None if found.part == lib.WEFT_PART_NONE else decode(found.text)
 
     def snapshot(self) -> Snapshot:
         """Takes a snapshot of the present state."""
         return Snapshot(self._core)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Returns the world to the snapshot's state. The snapshot stays good."""
+        own(self._core, snapshot, Snapshot)
+        self._core.change(lib.weft_snapshot_restore, snapshot._handle)
 
     def save(self, path: Path) -> None:
         """Writes the state. After a failure, a file that was there is still whole."""
@@ -302,7 +320,8 @@ class World(Entities):
         """Replaces the state with a save's, or on failure leaves it as it was.
 
         Types and systems are matched by name. With `add_types`, the components and links that the
-        world lacks are registered first. With `allow_loss`, what still has no place is dropped.
+        world lacks are registered first, and stay so even if the load fails. With `allow_loss`,
+        what still has no place is dropped.
         """
         desc = {"path": encode(path), "allow_loss": allow_loss}
         with self._core.entered():

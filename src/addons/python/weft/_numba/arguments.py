@@ -126,9 +126,9 @@ def _scatter(term: Term) -> tuple[Argument, list[Plan]]:
     return types.Scatter(number, True), [{"role": lib.WP_SCATTER, "size": number.itemsize}]
 
 
-def _claim(term: Term) -> tuple[Argument, list[Plan]]:
-    members = Rows(_slot("u8" if term._by_entity else "u4", True)), Rows(_slot("u4", True))
-    plan = {"role": lib.WP_CLAIM, "shuffle": term._seed is not None, "number": term._seed or 0}
+def _claim(term: Term, salt: int) -> tuple[Argument, list[Plan]]:
+    members = Rows(_slot("u8", True)), Rows(_slot("f4", True))
+    plan = {"role": lib.WP_CLAIM, "shuffle": term._draws, "number": salt}
     claims = _tuple_class("Claims", ("targets", "priorities"))
     return Group(claims, members), [plan, {"role": lib.WP_PRIORITIES}]
 
@@ -142,22 +142,22 @@ def _births(term: Term, position: int) -> tuple[Argument, list[Plan]]:
     return types.Births("u4", True, tuple(slots)), [{"number": len(slots), "size": 4}, *plans]
 
 
-def term_argument(term: Term, position: int) -> tuple[Argument, list[Plan]]:
+def term_argument(term: Term, position: int, salt: int) -> tuple[Argument, list[Plan]]:
     """`position` is that of the first of the library's terms that this one stands for."""
     makers: dict[str, Any] = {
         "column": _column,
         "singleton": _value,
         "reduce": _value,
         "lookup": _lookup,
-        "cells": _cells,
+        "lattice": _cells,
         "defer": _defer,
         "scatter": _scatter,
-        "claim": _claim,
+        "claim": lambda _: _claim(term, salt | (position + 1) << 24),
         "births": lambda _: _births(term, position),
         "links": lambda _: (_valued(types.Links, term._subject, False), [{}]),
         "occupants": lambda _: (types.Occupants(), [{"role": lib.WP_OCCUPANTS}]),
         "deaths": lambda _: (Rows(_slot(bool, True)), [{"role": lib.WP_DEATHS}]),
-        "random": lambda _: (types.Draws(), [{"role": lib.WP_DRAWS, "number": term._seed}]),
+        "draws": lambda _: (types.Draws(), [{"role": lib.WP_DRAWS}]),
     }
     argument, plans = makers[term._role](term)
     common = {"term": position, "write": term._writes, "by_entity": term._by_entity}

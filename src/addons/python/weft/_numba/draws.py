@@ -1,4 +1,4 @@
-"""A kernel's random draws, which have the bits of weft.Random's.
+"""A kernel's random draws, which have the bits of weft.Draws.
 
 The two cheap kinds hash their key here, as weft/detail/draw.h does for C, because a call would
 cost more than they do.
@@ -74,7 +74,7 @@ POISSON, GAMMA = lib.WEFT_RANDOM_POISSON, lib.WEFT_RANDOM_GAMMA
 def _below(self: Any, entity: Any, stream: Any, bound: Any) -> Any:
     def below(self: Any, entity: Any, stream: Any, bound: Any) -> Any:
         scaled = (mixed(self, entity, stream) >> U64(32)) * U64(bound)
-        if 0 <= bound <= np.int64(scaled & U64(0xFFFFFFFF)):  # Else it may have to draw again.
+        if 0 < bound <= np.int64(scaled & U64(0xFFFFFFFF)):  # Else it may have to draw again.
             return np.int64(scaled >> U64(32))
         return np.int64(draw(self, (entity, stream, BELOW, bound, 0.0)))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, errors, types
+from numba.core import cgutils, types
 from numba.extending import intrinsic, is_jitted
 
 from .._errors import ArgumentError
@@ -20,6 +21,7 @@ from .._terms import Term
 from . import draws, methods  # noqa: F401 (they give the handles their methods)
 from .arguments import Argument, Group, Rows, Value, term_argument
 from .memory import WORD, data_of, function_address, slot_after, slot_array, word
+from .messages import compile_error
 from .types import Births, Slot
 
 function_address("wp_fail")
@@ -115,19 +117,27 @@ def _entry(function: Any, arguments: tuple[Argument, ...]) -> Any:
     return numba.cfunc(types.void(types.voidptr))(lambda slots: inner(slots))
 
 
-def prepare(kernel: Any, function: Any, terms: list[Term], by_tick: bool) -> object:
+def prepare(kernel: Any, function: Any, terms: list[Term], by_tick: bool, salt: int) -> object:
     """Fills a wp_kernel, and returns what must be held as long as it is used."""
     arguments, plans, position = [], [{"role": lib.WP_ENTITIES}], 0
     for term in terms:
         if term._role != "filter":
-            argument, more = term_argument(term, position)
+            argument, more = term_argument(term, position, salt)
             arguments.append(argument)
             plans += more
         position += len(term._native)
+    source = getattr(function, "py_func", function)
+    if (
+        not inspect.isfunction(source)
+        or len(inspect.signature(source).parameters) != len(arguments) + 1
+    ):
+        raise ArgumentError("a kernel is a plain function, with one parameter for each argument")
     try:
         entry = _entry(function, tuple(arguments))
-    except errors.NumbaError as error:
-        raise ArgumentError(f"Numba cannot compile {function.__name__}: {error}") from None
+    except ArgumentError:
+        raise
+    except Exception as error:  # Numba's have no common base.
+        raise compile_error(function, terms, error) from None
     held = ffi.new("wp_plan[]", [{**plan, "by_tick": by_tick} for plan in plans])
     kernel.entry = ffi.cast("void (*)(wp_slot *)", entry.address)
     kernel.plans, kernel.plan_count = held, len(plans)

@@ -113,7 +113,7 @@ def _getitem(self: Any, key: Any) -> Any:
     def of_occupants(self: Any, key: Any) -> Any:
         length = occupants(self, (key,))
         if length < 0:
-            raise IndexError("the lattice has no such cell")
+            raise IndexError("a cell's number is from 0 to 2**32 - 1")
         return entities_at(self, found(self), length)
 
     def of_lookup(self: Any, key: Any) -> Any:

@@ -6,9 +6,21 @@ from typing import Any
 
 import numpy as np
 from numba import from_dtype
-from numba.core import errors, imputils, types
+from numba.core import datamodel, errors, imputils, types
 from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_setattr_generic, models, register_model
+
+
+class ReadOnlyField(types.NestedArray):
+    """An array in a ReadOnlyRecord."""
+
+    def __init__(self, field: Any) -> None:
+        super().__init__(field.dtype, field.shape)
+        self.mutable = False
+        self.name = f"readonly {field.name}"
+
+
+register_model(ReadOnlyField)(datamodel.models.NestedArrayModel)
 
 
 class ReadOnlyRecord(types.Record):
@@ -16,6 +28,9 @@ class ReadOnlyRecord(types.Record):
 
     def __init__(self, record: Any) -> None:
         members = [(name, field._asdict()) for name, field in record.fields.items()]
+        for _, member in members:
+            if isinstance(member["type"], types.NestedArray):
+                member["type"] = ReadOnlyField(member["type"])
         super().__init__(members, record.size, record.aligned)
         self.name = f"readonly {record.name}"
 
