@@ -74,7 +74,7 @@ typedef enum weft_status {
     WEFT_ERROR_HANDLE,   ///< A null or stale handle, a dead entity, or another world's handle.
     WEFT_ERROR_MISSING,  ///< The entity lacks the component, or nothing has that name.
     WEFT_ERROR_TYPE,     ///< The size or the kind of a type is not the registered one.
-    WEFT_ERROR_ACCESS,   ///< A system touched what it did not declare.
+    WEFT_ERROR_ACCESS,   ///< A system touched what it did not declare, or its terms would race.
     WEFT_ERROR_STATE,    ///< The call is not allowed from this place or at this time.
     WEFT_ERROR_CYCLE,    ///< An ordering, a wait or a parent would form a loop.
     WEFT_ERROR_LIMIT,    ///< A documented limit, or a channel's bound, would be passed.
@@ -89,8 +89,8 @@ typedef enum weft_status {
 /// The status's name, such as "WEFT_ERROR_MEMORY". Never NULL.
 WEFT_API const char *weft_status_name(weft_status status);
 
-/// Where memory comes from. Both functions are called from any thread, at the same time.
-/// A zeroed allocator in a descriptor means weft_allocator_default().
+/// Where memory comes from. Both functions are called from any thread, at the same time, and must
+/// not use a world or a pool. A zeroed allocator in a descriptor means weft_allocator_default().
 typedef struct weft_allocator {
     /// `size` is above zero and `align` is a power of two. Returns NULL on failure.
     void *(*allocate)(size_t size, size_t align, void *user);
