@@ -107,7 +107,11 @@ if not meson.is_subproject()
   if get_option('samples').allowed()
     subdir('samples')
   endif
-  if get_option('bench').allowed()
+  has_bench = get_option('bench').require(
+    system not in ['windows', 'emscripten'],
+    error_message: 'the benchmarks need POSIX',
+  ).allowed()
+  if has_bench
     subdir('bench')
   endif
   if get_option('tests').allowed()

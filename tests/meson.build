@@ -205,7 +205,7 @@ unit_tests = {
     'samples/wave.c',
   ),
 }
-if get_option('bench').allowed()
+if has_bench
   unit_tests += {'bench': files('bench/harness.c', 'bench/scaling.c')}
 endif
 

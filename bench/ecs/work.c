@@ -19,7 +19,9 @@ void *work_allocate(size_t size) {
     size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     void *block = aligned_alloc(HUGE_PAGE, size);
     if (!block) abort();
+#ifdef MADV_HUGEPAGE
     (void)madvise(block, size, MADV_HUGEPAGE);
+#endif
     return memset(block, 0, size);
 }
 

@@ -2,6 +2,7 @@
 #include "server.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <microhttpd.h>
 #include <netinet/in.h>
 #include <pthread.h>
@@ -210,9 +211,10 @@ static int listen_on(uint16_t *port) {
     struct sockaddr_in address = {
         .sin_family = AF_INET, .sin_port = htons(*port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
-    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int listener = socket(AF_INET, SOCK_STREAM, 0); // macOS has no SOCK_CLOEXEC
     if (listener < 0) return -1;
-    if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+    if (fcntl(listener, F_SETFD, FD_CLOEXEC) == 0 &&
+        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
         bind(listener, (struct sockaddr *)&address, size) == 0 &&
         listen(listener, 2 * MOST_CONNECTIONS) == 0 &&
         getsockname(listener, (struct sockaddr *)&address, &size) == 0) {

@@ -15,6 +15,9 @@
 #include <weft/reflect.h>
 #include <weft/scene.h>
 #include <weft/weft.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 enum { WS_VERSION = 1, WS_MESSAGE_SIZE = 1024 };
 

@@ -87,10 +87,11 @@ static bool quote_long_integers(ws_job *job, size_t count) {
     const char *from = job->text;
     while (next_token(&s)) {
         if (!is_long_integer(&s)) continue;
-        to = mempcpy(to, from, (size_t)(s.token - from));
-        *to++ = '"';
-        to = mempcpy(to, s.token, (size_t)(s.at - s.token));
-        *to++ = '"';
+        size_t before = (size_t)(s.token - from), digits = (size_t)(s.at - s.token);
+        memcpy(to, from, before);
+        memcpy(to + before + 1, s.token, digits);
+        to[before] = to[before + 1 + digits] = '"';
+        to += before + digits + 2;
         from = s.at;
     }
     memcpy(to, from, (size_t)(s.end - from));
