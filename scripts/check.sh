@@ -99,7 +99,7 @@ stage_cross() {
 }
 
 stage_package() {
-    need "${test_packages[@]}" cmake git xz-utils
+    need "${test_packages[@]}" cmake git xz-utils libunistring-dev
     "$root/tests/package/run.sh"
 }
 
