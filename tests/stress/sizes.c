@@ -131,6 +131,24 @@ static void lattice(uint64_t seed) {
     close_world(0);
 }
 
+// One page in the file, whose cells have grown to the largest size since.
+static void lattice_load(uint64_t seed) {
+    (void)seed;
+    weft_blob blob = {0};
+    open_world();
+    weft_lattice_desc shape = {{WEFT_PAGE_CELLS}};
+    STRESS_CHECK(weft_lattice_set(world, add_component(1, WEFT_KIND_PLAIN), &shape) == WEFT_OK);
+    STRESS_CHECK(weft_save(world, &(weft_save_desc){.blob = &blob}) == WEFT_OK);
+    weft_world_destroy(world);
+
+    open_world();
+    add_component(WEFT_MAX_COMPONENT_SIZE, WEFT_KIND_PLAIN);
+    weft_load_desc from = {.data = blob.data, .size = blob.size};
+    STRESS_CHECK(lacks_memory(weft_load(world, &from)));
+    weft_blob_free(&blob);
+    close_world(0);
+}
+
 static void grid(uint64_t seed) {
     (void)seed;
     weft_grid *points = weft_grid_create(&(weft_grid_desc){
@@ -174,7 +192,7 @@ int main(int argc, char **argv) {
     static const stress_scenario scenarios[] = {
         {"buffer", buffer, 1}, {"chunk", chunk, 1}, {"command", command, 1},
         {"births", births, 1}, {"load", load, 1},   {"lattice", lattice, 1},
-        {"grid", grid, 1},     {"jobs", jobs, 1},
+        {"grid", grid, 1},     {"jobs", jobs, 1},   {"lattice_load", lattice_load, 1},
     };
     return stress_main(scenarios, sizeof scenarios / sizeof *scenarios, argc, argv);
 }

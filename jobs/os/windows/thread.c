@@ -1,4 +1,4 @@
-// Threads, on Windows 10 and later.
+// Threads, on Windows 10 version 1703 and later.
 #include "../thread.h"
 
 #include "../../fpenv.h"

@@ -63,7 +63,7 @@ static weft_status apply_buffer(weft_net_client *client, weft_entity entity, con
     uint32_t count = section[0];
     size_t size = rule->size, bytes = count * size;
     // Fields that are not sent could make a short list a large one.
-    if (bytes > client->received.limit)
+    if ((uint64_t)count * size > client->received.limit)
         return wn_fail(client->world, WEFT_ERROR_LIMIT, "%s: a buffer of %s is over max_bytes",
                        call, rule->name);
     if (!WN_RESERVE(&client->memory, client->elements, bytes + 1))

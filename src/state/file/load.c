@@ -25,7 +25,7 @@ static weft_status no_memory(const wf_loader *loader) {
 
 static weft_status read_dead(wf_loader *loader, wf_block *block) {
     size_t count = wf_get_u32(&block->payload);
-    const char *ids = wf_get(&block->payload, count * sizeof(weft_entity));
+    const char *ids = wf_get(&block->payload, (uint64_t)count * sizeof(weft_entity));
     WF_TRY(wf_whole(loader->decoder.in, &block->payload));
     if (count == 0) return WEFT_OK;
     if (!WF_VEC_RESERVE(&loader->world->allocator, &loader->dead, loader->dead.count + count))

@@ -43,8 +43,8 @@ static uint32_t lattices_end(const weft_world *world) {
     return end > 1 ? end : 0;
 }
 
-static size_t page_size(const wf_component *component, uint32_t cells, uint32_t page) {
-    return (size_t)wf_page_cells(cells, page) * component->type.size;
+static uint64_t page_size(const wf_component *component, uint32_t cells, uint32_t page) {
+    return (uint64_t)wf_page_cells(cells, page) * component->type.size;
 }
 
 static bool cover(const weft_world *world, lattices_copy *copy, uint32_t end) {
@@ -102,10 +102,11 @@ static bool reserve_pages(weft_world *world, lattices_copy *copy, const wf_compo
         kept_page *own = &kept->pages.items[page];
         wf_piece *shared = same_page(latest, component, page);
         own->fill = !shared;
-        own->next = shared ? wf_piece_hold(shared)
-                           : wf_piece_for_writing(world, own->values,
-                                                  page_size(component, lattice->count, page),
-                                                  component->type.align);
+        own->next = shared
+                        ? wf_piece_hold(shared)
+                        : wf_piece_for_writing(world, own->values,
+                                               (size_t)page_size(component, lattice->count, page),
+                                               component->type.align);
         if (!own->next) return false;
     }
     return true;
@@ -244,7 +245,7 @@ static uint64_t hash_lattice(const weft_world *world, const wf_component *compon
     size_t bytes = 0;
     for (uint32_t page = 0; page < lattice->pages; page++)
         if (lattice->digests[page].stamp != lattice->stamps[page])
-            bytes += page_size(component, lattice->count, page);
+            bytes += (size_t)page_size(component, lattice->count, page);
     if (bytes > 0)
         wf_state_spread(world, lattice->pages, bytes, hash_pages, &(page_work){world, component});
     uint64_t hash = wf_digest_add(

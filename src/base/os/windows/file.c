@@ -156,6 +156,10 @@ wf_file_error wf_new_file_create(wf_new_file *file, const char *path) {
     snprintf(file->path, WF_PATH_SIZE, "%s", path);
     // This changes nothing, and refuses a folder or a file that is read-only.
     wf_file_error error = open_as(&file->file, path, GENERIC_WRITE, OPEN_EXISTING, NULL);
+    for (int tries = 1; error == ERROR_SHARING_VIOLATION && tries < RENAME_TRIES; tries++) {
+        Sleep(RENAME_PAUSE_MS);
+        error = open_as(&file->file, path, GENERIC_WRITE, OPEN_EXISTING, NULL);
+    }
     if (error) return error == ERROR_FILE_NOT_FOUND ? open_temporary(file, NULL) : error;
     file->regular = GetFileType(handle_of(&file->file)) == FILE_TYPE_DISK;
     return file->regular ? open_in_place_of_old(file) : 0;
