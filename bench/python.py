@@ -1,6 +1,6 @@
 """Times Numba kernels beside the same in C, and the Schelling sample beside Mesa's, if installed.
 
-usage: python.py [--rounds N] [--side N]
+usage: python.py [--rounds N] [--side N] [--rows N]
 """
 
 import argparse
@@ -19,7 +19,7 @@ import weft
 
 SAMPLE = runpy.run_path(str(pathlib.Path(__file__).parents[1] / "samples/python/schelling.py"))
 XYZ = [("x", "f4"), ("y", "f4"), ("z", "f4")]
-ROWS, STEPS = 100_000, 20
+STEPS = 20
 
 KERNELS = """
 #include <math.h>
@@ -80,7 +80,7 @@ def graze(batch: weft.Batch, sheep: Any, grass: Any, draws: Any) -> None:
         sheep[i].energy += grass[sheep[i].cell]
 
 
-def kernel_world(kernel: Any, way: str) -> weft.World:
+def kernel_world(kernel: Any, way: str, rows: int) -> weft.World:
     world, random = weft.World(seed=1, threads=1, dt=1 / 60), np.random.default_rng(1)
     kind: Any = "split" if kernel is orbit else "plain"
     position, velocity = (
@@ -89,7 +89,7 @@ def kernel_world(kernel: Any, way: str) -> weft.World:
     sheep = world.component("Sheep", [("cell", "u4"), ("energy", "f4")])
     grass = world.lattice("Grass", "f4", (200, 200))
     grass.write(random.random(grass.shape))
-    world.spawn({position: random.normal(size=(ROWS, 3)), velocity: (1, 2, 3), sheep: None})
+    world.spawn({position: random.normal(size=(rows, 3)), velocity: (1, 2, 3), sheep: None})
     terms: dict[object, list[Any]] = {
         move: [weft.write(position), velocity],
         orbit: [position, weft.write(velocity)],
@@ -98,9 +98,8 @@ def kernel_world(kernel: Any, way: str) -> weft.World:
     function = kernel
     if way == "unchecked":
         function = numba.njit(kernel, error_model="numpy")
-    elif (
-        way == "c"
-    ):  # For this processor, as Numba compiles. The hashes show that nothing was fused.
+    elif way == "c":
+        # For this processor, as Numba compiles. The hashes show that nothing was fused.
         flags = ["-march=native", "-DWEFT_NO_FLOAT_WARNINGS"]
         function = weft.compile_c(KERNELS, position, velocity, sheep, grass, flags=flags)[
             kernel.__name__
@@ -115,17 +114,17 @@ def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[fl
     return time.perf_counter() - start, result
 
 
-def compare_kernels(rounds: int) -> None:
-    print(f"{ROWS} rows, one thread: Numba {numba.__version__}'s time over C's (target: 1.2)")
+def compare_kernels(rounds: int, rows: int) -> None:
+    print(f"{rows} rows, one thread: Numba {numba.__version__}'s time over C's (target: 1.2)")
     for kernel in (move, orbit, graze):
-        worlds = [kernel_world(kernel, way) for way in ("checked", "unchecked", "c")]
+        worlds = [kernel_world(kernel, way, rows) for way in ("checked", "unchecked", "c")]
         runs = np.array(
             [[timed(world.step, steps=STEPS)[0] for world in worlds] for _ in range(20 * rounds)]
         )
         if difference := worlds[0].diff(worlds[2]) or worlds[1].diff(worlds[2]):
             raise SystemExit(f"{kernel.__name__}: {difference}")
         checked, unchecked, _ = np.median(runs / runs[:, 2:], axis=0)
-        name, c = kernel.__name__, np.median(runs[:, 2]) * 1e9 / ROWS / STEPS
+        name, c = kernel.__name__, np.median(runs[:, 2]) * 1e9 / rows / STEPS
         print(f"  {name:6} {checked:.2f}, unchecked {unchecked:.2f}; C {c:.2f} ns a row")
 
 
@@ -166,9 +165,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="The Python package's benchmarks")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--side", type=int, default=200)
+    parser.add_argument("--rows", type=int, default=100_000)
     options = parser.parse_args()
     compare_schelling(options.rounds, options.side)
-    compare_kernels(options.rounds)
+    compare_kernels(options.rounds, options.rows)
 
 
 if __name__ == "__main__":
