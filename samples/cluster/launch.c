@@ -42,6 +42,7 @@ void launch_ranks(uint32_t ranks, char *const *arguments) {
 uint32_t launch_join(void) {
     int provided, rank;
     if (!launch_is_rank()) keep_off_the_network();
+    setenv("UCX_LOG_FILE", "stderr", 0); // By default its messages go among the results.
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     return (uint32_t)rank;

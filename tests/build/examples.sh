@@ -18,6 +18,7 @@ fi
 source_dir=$1
 export PKG_CONFIG_PATH=$2/meson-uninstalled LD_LIBRARY_PATH=$2/packaging
 export UCX_TLS=self,sm # MPI stays off the network
+export UCX_LOG_LEVEL=fatal HWLOC_HIDE_ERRORS=2 # and says nothing of a root that has no /sys
 compiler=("${@:3}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
