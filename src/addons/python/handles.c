@@ -42,6 +42,7 @@ int64_t wp_occupants(wp_slot *slot, int64_t cell) {
 // The term of the targets comes right before that of the sources.
 static weft_links links_of(const wp_slot *slot, weft_direction direction, uint64_t entity) {
     uint32_t term = slot->plan->term + (direction == WEFT_TO_SOURCES);
+    wp_expect_entity(slot->batch, entity);
     return weft_batch_links(slot->batch, term, (weft_entity){entity});
 }
 

@@ -16,6 +16,12 @@ void *wp_scratch(wp_slot *slot, int64_t count) {
     return take(slot->batch, (size_t)count * slot->plan->size);
 }
 
+void wp_expect_entity(weft_batch *batch, uint64_t entity) {
+    if (entity != 0 && entity <= UINT32_MAX)
+        weft_batch_fail(batch, WEFT_ERROR_CALLBACK,
+                        "a small number is no entity: that of row i is batch.entities[i]");
+}
+
 static uint64_t seed_of(weft_batch *batch) {
     const wp_kernel *kernel = batch->user;
     const uint64_t *seed = WEFT_CONST_SINGLETON(batch, uint64_t, kernel->seed_term);
@@ -105,11 +111,13 @@ static void hand_over(wp_slot *slot) {
 void *wp_put(wp_slot *slot, uint64_t target) {
     if (slot->count == WAITING_VALUES) hand_over(slot);
     size_t at = (size_t)slot->count++;
-    if (slot->plan->by_entity)
+    if (slot->plan->by_entity) {
+        wp_expect_entity(slot->batch, target);
         ((weft_entity *)slot->of.targets)[at].id = target;
-    else // A number that no cell has must not wrap round to one that does.
+    } else { // A number that no cell has must not wrap round to one that does.
         ((uint32_t *)slot->of.targets)[at] =
             target > UINT32_MAX ? WEFT_MAX_CELLS : (uint32_t)target;
+    }
     return (char *)slot->data + at * slot->plan->size;
 }
 
@@ -129,6 +137,7 @@ static void make_claims(wp_slot *slot) {
     for (uint32_t i = 0; i < batch->count; i++) {
         uint64_t target = ((const uint64_t *)slot->data)[i];
         all |= target;
+        if (plan->by_entity) wp_expect_entity(batch, target);
         cells[i] = target > UINT32_MAX ? WEFT_NO_CELL : (uint32_t)target;
         priorities[i] = ordered(((const float *)slot[1].data)[i]);
     }

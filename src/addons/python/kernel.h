@@ -71,6 +71,9 @@ typedef struct wp_kernel {
 void wp_run(weft_batch *batch);
 void wp_pass(weft_batch *batch);
 
+/// Fails the step if the number is too low for an entity, as that of a row is.
+void wp_expect_entity(weft_batch *batch, uint64_t entity);
+
 // For handles. Every parameter is 64 bits wide, so that Numba needs no other types. A count is -1
 // if there is no such row or entity, and an address is NULL if memory ran out.
 

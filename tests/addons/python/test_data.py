@@ -1,6 +1,7 @@
 """Types, spawning, and reading and changing entities."""
 
 import io
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -189,7 +190,7 @@ def test_a_query_changes_all_that_it_matches(world):
     world.spawn([tag], 1)
     query = world.query(energy)
     query.sort(energy, descending=True)
-    assert world.table(weft.read(energy, optional=True))["Energy"].tolist() == [3, 2, 1, -1]
+    assert world.query(weft.read(energy, optional=True)).read(energy).tolist() == [3, 2, 1, -1]
     query.add(tag)
     assert len(world.query(tag)) == 4
     query.remove(tag)
@@ -287,18 +288,25 @@ def test_none_is_the_default_and_the_first_default_stays(world):
     assert world.get(one, first).item() == (7, 8)
 
 
-def test_a_table_is_matched_by_its_columns_and_its_index(world):
-    position, soil = world.component("Position", XY), world.lattice("Soil", XY, 3)
-    ids = world.spawn({position: ([0, 1, 2], 0)})
-    reverse = world.table(position).sort_values("x", ascending=False)
-    world.query(position).write(position, reverse.assign(y=reverse.x)[["y", "x"]])
-    world.set(ids[:2], position, reverse.assign(y=reverse.x + 10))
-    assert world.get(ids, position).tolist() == [(0, 10), (1, 11), (2, 2)]
-    soil.write(pd.DataFrame({"y": [4, 5, 6], "x": [1, 2, 3]}))
-    soil.write(soil.table()[::-1])
-    assert soil.read().tolist() == [(1, 4), (2, 5), (3, 6)]
-    with pytest.raises(weft.ArgumentError, match="index"):
-        world.set(ids, position, reverse.head(1))
+@pytest.mark.parametrize("kind", ["m8[ns]", "M8[ns]", "m8[D]"])
+def test_a_time_is_not_taken_for_a_number(world, kind):
+    wait, times = world.component("Wait", "f8"), np.array([1, 2], kind)
+    for given in (times, list(times), times[0], pd.Series(times), [times[0], 1.5]):
+        with pytest.raises(weft.ArgumentError, match="Wait"):
+            world.spawn({wait: given}, 2)
+
+
+def test_an_attribute_that_is_no_field_is_not_assigned(world):
+    with pytest.warns(UserWarning, match=r'values\["size"\]') as warned:
+        firm = world.component("Firm", [("size", "i4"), ("cash", "f4"), ("mean", "f4")])
+    assert [warning.filename for warning in warned] == [__file__]
+    firms = world.get(world.spawn({firm: ([10, 20], 0, 0)}), firm)
+    for name in ("size", "mean", "csah"):
+        with pytest.raises(AttributeError, match=name):
+            setattr(firms, name, 1)
+    firms["size"] += 1
+    firms.cash += 2
+    assert pickle.loads(pickle.dumps(firms[::-1])).tolist() == [(21, 2, 0), (11, 2, 0)]
 
 
 def test_no_rows_suit_any_type_and_no_column_takes_anothers_name(world):

@@ -51,6 +51,8 @@ def test_run_steps_until_its_count_or_a_quit(world):
         reply = client.submit(ask, inspector, "/api/console", {"line": "quit"})
         inspector.run(rate=1000)
         assert "error" not in reply.result()
+    with pytest.raises(weft.StateError, match="quit"):
+        inspector.run(steps=3)
     world.close()
     inspector.close()
 

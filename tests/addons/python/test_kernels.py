@@ -167,6 +167,11 @@ def test_a_failed_compilation_names_the_cause_the_line_and_the_arguments(world):
     def no_stream(batch, position, draws):
         position[0].x = draws.uniform(batch.entities[0])
 
+    def in_place(batch, speed):
+        speed += 1
+
+    with pytest.raises(weft.ArgumentError, match="declared as read"):
+        world.add_kernel(in_place, world.component("Speed", "f4"))
     position = world.component("Position", XY)
     for kernel, cause in ((misspelt, "no field 'z'"), (no_stream, "stream")):
         with pytest.raises(weft.ArgumentError) as raised:
@@ -330,6 +335,26 @@ def test_a_claim_on_an_entity_needs_to_say_so(world):
     world.add_kernel(ask, weft.claim(rank, on="entities", shuffle=True))
     world.step()
     assert sorted(world.get(ids, rank)) == list(range(50)) != world.get(ids, rank).tolist()
+
+
+def test_a_rows_number_is_not_taken_for_an_entity(world):
+    def follow(batch, links):
+        links.targets(batch.count - 1)
+
+    def pay(batch, income):
+        income.put(batch.count - 1, 1)
+
+    def ask(batch, claims):
+        claims.targets[0] = batch.count - 1
+
+    rank = world.component("Rank", "u4")
+    world.spawn(rank, 5)
+    terms = world.link("Knows"), weft.scatter(rank), weft.claim(rank, on="entities")
+    for kernel, term in zip((follow, pay, ask), terms):
+        system = world.add_kernel(kernel, term, weft.has(rank))
+        with pytest.raises(weft.KernelError, match=r"batch.entities\[i\]"):
+            world.step()
+        system.remove()
 
 
 def test_a_draw_with_a_wrong_parameter_fails_the_step(world):

@@ -112,3 +112,13 @@ def test_names_are_text(world, tmp_path):
     world.call(weft.compile_c(source).f)
     world.save(tmp_path / "save")
     assert weft.read_tables(tmp_path / "save").components["weft.Name"].values.tolist() == [["Zoë"]]
+
+
+def test_a_lattice_that_a_restore_has_removed_says_how_to_get_it_back(world):
+    start = world.snapshot()
+    soil = world.lattice("Soil", "f4", 3)
+    world.restore(start)
+    with pytest.raises(weft.MissingError, match="World.lattice"):
+        soil.write(1)
+    world.lattice("Soil", "f4", 3)
+    assert soil.read().tolist() == [0, 0, 0]

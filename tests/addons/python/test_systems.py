@@ -142,6 +142,22 @@ def test_an_interrupt_that_comes_during_a_kernel_stops_the_steps():
         assert alone.steps == 3
 
 
+@pytest.mark.parametrize("presses, stored", [(1, 3), (2, 2)])
+def test_an_interrupt_lets_the_step_end_unless_it_is_repeated(world, presses, stored):
+    def count(batch, total):
+        for _ in range(presses if batch.step == 3 else 0):
+            signal.raise_signal(signal.SIGINT)
+        total += 1
+
+    total = world.singleton("Total", "i4")
+    world.add_system(count, weft.write(total))
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        world.step(100)
+    assert signal.signal(signal.SIGINT, usual) is signal.default_int_handler
+    assert (world.steps, total.read()) == (3, stored)
+
+
 def test_phases_intervals_and_switches_decide_when_it_runs():
     runs = []
     with weft.World(threads=1, dt=0.5) as world:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._convert import Values, aligned
+from ._convert import Values
 from ._core import Core, choose, whole
-from ._errors import ArgumentError
+from ._errors import ArgumentError, MissingError
 from ._frames import columns_of, frame
 from ._layout import Array, DType, Layout, pointer
 from ._native import ffi, lib
+from ._pairing import matched
 from ._views import View
 
 if TYPE_CHECKING:
@@ -30,6 +32,11 @@ KINDS = {
 
 def new_layout(name: str, dtype: DType, default: Any) -> Layout:
     layout = Layout.of_dtype(name, dtype)
+    for field in layout.fields:
+        # A method in place of a field fails when it is used, but `size` is a plausible number.
+        if not callable(getattr(np.ndarray, field, len)):
+            clash = f"{name}.{field} is also an attribute of NumPy's arrays"
+            warnings.warn(f'{clash}: outside kernels, write values["{field}"]', stacklevel=3)
     if default is not None:
         layout.default = Values(layout, default).records(1).tobytes()
     return layout
@@ -145,7 +152,12 @@ class Lattice(Registered):
 
     def _open(self, write: bool) -> tuple[Any, tuple[int, ...]]:
         cells = ffi.new("weft_cells *")
-        self._core.read(lib.weft_lattice_open, self._handle, self._layout.size, write, cells)
+        try:
+            self._core.read(lib.weft_lattice_open, self._handle, self._layout.size, write, cells)
+        except MissingError:
+            raise MissingError(
+                f"the world has gone back to a state without {self.name}: call World.lattice again"
+            ) from None
         x, y, z = cells.shape.size
         axes = max(self._axes, 3 if z > 1 else 2 if y > 1 else 1)
         return cells, (z, y, x)[-axes:]
@@ -161,7 +173,7 @@ class Lattice(Registered):
             ffi.memmove(pointer(records), cells.values, records.nbytes)
         return records.reshape(shape)
 
-    def read(self) -> Array:
+    def read(self) -> Any:
         """A copy of all the cells."""
         return self._layout.shown(self._records())
 
@@ -175,7 +187,7 @@ class Lattice(Registered):
         with self._core.entered():
             self._core.refuse_if_copied(self)
             shape = self.shape
-            values = aligned(values, lambda: np.arange(math.prod(shape)), "cell")
+            values = matched(values, lambda: np.arange(math.prod(shape)), "cell")
             given = Values(self._layout, values, shape)
             records = given.records(math.prod(shape), lambda: self._records().reshape(-1))
             cells, _ = self._open(True)

@@ -33,7 +33,7 @@ def _as_bytes(item: object, dtype: np.dtype[Any]) -> object:
 
 def _as_number(item: Any, dtype: np.dtype[Any]) -> object:
     if isinstance(item, np.generic):
-        item = item.item()
+        item = None if item.dtype.kind in "mM" else item.item()
     if not isinstance(item, int if is_entity(dtype) else numbers.Real):
         raise ValueError("is no entity" if is_entity(dtype) else f"is no {dtype.name}")
     if dtype.kind == "f":
@@ -82,6 +82,8 @@ def checked(values: Any, dtype: np.dtype[Any], what: str) -> Array:
     if source.dtype == dtype or not source.size:
         return source.astype(dtype, copy=False)
     kind = source.dtype.kind
+    if kind in "mM":
+        raise ArgumentError(f"{what} is {source.dtype}: make it a number, in a unit of your choice")
     if listed and kind not in "biu" and not kind == dtype.kind == "f":
         return _item_by_item(np.array(values, object), dtype, what)
     if kind not in ("iu" if is_entity(dtype) else "biuf") or dtype.kind in "SV":
@@ -122,16 +124,6 @@ def column_names(layout: Layout, field: Field, qualified: bool) -> list[str]:
 
 def _is_table(values: object) -> bool:
     return hasattr(type(values), "columns")
-
-
-def aligned(values: Any, keys: Callable[[], Array], name: str = "entity") -> Any:
-    """A table or a Series with the index that `table` gave it has its rows matched by that."""
-    if getattr(getattr(values, "index", None), "name", None) != name:
-        return values
-    try:
-        return values.loc[keys()]
-    except KeyError:
-        raise ArgumentError(f"the table's index, {name}, lacks some of the rows") from None
 
 
 def _from_table(layout: Layout, field: Field, table: Any, names: list[Any]) -> Any:

@@ -104,6 +104,7 @@ class Core:
         self.inspectors: list[Any] = []
         self.held: dict[int, object] = {}  # by system: whatever its descriptor points at
         self.copied: dict[object, Any] = {}  # What the running Python system writes, with its rows.
+        self.calls_python = False  # It has had a Python system.
         self._raised_inside = 0
         ending = weakref.finalize(
             self.owner, _destroy, world, self.inspectors, self._process, log_handle

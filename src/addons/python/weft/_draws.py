@@ -12,6 +12,7 @@ from ._core import decode, whole
 from ._errors import ArgumentError
 from ._layout import pointer
 from ._native import lib
+from ._pairing import matched
 
 
 class Draws:
@@ -27,7 +28,9 @@ class Draws:
     def _draw(self, kind: int, entities: Any, stream: int, number: Any = 0, real: Any = 0) -> Any:
         ids, parameters = entity_ids(entities), []
         for given, dtype in ((number, np.dtype("i8")), (real, np.dtype("f8"))):
-            array = checked(given, dtype, "a draw's parameter")
+            array = checked(
+                matched(given, lambda: ids, beside=entities), dtype, "a draw's parameter"
+            )
             if array.shape not in ((), ids.shape):
                 raise ArgumentError(f"a draw has {len(ids)} entities, but {array.size} parameters")
             parameters.append(np.full(len(ids), array, dtype))

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from ._component import Component
-from ._convert import Values, aligned, buffer_elements, buffer_rows, checked, entity_ids, one_entity
+from ._convert import Values, buffer_elements, buffer_rows, checked, entity_ids, one_entity
 from ._core import Core, whole
 from ._errors import ArgumentError, MissingError
 from ._layout import Array, pointer
 from ._native import ffi, lib
+from ._pairing import matched, need_one_order
 from ._query import array_of, converted, need_values
 from ._terms import own
 
@@ -42,6 +43,7 @@ class Entities:
         if isinstance(components, Component):
             components = [components]
         given = components if isinstance(components, Mapping) else dict.fromkeys(components)
+        need_one_order(given)
         parsed: dict[Component, Any] = {}
         for component, values in given.items():
             own(self._core, component)
@@ -166,7 +168,7 @@ class Entities:
         need_values(self._core, component)
         ids = entity_ids(entities)
         one_buffer = component.kind == "buffer" and not np.ndim(entities)
-        values = [values] if one_buffer else aligned(values, lambda: ids)
+        values = [values] if one_buffer else matched(values, lambda: ids, beside=entities)
         with self._core.entered():
             self._core.refuse_if_copied(component, lambda: ids)
             held = converted(component, values, len(ids), lambda: self._gather(ids, component)[0])
@@ -183,7 +185,8 @@ class Entities:
 
     def enable(self, entities: Any, component: Component, enabled: Any = True) -> None:
         """Switches an enableable component on or off, by one value or one for each entity."""
-        ids, given = entity_ids(entities), checked(enabled, np.dtype(bool), "enabled")
+        ids = entity_ids(entities)
+        given = checked(matched(enabled, lambda: ids, beside=entities), np.dtype(bool), "enabled")
         if given.shape not in ((), ids.shape):
             raise ArgumentError(f"enabled needs {len(ids)} values, but has the shape {given.shape}")
         on = np.full(len(ids), given, bool)

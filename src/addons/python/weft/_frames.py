@@ -53,7 +53,18 @@ def buffer_column(layout: Layout, rows: list[Array]) -> Array:
     return _objects(rows)
 
 
-def frame(columns: dict[str, Array], entities: Array | None = None) -> pandas.DataFrame:
+def with_gaps(column: Array, absent: Array) -> Any:
+    """NaN for floats and None for objects. Other numbers get pandas's nullable types."""
+    import pandas
+
+    if column.dtype.kind in "fO":
+        column[absent] = None
+        return column
+    nullable = pandas.arrays.BooleanArray if column.dtype == bool else pandas.arrays.IntegerArray
+    return nullable(column, absent.copy())
+
+
+def frame(columns: dict[str, Any], entities: Array | None = None) -> pandas.DataFrame:
     import pandas
 
     index = None if entities is None else pandas.Index(entities, name="entity")

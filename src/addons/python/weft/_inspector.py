@@ -57,6 +57,10 @@ class Inspector:
             raise StateError("the inspector is closed")
         return self._inspector
 
+    def _has_quit(self) -> bool:
+        with self._core.entered():
+            return bool(lib.weft_inspector_inspect(self._open()).quit)
+
     def serve(self) -> bool:
         """Answers the requests that have come, and says whether to step: the page may pause."""
         with self._core.entered(changing=True):
@@ -71,13 +75,14 @@ class Inspector:
         page's console says `quit`."""
         if not rate > 0:
             raise ArgumentError(f"rate is {rate}, but must be above 0")
+        if self._has_quit():
+            raise StateError("the page's console has said quit: make another inspector")
         taken, steps = 0, None if steps is None else whole("steps", steps, 0)
         while taken != steps:
             due = time.monotonic() + 1 / rate
             stepping = self.serve()
-            with self._core.entered():
-                if lib.weft_inspector_inspect(self._open()).quit:
-                    return
+            if self._has_quit():
+                return
             if stepping:
                 self._step(dt=dt)
                 taken += 1

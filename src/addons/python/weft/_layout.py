@@ -61,6 +61,18 @@ class Field:
         return self.base.itemsize if self.base.kind == "S" else math.prod(self.shape)
 
 
+class Records(np.recarray[Any, Any]):
+    """A recarray that refuses an assignment to a misspelt field, or to one that NumPy hides."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        fields, numpys = self.dtype.names or (), hasattr(np.ndarray, name)
+        if name not in fields and not numpys:
+            raise AttributeError(f"there is no field {name!r}, only {', '.join(fields)}")
+        if name in fields and numpys and name != "dtype":  # which NumPy itself sets
+            raise AttributeError(f'{name} is an attribute of the array: write values["{name}"]')
+        super().__setattr__(name, value)
+
+
 class Layout:
     """`record` is always structured. `dtype` is what users see, which is plain for a bare type."""
 
@@ -148,7 +160,7 @@ class Layout:
 
     def shown(self, records: Array) -> Array:
         """The same memory, as users see it."""
-        return records[BARE] if self.bare else records.view(np.recarray)
+        return records[BARE] if self.bare else records.view(Records)
 
 
 def pointer(array: Array, to: str = "char") -> Any:

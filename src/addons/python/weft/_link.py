@@ -13,6 +13,7 @@ from ._errors import ArgumentError
 from ._frames import columns_of, frame
 from ._layout import Array, Layout, pointer
 from ._native import ffi, lib
+from ._pairing import need_one_order
 
 if TYPE_CHECKING:
     import pandas
@@ -39,6 +40,7 @@ class Link(Registered):
         ends = entity_ids(sources), entity_ids(targets)
         if np.ndim(sources) and np.ndim(targets) and len(ends[0]) != len(ends[1]):
             raise ArgumentError(f"there are {len(ends[0])} sources, but {len(ends[1])} targets")
+        need_one_order((targets, values), sources)
         froms, tos = map(np.ascontiguousarray, np.broadcast_arrays(*ends))
         desc = ffi.new("weft_bulk_link_desc *", {"count": len(froms), "remove": remove})
         desc.sources, desc.targets = pointer(froms, "weft_entity"), pointer(tos, "weft_entity")
@@ -76,7 +78,7 @@ class Link(Registered):
         """The entities that link to this one."""
         return self._peek(entity, lib.WEFT_TO_SOURCES, False)
 
-    def values(self, entity: int) -> Array:
+    def values(self, entity: int) -> Any:
         """The values of the entity's links, in the order of `targets`."""
         return self._layout.shown(self._peek(entity, lib.WEFT_TO_TARGETS, True))
 
@@ -94,7 +96,7 @@ class Link(Registered):
             self._core.ask(lib.weft_link_list, self._handle, *ends, values, 0, count)
         return sources, targets, records
 
-    def read(self) -> tuple[Array, Array, Array | None]:
+    def read(self) -> tuple[Array, Array, Any]:
         """The sources, targets and values of all the links, by source and then by target."""
         sources, targets, records = self._list()
         return sources, targets, self._layout.shown(records) if self._layout.size else None

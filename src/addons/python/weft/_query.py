@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._component import Component
-from ._convert import Elements, Values, aligned, buffer_elements
+from ._convert import Elements, Values, buffer_elements
 from ._core import Core, encode
 from ._errors import ArgumentError
-from ._frames import buffer_column, columns_of, frame
+from ._frames import buffer_column, columns_of, frame, with_gaps
 from ._layout import Array, pointer
 from ._native import ffi, lib
+from ._pairing import matched
 from ._terms import Subject, Term, describe_terms, own, terms_of
 from ._views import View
 
@@ -113,13 +114,16 @@ class Query:
         need_values(self._core, component)
         with self._core.entered():
             self._core.refuse_if_copied(component, self.entities)
-            rows, values = len(self), aligned(values, self.entities)
+            rows, values = len(self), matched(values, self.entities)
             held = converted(component, values, rows, lambda: self._records(component))
             arrays = ffi.new("weft_array[]", [array_of(component, held)])
             self._core.change(lib.weft_query_write, self._handle, arrays, 1, rows)
 
     def table(self) -> pandas.DataFrame:
-        """A copy of the columns that the terms read or write, with the entities as its index."""
+        """A copy of the columns that the terms read or write, with the entities as its index.
+
+        An optional component is missing, as pandas marks that, where it is absent or switched off.
+        """
         components = [term._subject for _, term in self._columns]
         names = Counter(
             name
@@ -127,14 +131,18 @@ class Query:
             for name in ([of.name] if of._layout.bare or of.kind == "buffer" else of._layout.fields)
         )
         taken = {"entity"} | {name for name, uses in names.items() if uses > 1}
-        columns: dict[str, Array] = {}
+        columns: dict[str, Any] = {}
         with self._core.entered():
-            for component in components:
-                layout = component._layout
+            for _, term in self._columns:
+                component, layout = term._subject, term._subject._layout
                 if component.kind == "buffer":
-                    columns[component.name] = buffer_column(layout, self._buffers(component))
+                    more = {component.name: buffer_column(layout, self._buffers(component))}
                 else:
-                    columns |= columns_of(layout, self._records(component), taken)
+                    more = columns_of(layout, self._records(component), taken)
+                if term._has(lib.WEFT_TERM_OPTIONAL):
+                    absent = ~self._enabled(component)
+                    more = {name: with_gaps(column, absent) for name, column in more.items()}
+                columns |= more
             return frame(columns, self.entities())
 
     def _view(self, batch: Any, at: int, term: Term) -> View | dict[str, View] | None:

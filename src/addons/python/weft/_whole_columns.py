@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -27,6 +31,32 @@ def wp_call(batch: Any) -> None:
     except BaseException:
         lib.weft_batch_fail(batch, lib.WEFT_ERROR_CALLBACK, b"it raised an exception")
         raise
+
+
+@contextmanager
+def interrupt_held() -> Iterator[list[int]]:
+    """Ctrl-C would fail a system, so the first waits in the list until the block has ended."""
+    usual = signal.default_int_handler
+    came: list[int] = []
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGINT) is not usual
+    ):
+        yield came
+        return
+
+    def hold(number: int, frame: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        came.append(number)
+
+    signal.signal(signal.SIGINT, hold)
+    try:
+        yield came
+    finally:
+        if signal.getsignal(signal.SIGINT) is hold:
+            signal.signal(signal.SIGINT, usual)
+    if came:
+        raise KeyboardInterrupt
 
 
 class WholeColumns:
@@ -120,4 +150,5 @@ def add_python_system(
     world: Entities, function: Any, terms: list[Term], desc: dict[str, Any], seed: Singleton | None
 ) -> System:
     user = ffi.new_handle(WholeColumns(world, function, terms, seed, is_fixed(desc)))
+    world._core.calls_python = True
     return System(world._core, {**desc, "exclusive": lib.wp_call, "user": user}, user)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _systems
@@ -20,7 +21,7 @@ from ._native import ffi, lib
 from ._query import Query
 from ._systems import System
 from ._terms import Subject, Term, own, terms_of
-from ._whole_columns import add_python_system
+from ._whole_columns import add_python_system, interrupt_held
 
 if TYPE_CHECKING:
     import pandas
@@ -114,7 +115,7 @@ class World(Entities):
 
     def singleton(self, name: str, dtype: DType, value: Any = None) -> Singleton:
         """Registers a singleton, and sets it to `value`, or else to zeros."""
-        layout = Layout.of_dtype(name, dtype)
+        layout = new_layout(name, dtype, None)
         records = Values(layout, value).records(1)
         singleton = Singleton(self._core, valued_component(self._core, layout), layout)
         singleton.write(records)
@@ -244,14 +245,18 @@ class World(Entities):
     def step(self, steps: int = 1, *, dt: float | None = None) -> None:
         """Takes so many steps, each of length `dt`, or else of the world's.
 
-        A step in which a system fails goes on to its end, and then raises the first error.
+        A step in which a system fails goes on to its end, and then raises the first error. Ctrl-C
+        stops between two steps. A second one fails the Python system that is running.
         """
         if isinstance(steps, float):
             raise ArgumentError(f"steps is {steps}, but must be an int: for a length, give dt=")
         if dt is None:
             dt = self._core.ask(lib.weft_world_inspect).fixed_dt
-        for _ in range(whole("steps", steps, 0, 2**62)):
-            self._core.change(lib.weft_step, dt)
+        with interrupt_held() if self._core.calls_python else nullcontext() as interrupted:
+            for _ in range(whole("steps", steps, 0, 2**62)):
+                self._core.change(lib.weft_step, dt)
+                if interrupted:
+                    break
 
     @property
     def steps(self) -> int:

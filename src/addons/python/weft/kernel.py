@@ -1,6 +1,6 @@
 """What a kernel's arguments can do. These classes are for annotations and for help() alone.
 
-A column is a weft.Array, a singleton is its value, and weft.draws() gives a weft.Draws. Arguments
+A column is an array, a singleton is its value, and weft.draws() gives a weft.Draws. Arguments
 are given by position. A number that is stored is converted as NumPy's astype does, with no check.
 """
 

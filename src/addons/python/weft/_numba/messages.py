@@ -22,6 +22,11 @@ def compile_error(function: Any, terms: list[Term], error: Exception) -> Argumen
     places = re.findall(r'File "([^"]*)", line (\d+)', text)
     text = re.sub(r'File "[^"]*", line \d+.*(\n.+)*', "", text)
     text = re.sub(r"(?m)^(?:KeyError: )?('\w+')$", r"There is no field \1.", text)
+    # What Numba says of `x += 1` for an array that is read-only.
+    text = text.replace(
+        "'NoneType' object has no attribute 'args'",
+        "An operator may have changed an array in place that is declared as read.",
+    )
     causes = re.findall(r"specific error:\s*(?:\w+Error: )?(.+)", text)
     lines = [line.strip() for line in (causes or text.splitlines())]
     lines = [line for line in lines if line and not NOISE.match(line)] or lines
