@@ -28,6 +28,8 @@ void launch_ranks(uint32_t ranks, char *const *arguments) {
         memcpy(command, start, sizeof start);
         memcpy(command + sizeof start / sizeof *start, arguments, count * sizeof *command);
         keep_off_the_network();
+        // UCX reads this when it is loaded. Without it, its messages go among the results.
+        setenv("UCX_LOG_FILE", "stderr", 0);
         // Open MPI would refuse more ranks than cores, and pin each to one core.
         setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 0);
         setenv("OMPI_MCA_hwloc_base_binding_policy", "none", 0);
@@ -42,7 +44,6 @@ void launch_ranks(uint32_t ranks, char *const *arguments) {
 uint32_t launch_join(void) {
     int provided, rank;
     if (!launch_is_rank()) keep_off_the_network();
-    setenv("UCX_LOG_FILE", "stderr", 0); // By default its messages go among the results.
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     return (uint32_t)rank;
