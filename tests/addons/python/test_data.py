@@ -182,6 +182,8 @@ def test_a_shared_component_takes_one_value_for_a_spawn(world):
     assert world.query(team).read(team).tolist() == [3, 4]
     with pytest.raises(weft.ArgumentError, match="shared"):
         world.spawn({team: [1, 2]})
+    with pytest.raises(weft.ArgumentError, match="World.set"):
+        world.query(team).write(team, 5)
 
 
 def test_a_query_changes_all_that_it_matches(world):

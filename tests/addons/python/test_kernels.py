@@ -106,10 +106,23 @@ def test_a_c_program_can_set_up_the_world(world):
         world.call(program.go_wrong)
 
 
+def test_a_helper_in_c_may_have_the_name_of_a_function_of_the_c_library(world):
+    source = """
+        double gamma(double x) { return x + 1; }
+        void grow(weft_batch *b) { *WEFT_COLUMN(b, Mass, 0) = gamma(*WEFT_COLUMN(b, Mass, 0)); }"""
+    mass = world.component("Mass", "f8")
+    one = world.create({mass: 3})
+    world.add_kernel(weft.compile_c(source, mass).grow, weft.write(mass))
+    world.step()
+    assert world.get(one, mass) == 4
+
+
 def test_mistakes_in_c_are_exceptions(world):
     position, speed = world.component("Position", XY), world.component("Speed", "f4")
     with pytest.raises(weft.ArgumentError, match="source:1"):
         weft.compile_c("void f(weft_batch *b) { missing(); }")
+    with pytest.raises(weft.ArgumentError, match="undefined symbol: missing"):
+        weft.compile_c("void missing(void); void f(weft_batch *b) { missing(); }")
     world.create([position, speed])
     world.add_kernel(weft.compile_c(MOVE, position, speed).move, position, speed)
     with pytest.raises(weft.KernelError, match="move.*writes Position"):

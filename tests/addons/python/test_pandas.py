@@ -28,6 +28,9 @@ def reverse(world, position, ids):
     [
         lambda table: table.assign(y=table.x)[["y", "x"]],
         lambda table: {"y": table.x},
+        lambda table: {"y": table.groupby("y").x.rolling(1).mean()},
+        lambda table: {"y": pd.concat({"a": table.x.rename_axis("who")})},
+        lambda table: table.assign(y=table.x).reset_index(),
         lambda table: (table.x, table.x),
         lambda table: {"y": table.x.rename_axis("source")},
         lambda table: {"y": pd.Series(table.x.to_numpy(), table.index.astype("i8").to_numpy())},
@@ -71,6 +74,15 @@ def test_a_column_of_entities_goes_with_the_rest_of_its_row(world, position, ids
     table = reverse.assign(partner=ids[[0, 2, 1]])
     world.set(table.partner, position, {"y": table.x})
     assert world.get(ids, position).y.tolist() == [3, 1, 2]
+    ahead = world.table(position).assign(partner=ids[[1, 2, 0]])
+    for rows in (ahead, ahead[::-1]):
+        world.set(rows.partner, position, {"y": rows.groupby("partner").x.sum()})
+        assert world.get(ids, position).y.tolist() == [3, 1, 2]
+    world.set(ahead.index.to_series(), position, {"y": reverse.x})
+    assert world.get(ids, position).y.tolist() == [1, 2, 3]
+    owner = world.component("Owner", {"entity": weft.entity_dtype})
+    world.set(ids, owner, pd.DataFrame({"entity": ids[::-1]}))
+    assert world.get(ids, owner).entity.tolist() == ids[::-1].tolist()
     likes = world.link("Likes", "f4")
     likes.set(table.partner, table.index, table.x)
     assert likes.table().Likes.tolist() == [3, 1, 2]
@@ -84,7 +96,7 @@ def test_the_same_rows_in_two_orders_are_refused(world, position, ids, reverse):
         lambda: world.spawn({position: reverse.sort_index(), wealth: reverse.x}),
         lambda: world.spawn({position: {"x": plain.x, "y": plain.x[::-1]}}),
         lambda: world.set(ids, position, (plain.x, plain.x[::-1])),
-        lambda: world.set(partners, wealth, reverse.x),
+        lambda: world.set(reverse.assign(to=ids).to, wealth, reverse.x[::-1]),
         lambda: likes.set(ids, partners[::-1]),
         lambda: likes.set(partners, ids, reverse.x),
     ):
@@ -107,5 +119,10 @@ def test_an_optional_component_is_missing_where_it_is_absent_or_off(world, posit
     assert all(table[name].isna().tolist() == [True, False, True] for name in fields)
     assert table.Route.isna().tolist() == [False, True, True]
     assert (table.wage.mean(), table.boss[ids[1]]) == (10, ids[0])
+    for name in fields:
+        with pytest.raises(weft.ArgumentError, match=f"{name}.* in row 0"):
+            world.set(ids, job, {name: table[name]})
+    with pytest.raises(weft.ArgumentError, match="Route"):
+        world.set(ids, route, table)
     world.set(ids[0], job, table[list(fields)].dropna().reset_index(drop=True))
     assert world.get(ids[0], job).item() == (10, ids[0], True, b"cook")

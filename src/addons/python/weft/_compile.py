@@ -61,6 +61,8 @@ def compile_c(source: str, *types: Registered, flags: Sequence[str] = ()) -> cty
         command = shlex.split(os.environ.get("CC", "cc"))
         command += ["-O3", "-ffp-contract=off", "-fno-math-errno", "-shared", "-fPIC"]
         command += ["-Werror=implicit-function-declaration", "-I", include_path(), "-o", output]
+        # Or a helper with a name such as `step` would be replaced by the C library's function.
+        command += ["-Wl,-Bsymbolic"]
         command += ["-x", "c", "-", "-x", "none", library_path(), "-lm", *flags]
         try:
             done = subprocess.run(command, input=text, text=True, capture_output=True)
@@ -68,4 +70,7 @@ def compile_c(source: str, *types: Registered, flags: Sequence[str] = ()) -> cty
             raise FileError(f"cannot run the C compiler: {error}") from None
         if done.returncode:
             raise ArgumentError(f"the C does not compile:\n{done.stderr}")
-        return ctypes.CDLL(output)
+        try:
+            return ctypes.CDLL(output)
+        except OSError as error:
+            raise ArgumentError(f"the C does not load: {error}") from None

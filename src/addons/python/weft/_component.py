@@ -187,7 +187,7 @@ class Lattice(Registered):
         with self._core.entered():
             self._core.refuse_if_copied(self)
             shape = self.shape
-            values = matched(values, lambda: np.arange(math.prod(shape)), "cell")
+            values = matched(values, lambda: np.arange(math.prod(shape)), name="cell")
             given = Values(self._layout, values, shape)
             records = given.records(math.prod(shape), lambda: self._records().reshape(-1))
             cells, _ = self._open(True)

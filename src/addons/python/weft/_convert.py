@@ -74,6 +74,9 @@ def checked(values: Any, dtype: np.dtype[Any], what: str) -> Array:
     """The values, in an array that one of `dtype` can take. Only floats may be rounded."""
     if np.ma.isMaskedArray(values) and np.ma.is_masked(values):  # type: ignore[no-untyped-call]
         raise ArgumentError(f"{what} has masked values: fill them first")
+    if hasattr(getattr(values, "dtype", None), "numpy_dtype") and np.any(values.isna()):
+        row = np.argmax(values.isna())  # Some versions of pandas would make NaN of it.
+        raise ArgumentError(f"{what} is missing in row {row}: fill or drop those rows first")
     listed = isinstance(values, (list, tuple))
     try:
         source = np.array(values, object) if listed and dtype.kind in "SV" else as_array(values)

@@ -168,7 +168,8 @@ class Entities:
         need_values(self._core, component)
         ids = entity_ids(entities)
         one_buffer = component.kind == "buffer" and not np.ndim(entities)
-        values = [values] if one_buffer else matched(values, lambda: ids, beside=entities)
+        fields = component._layout.fields
+        values = [values] if one_buffer else matched(values, lambda: ids, fields, beside=entities)
         with self._core.entered():
             self._core.refuse_if_copied(component, lambda: ids)
             held = converted(component, values, len(ids), lambda: self._gather(ids, component)[0])

@@ -54,14 +54,14 @@ def buffer_column(layout: Layout, rows: list[Array]) -> Array:
 
 
 def with_gaps(column: Array, absent: Array) -> Any:
-    """NaN for floats and None for objects. Other numbers get pandas's nullable types."""
+    """With pandas.NA, which no call takes for a value as it would NaN or None."""
     import pandas
 
-    if column.dtype.kind in "fO":
-        column[absent] = None
+    if column.dtype == object:
+        column[absent] = pandas.NA
         return column
-    nullable = pandas.arrays.BooleanArray if column.dtype == bool else pandas.arrays.IntegerArray
-    return nullable(column, absent.copy())
+    nullable = {"b": pandas.arrays.BooleanArray, "f": pandas.arrays.FloatingArray}
+    return nullable.get(column.dtype.kind, pandas.arrays.IntegerArray)(column, absent.copy())
 
 
 def frame(columns: dict[str, Any], entities: Array | None = None) -> pandas.DataFrame:

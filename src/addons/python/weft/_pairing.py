@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def _need_same(pairs: Iterable[tuple[Any, Any]]) -> None:
     if any(itertools.starmap(_is_reordered, pairs)):
         raise ArgumentError(
             "the indexes have the same rows in different orders: "
-            "reindex them, or use to_numpy() to pair them by position"
+            "reindex them, or give the values as to_numpy() to pair them by position"
         )
 
 
@@ -51,38 +52,72 @@ def need_one_order(values: Any, beside: Any = ()) -> None:
     _need_same(itertools.combinations([*_indexes(values), order], 2))
 
 
-def _matched(values: Any, keys: Callable[[], Array], name: str, beside: Any) -> Any:
-    if isinstance(values, Mapping):
-        return {field: _matched(part, keys, name, beside) for field, part in values.items()}
-    if isinstance(values, tuple):
-        return tuple(_matched(part, keys, name, beside) for part in values)
-    index = _index(values)
-    if index is None or (_index(beside) is not None and index.equals(_index(beside))):
-        return values
-    if index.name != name:
-        may_be_ids = index.dtype.kind in "iu" and len(index) and index.max() >= _LOWEST_ENTITY
-        if not (may_be_ids and index.isin(keys()).any()):
+def _holds(labels: Any, keys: Callable[[], Array]) -> bool:
+    may_be_ids = labels.dtype.kind in "iu" and len(labels) and labels.max() >= _LOWEST_ENTITY
+    return bool(may_be_ids and labels.isin(keys()).any())
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """The rows that values are for."""
+
+    keys: Callable[[], Array]
+    name: str
+    fields: Collection[str]
+    source: Any  # the index of the column that the keys came from, or None
+
+    def labels(self, values: Any) -> Any:
+        """What says which key each row of the values has, or None."""
+        index = values.index
+        levels = [index.get_level_values(level) for level in range(index.nlevels)]
+        named = (level for level in levels if level.name == self.name)
+        if values.ndim == 2 and "entity" in values.columns and "entity" not in self.fields:
+            levels.append(values[["entity"]].set_index("entity").index)
+        holding = (level for level in reversed(levels) if _holds(level, self.keys))
+        return next(itertools.chain(named, holding), None)
+
+    def ordered(self, values: Any) -> Any:
+        if isinstance(values, Mapping):
+            return {field: self.ordered(part) for field, part in values.items()}
+        if isinstance(values, tuple):
+            return tuple(map(self.ordered, values))
+        index = _index(values)
+        if index is None:
             return values
-    wanted = keys()
-    if np.array_equal(index, wanted):
-        return values
-    if not index.is_unique:
-        raise ArgumentError(f"the table's index has one {name} twice")
-    try:
-        return values.loc[wanted]
-    except KeyError:
-        raise ArgumentError(f"the table's index lacks the {name} of some of the rows") from None
+        if self.source is not None and index.names == self.source.names:
+            _need_same([(index, self.source)])
+            if index.equals(self.source):
+                return values
+        labels = self.labels(values)
+        if labels is None:
+            return values
+        wanted = self.keys()
+        if np.array_equal(labels, wanted):
+            return values.set_axis(wanted)
+        if not labels.is_unique:
+            raise ArgumentError(f"the table has one {self.name} twice")
+        try:
+            return values.set_axis(labels).loc[wanted]
+        except KeyError:
+            raise ArgumentError(f"the table lacks the {self.name} of some of the rows") from None
 
 
 def matched(
-    values: Any, keys: Callable[[], Array], name: str = "entity", beside: Any = None
+    values: Any,
+    keys: Callable[[], Array],
+    fields: Collection[str] = (),
+    *,
+    name: str = "entity",
+    beside: Any = None,
 ) -> Any:
-    """Puts what has an index of the keys into their order, also inside a dict or a tuple.
+    """Puts what is labelled with the keys into their order, also inside a dict or a tuple.
 
-    `beside` is where the keys came from. If that is a column, one with its index goes row by row.
+    A column that is one of the `fields` is no label. `beside` is where the keys came from: if that
+    is a column, the others of its table go with it row by row.
     """
-    if _index(beside) is not None:
-        _need_same((index, beside.index) for index in _indexes(values))
-    values = _matched(values, keys, name, beside)
+    source = _index(beside)
+    if source is not None and np.array_equal(source, beside):
+        source = None
+    values = _Rows(keys, name, fields, source).ordered(values)
     need_one_order(values)
     return values

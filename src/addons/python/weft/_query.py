@@ -112,9 +112,11 @@ class Query:
     def write(self, component: Component, values: Any) -> None:
         """Sets a whole column that the rows have. A dict may leave fields as they are."""
         need_values(self._core, component)
+        if component.kind == "shared":
+            raise ArgumentError(f"{component.name} is shared: change it with World.set")
         with self._core.entered():
             self._core.refuse_if_copied(component, self.entities)
-            rows, values = len(self), matched(values, self.entities)
+            rows, values = len(self), matched(values, self.entities, component._layout.fields)
             held = converted(component, values, rows, lambda: self._records(component))
             arrays = ffi.new("weft_array[]", [array_of(component, held)])
             self._core.change(lib.weft_query_write, self._handle, arrays, 1, rows)
@@ -122,7 +124,7 @@ class Query:
     def table(self) -> pandas.DataFrame:
         """A copy of the columns that the terms read or write, with the entities as its index.
 
-        An optional component is missing, as pandas marks that, where it is absent or switched off.
+        An optional component is pandas.NA where it is absent or switched off.
         """
         components = [term._subject for _, term in self._columns]
         names = Counter(
