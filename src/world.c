@@ -5,6 +5,7 @@
 #include "state/journal/journal.h"
 #include "state/state.h"
 #include "store/links/link.h"
+#include "store/observer.h"
 
 #include <math.h>
 
@@ -106,6 +107,7 @@ void weft_world_destroy(weft_world *world) {
     wf_callback callback;
     wf_callback_begin(world, &callback, WF_READ_ONLY);
     wf_schedule_release(world);
+    wf_observers_release(world);
     wf_callback_end(world, &callback);
     free_parts(world);
 }

@@ -170,6 +170,8 @@ typedef struct weft_observer_desc {
     /// `on_remove` follows when an entity becomes a template, by the tag or by a new parent, and
     /// `on_add` when it stops being one.
     bool skip_prefabs;
+    /// Called last of all, when the observer is removed or its world destroyed, if it was added.
+    void (*release)(void *user);
 } weft_observer_desc;
 
 /// Adds one more observer to a component, which registering the component again leaves alone.

@@ -32,6 +32,7 @@ typedef struct wf_observer {
     void *user;
     bool skip_prefabs;
     uint64_t id; // of its handle; zero for the one in a component's descriptor
+    void (*release)(void *user);
 } wf_observer;
 
 /// See shortcut.h. Both arrays are by chunk id.

@@ -65,8 +65,12 @@ weft_observer weft_observer_add(weft_world *world, const weft_observer_desc *des
         wf_no_memory(world, "adding an observer");
         return (weft_observer){0};
     }
-    wf_observer observer = {desc->on_add, desc->on_remove, desc->user, desc->skip_prefabs,
-                            wf_registry_add(handles, world->tag, component)};
+    wf_observer observer = {desc->on_add,
+                            desc->on_remove,
+                            desc->user,
+                            desc->skip_prefabs,
+                            wf_registry_add(handles, world->tag, component),
+                            desc->release};
     WF_VEC_PUSH(&component->observers, observer);
     note_change(world, component, (wf_observer){0}, observer);
     return (weft_observer){observer.id};
@@ -83,7 +87,22 @@ weft_status weft_observer_remove(weft_world *world, weft_observer observer) {
     WF_VEC_ERASE(&component->observers, at);
     wf_registry_remove(handles, observer.id);
     note_change(world, component, gone, (wf_observer){0});
+    wf_callback callback;
+    wf_callback_begin(world, &callback, WF_READ_ONLY);
+    if (gone.release) gone.release(gone.user);
+    wf_callback_end(world, &callback);
     return WEFT_OK;
+}
+
+void wf_observers_release(const weft_world *world) {
+    const wf_store *store = wf_store_of(world);
+    for (uint32_t i = store->components.count; i-- > 1;) {
+        const wf_component *component = store->components.items[i];
+        for (uint32_t at = component->observers.count; at-- > 0;) {
+            const wf_observer *observer = &component->observers.items[at];
+            if (observer->release) observer->release(observer->user);
+        }
+    }
 }
 
 // The value as an observer gets it. An earlier observer may have moved a buffer's elements.

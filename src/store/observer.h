@@ -16,6 +16,9 @@
 /// Replaces the observer that came with the component's descriptor.
 void wf_observer_set_own(weft_world *world, wf_component *component, wf_observer observer);
 
+/// For a world that is being destroyed, and is read-only.
+void wf_observers_release(const weft_world *world);
+
 /// Calls the observers for rows of one column.
 void wf_observe(weft_world *world, wf_chunk *chunk, uint32_t slot, uint32_t row, uint32_t count,
                 bool added);

@@ -91,6 +91,30 @@ WORLD_TEST(several, each_gets_the_value_as_the_one_before_left_it) {
     CHECK(weft_buffer_peek(world, WEFT_CREATE(world, {path}), path, 0).count == 150);
 }
 
+static void count_removal(weft_world *of, weft_entity entity, const void *value, void *user) {
+    (void)of, (void)entity, (void)value;
+    *(int *)user += 1;
+}
+
+static void multiply(void *user) {
+    *(int *)user *= 10;
+}
+
+WORLD_TEST(several, each_is_released_once_after_its_last_call) {
+    int counts[3] = {1, 1, 1};
+    weft_observer added[3];
+    for (int i = 0; i < 3; i++)
+        added[i] = weft_observer_add(world, &(weft_observer_desc){i < 2 ? position : WEFT_PARENT,
+                                                                  NULL, count_removal, &counts[i],
+                                                                  .release = multiply});
+    LOGGED(WEFT_ERROR_ARGUMENT, "takes no observers");
+    WEFT_CREATE(world, {position});
+    OK(weft_observer_remove(world, added[0]));
+    CHECK(counts[0] == 10 && counts[1] == 1);
+    fixture_close();
+    CHECK(counts[0] == 10 && counts[1] == 20 && counts[2] == 1);
+}
+
 WORLD_TEST(several, one_needs_a_callback_and_a_component_that_users_change) {
     CHECK(!weft_observer_add(world, &(weft_observer_desc){position}).id);
     LOGGED(WEFT_ERROR_ARGUMENT, "needs on_add or on_remove");
