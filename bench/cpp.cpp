@@ -57,6 +57,12 @@ void loop(State &s) {
     s.moving.each([](Position &p, const Velocity &v) { advance(p, v, 0.5F); });
 }
 
+void calling_loop(State &s) {
+    s.moving.each([&s](weft::entity e, Position &p) {
+        advance(p, *static_cast<const Velocity *>(weft_peek(s.world, e, s.velocity)), 0.5F);
+    });
+}
+
 void create_destroy(State &s) {
     for (weft::entity &e : s.entities) {
         s.world.destroy(e);
@@ -144,6 +150,17 @@ void loop(State &s) {
         move_rows(&it.batch, 0.5F);
 }
 
+void calling_loop(State &s) {
+    for (weft_iter it = weft_query_iter(s.world, s.moving); weft_iter_next(&it);) {
+        Position *p = WEFT_COLUMN(&it.batch, Position, 0);
+        const weft_entity *entities = it.batch.entities;
+        for (uint32_t i = 0, count = it.batch.count; i < count; i++)
+            advance(p[i],
+                    *static_cast<const Velocity *>(weft_peek(s.world, entities[i], s.velocity)),
+                    0.5F);
+    }
+}
+
 void create_destroy(State &s) {
     for (weft_entity &e : s.entities) {
         Position p{};
@@ -227,6 +244,7 @@ template <void (*Setup)(State &), void (*Run)(State &)> bench_trial trial(const 
     {                                                                                              \
         trial<way::add_move, step>("system"), trial<way::add_follow, step>("lookup"),              \
             trial<way::add_defer, step>("commands"), trial<nothing, way::loop>("loop"),            \
+            trial<nothing, way::calling_loop>("calling_loop"),                                     \
             trial<nothing, way::create_destroy>("create_destroy"),                                 \
             trial<nothing, way::add_remove>("add_remove"), trial<nothing, way::set>("set"),        \
             trial<nothing, way::peek>("peek"), trial<nothing, way::accessor>("accessor"),          \

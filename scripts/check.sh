@@ -67,7 +67,7 @@ stage_tidy() {
         -- -Iinclude -D_GNU_SOURCE
     clang-tidy --quiet src/addons/python/*.c -- -Iinclude \
         -isystem "$(pkg-config --variable includedir python3)/python$(pkg-config --modversion python3)"
-    clang-tidy --quiet tests/cpp/{layer,macros,game}.cpp -- -Iinclude -std=c++17
+    clang-tidy --quiet tests/cpp/{types,layer,loops,macros,game}.cpp -- -Iinclude -std=c++17
 }
 
 # Everything with clang and assertions, warnings as errors, under ASan and UBSan.

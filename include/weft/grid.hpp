@@ -55,7 +55,10 @@ class grid : public detail::pointer_owner<weft_grid, weft_grid_destroy> {
         axes<T> members;
 
         void operator()(weft_batch &batch) {
-            weft_each_desc pass{put, this, false, true};
+            weft_each_desc pass{};
+            pass.each = put;
+            pass.user = this;
+            pass.unfiltered = true;
             weft_status status = weft_grid_begin(cells, batch.total_rows);
             if (status == WEFT_OK) {
                 weft_batch_each(&batch, &pass);

@@ -28,6 +28,7 @@ typedef struct weft_iter {
     weft_batch batch;   ///< Its commands wait for weft_flush.
     weft_status status; ///< The loop's first error, such as a structural change in the middle.
     uint64_t internal[320];
+    const uint64_t *layout_version_; ///< Internal: the world's.
 } weft_iter;
 
 /// `for (weft_iter it = weft_query_iter(world, query); weft_iter_next(&it);) use(&it.batch);`

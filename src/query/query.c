@@ -125,6 +125,7 @@ weft_iter weft_query_iter(weft_world *world, weft_query query) {
         .total_rows = found->matches.total.rows,
         .resimulating = world->resimulating,
     };
+    iter.layout_version_ = &world->layout_version;
     loop *state = (loop *)iter.internal;
     state->run.scope = (wf_scope){world, NULL, report};
     state->run.query = found;

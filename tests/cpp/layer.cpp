@@ -1,5 +1,5 @@
-// weft.hpp: types, entities, systems, loops and owning handles, beside the C API.
-#include "check.hpp"
+// weft.hpp: entities, systems and owning handles, beside the C API.
+#include "fixture.hpp"
 
 #include <algorithm>
 #include <unordered_set>
@@ -7,80 +7,17 @@
 #include <weft/weft.hpp>
 
 // clang-format off
-struct Position { float x, y; };
-struct Velocity { float x, y; };
-struct Health { int points = 100; };
-struct Frozen {};
 struct Team { int number; };
 struct Total { int points; };
 struct Hit { int damage; };
 struct Padded { char kind; double mass = 2; };
-struct Pointing { const char *text; };
 struct Knows { int trust = 5; };
 struct Follows {};
-struct Renamed { int value; };
 template <class T> struct Box { T value; };
-template <int N> struct Numbered { int value = N; };
-namespace game { struct Position { float x, y; }; }
-namespace { struct Hidden {}; }
 // clang-format on
-template <> inline constexpr const char *weft::name_of<Renamed> = "Other";
 
-template <class T> constexpr bool named(std::string_view name) {
-    return name == weft::name_of<T>;
-}
-static_assert(named<Position>("Position") && named<game::Position>("game::Position"));
-static_assert(named<Hidden>("Hidden") && named<Box<Hidden>>("Box<Hidden>"));
-static_assert(named<Box<Box<unsigned long>>>("Box<Box<unsigned long>>"));
-static_assert(named<Box<long long>>("Box<long long>") && named<Renamed>("Other"));
 static_assert(!std::is_copy_constructible_v<weft::world>);
 static_assert(!std::is_copy_constructible_v<weft::query<Position>>);
-
-struct Fixture {
-    Log log;
-    weft::world world;
-
-    explicit Fixture(uint32_t threads = 1) : world(log.desc(threads)) {
-        world.component<Position>();
-        world.component<Velocity>();
-        world.component<Health>();
-        world.component<Frozen>();
-    }
-};
-
-static void types_give_names_defaults_and_tags() {
-    Fixture f;
-    struct Local {};
-    static_assert(named<Local>("Local"));
-    weft::entity e = f.world.create(Frozen{});
-    CHECK(f.world.add<Health>(e) == WEFT_OK && f.world.peek<Health>(e)->points == 100);
-    weft_component_desc desc;
-    weft_component_inspect(f.world, weft_component_find(f.world, "Frozen"), &desc);
-    CHECK(desc.kind == WEFT_KIND_TAG && desc.size == 0);
-    CHECK(f.world.component<Box<int>>().id != f.world.component<Box<float>>().id);
-    CHECK(f.world.component<game::Position>().id != f.world.id<Position>().id);
-    CHECK(f.world.component<Renamed>().id == weft_component_find(f.world, "Other").id);
-    CHECK(f.world.component<Pointing>().id && f.world.component<Box<std::pair<int, int>>>().id);
-
-    CHECK(!f.world.component<Padded>(weft_component_desc{}).id && f.log.said("has padding"));
-    f.world.component<Padded>(
-        {WEFT_FIELD(Padded, kind, WEFT_CHAR), WEFT_FIELD(Padded, mass, WEFT_F64)});
-    CHECK(f.world.add<Padded>(e) == WEFT_OK && f.world.peek<Padded>(e)->mass == 2);
-}
-
-// More of them than the table probes for, so the last are found by name.
-template <int... N>
-static void types_that_share_a_slot_stay_apart(std::integer_sequence<int, N...>) {
-    using weft::detail::type_key;
-    static_assert(
-        (((type_key(weft::name_of<Numbered<N>>, 4) ^ type_key("Numbered<0>", 4)) % 256 == 0) &&
-         ...));
-    Fixture f;
-    (f.world.component<Numbered<N>>(), ...);
-    CHECK(((f.world.id<Numbered<N>>().id ==
-            weft_component_find(f.world, weft::name_of<Numbered<N>>).id) &&
-           ...));
-}
 
 static void a_type_that_is_missing_or_differs_is_refused() {
     Fixture f;
@@ -94,7 +31,7 @@ static void a_type_that_is_missing_or_differs_is_refused() {
     desc.name = "Team";
     desc.size = 1;
     CHECK(!f.world.component<Total>(desc).id && f.log.said("weft::name_of"));
-    weft::entity e = WEFT_CREATE(f.world, {weft_component_add(f.world, &desc)});
+    weft::entity e = WEFT_CREATE(f.world, {weft_component_add(f.world, &desc), nullptr, 0, false});
     CHECK(e.id && !f.world.peek<Team>(e) && f.log.said("another size"));
 }
 
@@ -187,6 +124,8 @@ static void a_descriptor_adds_options_and_terms() {
     CHECK(f.world.peek<Health>(e)->points == 0);
     for (int i = 0; i < 3; i++) f.world.step(1);
     CHECK(f.world.peek<Health>(e)->points == 2);
+    desc.vectorised = true;
+    CHECK(!f.world.system("other", count, desc).id && f.log.said("cannot be vectorised"));
     desc.user = &e;
     CHECK(!f.world.system("other", count, desc).id && f.log.said("leave each"));
 }
@@ -216,20 +155,6 @@ static void commands_messages_and_observers_arrive() {
         CHECK(heard == 13 && added == 3 && f.world.query<Position, Velocity>().count() == 2);
     }
     CHECK(removed == 87);
-}
-
-static void a_loop_finds_its_columns_by_type() {
-    Fixture f;
-    weft::entity e = f.world.create(Position{1, 0}, Velocity{2, 0});
-    f.world.create(Position{}, Velocity{}, Frozen{});
-    auto moving = f.world.query<Position, const Velocity, const Health *, weft::without<Frozen>>();
-    CHECK(moving.count() == 1 && weft_query_count(f.world, moving) == 1);
-    moving.each([](const Velocity &v, const Health *h, Position &p) { p.x += h ? 0 : v.x; });
-    CHECK(f.world.peek<Position>(e)->x == 3);
-    f.world.each([&](weft::entity cold, weft::with<Frozen>) { f.world.commands().destroy(cold); });
-    CHECK(f.world.flush() == WEFT_OK && f.world.inspect().entities == 1);
-    CHECK(moving.each([&](const Position &) { f.world.create(); }) == WEFT_ERROR_STATE);
-    CHECK(f.log.said("changed under it"));
 }
 
 static void a_channel_takes_fields_and_names_targets() {
@@ -376,6 +301,33 @@ static void a_system_may_own_a_query() {
     CHECK(f.world.step(1) == WEFT_OK && f.world.step(1) == WEFT_OK && seen == 2);
 }
 
+static void a_query_from_a_system_may_outlive_the_world() {
+    weft::query<Health> kept;
+    {
+        Fixture f;
+        f.world.exclusive("keep", [&](weft::world_ref &world) { kept = world.query<Health>(); });
+        CHECK(f.world.step(1) == WEFT_OK && kept);
+    }
+    CHECK(!kept);
+}
+
+static void an_observer_keeps_its_lambda_until_it_is_removed() {
+    int alive = 0, seen = 0;
+    {
+        Fixture f;
+        auto observe = [&] {
+            return weft::world_ref(f.world).on_remove<Health>(
+                [&seen, kept = Counted(&alive)](weft::world_ref &, weft::entity, const Health &) {
+                    seen += *kept.alive;
+                });
+        };
+        weft_observer first = observe();
+        CHECK(observe().id && f.world.create(Health{}).id && alive == 2);
+        CHECK(weft_observer_remove(f.world, first) == WEFT_OK && alive == 1);
+    }
+    CHECK(alive == 0 && seen == 1);
+}
+
 static void a_save_opens_in_another_world(const char *path) {
     Fixture from, to;
     weft::entity e = from.world.create(Health{42});
@@ -385,16 +337,12 @@ static void a_save_opens_in_another_world(const char *path) {
 
 int main(int argc, char **argv) {
     CHECK(argc == 2); // a file to write
-    types_give_names_defaults_and_tags();
-    types_that_share_a_slot_stay_apart(
-        std::integer_sequence<int, 0, 28, 145, 624, 686, 888, 1140, 1221, 1399, 1478>{});
     a_type_that_is_missing_or_differs_is_refused();
     entities_change_directly();
     a_lambda_gives_the_hash_that_c_gives();
     parameters_reach_what_they_name();
     a_descriptor_adds_options_and_terms();
     commands_messages_and_observers_arrive();
-    a_loop_finds_its_columns_by_type();
     a_channel_takes_fields_and_names_targets();
     ticks_run_the_fixed_phases();
     types_name_links();
@@ -402,5 +350,7 @@ int main(int argc, char **argv) {
     a_system_fills_a_grid();
     handles_own_what_they_name();
     a_system_may_own_a_query();
+    a_query_from_a_system_may_outlive_the_world();
+    an_observer_keeps_its_lambda_until_it_is_removed();
     a_save_opens_in_another_world(argv[1]);
 }

@@ -6,16 +6,20 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 export PKG_CONFIG_PATH=$1/meson-uninstalled LD_LIBRARY_PATH=$1/packaging
 read -ra includes <<<"$(pkg-config --cflags weft)"
-programs=(layer macros) packages=(weft)
+programs=(types layer loops macros) packages=(weft)
 if pkg-config --exists weft-net; then programs+=(game) packages+=(weft-net); fi
 read -ra libraries <<<"$(pkg-config --libs "${packages[@]}")"
-compile=("${@:2}" -std=c++17 -Wall -Wextra -Wshadow -Wpedantic -Werror
-    -Wno-missing-field-initializers "${includes[@]}")
+compile=("${@:2}" -std=c++17 -Wall -Wextra -Wshadow -Wpedantic -Werror "${includes[@]}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 for program in "${programs[@]}"; do
-    "${compile[@]}" -fno-exceptions -fno-rtti "$here/$program.cpp" -o "$work/test" "${libraries[@]}"
+    flags=(-fno-exceptions -fno-rtti)
+    # What these two test could be optimised away.
+    [[ $program != types && $program != loops ]] || flags+=(-O2)
+    # C's descriptors are written with short braces. The layer's headers must not need the flag.
+    [[ $program != macros && $program != game ]] || flags+=(-Wno-missing-field-initializers)
+    "${compile[@]}" "${flags[@]}" "$here/$program.cpp" -o "$work/test" "${libraries[@]}"
     "$work/test" "$work/save.weft"
 done
 

@@ -225,6 +225,13 @@ using binding = std::conditional_t<
     special<T>::places != 0, special<T>,
     std::conditional_t<std::is_empty_v<T>, filter<T, T, WEFT_TERM_WITH>, column<P>>>;
 
+/// Visits the rows of a system's batch, which nothing can move.
+struct fixed_rows {
+    template <class Visit> static void each(uint32_t rows, Visit visit) {
+        for (uint32_t row = 0; row < rows; row++) visit(row);
+    }
+};
+
 /// A lambda's parameters, or a query's terms.
 template <class... P> struct parameters {
     static constexpr unsigned places = (anywhere & ... & binding<P>::places);
@@ -237,9 +244,10 @@ template <class... P> struct parameters {
     }
 
     /// Calls `function` for `rows` rows, when the batch's terms are those of `Terms`.
-    template <class Terms = parameters, class F>
-    static void call(F &function, weft_batch *batch, uint32_t rows, registry *types) {
-        call<Terms>(function, batch, rows, types, std::index_sequence_for<P...>{});
+    template <class Terms = parameters, class F, class Rows = fixed_rows>
+    static void call(F &function, weft_batch *batch, uint32_t rows, registry *types,
+                     Rows way = {}) {
+        open<Terms>(function, batch, rows, types, way, std::index_sequence_for<P...>{});
     }
 
     /// The position of the term that serves a loop's parameter.
@@ -277,19 +285,21 @@ template <class... P> struct parameters {
         }
     }
 
-    template <class Terms, class F, size_t... Index>
-    static void call(F &function, [[maybe_unused]] weft_batch *batch, uint32_t rows,
-                     [[maybe_unused]] registry *types, std::index_sequence<Index...> /*indices*/) {
+    template <class Terms, class F, class Rows, size_t... Index>
+    static void open(F &function, [[maybe_unused]] weft_batch *batch, uint32_t rows,
+                     [[maybe_unused]] registry *types, Rows way,
+                     std::index_sequence<Index...> /*indices*/) {
         loop(
-            function, rows,
+            function, rows, way,
             binding<P>::open(source{
                 batch, std::integral_constant<uint32_t, term_of<Terms, binding<P>, Index>()>::value,
                 types})...);
     }
 
-    template <class F, class... Opened>
-    static void loop(F &function, uint32_t rows, Opened... opened) {
-        for (uint32_t row = 0; row < rows; row++) function(binding<P>::at(opened, row)...);
+    template <class F, class Rows, class... Opened>
+    static void loop(F &function, uint32_t rows, Rows way, Opened... opened) {
+        way.each(rows,
+                 [&]([[maybe_unused]] uint32_t row) { function(binding<P>::at(opened, row)...); });
     }
 };
 

@@ -1,7 +1,8 @@
 // Queries and snapshots that destroy themselves. They move, and do not copy.
 //
-// One that came from a weft::world may outlive it, and is then null. One that came from a
-// weft::world_ref must be destroyed before the world is.
+// One that came from a weft::world, or from what that gives a system or an observer, may outlive
+// it, and is then null. One that came from any other weft::world_ref must be destroyed before the
+// world.
 #ifndef WEFT_CPP_HANDLES_HPP
 #define WEFT_CPP_HANDLES_HPP
 
@@ -61,6 +62,7 @@ template <class Handle, weft_status (*Destroy)(weft_world *, Handle)> class owne
   public:
     owner() = default;
     owner(ring &handles, weft_world *world, Handle handle) noexcept : handle_(handle) {
+        if (!handle.id) return; // It may have been refused because other threads are running.
         ring_.join(handles);
         ring_.world = world;
     }
@@ -128,14 +130,39 @@ template <class T, void (*Destroy)(T *)> class pointer_owner {
 /// In a query's list of terms, `T` stands for `T &`.
 template <class T> using query_parameter = std::conditional_t<std::is_pointer_v<T>, T, T &>;
 
+// No pointer can reach this, but for all that the compiler knows, any call out of the file changes
+// it. So where it can prove this unchanged, Weft has not been called.
+static unsigned outside_calls;
+[[gnu::used]] static void count_outside_call() {
+    outside_calls++;
+}
+
+/// Visits the rows of a plain loop, until a visit has moved them. The test would keep a loop from
+/// being vectorised, so it is compiled away if the visit calls nothing.
+struct movable_rows {
+    const uint64_t *layout_version;
+
+    template <class Visit> void each(uint32_t rows, Visit visit) const {
+        const uint64_t version = *layout_version;
+        for (uint32_t row = 0; row < rows; row++) {
+            const unsigned before = outside_calls;
+            visit(row);
+            const unsigned calls = outside_calls - before;
+            if (!__builtin_constant_p(calls) && *layout_version != version) break;
+        }
+    }
+};
+
+/// It owns the function, so that no column can alias the captures.
 template <class Terms, class F>
-weft_status run_loop(weft_world *world, weft_query query, F &function) {
+weft_status run_loop(weft_world *world, weft_query query, F function) {
     using list = typename signature_of<F>::list;
     static_assert(list::places & in_loop, "weft: this parameter is for systems only. For commands, "
                                           "a plain loop uses world.commands()");
     weft_iter it = weft_query_iter(world, query);
     while (weft_iter_next(&it))
-        list::template call<Terms>(function, &it.batch, it.batch.count, nullptr);
+        list::template call<Terms>(function, &it.batch, it.batch.count, nullptr,
+                                   movable_rows{it.layout_version_});
     return it.status;
 }
 
@@ -151,9 +178,10 @@ template <class... Term> class query : public detail::owner<weft_query, weft_que
     }
 
     /// Calls `function` for each row, in order, on this thread. It may take the entity and any of
-    /// the query's terms, in any order. A structural change ends the loop with an error.
+    /// the query's terms, in any order. A structural change spoils the row's references, and
+    /// ends the loop after that row with an error.
     template <class F> weft_status each(F function) const {
-        return detail::run_loop<terms>(world(), *this, function);
+        return detail::run_loop<terms>(world(), *this, std::move(function));
     }
 
   private:

@@ -4,6 +4,9 @@
 
 #include <weft/weft.h>
 
+#include <memory>
+#include <new>
+#include <string.h>
 #include <string_view>
 #include <type_traits>
 
@@ -46,9 +49,39 @@ constexpr bool in_word(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
+constexpr bool starts_with(std::string_view text, std::string_view start) {
+    return text.substr(0, start.size()) == start;
+}
+
+/// Only gcc puts the function or the lambda before the name of a local type, as in
+/// `game::run(int) const::<lambda()>::Local`. This is the length of that, in the name that `text`
+/// starts with.
+constexpr size_t local_scope(std::string_view text) {
+    size_t length = 0;
+    int depth = 0;
+    bool in_function = false;
+    for (size_t i = 0; i < text.size() && depth >= 0 && (depth > 0 || text[i] != ','); i++) {
+        std::string_view rest = text.substr(i);
+        if (starts_with(rest, "operator") && (i == 0 || !in_word(text[i - 1]))) {
+            i = text.find_first_not_of("<>=-, ", i + 8) - 1; // These are no brackets.
+        } else if (text[i] == '<' || text[i] == '(') {
+            bool function =
+                text[i] == '(' ? !starts_with(rest, "(anonymous") : starts_with(rest, "<lambda(");
+            in_function |= depth++ == 0 && function;
+        } else if (text[i] == '>' || text[i] == ')') {
+            depth--;
+        } else if (depth == 0 && in_function && starts_with(rest, "::")) {
+            length = i + 2;
+            in_function = false;
+        }
+    }
+    return length;
+}
+
 /// The type in a function's signature, with gcc's and clang's spellings made the same.
 constexpr name_text common_spelling(std::string_view signature) {
     constexpr std::string_view spellings[][2] = {
+        {"const", "const"}, // in one piece, so that a name may start after it
         {"{anonymous}::", ""},
         {"(anonymous namespace)::", ""},
         {"long long unsigned int", "unsigned long long"},
@@ -59,21 +92,21 @@ constexpr name_text common_spelling(std::string_view signature) {
     };
     std::string_view rest = signature.substr(signature.find("T = ") + 4);
     rest.remove_suffix(1);
-    // Only gcc puts the function before the name of a local type.
-    size_t local = rest.rfind(")::");
-    if (local != rest.npos && rest.substr(0, local + 1).rfind("namespace)") + 9 != local)
-        rest.remove_prefix(local + 3);
 
     name_text name;
-    while (!rest.empty()) {
+    for (bool at_name = true; !rest.empty();) {
+        if (at_name && rest[0] != ' ' && !starts_with(rest, "const ")) {
+            rest.remove_prefix(local_scope(rest));
+            at_name = false;
+        }
         std::string_view from = rest.substr(0, 1), to = from;
         for (const auto &spelling : spellings) {
-            if (rest[0] != spelling[0][0] || rest.substr(0, spelling[0].size()) != spelling[0])
-                continue;
+            if (rest[0] != spelling[0][0] || !starts_with(rest, spelling[0])) continue;
             from = spelling[0];
             to = spelling[1];
         }
         rest.remove_prefix(from.size());
+        at_name |= from == "<" || from == "," || from == "(";
         if (to != " " || (in_word(name.text[name.size - 1]) && in_word(rest[0]))) name.append(to);
     }
     return name;
@@ -141,6 +174,23 @@ template <class T> constexpr bool has_padding() {
         return false;
     else
         return readable<T, 0>::value && !readable<T, sizeof(T)>::value;
+}
+
+template <class T> struct alignas(T) room { unsigned char at[sizeof(T)]; };
+template <class T> using value_bytes = std::unique_ptr<room<T>>; // It may not fit on the stack.
+
+/// `T{}`, built over bytes that are all `fill`, or else zeros. Null if memory runs out.
+template <class T> value_bytes<T> built_over([[maybe_unused]] int fill) {
+    value_bytes<T> made(new (std::nothrow) room<T>{});
+    if constexpr (std::is_default_constructible_v<T>) {
+        if (!made) return made;
+        memset(made->at, fill, sizeof(T));
+        // Without the barriers, a compiler may drop the fill, or take unset bytes for any value.
+        __asm__ volatile("" : : "r"(made->at) : "memory");
+        ::new (static_cast<void *>(made->at)) T{};
+        __asm__ volatile("" : : "r"(made->at) : "memory");
+    }
+    return made;
 }
 
 } // namespace detail

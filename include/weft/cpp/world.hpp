@@ -5,8 +5,6 @@
 #include <weft/accessor.h>
 #include <weft/cpp/handles.hpp>
 
-#include <new>
-
 namespace weft {
 
 /// A weft_accessor with its type. It lasts as long as the world.
@@ -50,13 +48,10 @@ class world_ref : public detail::registry {
 
     /// With options. The type gives `name`, `size`, `align` and, if they are NULL, `defaults`.
     template <class T> weft_component component(weft_component_desc desc) {
-        if (!describe<T>(desc, desc.transient || desc.hooks.hash)) return {};
-        T *defaults = ::new (std::nothrow) T{}; // it may be too large for the stack
-        if (!defaults) return refuse<weft_component>(WEFT_ERROR_MEMORY, desc.name, no_memory);
-        if (!desc.defaults) desc.defaults = detail::stored_data(*defaults);
-        weft_component added = weft_component_add(world_, &desc);
-        ::delete defaults;
-        return keep<T>(components_, added);
+        auto defaults = describe<T>(desc, desc.transient || desc.hooks.hash);
+        if (!defaults) return {};
+        if (!desc.defaults && desc.size) desc.defaults = defaults.get();
+        return keep<T>(components_, weft_component_add(world_, &desc));
     }
 
     /// Registers a channel for messages of a type, in the same three ways. An empty struct is a
@@ -81,9 +76,9 @@ class world_ref : public detail::registry {
         return link<T>(with_fields<weft_link_desc>(fields));
     }
     template <class T> weft_link link(weft_link_desc desc) {
-        if (!describe<T>(desc, false)) return {};
-        const T defaults{};
-        if (!desc.defaults) desc.defaults = detail::stored_data(defaults);
+        auto defaults = describe<T>(desc, false);
+        if (!defaults) return {};
+        if (!desc.defaults && desc.size) desc.defaults = defaults.get();
         return keep<T>(links_, weft_link_add(world_, &desc));
     }
 
@@ -223,6 +218,15 @@ class world_ref : public detail::registry {
         return add_system<detail::in_exclusive>(name, std::move(function), desc);
     }
 
+    /// Observes a plain or shared component with `(weft::world_ref &, weft::entity, const T &)`,
+    /// under the rules of weft_observer_fn. The observer keeps `function` until it is removed.
+    template <class T, class F> weft_observer on_add(F function) {
+        return add_observer<T>(std::move(function), &weft_observer_desc::on_add);
+    }
+    template <class T, class F> weft_observer on_remove(F function) {
+        return add_observer<T>(std::move(function), &weft_observer_desc::on_remove);
+    }
+
     template <class... Term> [[nodiscard]] weft::query<Term...> query() {
         return {handles_, world_, create_query<typename weft::query<Term...>::terms>()};
     }
@@ -231,7 +235,8 @@ class world_ref : public detail::registry {
     template <class F> weft_status each(F function) {
         using terms = typename detail::signature_of<F>::list;
         weft::query<> made(handles_, world_, create_query<terms>());
-        return made ? detail::run_loop<terms>(world_, made, function) : WEFT_ERROR_HANDLE;
+        return made ? detail::run_loop<terms>(world_, made, std::move(function))
+                    : WEFT_ERROR_HANDLE;
     }
 
     weft_status step(float dt) {
@@ -291,19 +296,29 @@ class world_ref : public detail::registry {
         return desc;
     }
 
-    template <class T, class Desc> bool describe(Desc &desc, bool padding_is_harmless) const {
+    /// Fills in what the type gives, and returns its default value. Null on failure.
+    template <class T, class Desc>
+    detail::value_bytes<T> describe(Desc &desc, bool padding_is_harmless) const {
+        using result = detail::value_bytes<T>;
         if (desc.name && std::string_view(desc.name) != detail::facts_of<T>::name)
-            return refuse<bool>(WEFT_ERROR_ARGUMENT, desc.name,
-                                "is not its type's name: set that with weft::name_of");
+            return refuse<result>(WEFT_ERROR_ARGUMENT, desc.name,
+                                  "is not its type's name: set that with weft::name_of");
         desc.name = detail::facts_of<T>::name;
         desc.size = detail::stored_size<T>();
         desc.align = desc.size ? alignof(T) : 0;
-        if (detail::has_padding<T>() && !padding_is_harmless && !desc.fields[0].name &&
-            !desc.field_count)
-            return refuse<bool>(
+        bool all_hashed =
+            desc.size && !padding_is_harmless && !desc.fields[0].name && !desc.field_count;
+        if (detail::has_padding<T>() && all_hashed)
+            return refuse<result>(
                 WEFT_ERROR_ARGUMENT, desc.name,
                 "has padding, whose stray bytes would be hashed: describe its fields");
-        return true;
+        result value = detail::built_over<T>(0), other = detail::built_over<T>(0xff);
+        if (!value || !other) return refuse<result>(WEFT_ERROR_MEMORY, desc.name, no_memory);
+        if (all_hashed && memcmp(value->at, other->at, sizeof(T)) != 0)
+            detail::log_problem(world_, WEFT_ERROR_ARGUMENT, desc.name,
+                                "has bytes that its constructor leaves unset, and that will be "
+                                "hashed: if they are padding, describe its fields");
+        return value;
     }
 
     template <class... T>
@@ -329,6 +344,9 @@ class world_ref : public detail::registry {
     template <detail::place Place, class F>
     weft_system add_system(const char *name, F function, weft_system_desc desc,
                            const weft_term *own = nullptr, uint32_t own_count = 0);
+
+    template <class T, class F>
+    weft_observer add_observer(F function, weft_observer_fn *weft_observer_desc::*callback);
 
     /// Moves the descriptor's own terms to the end of the `count` in `terms`, which become its
     /// list.
@@ -357,10 +375,28 @@ template <> struct special<world_ref> : basic_binding<in_exclusive> {
 };
 } // namespace detail
 
-/// A system's `user`. It has its own world_ref, since the one that added it may move or go.
+/// A system's or an observer's `user`. It has its own world_ref, since the one that added it may
+/// move or go.
 template <class F> struct world_ref::closure {
     world_ref world;
     F function;
+
+    closure(world_ref &from, F &&body) : world(from), function(std::move(body)) {
+        world.handles_.join(from.handles_);
+    }
+
+    static void release(void *user) noexcept {
+        delete static_cast<closure *>(user);
+    }
+
+    template <class T>
+    static void observe(weft_world * /*world*/, entity e, const void *value, void *user) noexcept {
+        auto *self = static_cast<closure *>(user);
+        if constexpr (std::is_empty_v<T>)
+            self->function(self->world, e, T{});
+        else
+            self->function(self->world, e, *static_cast<const T *>(value));
+    }
 
     template <detail::place Place> static void run(weft_batch *batch) noexcept {
         using list = typename detail::signature_of<F>::list;
@@ -388,6 +424,9 @@ weft_system world_ref::add_system(const char *name, F function, weft_system_desc
         return refuse<weft_system>(
             WEFT_ERROR_ARGUMENT, name,
             "is a lambda: leave each, once, exclusive, user and release null");
+    if (Place == detail::in_each && desc.vectorised)
+        return refuse<weft_system>(WEFT_ERROR_ARGUMENT, name,
+                                   "takes one row at a time, so it cannot be vectorised");
     weft_term terms[WEFT_MAX_TERMS] = {};
     if (!list::write_terms(*this, terms)) return {};
     for (uint32_t i = 0; i < own_count; i++) terms[list::term_count + i] = own[i];
@@ -398,10 +437,29 @@ weft_system world_ref::add_system(const char *name, F function, weft_system_desc
     if constexpr (Place == detail::in_each) desc.each = closure<F>::template run<Place>;
     if constexpr (Place == detail::in_once) desc.once = closure<F>::template run<Place>;
     if constexpr (Place == detail::in_exclusive) desc.exclusive = closure<F>::template run<Place>;
-    desc.release = [](void *user) { delete static_cast<closure<F> *>(user); };
-    desc.user = new (std::nothrow) closure<F>{*this, std::move(function)};
+    desc.release = closure<F>::release;
+    desc.user = new (std::nothrow) closure<F>(*this, std::move(function));
     if (!desc.user) return refuse<weft_system>(WEFT_ERROR_MEMORY, name, no_memory);
     weft_system added = weft_system_add(world_, &desc);
+    if (!added.id) desc.release(desc.user);
+    return added;
+}
+
+template <class T, class F>
+weft_observer world_ref::add_observer(F function, weft_observer_fn *weft_observer_desc::*callback) {
+    weft_observer_desc desc{};
+    weft_component_desc observed;
+    desc.component = id<T>();
+    if (!desc.component.id || weft_component_inspect(world_, desc.component, &observed) != WEFT_OK)
+        return {};
+    if (observed.kind == WEFT_KIND_BUFFER)
+        return refuse<weft_observer>(WEFT_ERROR_TYPE, observed.name,
+                                     "is a buffer: observe it with weft_observer_add");
+    desc.*callback = closure<F>::template observe<T>;
+    desc.release = closure<F>::release;
+    desc.user = new (std::nothrow) closure<F>(*this, std::move(function));
+    if (!desc.user) return refuse<weft_observer>(WEFT_ERROR_MEMORY, "an observer", no_memory);
+    weft_observer added = weft_observer_add(world_, &desc);
     if (!added.id) desc.release(desc.user);
     return added;
 }
@@ -424,69 +482,17 @@ class world : public world_ref {
         close();
     }
 
-    /// Observes a plain or shared component with `(weft::world_ref &, weft::entity, const T &)`,
-    /// under the rules of weft_observer_fn. The world keeps `function` until it is destroyed.
-    template <class T, class F> weft_observer on_add(F function) {
-        return observe<T>(std::move(function), &weft_observer_desc::on_add);
-    }
-    template <class T, class F> weft_observer on_remove(F function) {
-        return observe<T>(std::move(function), &weft_observer_desc::on_remove);
-    }
-
   private:
-    struct kept {
-        kept *next = nullptr;
-        virtual ~kept() = default;
-    };
-
-    template <class T, class F> struct observer final : kept {
-        observer(const world_ref &from, F &&body) : ref(from), function(std::move(body)) {}
-
-        static void run(weft_world * /*world*/, entity e, const void *value, void *user) noexcept {
-            auto *self = static_cast<observer *>(user);
-            if constexpr (std::is_empty_v<T>)
-                self->function(self->ref, e, T{});
-            else
-                self->function(self->ref, e, *static_cast<const T *>(value));
-        }
-
-        world_ref ref;
-        F function;
-    };
-
-    template <class T, class F>
-    weft_observer observe(F function, weft_observer_fn *weft_observer_desc::*callback) {
-        weft_observer_desc desc{};
-        weft_component_desc observed;
-        desc.component = id<T>();
-        if (!desc.component.id ||
-            weft_component_inspect(world_, desc.component, &observed) != WEFT_OK)
-            return {};
-        if (observed.kind == WEFT_KIND_BUFFER)
-            return refuse<weft_observer>(WEFT_ERROR_TYPE, observed.name,
-                                         "is a buffer: observe it with weft_observer_add");
-        auto *made = new (std::nothrow) observer<T, F>(*this, std::move(function));
-        if (!made) return refuse<weft_observer>(WEFT_ERROR_MEMORY, "an observer", no_memory);
-        made->next = std::exchange(observers_, made);
-        desc.*callback = observer<T, F>::run;
-        desc.user = made;
-        return weft_observer_add(world_, &desc);
-    }
-
     void take(world &other) noexcept {
         registry &mine = *this, &theirs = other;
         mine = std::exchange(theirs, registry(nullptr));
         handles_.replace(other.handles_);
-        observers_ = std::exchange(other.observers_, nullptr);
     }
 
     void close() noexcept {
         handles_.forget_world();
         weft_world_destroy(world_);
-        while (observers_) delete std::exchange(observers_, observers_->next);
     }
-
-    kept *observers_ = nullptr;
 };
 
 } // namespace weft
