@@ -348,6 +348,23 @@ class world_ref : public detail::registry {
     template <class T, class F>
     weft_observer add_observer(F function, weft_observer_fn *weft_observer_desc::*callback);
 
+    /// Adds a system or an observer that owns `function`.
+    template <class Handle, class Desc, class F>
+    Handle add_closure(Handle (*call)(weft_world *, const Desc *), Desc &desc, const char *name,
+                       F function) {
+        auto *made = new (std::nothrow) closure<F>{*this, std::move(function)};
+        if (!made) return refuse<Handle>(WEFT_ERROR_MEMORY, name, no_memory);
+        desc.user = made;
+        desc.release = [](void *user) { delete static_cast<closure<F> *>(user); };
+        Handle added = call(world_, &desc);
+        // Not before: the call is refused while other threads are running.
+        if (added.id)
+            made->world.handles_.join(handles_);
+        else
+            delete made;
+        return added;
+    }
+
     /// Moves the descriptor's own terms to the end of the `count` in `terms`, which become its
     /// list.
     static bool append_terms(weft_system_desc &desc, weft_term *terms, uint32_t count) {
@@ -380,14 +397,6 @@ template <> struct special<world_ref> : basic_binding<in_exclusive> {
 template <class F> struct world_ref::closure {
     world_ref world;
     F function;
-
-    closure(world_ref &from, F &&body) : world(from), function(std::move(body)) {
-        world.handles_.join(from.handles_);
-    }
-
-    static void release(void *user) noexcept {
-        delete static_cast<closure *>(user);
-    }
 
     template <class T>
     static void observe(weft_world * /*world*/, entity e, const void *value, void *user) noexcept {
@@ -437,12 +446,7 @@ weft_system world_ref::add_system(const char *name, F function, weft_system_desc
     if constexpr (Place == detail::in_each) desc.each = closure<F>::template run<Place>;
     if constexpr (Place == detail::in_once) desc.once = closure<F>::template run<Place>;
     if constexpr (Place == detail::in_exclusive) desc.exclusive = closure<F>::template run<Place>;
-    desc.release = closure<F>::release;
-    desc.user = new (std::nothrow) closure<F>(*this, std::move(function));
-    if (!desc.user) return refuse<weft_system>(WEFT_ERROR_MEMORY, name, no_memory);
-    weft_system added = weft_system_add(world_, &desc);
-    if (!added.id) desc.release(desc.user);
-    return added;
+    return add_closure(weft_system_add, desc, name, std::move(function));
 }
 
 template <class T, class F>
@@ -456,12 +460,7 @@ weft_observer world_ref::add_observer(F function, weft_observer_fn *weft_observe
         return refuse<weft_observer>(WEFT_ERROR_TYPE, observed.name,
                                      "is a buffer: observe it with weft_observer_add");
     desc.*callback = closure<F>::template observe<T>;
-    desc.release = closure<F>::release;
-    desc.user = new (std::nothrow) closure<F>(*this, std::move(function));
-    if (!desc.user) return refuse<weft_observer>(WEFT_ERROR_MEMORY, "an observer", no_memory);
-    weft_observer added = weft_observer_add(world_, &desc);
-    if (!added.id) desc.release(desc.user);
-    return added;
+    return add_closure(weft_observer_add, desc, "an observer", std::move(function));
 }
 
 /// Creates a world, and destroys it. It moves, and does not copy. Null if creating it failed.
