@@ -18,6 +18,9 @@ mpi_defaults = test_defaults + {
   'is_parallel': false,
   'env': test_env + {
     'UCX_TLS': 'self,sm',
+    # In a root that has no /sys, these two would add lines to what the tests compare.
+    'UCX_LOG_LEVEL': 'fatal',
+    'HWLOC_HIDE_ERRORS': '2',
     'OMPI_MCA_rmaps_base_oversubscribe': '1',
     'OMPI_ALLOW_RUN_AS_ROOT': '1',
     'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
